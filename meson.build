@@ -1,0 +1,81 @@
+project(
+  'kiln',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'b_lto=true'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DKILN_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+
+cc = meson.get_compiler('c')
+math = cc.find_library('m')
+opencl = dependency('OpenCL')
+
+embedded = custom_target(
+  'embedded',
+  output: 'embedded.c',
+  depfile: 'embedded.d',
+  command: [find_program('scripts/embed'), '@OUTPUT@', '@DEPFILE@'],
+)
+
+sources = files(
+  'src/base/clock.c',
+  'src/base/driver_output.c',
+  'src/base/error.c',
+  'src/base/file.c',
+  'src/base/picture.c',
+  'src/base/signals.c',
+  'src/base/task.c',
+  'src/bind/context.c',
+  'src/bind/device.c',
+  'src/bind/event.c',
+  'src/bind/fields.c',
+  'src/bind/file.c',
+  'src/bind/hooks.c',
+  'src/bind/host.c',
+  'src/bind/kernel.c',
+  'src/bind/launch.c',
+  'src/bind/marshal.c',
+  'src/bind/memory.c',
+  'src/bind/object.c',
+  'src/bind/picture.c',
+  'src/bind/program.c',
+  'src/bind/range.c',
+  'src/bind/runtime.c',
+  'src/bind/sampler.c',
+  'src/bind/system.c',
+  'src/bind/transfer.c',
+  'src/bind/type.c',
+  'src/compute/context.c',
+  'src/compute/device.c',
+  'src/compute/host_block.c',
+  'src/compute/kernel.c',
+  'src/compute/launch.c',
+  'src/compute/memory.c',
+  'src/compute/opencl.c',
+  'src/compute/program.c',
+  'src/compute/transfer.c',
+  'src/compute/types.c',
+  'src/main.c',
+)
+
+executable(
+  'kiln',
+  sources,
+  embedded,
+  include_directories: 'src',
+  dependencies: [
+    dependency('lua5.4', 'lua-5.4', 'lua', version: ['>= 5.4', '< 5.5']),
+    dependency('stb'),
+    dependency('threads'),
+    math,
+    opencl,
+  ],
+)
+
+subdir('tests')

@@ -1,0 +1,13 @@
+// The files under lua/kiln/ and kernels/, which scripts/embed compiles into the program.
+#pragma once
+
+#include <stddef.h>
+
+typedef struct EmbeddedFile {
+    const char *path; // From the top of the source tree.
+    const unsigned char *bytes;
+    size_t size;
+} EmbeddedFile;
+
+// Ends with an entry whose path is NULL.
+extern const EmbeddedFile embedded_files[];

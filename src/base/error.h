@@ -1,0 +1,16 @@
+// Why a call failed. Layers below bind/ fill one in and return false or NULL; only bind/ raises.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Error {
+    bool out_of_memory; // Freeing something and trying again may help.
+    char message[400];
+} Error;
+
+// Always returns false, so that a failing function can end with `return error_set(...)`.
+bool error_set(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Zeroed memory, or NULL with `error` filled in.
+void *allocate(size_t size, Error *error);

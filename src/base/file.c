@@ -1,0 +1,82 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail(AtomicFile *file, Error *error) {
+    error_set(error, "%s", strerror(errno));
+    atomic_file_discard(file);
+    return false;
+}
+
+static int open_temporary(AtomicFile *file) {
+    static unsigned serial;
+    const char *slash = strrchr(file->path, '/');
+    int folder_length = slash ? (int)(slash - file->path) + 1 : 0;
+    int descriptor;
+    do {
+        snprintf(file->temporary, sizeof file->temporary, "%.*s.kiln-%d-%u", folder_length,
+                 file->path, (int)getpid(), serial++);
+        descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST);
+    return descriptor;
+}
+
+bool atomic_file_open(AtomicFile *file, const char *path, Error *error) {
+    *file = (AtomicFile){.descriptor = -1};
+    if (!realpath(path, file->path) &&
+        snprintf(file->path, sizeof file->path, "%s", path) >= (int)sizeof file->path)
+        return error_set(error, "%s", strerror(ENAMETOOLONG));
+
+    struct stat old;
+    bool exists = stat(file->path, &old) == 0;
+    // A rename would get round a read-only file, and would replace a device such as /dev/null.
+    if (exists && access(file->path, W_OK) != 0)
+        return fail(file, error);
+    if (exists && !S_ISREG(old.st_mode))
+        file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+    else
+        file->descriptor = open_temporary(file);
+    if (file->descriptor < 0)
+        return fail(file, error);
+    if (exists && file->temporary[0])
+        fchmod(file->descriptor, old.st_mode & 07777);
+    return true;
+}
+
+bool atomic_file_write(AtomicFile *file, const void *bytes, size_t size, Error *error) {
+    for (const char *next = bytes; size > 0;) {
+        ssize_t written = write(file->descriptor, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return fail(file, error);
+        next += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+bool atomic_file_commit(AtomicFile *file, bool durable, Error *error) {
+    if (file->temporary[0]) {
+        if ((durable && fsync(file->descriptor) != 0) || rename(file->temporary, file->path) != 0)
+            return fail(file, error);
+        file->temporary[0] = '\0';
+    }
+    atomic_file_discard(file);
+    return true;
+}
+
+void atomic_file_discard(AtomicFile *file) {
+    if (file->descriptor < 0)
+        return;
+    close(file->descriptor);
+    file->descriptor = -1;
+    if (file->temporary[0])
+        unlink(file->temporary);
+}

@@ -1,0 +1,22 @@
+// Replacing a file so that readers, and a crash, see either the old content or all of the new.
+#pragma once
+
+#include "base/error.h"
+
+#include <limits.h>
+
+typedef struct AtomicFile {
+    int descriptor; // -1 once committed or discarded.
+    char path[PATH_MAX];
+    char temporary[PATH_MAX + 32]; // Empty when writing straight to a device or a pipe.
+} AtomicFile;
+
+// Follows symbolic links, and keeps the permissions of the file it will replace.
+bool atomic_file_open(AtomicFile *file, const char *path, Error *error);
+bool atomic_file_write(AtomicFile *file, const void *bytes, size_t size, Error *error);
+
+// With `durable`, the content reaches the disk before it takes the name.
+bool atomic_file_commit(AtomicFile *file, bool durable, Error *error);
+
+// Leaves the old file as it was. Does nothing after a commit.
+void atomic_file_discard(AtomicFile *file);

@@ -1,0 +1,61 @@
+// What every binding file shares: raising errors, waiting, and the parts of `kiln.native`.
+// lua/meta/ documents each function as Lua sees it.
+#pragma once
+
+#include "base/error.h"
+#include "base/task.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+// C says what went wrong and Lua words it: this calls the `fault` hook with `code` and the top
+// `count` values of the stack. The hook raises.
+_Noreturn void bind_fault(lua_State *L, const char *code, int count);
+_Noreturn void bind_raise(lua_State *L, const Error *error);
+
+// For failures that Lua may get past: returns nil, the message and whether memory ran out.
+int bind_failure(lua_State *L, const Error *error);
+
+// Waits for `task`, calling the `idle` hook every few milliseconds if there is one. Never raises.
+// The hook may run finalizers, so fetch objects' pointers again afterwards.
+void bind_await(lua_State *L, Task *task);
+
+// The same for a blocking function, which gets a thread only if there is a hook to call.
+void bind_block(lua_State *L, TaskFunction *function, void *data);
+
+// Whether the `observer` hook is set: the one test that launches and transfers pay for it.
+extern bool bind_is_observed;
+void bind_push_observer(lua_State *L);
+
+size_t bind_check_size(lua_State *L, int index);
+
+// Fields of the table at `table`, which Kiln's own Lua made. Absent means 0, false or NULL.
+// A string stays valid while the table holds it.
+lua_Integer bind_integer_field(lua_State *L, int table, const char *name);
+bool bind_boolean_field(lua_State *L, int table, const char *name);
+const char *bind_string_field(lua_State *L, int table, const char *name);
+
+// Reads up to three sizes from the sequence in field `name`; returns how many there were.
+unsigned bind_sizes_field(lua_State *L, int table, const char *name, size_t sizes[3]);
+void bind_push_sizes(lua_State *L, const size_t *sizes, unsigned count);
+
+// Each pushes the table that becomes `kiln.native.<name>`.
+int open_context(lua_State *L);
+int open_device(lua_State *L);
+int open_event(lua_State *L);
+int open_file(lua_State *L);
+int open_font(lua_State *L);
+int open_hooks(lua_State *L);
+int open_host(lua_State *L);
+int open_kernel(lua_State *L);
+int open_memory(lua_State *L);
+int open_object(lua_State *L);
+int open_painter(lua_State *L);
+int open_picture(lua_State *L);
+int open_program(lua_State *L);
+int open_sampler(lua_State *L);
+int open_surface(lua_State *L);
+int open_system(lua_State *L);
+int open_transfer(lua_State *L);
+int open_type(lua_State *L);
+int open_window(lua_State *L);

@@ -1,0 +1,130 @@
+// Contexts and their queues.
+#include "bind/compute.h"
+
+enum {
+    MAX_IMAGE_FORMATS = 512
+};
+
+static void destroy_context(void *context) {
+    context_release(context);
+}
+
+static void destroy_queue(void *queue) {
+    queue_destroy(queue);
+}
+
+const Class CONTEXT_CLASS = {"context", destroy_context};
+const Class QUEUE_CLASS = {"queue", destroy_queue};
+
+static int create(lua_State *L) {
+    ContextRequest request = {.platform = lua_touserdata(L, 1)};
+    if (lua_isinteger(L, 2))
+        request.device_type = (cl_device_type)lua_tointeger(L, 2);
+    else
+        request.device = lua_touserdata(L, 2);
+    luaL_checktype(L, 3, LUA_TTABLE);
+    request.property_count = lua_rawlen(L, 3) / 2;
+    luaL_argcheck(L, request.property_count <= MAX_CONTEXT_PROPERTIES, 3, "too many properties");
+    for (size_t i = 0; i < 2 * request.property_count; i++) {
+        lua_rawgeti(L, 3, (lua_Integer)i + 1);
+        request.properties[i] = (cl_context_properties)luaL_checkinteger(L, -1);
+        lua_pop(L, 1);
+    }
+    Error error;
+    Box *box = object_push(L, &CONTEXT_CLASS);
+    box->pointer = context_create(&request, &error);
+    return object_result(L, box, &error);
+}
+
+static int device(lua_State *L) {
+    const Context *context = object_check(L, 1, &CONTEXT_CLASS);
+    lua_pushlightuserdata(L, context->device);
+    return 1;
+}
+
+static int image_formats(lua_State *L) {
+    const Context *context = object_check(L, 1, &CONTEXT_CLASS);
+    cl_image_format formats[MAX_IMAGE_FORMATS];
+    cl_uint count = 0;
+    Error error;
+    if (!OPENCL(&error, clGetSupportedImageFormats, context->handle, CL_MEM_READ_WRITE,
+                (cl_mem_object_type)luaL_checkinteger(L, 2), MAX_IMAGE_FORMATS, formats, &count))
+        bind_raise(L, &error);
+    lua_newtable(L);
+    for (cl_uint i = 0; i < count && i < MAX_IMAGE_FORMATS; i++) {
+        size_t pair[2] = {formats[i].image_channel_order, formats[i].image_channel_data_type};
+        bind_push_sizes(L, pair, 2);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+static int create_queue(lua_State *L) {
+    bool out_of_order = lua_toboolean(L, 2);
+    Error error;
+    Box *box = object_push(L, &QUEUE_CLASS);
+    box->pointer = queue_create(object_check(L, 1, &CONTEXT_CLASS), out_of_order, &error);
+    return object_result(L, box, &error);
+}
+
+// A context stands for its default queue.
+static Queue *check_queue(lua_State *L, int index) {
+    Queue *queue = object_test(L, index, &QUEUE_CLASS);
+    return queue ? queue : &((Context *)object_check(L, index, &CONTEXT_CLASS))->default_queue;
+}
+
+typedef struct Finishing {
+    cl_command_queue queue;
+    cl_int status;
+} Finishing;
+
+static void run_finish(void *data) {
+    Finishing *finishing = data;
+    finishing->status = clFinish(finishing->queue);
+    OPENCL_CLEANUP(clReleaseCommandQueue, finishing->queue);
+}
+
+static int finish(lua_State *L) {
+    Queue *queue = check_queue(L, 1);
+    Finishing finishing = {.queue = queue->handle};
+    Error error;
+    if (!queue_order_with_others(queue, &error) ||
+        !OPENCL(&error, clRetainCommandQueue, queue->handle))
+        bind_raise(L, &error);
+    bind_block(L, run_finish, &finishing);
+    host_block_reap(false);
+    if (!opencl_check(finishing.status, "clFinish", &error))
+        bind_raise(L, &error);
+    return 0;
+}
+
+static int flush(lua_State *L) {
+    Error error;
+    if (!OPENCL(&error, clFlush, check_queue(L, 1)->handle))
+        bind_raise(L, &error);
+    return 0;
+}
+
+static int barrier(lua_State *L) {
+    Error error;
+    if (!queue_barrier(check_queue(L, 1), &error))
+        bind_raise(L, &error);
+    return 0;
+}
+
+int open_context(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"create", create},
+        {"device", device},
+        {"image_formats", image_formats},
+        {"finish", finish},
+        {"create_queue", create_queue},
+        {"barrier", barrier},
+        {"flush", flush},
+        {NULL, NULL},
+    };
+    object_define(L, &CONTEXT_CLASS);
+    object_define(L, &QUEUE_CLASS);
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,106 @@
+// Events, and the `queue` and `after` options that launches and transfers share.
+#include "bind/compute.h"
+
+static void destroy_event(void *event) {
+    OPENCL_CLEANUP(clReleaseEvent, event);
+}
+
+const Class EVENT_CLASS = {"event", destroy_event};
+
+static _Noreturn void refuse(lua_State *L, const char *code, int index) {
+    lua_pushvalue(L, index);
+    bind_fault(L, code, 1);
+}
+
+void schedule_set_queue(lua_State *L, int index, Schedule *schedule) {
+    Queue *queue = object_test(L, index, &QUEUE_CLASS);
+    if (!queue || queue->context != schedule->submission.queue->context)
+        refuse(L, "queue_option", index);
+    schedule->submission.queue = queue;
+}
+
+static void add_event(lua_State *L, int index, Schedule *schedule) {
+    cl_event event = object_test(L, index, &EVENT_CLASS);
+    cl_context owner = NULL;
+    Error error;
+    if (event &&
+        !OPENCL(&error, clGetEventInfo, event, CL_EVENT_CONTEXT, sizeof(cl_context), &owner, NULL))
+        bind_raise(L, &error);
+    if (owner != schedule->submission.queue->context->handle)
+        refuse(L, "after_option", index);
+    schedule->wait_list[schedule->submission.wait_count++] = event;
+}
+
+void schedule_set_after(lua_State *L, int index, Schedule *schedule) {
+    index = lua_absindex(L, index);
+    schedule->submission.wait_count = 0;
+    if (!lua_istable(L, index)) {
+        add_event(L, index, schedule);
+        return;
+    }
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        if (schedule->submission.wait_count == MAX_WAIT_LIST) {
+            lua_pushinteger(L, MAX_WAIT_LIST);
+            bind_fault(L, "too_many_events", 1);
+        }
+        add_event(L, -1, schedule);
+    }
+}
+
+typedef struct Waiting {
+    cl_event event;
+    cl_int status;
+} Waiting;
+
+static void run_wait(void *data) {
+    Waiting *waiting = data;
+    waiting->status = clWaitForEvents(1, &waiting->event);
+    OPENCL_CLEANUP(clReleaseEvent, waiting->event);
+}
+
+static int wait_for(lua_State *L) {
+    Waiting waiting = {.event = object_check(L, 1, &EVENT_CLASS)};
+    Error error;
+    if (!OPENCL(&error, clRetainEvent, waiting.event))
+        bind_raise(L, &error);
+    bind_block(L, run_wait, &waiting);
+    if (!opencl_check(waiting.status, "clWaitForEvents", &error))
+        bind_raise(L, &error);
+    return 0;
+}
+
+static int status(lua_State *L) {
+    cl_int state;
+    Error error;
+    if (!OPENCL(&error, clGetEventInfo, object_check(L, 1, &EVENT_CLASS),
+                CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ||
+        (state < 0 && !opencl_check(state, "the command", &error)))
+        bind_raise(L, &error);
+    lua_pushinteger(L, state);
+    return 1;
+}
+
+static int times(lua_State *L) {
+    cl_event event = object_check(L, 1, &EVENT_CLASS);
+    for (cl_uint name = CL_PROFILING_COMMAND_QUEUED; name <= CL_PROFILING_COMMAND_END; name++) {
+        cl_ulong nanoseconds;
+        Error error;
+        if (!OPENCL(&error, clGetEventProfilingInfo, event, name, sizeof nanoseconds, &nanoseconds,
+                    NULL))
+            return bind_failure(L, &error);
+        lua_pushinteger(L, (lua_Integer)nanoseconds);
+    }
+    return 4;
+}
+
+int open_event(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"wait", wait_for},
+        {"status", status},
+        {"times", times},
+        {NULL, NULL},
+    };
+    object_define(L, &EVENT_CLASS);
+    luaL_newlib(L, functions);
+    return 1;
+}

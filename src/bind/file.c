@@ -1,0 +1,125 @@
+// Files and folders. Failures come back as nil and a reason.
+#include "base/file.h"
+#include "bind/compute.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void destroy_atomic_file(void *file) {
+    atomic_file_discard(file);
+}
+
+static void destroy_folder(void *folder) {
+    closedir(folder);
+}
+
+static const Class ATOMIC_FILE_CLASS = {"atomic file", destroy_atomic_file};
+static const Class FOLDER_CLASS = {"folder", destroy_folder};
+
+static const char *check_path(lua_State *L, int index) {
+    size_t length;
+    const char *path = luaL_checklstring(L, index, &length);
+    return strlen(path) == length ? path : ""; // A zero byte would silently name another file.
+}
+
+static double seconds(struct timespec time) {
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static int status(lua_State *L) {
+    struct stat info;
+    if (stat(check_path(L, 1), &info) != 0)
+        return luaL_fileresult(L, false, NULL);
+    lua_createtable(L, 0, 4);
+    lua_pushstring(L, S_ISREG(info.st_mode) ? "file" : S_ISDIR(info.st_mode) ? "folder" : "other");
+    lua_setfield(L, -2, "kind");
+    lua_pushinteger(L, info.st_size);
+    lua_setfield(L, -2, "size");
+    lua_pushnumber(L, seconds(info.st_mtim));
+    lua_setfield(L, -2, "modified");
+    lua_pushfstring(L, "%I %I %I %I", (lua_Integer)info.st_ino, (lua_Integer)info.st_size,
+                    (lua_Integer)info.st_ctim.tv_sec, (lua_Integer)info.st_ctim.tv_nsec);
+    lua_setfield(L, -2, "version");
+    return 1;
+}
+
+static int real_path(lua_State *L) {
+    char path[PATH_MAX];
+    if (!realpath(check_path(L, 1), path))
+        return luaL_fileresult(L, false, NULL);
+    lua_pushstring(L, path);
+    return 1;
+}
+
+static int make_folder(lua_State *L) {
+    return luaL_fileresult(L, mkdir(check_path(L, 1), 0777) == 0 || errno == EEXIST, NULL);
+}
+
+static int touch(lua_State *L) {
+    return luaL_fileresult(L, utimensat(AT_FDCWD, check_path(L, 1), NULL, 0) == 0, NULL);
+}
+
+static int list(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Box *folder = object_push(L, &FOLDER_CLASS);
+    lua_toclose(L, -1);
+    folder->pointer = opendir(path);
+    if (!folder->pointer)
+        return luaL_fileresult(L, false, NULL);
+    lua_newtable(L);
+    lua_Integer count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder->pointer));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            lua_pushstring(L, entry->d_name);
+            lua_rawseti(L, -2, ++count);
+        }
+    return 1;
+}
+
+static int begin_replace(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Box *box = object_push_sized(L, &ATOMIC_FILE_CLASS, sizeof(AtomicFile));
+    Error error;
+    if (atomic_file_open((AtomicFile *)(box + 1), path, &error))
+        box->pointer = box + 1;
+    return object_result(L, box, &error);
+}
+
+static int result(lua_State *L, bool succeeded, const Error *error) {
+    if (!succeeded)
+        return bind_failure(L, error);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
+// Takes a string, or a host array and how many of its bytes.
+static int append(lua_State *L) {
+    size_t size = lua_type(L, 2) == LUA_TSTRING ? 0 : bind_check_size(L, 3);
+    const void *bytes = lua_type(L, 2) == LUA_TSTRING ? (const void *)lua_tolstring(L, 2, &size)
+                                                      : host_check_span(L, 2, 0, size);
+    Error error;
+    AtomicFile *file = object_check(L, 1, &ATOMIC_FILE_CLASS);
+    return result(L, atomic_file_write(file, bytes, size, &error), &error);
+}
+
+static int commit(lua_State *L) {
+    Error error;
+    AtomicFile *file = object_check(L, 1, &ATOMIC_FILE_CLASS);
+    return result(L, atomic_file_commit(file, lua_toboolean(L, 2), &error), &error);
+}
+
+int open_file(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"status", status}, {"real_path", real_path}, {"make_folder", make_folder},
+        {"touch", touch},   {"list", list},           {"begin_replace", begin_replace},
+        {"append", append}, {"commit", commit},       {NULL, NULL},
+    };
+    object_define(L, &ATOMIC_FILE_CLASS);
+    object_define(L, &FOLDER_CLASS);
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,128 @@
+// The three Lua functions that C calls back: `fault`, `idle` and `observer`.
+#include "bind/bind.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const double IDLE_INTERVAL = 0.004;
+
+// Their addresses are registry keys.
+static char fault_hook, idle_hook, observer_hook;
+static bool is_idling;
+bool bind_is_observed;
+
+void bind_fault(lua_State *L, const char *code, int count) {
+    luaL_checkstack(L, 2, NULL);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &fault_hook) == LUA_TFUNCTION) {
+        lua_pushstring(L, code);
+        lua_rotate(L, -count - 2, 2);
+        lua_call(L, count + 1, 0);
+    }
+    luaL_error(L, "%s", code);
+    abort();
+}
+
+void bind_raise(lua_State *L, const Error *error) {
+    lua_pushstring(L, error->message);
+    bind_fault(L, "driver", 1);
+}
+
+int bind_failure(lua_State *L, const Error *error) {
+    lua_pushnil(L);
+    lua_pushstring(L, error->message);
+    lua_pushboolean(L, error->out_of_memory);
+    return 3;
+}
+
+static bool can_idle(lua_State *L) {
+    if (is_idling || !lua_checkstack(L, 2))
+        return false;
+    bool is_set = lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook) == LUA_TFUNCTION;
+    lua_pop(L, 1);
+    return is_set;
+}
+
+void bind_await(lua_State *L, Task *task) {
+    while (can_idle(L) && !task_poll(task, IDLE_INTERVAL)) {
+        is_idling = true;
+        lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook);
+        // The task may be using the C stack, so nothing may unwind past here.
+        int status = lua_pcall(L, 0, 0, 0);
+        is_idling = false;
+        if (status != LUA_OK) {
+            const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
+            fprintf(stderr, "kiln: while waiting for the device: %s\n", text);
+            lua_pop(L, 1);
+            break;
+        }
+    }
+    task_join(task);
+}
+
+void bind_block(lua_State *L, TaskFunction *function, void *data) {
+    if (!can_idle(L)) {
+        function(data);
+        return;
+    }
+    Task task;
+    task_start(&task, function, data);
+    bind_await(L, &task);
+}
+
+void bind_push_observer(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &observer_hook);
+}
+
+static int set_hook(lua_State *L, const char *hook) {
+    lua_settop(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, hook);
+    return 0;
+}
+
+static int set_fault(lua_State *L) {
+    return set_hook(L, &fault_hook);
+}
+
+static int set_idle(lua_State *L) {
+    return set_hook(L, &idle_hook);
+}
+
+static int set_observer(lua_State *L) {
+    bind_is_observed = lua_isfunction(L, 1);
+    return set_hook(L, &observer_hook);
+}
+
+static int has_idle(lua_State *L) {
+    lua_pushboolean(L, can_idle(L));
+    return 1;
+}
+
+static int return_all(lua_State *L, int status, lua_KContext context) {
+    (void)status;
+    (void)context;
+    return lua_gettop(L);
+}
+
+static int call_upvalue(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+    return lua_gettop(L);
+}
+
+// A tail call to a Lua function erases the caller's line; one to a C function does not.
+static int entry(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_settop(L, 1);
+    lua_pushcclosure(L, call_upvalue, 1);
+    return 1;
+}
+
+int open_hooks(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"set_fault", set_fault}, {"set_idle", set_idle}, {"set_observer", set_observer},
+        {"has_idle", has_idle},   {"entry", entry},       {NULL, NULL},
+    };
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,98 @@
+// The Lua state: `kiln.native`, Kiln's embedded modules, and the call into the command line.
+#include "bind/runtime.h"
+
+#include "base/embedded.h"
+#include "bind/bind.h"
+#include "compute/host_block.h"
+
+#include <lualib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int open_native(lua_State *L) {
+    static const luaL_Reg parts[] = {
+        {"context", open_context}, {"device", open_device},     {"event", open_event},
+        {"file", open_file},       {"hooks", open_hooks},       {"host", open_host},
+        {"kernel", open_kernel},   {"memory", open_memory},     {"object", open_object},
+        {"picture", open_picture}, {"program", open_program},   {"sampler", open_sampler},
+        {"system", open_system},   {"transfer", open_transfer}, {"type", open_type},
+    };
+    lua_newtable(L);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        parts[i].func(L);
+        lua_setfield(L, -2, parts[i].name);
+    }
+    return 1;
+}
+
+// Upvalues: the file, and the globals that Kiln's modules keep when a script gets its own.
+static int load_embedded(lua_State *L) {
+    const EmbeddedFile *file = lua_touserdata(L, lua_upvalueindex(1));
+    const char *chunk_name = lua_pushfstring(L, "=[kiln] %s", file->path);
+    if (luaL_loadbufferx(L, (const char *)file->bytes, file->size, chunk_name, "t") != LUA_OK)
+        return lua_error(L);
+    lua_pushvalue(L, lua_upvalueindex(2));
+    lua_setupvalue(L, -2, 1);
+    lua_call(L, 0, 1);
+    return 1;
+}
+
+static void preload_modules(lua_State *L) {
+    static const char PREFIX[] = "lua/";
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    int preload = lua_gettop(L);
+    lua_pushcfunction(L, open_native);
+    lua_setfield(L, preload, "kiln.native");
+    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
+        if (strncmp(file->path, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        const char *name = luaL_gsub(L, file->path + strlen(PREFIX), "/init.lua", "");
+        name = luaL_gsub(L, luaL_gsub(L, name, ".lua", ""), "/", ".");
+        lua_pushlightuserdata(L, (void *)file);
+        lua_pushglobaltable(L);
+        lua_pushcclosure(L, load_embedded, 2);
+        lua_setfield(L, preload, name);
+        lua_settop(L, preload);
+    }
+}
+
+static int run_command_line(lua_State *L) {
+    char **argv = lua_touserdata(L, 1);
+    luaL_openlibs(L);
+    preload_modules(L);
+    lua_getglobal(L, "require");
+    lua_pushliteral(L, "kiln.cli");
+    lua_call(L, 1, 1);
+    lua_newtable(L);
+    for (int i = 0; argv[i]; i++) {
+        lua_pushstring(L, argv[i]);
+        lua_rawseti(L, -2, i);
+    }
+    lua_call(L, 1, 1);
+    return 1;
+}
+
+static int add_traceback(lua_State *L) {
+    luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
+    return 1;
+}
+
+int runtime_main(char **argv) {
+    lua_State *L = luaL_newstate();
+    if (!L) {
+        fputs("kiln: not enough memory to start\n", stderr);
+        return EXIT_FAILURE;
+    }
+    lua_pushcfunction(L, add_traceback);
+    lua_pushcfunction(L, run_command_line);
+    lua_pushlightuserdata(L, argv);
+    int status = EXIT_FAILURE;
+    if (lua_pcall(L, 1, 1, 1) == LUA_OK)
+        status = (int)lua_tointeger(L, -1);
+    else
+        fprintf(stderr, "kiln: internal error: %s\n", lua_tostring(L, -1));
+    lua_close(L);
+    host_block_reap(true);
+    return status;
+}

@@ -1,0 +1,74 @@
+// What Lua's standard library lacks: a clock, the terminal, the environment, embedded files.
+#include "base/clock.h"
+#include "base/embedded.h"
+#include "bind/bind.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int now(lua_State *L) {
+    lua_pushnumber(L, clock_seconds());
+    return 1;
+}
+
+static int sleep_for(lua_State *L) {
+    clock_sleep(luaL_checknumber(L, 1));
+    return 0;
+}
+
+static int is_terminal(lua_State *L) {
+    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    lua_pushboolean(L, stream->closef && isatty(fileno(stream->f)));
+    return 1;
+}
+
+static int default_environment(lua_State *L) {
+    setenv(luaL_checkstring(L, 1), luaL_checkstring(L, 2), false);
+    return 0;
+}
+
+static int exit_now(lua_State *L) {
+    fflush(NULL);
+    _exit((int)luaL_checkinteger(L, 1));
+}
+
+static int embedded(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0) {
+            lua_pushlstring(L, (const char *)file->bytes, file->size);
+            return 1;
+        }
+    return 0;
+}
+
+// FNV-1a, which finds damage and spreads names but resists no attack.
+static int hash(lua_State *L) {
+    size_t size;
+    const unsigned char *bytes = (const unsigned char *)luaL_checklstring(L, 1, &size);
+    uint64_t value = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++)
+        value = (value ^ bytes[i]) * 0x100000001b3;
+    lua_pushinteger(L, (lua_Integer)value);
+    return 1;
+}
+
+int open_system(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"now", now},
+        {"sleep", sleep_for},
+        {"is_terminal", is_terminal},
+        {"default_environment", default_environment},
+        {"exit_now", exit_now},
+        {"embedded", embedded},
+        {"hash", hash},
+        {NULL, NULL},
+    };
+    luaL_newlib(L, functions);
+    lua_pushliteral(L, KILN_VERSION);
+    lua_setfield(L, -2, "version");
+    return 1;
+}

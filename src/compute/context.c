@@ -1,0 +1,131 @@
+#include "compute/context.h"
+
+#include "base/signals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool open_queue(Queue *queue, Context *context, bool out_of_order, Error *error) {
+    // Profiling is free until a command asks for an event, so it is always on.
+    cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
+    if (out_of_order)
+        properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    cl_int status;
+    queue->context = context;
+    queue->out_of_order = out_of_order;
+    queue->handle = clCreateCommandQueue(context->handle, context->device, properties, &status);
+    return opencl_check(status, "clCreateCommandQueue", error);
+}
+
+static bool open_context(Context *context, const ContextRequest *request, Error *error) {
+    cl_context_properties properties[2 * MAX_CONTEXT_PROPERTIES + 3] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)request->platform};
+    memcpy(properties + 2, request->properties, 2 * request->property_count * sizeof *properties);
+
+    cl_int status;
+    cl_context handle =
+        request->device
+            ? clCreateContext(properties, 1, &request->device, NULL, NULL, &status)
+            : clCreateContextFromType(properties, request->device_type, NULL, NULL, &status);
+    signals_reclaim();
+    if (!opencl_check(status, request->device ? "clCreateContext" : "clCreateContextFromType",
+                      error))
+        return false;
+    context->handle = handle;
+
+    cl_device_id devices[MAX_DEVICES];
+    if (!OPENCL(error, clGetContextInfo, handle, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL))
+        return false;
+    context->device = devices[0];
+    return true;
+}
+
+Context *context_create(const ContextRequest *request, Error *error) {
+    Context *context = allocate(sizeof *context, error);
+    if (!context)
+        return NULL;
+    context->references = 1;
+    if (open_context(context, request, error) &&
+        device_limits(context->device, &context->limits, error) &&
+        open_queue(&context->default_queue, context, false, error))
+        return context;
+    context_release(context);
+    return NULL;
+}
+
+Context *context_retain(Context *context) {
+    context->references++;
+    return context;
+}
+
+void context_release(Context *context) {
+    if (--context->references > 0)
+        return;
+    if (context->default_queue.handle) {
+        OPENCL_CLEANUP(clFinish, context->default_queue.handle);
+        OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
+    }
+    if (context->handle)
+        OPENCL_CLEANUP(clReleaseContext, context->handle);
+    free(context->svm_pointers);
+    free(context);
+}
+
+Queue *queue_create(Context *context, bool out_of_order, Error *error) {
+    Queue *queue = allocate(sizeof *queue, error);
+    if (!queue || !open_queue(queue, context, out_of_order, error)) {
+        free(queue);
+        return NULL;
+    }
+    queue->next = context->extra_queues;
+    context->extra_queues = queue;
+    context_retain(context);
+    return queue;
+}
+
+void queue_destroy(Queue *queue) {
+    Context *context = queue->context;
+    OPENCL_CLEANUP(clFinish, queue->handle);
+    OPENCL_CLEANUP(clReleaseCommandQueue, queue->handle);
+    Queue **link = &context->extra_queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    free(queue);
+    context_release(context);
+}
+
+// Makes `follower` wait for what `leader` holds now, unless `*seen` says it already does.
+static bool follow(Queue *follower, Queue *leader, uint64_t *seen, Error *error) {
+    if (*seen == leader->submitted)
+        return true;
+    cl_event marker;
+    if (!OPENCL(error, clEnqueueMarkerWithWaitList, leader->handle, 0, NULL, &marker))
+        return false;
+    bool ordered = OPENCL(error, clFlush, leader->handle) &&
+                   OPENCL(error, clEnqueueBarrierWithWaitList, follower->handle, 1, &marker, NULL);
+    OPENCL_CLEANUP(clReleaseEvent, marker);
+    if (ordered)
+        *seen = leader->submitted;
+    return ordered;
+}
+
+bool queue_order_with_others(Queue *queue, Error *error) {
+    Queue *default_queue = &queue->context->default_queue;
+    if (queue != default_queue)
+        return follow(queue, default_queue, &queue->default_passed, error);
+    for (Queue *extra = queue->context->extra_queues; extra; extra = extra->next)
+        if (!follow(default_queue, extra, &extra->awaited, error))
+            return false;
+    return true;
+}
+
+bool queue_barrier(Queue *queue, Error *error) {
+    return !queue->out_of_order ||
+           OPENCL(error, clEnqueueBarrierWithWaitList, queue->handle, 0, NULL, NULL);
+}
+
+bool context_finish(Context *context, Error *error) {
+    return queue_order_with_others(&context->default_queue, error) &&
+           OPENCL(error, clFinish, context->default_queue.handle);
+}

@@ -1,0 +1,154 @@
+#include "compute/kernel.h"
+
+#include "base/signals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Stands for a value, a local size or a null pointer, none of which has a serial.
+static const uint64_t BOUND_PLAIN = UINT64_MAX;
+
+static bool query(Kernel *kernel, Error *error) {
+    cl_kernel handle = kernel->handle;
+    cl_device_id device = kernel->context->device;
+    size_t name_size = 0;
+    if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size))
+        return false;
+    kernel->name = allocate(name_size + 1, error);
+    // Local memory is asked for now, because the answer grows as local arguments are bound.
+    return kernel->name &&
+           OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME, name_size, kernel->name,
+                  NULL) &&
+           OPENCL(error, clGetKernelWorkGroupInfo, handle, device, CL_KERNEL_WORK_GROUP_SIZE,
+                  sizeof kernel->max_group, &kernel->max_group, NULL) &&
+           OPENCL(error, clGetKernelWorkGroupInfo, handle, device,
+                  CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group,
+                  kernel->required_group, NULL) &&
+           OPENCL(error, clGetKernelWorkGroupInfo, handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                  sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
+}
+
+Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
+    cl_uint count = 0;
+    if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
+        return NULL;
+    Kernel *kernel = allocate(sizeof *kernel + count * sizeof(Parameter), error);
+    if (!kernel || !OPENCL(error, clRetainKernel, handle)) {
+        free(kernel);
+        return NULL;
+    }
+    kernel->references = 1;
+    kernel->context = context_retain(context);
+    kernel->handle = handle;
+    kernel->parameter_count = count;
+    for (cl_uint i = 0; i < count; i++)
+        kernel->parameters[i] = (Parameter){.name = "", .kind = PARAMETER_UNSUPPORTED};
+    if (query(kernel, error))
+        return kernel;
+    kernel_release(kernel);
+    return NULL;
+}
+
+Kernel *kernel_retain(Kernel *kernel) {
+    kernel->references++;
+    return kernel;
+}
+
+void kernel_release(Kernel *kernel) {
+    if (--kernel->references > 0)
+        return;
+    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+        free(kernel->parameters[i].value);
+    OPENCL_CLEANUP(clReleaseKernel, kernel->handle);
+    context_release(kernel->context);
+    if (kernel->name)
+        signals_forget_launch(kernel->name);
+    free(kernel->name);
+    free(kernel);
+}
+
+bool kernel_declare(Kernel *kernel, cl_uint index, const Parameter *declaration, Error *error) {
+    Parameter parameter = *declaration;
+    if (parameter.kind == PARAMETER_VALUE) {
+        parameter.value = allocate(2 * parameter.type->size, error);
+        if (!parameter.value)
+            return false;
+    }
+    free(kernel->parameters[index].value);
+    kernel->parameters[index] = parameter;
+    return true;
+}
+
+static bool set_argument(Kernel *kernel, cl_uint index, uint64_t identity, size_t size,
+                         const void *value, Error *error) {
+    bool accepted = OPENCL(error, clSetKernelArg, kernel->handle, index, size, value);
+    kernel->parameters[index].bound = accepted ? identity : 0;
+    return accepted;
+}
+
+bool kernel_bind_staged(Kernel *kernel, cl_uint index, Error *error) {
+    Parameter *parameter = &kernel->parameters[index];
+    size_t size = parameter->type->size;
+    if (parameter->bound && memcmp(parameter->value, parameter_staging(parameter), size) == 0)
+        return true;
+    memcpy(parameter->value, parameter_staging(parameter), size);
+    return set_argument(kernel, index, BOUND_PLAIN, size, parameter->value, error);
+}
+
+bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *error) {
+    Parameter *parameter = &kernel->parameters[index];
+    uint64_t identity = memory ? memory->serial : BOUND_PLAIN;
+    parameter->memory = memory;
+    if (parameter->bound == identity || (memory && memory_is_misaligned(memory)))
+        return true;
+    if (memory && memory->root->svm) {
+        bool accepted = OPENCL(error, clSetKernelArgSVMPointer, kernel->handle, index,
+                               (char *)memory->root->svm + memory->offset);
+        parameter->bound = accepted ? identity : 0;
+        return accepted;
+    }
+    cl_mem handle = memory ? memory->handle : NULL;
+    return set_argument(kernel, index, identity, sizeof(cl_mem), &handle, error);
+}
+
+bool kernel_bind_local(Kernel *kernel, cl_uint index, size_t bytes, Error *error) {
+    Parameter *parameter = &kernel->parameters[index];
+    if (parameter->bound && parameter->local_bytes == bytes)
+        return true;
+    parameter->local_bytes = bytes;
+    parameter->bound = 0;
+    // Too much is left for launch_check to report, with the total.
+    return bytes > kernel->context->limits.local_bytes ||
+           set_argument(kernel, index, BOUND_PLAIN, bytes, NULL, error);
+}
+
+bool kernel_bind_sampler(Kernel *kernel, cl_uint index, const Sampler *sampler, Error *error) {
+    return kernel->parameters[index].bound == sampler->serial ||
+           set_argument(kernel, index, sampler->serial, sizeof(cl_sampler), &sampler->handle,
+                        error);
+}
+
+Sampler *sampler_create(Context *context, bool normalized, cl_addressing_mode addressing,
+                        cl_filter_mode filter, Error *error) {
+    Sampler *sampler = allocate(sizeof *sampler, error);
+    if (!sampler)
+        return NULL;
+    cl_int status;
+    sampler->handle = clCreateSampler(context->handle, normalized, addressing, filter, &status);
+    if (!opencl_check(status, "clCreateSampler", error)) {
+        free(sampler);
+        return NULL;
+    }
+    sampler->context = context_retain(context);
+    sampler->serial = next_serial();
+    return sampler;
+}
+
+void sampler_destroy(Sampler *sampler) {
+    // PoCL's queued launches do not hold on to their samplers.
+    Error ignored;
+    context_finish(sampler->context, &ignored);
+    OPENCL_CLEANUP(clReleaseSampler, sampler->handle);
+    context_release(sampler->context);
+    free(sampler);
+}

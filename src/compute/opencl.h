@@ -1,0 +1,27 @@
+// The OpenCL headers as Kiln uses them, and the one place where a status becomes an Error.
+#pragma once
+
+// The newest declarations are visible, but calls past 1.2 are made only after a run-time check.
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+#include <CL/cl_gl.h>
+
+#include "base/error.h"
+
+// "CL_INVALID_VALUE" and so on; NULL for a number that no specification names.
+const char *opencl_status_name(cl_int status);
+
+bool opencl_fail(cl_int status, const char *call, Error *error);
+
+static inline bool opencl_check(cl_int status, const char *call, Error *error) {
+    return status == CL_SUCCESS || opencl_fail(status, call, error);
+}
+
+// Calls an OpenCL function that returns its status: `OPENCL(error, clFinish, queue)`.
+#define OPENCL(error, function, ...) opencl_check(function(__VA_ARGS__), #function, error)
+
+// For clean-up calls, whose failure nobody can act on: reports it on stderr.
+void opencl_warn(cl_int status, const char *call);
+#define OPENCL_CLEANUP(function, ...) opencl_warn(function(__VA_ARGS__), #function)

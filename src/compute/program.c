@@ -1,0 +1,121 @@
+#include "compute/program.h"
+
+#include "base/driver_output.h"
+#include "base/signals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool create(Program *program) {
+    const ProgramRequest *request = &program->request;
+    const char *input = request->input;
+    Context *context = program->context;
+    cl_int status;
+    if (request->is_binary) {
+        program->handle =
+            clCreateProgramWithBinary(context->handle, 1, &context->device, &request->size,
+                                      (const unsigned char **)&input, NULL, &status);
+        return opencl_check(status, "clCreateProgramWithBinary", &program->error);
+    }
+    program->handle = clCreateProgramWithSource(context->handle, 1, &input, NULL, &status);
+    return opencl_check(status, "clCreateProgramWithSource", &program->error);
+}
+
+static void fetch_log(Program *program) {
+    cl_device_id device = program->context->device;
+    Error error;
+    size_t size = 0;
+    if (!OPENCL(&error, clGetProgramBuildInfo, program->handle, device, CL_PROGRAM_BUILD_LOG, 0,
+                NULL, &size))
+        return;
+    program->log = allocate(size + 1, &error);
+    if (program->log && size > 0)
+        OPENCL_CLEANUP(clGetProgramBuildInfo, program->handle, device, CL_PROGRAM_BUILD_LOG, size,
+                       program->log, NULL);
+}
+
+// Part of the build: Oclgrind finds missing functions only here, and rusticl compiles here.
+static bool create_kernels(Program *program) {
+    Error *error = &program->error;
+    size_t count = 0;
+    if (!OPENCL(error, clGetProgramInfo, program->handle, CL_PROGRAM_NUM_KERNELS, sizeof count,
+                &count, NULL))
+        return false;
+    if (count == 0)
+        return true;
+    program->kernels = allocate(count * sizeof(cl_kernel), error);
+    if (!program->kernels || !OPENCL(error, clCreateKernelsInProgram, program->handle,
+                                     (cl_uint)count, program->kernels, NULL))
+        return false;
+    program->kernel_count = (cl_uint)count;
+    for (size_t i = 0; i < count; i++)
+        if (!program->kernels[i]) // Oclgrind reports success all the same.
+            return opencl_fail(CL_INVALID_KERNEL_NAME, "clCreateKernelsInProgram", error);
+    return true;
+}
+
+static void build(void *data) {
+    Program *program = data;
+    driver_output_begin();
+    if (create(program)) {
+        bool compiled = OPENCL(&program->error, clBuildProgram, program->handle, 1,
+                               &program->context->device, program->request.options, NULL, NULL);
+        fetch_log(program);
+        program->built = compiled && create_kernels(program);
+    }
+    program->driver_output = driver_output_end();
+    signals_reclaim();
+}
+
+Program *program_start(Context *context, const ProgramRequest *request, Error *error) {
+    // The program, then its input and its options, each with a terminating zero.
+    size_t options_size = strlen(request->options) + 1;
+    Program *program = allocate(sizeof *program + request->size + 1 + options_size, error);
+    if (!program)
+        return NULL;
+    char *input = (char *)(program + 1);
+    program->context = context_retain(context);
+    program->request = *request;
+    program->request.input = memcpy(input, request->input, request->size);
+    program->request.options = memcpy(input + request->size + 1, request->options, options_size);
+    task_start(&program->task, build, program);
+    return program;
+}
+
+void program_destroy(Program *program) {
+    task_join(&program->task);
+    for (cl_uint i = 0; i < program->kernel_count; i++)
+        if (program->kernels[i])
+            OPENCL_CLEANUP(clReleaseKernel, program->kernels[i]);
+    if (program->handle)
+        OPENCL_CLEANUP(clReleaseProgram, program->handle);
+    context_release(program->context);
+    free(program->kernels);
+    free(program->log);
+    free(program->driver_output);
+    free(program);
+}
+
+unsigned char *program_binary(cl_program program, cl_device_id device, size_t *size, Error *error) {
+    // The answers are arrays with an entry for each device of the context.
+    cl_device_id devices[MAX_DEVICES] = {0};
+    size_t sizes[MAX_DEVICES] = {0};
+    unsigned char *binaries[MAX_DEVICES] = {0};
+    size_t bytes = 0;
+    if (!OPENCL(error, clGetProgramInfo, program, CL_PROGRAM_DEVICES, sizeof devices, devices,
+                &bytes))
+        return NULL;
+    size_t count = bytes / sizeof(cl_device_id), index = 0;
+    while (index + 1 < count && devices[index] != device)
+        index++;
+    if (!OPENCL(error, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes,
+                sizes, NULL))
+        return NULL;
+    *size = sizes[index];
+    binaries[index] = allocate(*size, error);
+    if (binaries[index] && OPENCL(error, clGetProgramInfo, program, CL_PROGRAM_BINARIES,
+                                  count * sizeof *binaries, binaries, NULL))
+        return binaries[index];
+    free(binaries[index]);
+    return NULL;
+}

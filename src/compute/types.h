@@ -1,0 +1,73 @@
+// OpenCL C types as the device lays them out, and conversion of single numbers to and from them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Each unsigned type follows its signed twin.
+typedef enum Scalar {
+    SCALAR_CHAR,
+    SCALAR_UCHAR,
+    SCALAR_SHORT,
+    SCALAR_USHORT,
+    SCALAR_INT,
+    SCALAR_UINT,
+    SCALAR_LONG,
+    SCALAR_ULONG,
+    SCALAR_HALF,
+    SCALAR_FLOAT,
+    SCALAR_DOUBLE,
+} Scalar;
+
+typedef enum TypeKind {
+    TYPE_NUMERIC, // A scalar or a vector.
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+} TypeKind;
+
+enum {
+    MAX_TYPE_DEPTH = 32
+};
+
+typedef struct Type Type;
+
+typedef struct Field {
+    const char *name;
+    size_t offset;
+    const Type *type;
+    bool optional; // A member of a union.
+} Field;
+
+struct Type {
+    TypeKind kind;
+    size_t size;
+    size_t count;   // Of lanes, elements or fields.
+    int depth;      // Levels of arrays and structs; at most MAX_TYPE_DEPTH.
+    int64_t layout; // Equal for types that differ only in name.
+    Scalar scalar;
+    const Type *element;
+    Field fields[];
+};
+
+typedef enum Conversion {
+    CONVERTED,
+    NOT_WHOLE,
+    OUT_OF_RANGE,
+} Conversion;
+
+size_t scalar_size(Scalar scalar);
+
+static inline bool scalar_is_integer(Scalar scalar) {
+    return scalar < SCALAR_HALF;
+}
+
+// A negative `value` gives a ulong its 64 bits, as Lua has no unsigned integers.
+// Neither the stores nor the loads need aligned memory.
+Conversion scalar_store_integer(Scalar scalar, int64_t value, void *to);
+Conversion scalar_store_real(Scalar scalar, double value, void *to);
+int64_t scalar_load_integer(Scalar scalar, const void *from);
+double scalar_load_real(Scalar scalar, const void *from);
+
+// Whether a kernel that expects `wanted` reads the numbers that were stored as `held`.
+bool type_reads_as(const Type *held, const Type *wanted);

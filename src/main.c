@@ -1,0 +1,14 @@
+#include "base/driver_output.h"
+#include "base/signals.h"
+#include "bind/runtime.h"
+
+#include <stdio.h>
+
+int main(int argc, char **argv) {
+    (void)argc;
+    // Drivers write a kernel's printf straight to the descriptor; whole lines keep the order.
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    driver_output_init();
+    signals_init();
+    return runtime_main(argv);
+}
