@@ -1,0 +1,42 @@
+-- Diagnostics on stderr, in colour for a terminal, and the exit statuses.
+local native = require "kiln.native"
+
+local console = {}
+
+console.OK, console.FAILED, console.WRONG_USAGE = 0, 1, 2
+
+local COLORS = { error = "31", warning = "35", note = "36" }
+
+---@param line string
+---@param is_first boolean
+---@return string
+local function paint(line, is_first)
+   local place, severity, rest = line:match "^(%S.-: )(%a+): (.*)"
+   if COLORS[severity] then
+      return ("\27[1m%s\27[%sm%s:\27[0m %s"):format(place, COLORS[severity], severity, rest)
+   elseif is_first then
+      return (line:gsub("^.-:%d*:? ", "\27[1;31m%0\27[0m", 1))
+   end
+   return (line:gsub("^( +| +)%^$", "%1\27[1;32m^\27[0m"))
+end
+
+---@param report string
+function console.report(report)
+   if native.system.is_terminal(io.stderr) and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb" then
+      report = report:gsub("()([^\n]+)", function(position, line)
+         return paint(line, position == 1)
+      end)
+   end
+   io.stdout:flush()
+   io.stderr:write(report .. "\n")
+end
+
+---Ends the command from any depth.
+---@param status integer
+---@param format string
+---@param ... any
+function console.stop(status, format, ...)
+   error({ status = status, message = "kiln: " .. format:format(...) }, 0)
+end
+
+return console

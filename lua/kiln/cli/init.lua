@@ -1,0 +1,72 @@
+-- The program's entry: reads the command line, applies what commands share, and runs one.
+local console = require "kiln.cli.console"
+local devices = require "kiln.core.devices"
+local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
+local native = require "kiln.native"
+local recipes = require "kiln.core.compiler.recipe"
+
+---@param command_line kiln.CommandLine
+local function apply_build_options(command_line)
+   for _, define in ipairs(command_line.defines or {}) do
+      local name, value = define:match "^([^=]*)=(.*)"
+      local failure = recipes.check_define(name or define, value or "1")
+      if failure then
+         console.stop(console.WRONG_USAGE, "-D %s: %s", define, failure)
+      end
+      recipes.command_line.defines[name or define] = value or "1"
+   end
+   recipes.command_line.include_folders = command_line.include or {}
+end
+
+---@param command_line kiln.CommandLine
+local function choose_device(command_line)
+   local spec = command_line.device or os.getenv "KILN_DEVICE" or ""
+   if spec ~= "" then
+      local device, failure = devices.find(spec)
+      if not device then
+         local source = command_line.device and "" or "KILN_DEVICE: "
+         local has_any = #devices.all() > 0
+         return console.stop(has_any and console.WRONG_USAGE or console.FAILED, "%s%s", has_any and source or "", failure)
+      end
+      devices.choose(device)
+   end
+end
+
+---@param argv string[]
+---@return integer
+local function run(argv)
+   for _, module in ipairs { "argparse", "dkjson" } do
+      if not package.searchpath(module, package.path) then
+         console.stop(console.FAILED, "the Lua module %s is missing: sudo apt install lua-%s", module, module)
+      end
+   end
+   local command_line = require("kiln.cli.options").parse(argv)
+   local path = command_line.file
+   if path and not native.file.status(path) then
+      local _, reason = native.file.status(path)
+      console.stop(console.WRONG_USAGE, "cannot read %s: %s%s", path, reason, files.suggest(path))
+   end
+   errors.warn = console.report
+   require "kiln"
+   local command = require("kiln.cli." .. command_line.command)
+   apply_build_options(command_line)
+   if command_line.command ~= "devices" then
+      choose_device(command_line)
+   end
+   return command(command_line)
+end
+
+---@param argv string[]
+---@return integer status
+return function(argv)
+   local _, result = xpcall(run, function(problem)
+      return type(problem) == "table" and problem
+         or { status = console.FAILED, message = debug.traceback("kiln: internal error: " .. tostring(problem), 2) }
+   end, argv)
+   if type(result) == "table" then
+      console.report(result.message)
+      return result.status
+   end
+   return result
+end

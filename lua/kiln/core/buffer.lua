@@ -1,0 +1,143 @@
+-- Buffers, views into them, and pinned staging arrays.
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local host_arrays = require "kiln.core.host_array"
+local memory = require "kiln.core.memory"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local region = require "kiln.core.region"
+local text = require "kiln.core.text"
+local transfer = require "kiln.core.transfer"
+local types = require "kiln.core.types"
+
+local buffers = {}
+
+---@param who string
+---@param context kiln.Context
+---@param placement "device"|"pinned"|"svm"
+---@param element any
+---@param data any  A size, or the content.
+---@param ... any  More sizes; after content, its shape.
+---@return kiln.Buffer
+local function create(who, context, placement, element, data, ...)
+   local state = { class = "buffer", context = context, placement = placement }
+   state.type = types.check(who, element)
+   if type(data) ~= "table" and type(data) ~= "string" then
+      state.shape = check.shape(who, 0, data, ...)
+      return memory.allocate(who, state)
+   elseif type(data) == "string" and tonumber(data) and not data:find "[^%d]" then
+      errors.raise("%s: the size is the string %q; convert it with tonumber", who, data)
+   end
+   local bytes = host_arrays.to_bytes(who, state.type, data)
+   local count = #bytes // state.type.size
+   state.shape = ... and check.shape(who, 0, ...) or { count }
+   if region.volume(state.shape) ~= count then
+      errors.raise("%s: got %s for a shape of %s", who, text.count(count, "value"), text.shape(state.shape))
+   end
+   local buffer = memory.allocate(who, state)
+   transfer.write_bytes(who, region.run(who, buffer), bytes, {})
+   return buffer
+end
+
+---@param context kiln.Context
+---@return kiln.Buffer
+function buffers.new(context, ...)
+   return create("kiln.buffer", context, "device", ...)
+end
+
+---@param context kiln.Context
+---@return kiln.Buffer
+function buffers.svm(context, ...)
+   local device = context.device
+   -- A 1.2 driver has no SVM entry points at all, whatever it answers here.
+   local is_recent = not device.version:find "^OpenCL 1%."
+   if not (is_recent and (device.svm_capabilities or {}).coarse_grain_buffer) then
+      errors.raise(
+         "kiln.svm: %s has no shared virtual memory; use kiln.buffer, with indices in place of pointers",
+         device.name
+      )
+   end
+   return create("kiln.svm", context, "svm", ...)
+end
+
+---@param context kiln.Context
+---@return kiln.HostArray
+function buffers.staging(context, ...)
+   local who = "kiln.staging"
+   local pinned = create(who, context, "pinned", ...)
+   local array = host_arrays.map(who, pinned, "read_write")
+   -- The map alone holds the memory from here on, so releasing the array frees it.
+   native.object.release(pinned)
+   return object.adopt(context, array)
+end
+
+---@param who string
+---@param parent kiln.Buffer
+---@param offset integer  In bytes.
+---@param element kiln.Type
+---@param shape integer[]
+---@return kiln.Buffer
+local function view(who, parent, offset, element, shape)
+   local outer = memory.state(parent)
+   local state = {
+      class = "buffer",
+      context = outer.context,
+      type = element,
+      shape = shape,
+      offset = outer.offset + offset,
+      root = outer.root or parent,
+   }
+   return memory.complete(errors.check(who, native.memory.view(parent, state, offset)), state, parent)
+end
+
+local methods = {}
+
+function methods.slice(self, first, count)
+   local who = "buffer:slice"
+   first, count = region.check_run(who, "buffer", #self, first, count)
+   return view(who, self, first * self.type.size, self.type, { count })
+end
+
+function methods.as(self, element, ...)
+   local who = "buffer:as"
+   element = types.check(who, element)
+   local bytes, shape = #self * self.type.size, self.shape
+   local row_bytes = shape[1] * self.type.size
+   if ... then
+      shape = check.shape(who, 0, ...)
+   elseif row_bytes % element.size == 0 then
+      shape[1] = row_bytes // element.size
+   else
+      shape = { bytes // element.size }
+   end
+   local wanted = element.size + 0.0 -- Floats cannot wrap around.
+   for _, size in ipairs(shape) do
+      wanted = wanted * size
+   end
+   if wanted ~= bytes then
+      errors.raise(
+         "%s: the buffer's %s do not make %s %s of %s each; take a slice that does",
+         who,
+         text.count(bytes, "byte"),
+         ... and text.shape(shape) or "a whole number of",
+         element.name,
+         text.count(element.size, "byte")
+      )
+   end
+   return view(who, self, 0, element, shape)
+end
+
+local MAP_MODES = { read = "read", write = "read_write", read_write = "read_write" }
+
+function methods.map(self, mode)
+   local who = "buffer:map"
+   mode = check.choice(who, "mode", mode or "read_write", MAP_MODES)
+   if native.memory.is_mapped(self) then
+      errors.raise("%s: the buffer is mapped already; close that map first", who)
+   end
+   return host_arrays.map(who, self, mode)
+end
+
+memory.define("buffer", methods, { address = native.memory.address })
+
+return buffers

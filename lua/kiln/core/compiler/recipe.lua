@@ -1,0 +1,133 @@
+-- Turns the options of `kiln.program` and the command line into a recipe for a build.
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local paths = require "kiln.core.paths"
+local scan = require "kiln.core.compiler.scan"
+local text = require "kiln.core.text"
+
+local recipes = {}
+
+---From `-D` and `-I`. They apply to every program of the user's, and their defines win.
+---@type { defines: table<string, string>, include_folders: string[] }
+recipes.command_line = { defines = {}, include_folders = {} }
+
+---@param number number
+---@return string
+local function number_literal(number)
+   if number ~= number then
+      return "NAN"
+   elseif number == math.huge or number == -math.huge then
+      return number > 0 and "INFINITY" or "-INFINITY"
+   elseif number == math.mininteger and math.type(number) == "integer" then
+      return "(-9223372036854775807L - 1)" -- Its magnitude is no valid literal.
+   end
+   return text.exact_number(number)
+end
+
+---Why a define cannot be written as one harmless line, if it cannot.
+---@param name any
+---@param value string
+---@return string?
+function recipes.check_define(name, value)
+   if type(name) ~= "string" or not name:gsub("%([%w_, ]*%)$", ""):find "^[%a_][%w_]*$" then
+      return ("%s cannot name a macro; use letters, digits and _"):format(errors.describe(name))
+   end
+   local _, unclosed = scan.mask(value)
+   if unclosed or value:find "[\0\r\n]" or value:find "\\%s*$" or value:find "%?%?/%s*$" then
+      return ("the value of %s must be one whole line of OpenCL C"):format(name)
+   end
+end
+
+---@param who string
+---@param given table
+---@return string[]
+local function define_lines(who, given)
+   local lines = {}
+   for name, value in next, given do
+      check.kind(who, ("define %s"):format(name), value, "number|string|boolean")
+      -- False leaves the macro undefined, which both #if and #ifdef read as false.
+      if value then
+         local literal = value == true and "1" or math.type(value) and number_literal(value) or value
+         local failure = recipes.check_define(name, literal)
+         if failure then
+            errors.raise("%s: %s", who, failure)
+         end
+         lines[#lines + 1] = ("#define %s %s"):format(name, literal)
+      end
+   end
+   table.sort(lines)
+   return lines
+end
+
+---Splits at spaces, except inside quotes.
+---@param options string
+---@return string[]
+local function split_words(options)
+   local hidden = options:gsub("([\"'])(.-)%1", function(mark, inside)
+      return mark .. inside:gsub(" ", "\0") .. mark
+   end)
+   local words = {}
+   for word in hidden:gmatch "%S+" do
+      words[#words + 1] = word:gsub("\0", " ")
+   end
+   return words
+end
+
+---Moves `-I` and `-D` out of the compiler's options: drivers crash on some that Kiln can handle.
+---@param who string
+---@param options string|string[]
+---@param defines table
+---@param folders string[]
+---@return string
+local function sift_options(who, options, defines, folders)
+   local words, kept, i = type(options) == "string" and split_words(options) or options, {}, 1
+   while i <= #words do
+      check.kind(who, "a compiler option", words[i], "string")
+      local flag, value = words[i]:match "^%-([ID])(.*)"
+      if value == "" then
+         i = i + 1
+         value = tostring(words[i] or errors.raise("%s: option -%s needs a value", who, flag))
+      end
+      if flag == "I" then
+         folders[#folders + 1] = value:gsub("^([\"'])(.*)%1$", "%2")
+      elseif flag == "D" then
+         local name, content = value:match "^([^=]*)=(.*)"
+         defines[name or value] = content or true
+      elseif not words[i]:find "^%-[%w_=.,:+-]+$" then
+         errors.raise("%s: '%s' is no compiler option; they look like -cl-fast-relaxed-math", who, words[i])
+      else
+         kept[#kept + 1] = words[i]
+      end
+      i = i + 1
+   end
+   return table.concat(kept, " ")
+end
+
+local OPTIONS = { defines = "table", include = "string|table", options = "string|table" }
+
+---@param who string
+---@param recipe table  Says what to build; the rest of a recipe is added to it.
+---@param options table?
+---@param is_builtin boolean?  Kiln's own kernels ignore the command line.
+---@return kiln.Recipe
+function recipes.complete(who, recipe, options, is_builtin)
+   options = check.options(who, options, OPTIONS)
+   local shared = is_builtin and { defines = {}, include_folders = {} } or recipes.command_line
+   local defines = {}
+   for name, value in next, options.defines or {} do
+      defines[name] = value
+   end
+   local folders = type(options.include) == "table" and { table.unpack(options.include) } or { options.include }
+   recipe.options = sift_options(who, options.options or "", defines, folders)
+   for name, value in pairs(shared.defines) do
+      defines[name] = value
+   end
+   for i, folder in ipairs(folders) do
+      folders[i] = paths.from_caller(who, folder)
+   end
+   table.move(shared.include_folders, 1, #shared.include_folders, #folders + 1, folders)
+   recipe.defines, recipe.include_folders = define_lines(who, defines), folders
+   return recipe
+end
+
+return recipes

@@ -1,0 +1,110 @@
+-- A kernel's parameters, from the driver's argument info.
+local errors = require "kiln.core.errors"
+local image_formats = require "kiln.core.image_formats"
+local native = require "kiln.native"
+local properties = require "kiln.core.properties"
+local scan = require "kiln.core.compiler.scan"
+local text = require "kiln.core.text"
+local types = require "kiln.core.types"
+
+local signatures = {}
+
+---@class kiln.ParameterState
+---@field name string
+---@field kind "value"|"global"|"constant"|"local"|"image"|"sampler"|"unsupported"
+---@field declared string  As the source has it: "global const float*".
+---@field type_name string?  Of the value or what is pointed to; nil for void.
+---@field type kiln.Type?
+---@field read_only boolean?
+---@field access string?  This and what follows, of an image.
+---@field image_kind integer?
+---@field pixel_classes integer?
+
+---@param kernel kiln.Kernel
+---@param index integer
+---@return kiln.ParameterState
+local function read_parameter(kernel, index)
+   local function ask(name)
+      return errors.check(
+         "build",
+         properties.query(properties.ARGUMENT[name], function(_, code)
+            return native.kernel.argument_info(kernel, index, code)
+         end, kernel)
+      )
+   end
+   local spelling = scan.original_name(ask "type_name"):gsub("^__%a+_%a+ (image)", "%1")
+   local space, access, qualifiers = ask "address_qualifier", ask "access_qualifier", ask "type_qualifier"
+   local parameter = { name = scan.original_name(ask "name"), kind = "unsupported", declared = spelling }
+
+   if image_formats.KINDS[spelling] then
+      parameter.kind, parameter.image_kind = "image", image_formats.KINDS[spelling].code
+      parameter.access = access == "none" and "read_only" or access
+      parameter.read_only, parameter.declared = parameter.access == "read_only", parameter.access .. " " .. spelling
+   elseif spelling == "sampler_t" then
+      parameter.kind = "sampler"
+   elseif qualifiers.pipe or spelling == "queue_t" or spelling:find "^image.*_t$" then
+      parameter.declared = (qualifiers.pipe and "pipe " or "") .. spelling
+   elseif space == "private" then
+      parameter.kind, parameter.type_name = "value", spelling
+   else
+      local pointee = text.trim((spelling:gsub("%s*%*$", "")))
+      local is_const = qualifiers.const and space ~= "constant"
+      parameter.declared = ("%s %s%s*"):format(space, is_const and "const " or "", pointee)
+      parameter.kind, parameter.read_only = space, qualifiers.const or space == "constant"
+      -- Rows of an array, as in `float (*m)[4]`, are just its elements to the host.
+      pointee = pointee:find "%*$" and "ulong" or text.trim((pointee:gsub("%s*[%[(][%d%[%]()* ]*$", "")))
+      parameter.type_name = pointee ~= "void" and pointee:gsub("^__%a+ ", "") or nil
+   end
+   parameter.type = parameter.type_name and types.builtin(parameter.type_name)
+   return parameter
+end
+
+---PixelClass in src/compute/memory.h.
+local PIXEL_CLASSES = { f = 1, h = 1, i = 2, ui = 4 }
+
+---@param masked string
+---@param kernel_name string
+---@param parameter_name string
+---@return integer # How the kernel's own body reads and writes that image; 0 if it does not.
+local function find_pixel_classes(masked, kernel_name, parameter_name)
+   local classes = 0
+   for body in masked:gmatch("%f[%w_]" .. kernel_name .. "%s*%b()%s*(%b{})") do
+      for ending in body:gmatch("_image(%a+)%s*%(%s*" .. parameter_name .. "%s*,") do
+         classes = classes | (PIXEL_CLASSES[ending] or 0)
+      end
+   end
+   return classes
+end
+
+---@param kernel kiln.Kernel
+---@param code string
+---@return string name
+---@return kiln.ParameterState[] # Typedefs and structs still lack their `type`.
+function signatures.read(kernel, code)
+   local function ask(name)
+      return errors.check("build", properties.query(properties.KERNEL[name], native.kernel.info, kernel))
+   end
+   local name, parameters, masked = scan.original_name(ask "function_name"), {}, nil
+   for index = 1, ask "num_args" do
+      local parameter = read_parameter(kernel, index)
+      if parameter.kind == "image" then
+         masked = masked or scan.mask(code)
+         parameter.pixel_classes = find_pixel_classes(masked, name, parameter.name)
+      end
+      parameters[index] = parameter
+   end
+   return name, parameters
+end
+
+---@param name string
+---@param parameters kiln.ParameterState[]
+---@return string # "saxpy(float a, global const float* x)"
+function signatures.format(name, parameters)
+   local parts = {}
+   for i, parameter in ipairs(parameters) do
+      parts[i] = parameter.declared .. " " .. parameter.name
+   end
+   return ("%s(%s)"):format(name, table.concat(parts, ", "))
+end
+
+return signatures

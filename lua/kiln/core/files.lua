@@ -1,0 +1,109 @@
+-- Reading source files and replacing files. Failures come back as nil and a reason.
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local text = require "kiln.core.text"
+
+local files = {}
+
+files.MAX_SOURCE_BYTES = 16 << 20
+
+---What must happen when a file changes: run the script again, or rebuild programs.
+---@alias kiln.FileRole "script"|"kernel"
+
+---Told of every file that a sketch depends on, even a missing one, before it is read.
+---@type fun(path: string, role: kiln.FileRole)?
+files.listener = nil
+
+---@param path string
+---@param role kiln.FileRole
+function files.depend_on(path, role)
+   if files.listener then
+      files.listener(path, role)
+   end
+end
+
+---@param path string
+---@param limit integer
+---@return string? content
+---@return string? reason
+function files.read(path, limit)
+   local status, reason = native.file.status(path)
+   if not status then
+      return nil, reason
+   elseif status.kind == "folder" then
+      return nil, "it is a folder"
+   end
+   local file <close>, failure = io.open(path, "rb")
+   if not file then
+      return nil, tostring(failure):match ".*: (.*)"
+   end
+   -- A pipe has no size, so it is read to just past the limit.
+   local content = status.size <= limit and file:read(status.kind == "file" and "a" or limit + 1)
+   if content == false or #(content or "") > limit then
+      return nil, "it is larger than the limit of " .. text.bytes(limit)
+   end
+   return content or ""
+end
+
+---Lua or OpenCL C, without its byte order mark and with plain line endings.
+---@param path string
+---@param role kiln.FileRole?  Given if the sketch depends on the file.
+---@return string? content
+---@return string? reason
+function files.read_source(path, role)
+   if role then
+      files.depend_on(path, role)
+   end
+   local content, reason = files.read(path, files.MAX_SOURCE_BYTES)
+   if not content then
+      return nil, reason
+   elseif content:find "^\xFF\xFE" or content:find "^\xFE\xFF" or content:find "^.\0.\0" then
+      return nil, "it is saved as UTF-16; save it as UTF-8"
+   elseif content:find("\0", 1, true) then
+      return nil, "it holds zero bytes, so it is not a text file"
+   end
+   return text.normalize(content)
+end
+
+---A remedy to append to "No such file", if a neighbour has nearly that name.
+---@param path string
+---@return string
+function files.suggest(path)
+   if native.file.status(path) then
+      return ""
+   end
+   local nearest = text.nearest(paths.name(path), native.file.list(paths.folder(path)) or {})
+   return nearest and nearest ~= paths.name(path) and ("; did you mean '%s'?"):format(nearest) or ""
+end
+
+---Replaces a file in one step, or leaves it as it was.
+---@param path string
+---@param content string
+---@param options { durable: boolean }?  Not durable: faster, but a power cut may damage the file.
+---@return boolean? replaced
+---@return string? reason
+function files.replace(path, content, options)
+   local file <close>, reason = native.file.begin_replace(path)
+   if not file then
+      return nil, reason
+   end
+   local written, failure = native.file.append(file, content)
+   if not written then
+      return nil, failure
+   end
+   return native.file.commit(file, not options or options.durable)
+end
+
+---@param path string
+---@return boolean? made
+---@return string? reason
+function files.make_folders(path)
+   if native.file.status(path) then
+      return true
+   elseif paths.folder(path) ~= path then
+      files.make_folders(paths.folder(path))
+   end
+   return native.file.make_folder(path)
+end
+
+return files

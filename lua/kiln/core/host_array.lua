@@ -1,0 +1,131 @@
+-- Typed arrays in host memory: a mapped buffer, or pinned staging for fast transfers.
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local region = require "kiln.core.region"
+local text = require "kiln.core.text"
+local values = require "kiln.core.values"
+
+local host_arrays = {}
+
+---@class kiln.HostArrayState
+---@field type kiln.Type
+---@field count integer
+---@field context kiln.Context
+---@field read_only boolean
+---@field in_flight boolean?  A transfer that did not wait has used it.
+
+---@type fun(array: kiln.HostArray): kiln.HostArrayState
+local state_of = object.state
+
+---Lets the window run while the device catches up, ahead of a call that would block in C.
+---@param context kiln.Context|kiln.Queue
+function host_arrays.catch_up(context)
+   if native.hooks.has_idle() then
+      native.context.finish(context)
+   end
+end
+
+---@param who string
+---@param buffer kiln.Buffer
+---@param mode "read"|"read_write"|"overwrite"
+---@return kiln.HostArray
+function host_arrays.map(who, buffer, mode)
+   host_arrays.catch_up(buffer.context)
+   local array = errors.check(who, native.host.map(buffer, mode))
+   local state = state_of(array)
+   state.type, state.count, state.context = buffer.type, #buffer, buffer.context
+   state.read_only = mode == "read"
+   return object.adopt(buffer, array)
+end
+
+---The state of an array that is about to be touched.
+---@param who string
+---@param array kiln.HostArray
+---@param will_change boolean
+---@return kiln.HostArrayState
+function host_arrays.ready(who, array, will_change)
+   local state = state_of(array)
+   if will_change and state.read_only then
+      errors.raise('%s: the buffer is mapped for reading; map it with "read_write" to change it', who)
+   elseif state.in_flight then
+      state.in_flight = false
+      host_arrays.catch_up(state.context)
+   end
+   return state
+end
+
+---Bytes for elements of `type`, from a sequence or a string.
+---@param who string
+---@param type kiln.Type
+---@param data table|string
+---@return string
+function host_arrays.to_bytes(who, type, data)
+   if _G.type(data) == "table" then
+      return values.pack(who, type, data)
+   elseif #data % type.size ~= 0 then
+      errors.raise(
+         "%s: the string has %s, which is no multiple of the %s that one %s takes",
+         who,
+         text.count(#data, "byte"),
+         text.count(type.size, "byte"),
+         type.name
+      )
+   end
+   return data --[[@as string]]
+end
+
+local methods = {}
+
+---@return string
+local function read_bytes(who, self, first, count)
+   local state = host_arrays.ready(who, self, false)
+   first, count = region.check_run(who, "array", state.count, first, count)
+   return native.host.get_bytes(self, first * state.type.size, count * state.type.size)
+end
+
+function methods.bytes(self, first, count)
+   return read_bytes("host array:bytes", self, first, count)
+end
+
+function methods.read(self, first, count)
+   return native.type.unpack(self.type, read_bytes("host array:read", self, first, count))
+end
+
+function methods.write(self, data, first)
+   local who = "host array:write"
+   check.kind(who, "the values", data, "table|string")
+   local state = host_arrays.ready(who, self, true)
+   local bytes = host_arrays.to_bytes(who, state.type, data)
+   first = region.check_run(who, "array", state.count, first, #bytes // state.type.size)
+   native.host.set_bytes(self, first * state.type.size, bytes)
+end
+
+function methods.get(self, index)
+   local who = "host array:get"
+   index = region.check_index(who, "array", #self, index)
+   return native.type.unpack(self.type, read_bytes(who, self, index, 1))[1]
+end
+
+function methods.set(self, index, value)
+   local who = "host array:set"
+   local state = host_arrays.ready(who, self, true)
+   index = region.check_index(who, "array", state.count, index)
+   native.host.set_bytes(self, index * state.type.size, values.pack_one(who, state.type, value))
+end
+
+object.define("host array", {
+   methods = methods,
+   fields = object.plain_fields "type",
+   get_index = methods.get,
+   set_index = methods.set,
+   length = function(_, state)
+      return state.count
+   end,
+   describe = function(_, state)
+      return ("host array %s[%d]"):format(state.type.name, state.count)
+   end,
+})
+
+return host_arrays

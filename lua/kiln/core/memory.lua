@@ -1,0 +1,124 @@
+-- What buffers and images have in common besides transfers: their state, fields and allocation.
+local allocation = require "kiln.core.allocation"
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local region = require "kiln.core.region"
+local text = require "kiln.core.text"
+local transfer = require "kiln.core.transfer"
+
+local memory = {}
+
+---@class kiln.MemoryState
+---@field class "buffer"|"image"
+---@field context kiln.Context
+---@field type kiln.Type
+---@field shape integer[]
+---@field count integer?
+---@field offset integer?  In bytes, within the root.
+---@field root kiln.Buffer?  Of a view: the buffer that owns the bytes.
+---@field placement "device"|"pinned"|"svm"?
+---@field format string?  This and what follows, of an image.
+---@field kind integer?
+---@field order integer?
+---@field data_type integer?
+
+---@type fun(memory: kiln.Memory): kiln.MemoryState
+memory.state = object.state
+
+---Gives native memory its state.
+---@generic T
+---@param made T
+---@param state kiln.MemoryState
+---@param parent any  Whose release releases it too.
+---@return T
+function memory.complete(made, state, parent)
+   state.count, state.offset = region.volume(state.shape), state.offset or 0
+   native.object.set_state(made, state)
+   return object.adopt(parent, made)
+end
+
+---@param who string
+---@param state kiln.MemoryState
+---@param options { undefined: boolean }?  Undefined content is for callers that write all of it.
+---@return any
+function memory.allocate(who, state, options)
+   local bytes = allocation.check_size(who, state.context, state.type, state.shape)
+   return allocation.make(who, bytes, function()
+      local made, failure, is_out_of_memory = native.memory.create(state.context, state, state.placement)
+      if not made then
+         return nil, failure, is_out_of_memory
+      end
+      memory.complete(made, state, state.context)
+      if options and options.undefined then
+         return made
+      end
+      local cleared
+      cleared, failure, is_out_of_memory = transfer.clear(made)
+      if not cleared then
+         object.release(made)
+         return nil, failure, is_out_of_memory
+      end
+      return made
+   end)
+end
+
+---@param self kiln.Memory
+---@return kiln.Memory
+local function clone(self)
+   local state, copy = memory.state(self), {}
+   for _, key in ipairs { "class", "context", "type", "shape", "format", "kind", "order", "data_type" } do
+      copy[key] = state[key]
+   end
+   local made = memory.allocate(state.class .. ":clone", copy, { undefined = true })
+   made:copy_from(self)
+   return made
+end
+
+---@param class "buffer"|"image"
+---@param methods table<string, function>
+---@param own_fields table<string, function>
+function memory.define(class, methods, own_fields)
+   for name, method in pairs(transfer.methods) do
+      methods[name] = method
+   end
+   methods.clone = clone
+   function methods.save(self, ...)
+      return require("kiln.core.formats").save(self, ...)
+   end
+
+   local fields = object.plain_fields("context", "type")
+   for axis, name in ipairs { "width", "height", "depth" } do
+      fields[name] = function(_, state)
+         return state.shape[axis] or 1
+      end
+   end
+   function fields.shape(_, state)
+      return { table.unpack(state.shape) }
+   end
+   for name, field in pairs(own_fields) do
+      fields[name] = field
+   end
+
+   local function refuse_index()
+      errors.raise(
+         "a %s is on the device and cannot be indexed; use :get(i), :set(i, value) or :read()",
+         class
+      )
+   end
+   object.define(class, {
+      methods = methods,
+      fields = fields,
+      get_index = refuse_index,
+      set_index = refuse_index,
+      length = function(_, state)
+         return state.count
+      end,
+      describe = function(self, state)
+         local element = state.format or state.type.name
+         return ("%s %s[%s] %s"):format(class, element, text.shape(state.shape), transfer.preview(self))
+      end,
+   })
+end
+
+return memory

@@ -1,0 +1,53 @@
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+
+local paths = {}
+
+---@param path string
+---@return string # "." for a bare name
+function paths.folder(path)
+   local folder = path:match "^(.*)/[^/]*$"
+   return folder == "" and "/" or folder or "."
+end
+
+---@param path string
+---@return string
+function paths.name(path)
+   return path:match "[^/]*$"
+end
+
+---@param path string
+---@return string # In lower case, without the dot; "" if there is none.
+function paths.extension(path)
+   return (path:match "%.([^./]+)$" or ""):lower()
+end
+
+---@param folder string
+---@param path string
+---@return string
+function paths.join(folder, path)
+   if path:sub(1, 1) == "/" or folder == "." then
+      return path
+   end
+   return folder:gsub("/$", "") .. "/" .. path:gsub("^%./", "")
+end
+
+---The folder of the script that is calling Kiln.
+---@return string
+function paths.caller_folder()
+   local caller = errors.caller()
+   return caller and caller.path and paths.folder(caller.path) or "."
+end
+
+---Checks a path that a script gave, and makes it relative to that script.
+---@param who string
+---@param path any
+---@return string
+function paths.from_caller(who, path)
+   if type(path) ~= "string" or path == "" or path:find "\0" then
+      check.refuse(who, "the path", "a file name", path)
+   end
+   return paths.join(paths.caller_folder(), path)
+end
+
+return paths

@@ -1,0 +1,198 @@
+-- Programs: tables whose fields are kernels and nothing else, and which can be rebuilt in place.
+local builds = require "kiln.core.compiler.build"
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
+local kernels = require "kiln.core.kernel"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local recipes = require "kiln.core.compiler.recipe"
+local text = require "kiln.core.text"
+local types = require "kiln.core.types"
+
+local programs = {}
+
+---@class kiln.ProgramState
+---@field program kiln.Program
+---@field context kiln.Context
+---@field recipe kiln.Recipe
+---@field build kiln.Build?  Nil once closed.
+---@field kernels table<string, kiln.Kernel>  Also those that a reload has removed.
+
+---@type table<kiln.Program, kiln.ProgramState>
+local states = setmetatable({}, { __mode = "k" })
+
+---Told when a script makes a program or asks for one of its types.
+---@type fun(state: kiln.ProgramState, use: "made"|"type")?
+programs.listener = nil
+
+---@param program any
+---@return kiln.ProgramState?
+function programs.state(program)
+   return states[program]
+end
+
+---@param state kiln.ProgramState
+---@return string
+local function title(state)
+   return state.recipe.path or "the program"
+end
+
+---Swaps in a build, or with nil closes the program. Kernels that scripts hold follow.
+---@param state kiln.ProgramState
+---@param build kiln.Build?
+function programs.install(state, build)
+   for name, kernel in pairs(state.kernels) do
+      native.object.release(kernel)
+      kernels.state(kernel).gone = build and ("%s no longer has a kernel '%s'"):format(title(state), name)
+         or ("the program of kernel '%s' has been closed"):format(name)
+      rawset(state.program, name, nil)
+   end
+   state.build = build
+   for _, built in ipairs(build and build.kernels or {}) do
+      state.kernels[built.name] = kernels.share(built, state, state.kernels[built.name])
+      rawset(state.program, built.name, state.kernels[built.name])
+   end
+end
+
+local Program = { __metatable = "program" }
+
+function Program:__index(name)
+   local state = states[self]
+   if not state.build then
+      errors.raise("%s has been closed", title(state))
+   end
+   local names = text.sorted_keys(self)
+   local remedy = #names == 0 and "it defines none; mark a function with `kernel`" or text.suggest(name, names)
+   errors.raise("%s has no kernel '%s'; %s", title(state), tostring(name), remedy)
+end
+
+function Program:__newindex()
+   errors.raise("the fields of %s are its kernels, and cannot be added to", title(states[self]))
+end
+
+function Program:__close()
+   programs.install(states[self], nil)
+end
+
+function Program:__tostring()
+   local path = states[self].recipe.path
+   return ("program %s{%s}"):format(path and path .. " " or "", table.concat(text.sorted_keys(self), ", "))
+end
+
+---@param context kiln.Context
+---@param recipe kiln.Recipe
+---@return kiln.ProgramState
+local function create(context, recipe)
+   local build = builds.get(context, recipe)
+   local state = { program = setmetatable({}, Program), context = context, recipe = recipe, kernels = {} }
+   states[state.program] = state
+   programs.install(state, build)
+   return state
+end
+
+---@param state kiln.ProgramState
+---@param use "made"|"type"
+---@return kiln.Program
+local function announce(state, use)
+   if programs.listener then
+      programs.listener(state, use)
+   end
+   return state.program
+end
+
+---@param context kiln.Context
+---@param path any
+---@param options table?
+---@return kiln.Program
+function programs.from_file(context, path, options)
+   local who = "kiln.program"
+   if type(path) == "string" and path:find "kernel%s+void" then
+      errors.raise("%s takes a file name; for source in a string use kiln.compile", who)
+   end
+   path = paths.from_caller(who, path)
+   local recipe = recipes.complete(who, { path = path, folder = paths.folder(path) }, options)
+   return announce(create(context, recipe), "made")
+end
+
+---@param context kiln.Context
+---@param code any
+---@param options table?
+---@return kiln.Program
+function programs.from_text(context, code, options)
+   local who = "kiln.compile"
+   check.kind(who, "the source", code, "string")
+   if #code > files.MAX_SOURCE_BYTES or code:find("\0", 1, true) then
+      errors.raise("%s: the source must be text of at most %s", who, text.bytes(files.MAX_SOURCE_BYTES))
+   elseif not code:find "[\n({]" and paths.extension(code) == "cl" then
+      errors.raise("%s takes source code; for a file use kiln.program", who)
+   end
+   local recipe = { code = text.normalize(code), folder = paths.caller_folder() }
+   recipe.caller = errors.caller() or { name = "<source>", line = 1 }
+   return announce(create(context, recipes.complete(who, recipe, options)), "made")
+end
+
+---One of Kiln's own programs, from kernels/.
+---@param context kiln.Context
+---@param name string
+---@param defines table?
+---@return kiln.Program
+function programs.builtin(context, name, defines)
+   local path = "kernels/" .. name
+   local recipe = { code = assert(native.system.embedded(path)), folder = ".", caller = { name = path, line = 1 } }
+   return create(context, recipes.complete(path, recipe, { defines = defines }, true)).program
+end
+
+---Builds whatever has changed on disk, without swapping anything in. Raises on the first failure.
+---@return table<kiln.ProgramState, kiln.Build>
+function programs.rebuild_changed()
+   local open = {}
+   for _, state in pairs(states) do
+      open[#open + 1] = state
+   end
+   local changed = {}
+   for _, state in ipairs(open) do
+      if state.build and select(2, native.object.class_of(state.context)) then
+         local build = builds.get(state.context, state.recipe)
+         changed[state] = build ~= state.build and build or nil
+      end
+   end
+   return changed
+end
+
+---`kiln.type`: a type of a program's, or with one argument a built-in one.
+---@param program any
+---@param name any
+---@return kiln.Type
+function programs.type(program, name)
+   local who = "kiln.type"
+   if type(program) == "string" and name == nil then
+      return types.check(who, program)
+   end
+   local state = states[program] or check.refuse(who, "the first argument", "a program", program)
+   if type(name) ~= "string" or not name:find "^[%a_][%w_ ]*$" then
+      check.refuse(who, "the name", "the name of a type", name)
+   elseif not state.build or not select(2, native.object.class_of(state.context)) then
+      errors.raise("%s: %s has been closed", who, title(state))
+   end
+   announce(state, "type")
+   local build = state.build --[[@as kiln.Build]]
+   local code, words = build.source.text, {}
+   for word in code:gmatch "[%a_][%w_]*" do
+      words[word] = true
+   end
+   local tag = code:match("%f[%w_](%a+)%s+" .. name .. "%s*{")
+   local found = types.builtin(name)
+      or build.types[name]
+      or (tag == "struct" or tag == "union" or tag == "enum") and builds.find_type(build, tag .. " " .. name)
+      or words[name:match "[%w_]*$"] and builds.find_type(build, name)
+   if not found then
+      words[name] = nil
+      local nearest = text.nearest(name, text.sorted_keys(words))
+      local remedy = nearest and ("did you mean '%s'?"):format(nearest) or "name a struct, typedef or enum that it defines"
+      errors.raise("%s: %s has no type '%s'; %s", who, title(state), name, remedy)
+   end
+   return found --[[@as kiln.Type]]
+end
+
+return programs

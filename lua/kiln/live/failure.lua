@@ -1,0 +1,85 @@
+-- Turns a Lua error into a report: the message, the source line, and the calls that led there.
+local errors = require "kiln.core.errors"
+local excerpt = require "kiln.core.excerpt"
+local files = require "kiln.core.files"
+local inline = require "kiln.core.compiler.inline"
+local text = require "kiln.core.text"
+
+local failure = {}
+
+local MAX_CALLERS = 8
+
+---@return kiln.Caller[] # The user's frames, innermost first.
+local function user_frames()
+   local frames = {}
+   for level = 3, 200 do
+      local info = debug.getinfo(level, "Sl")
+      if not info then
+         break
+      end
+      frames[#frames + 1] = errors.is_user_frame(info) and errors.locate_frame(info) or nil
+   end
+   return frames
+end
+
+---Lua cuts a long path down to "...its/tail.lua".
+---@param name string
+---@return string?
+local function script_named(name)
+   local tail = name:match "^%.%.%.(.+)"
+   for path in pairs(inline.scripts) do
+      if path == name or tail and path:sub(-#tail) == tail then
+         return path
+      end
+   end
+end
+
+---@param value any
+---@return string
+local function message_of(value)
+   local metatable = debug.getmetatable(value)
+   if type(value) == "string" or math.type(value) or metatable and metatable.__tostring then
+      local is_text, message = pcall(tostring, value)
+      return is_text and message or "an error that cannot be printed"
+   end
+   return "the script raised " .. errors.describe(value)
+end
+
+---@param message string
+---@return boolean
+local function is_compiler_report(message)
+   return message:find "^[^\n]-:%d+:%d+: %a+: " ~= nil or message:find "^[^\n:]-: error: " ~= nil
+end
+
+---A message handler for `xpcall`.
+---@param value any
+---@return string
+function failure.explain(value)
+   local message, frames = message_of(value), user_frames()
+   if is_compiler_report(message) then
+      return message
+   end
+   local name, number, rest = message:match "^([^\n]-):(%d+): (.*)"
+   local path, line = name and script_named(name), tonumber(number)
+   if not path and frames[1] and frames[1].path then
+      path, line, rest = frames[1].path, frames[1].line, message
+   end
+   if not path then
+      return message
+   end
+   -- Past the first few, the places that `require` tried are system folders.
+   rest = rest:gsub("\n\tno field package.preload[^\n]*", ""):gsub("\n\tno file '/usr/[^\n]*", "")
+   local lines = { ("%s:%d: %s"):format(path, line, rest) }
+   local content = text.lines(files.read_source(path) or "")[line]
+   lines[2] = content and content:find "%S" and excerpt.format(line, content) or nil
+   local seen = { [path .. ":" .. line] = true }
+   for _, frame in ipairs(frames) do
+      local place = frame.name .. ":" .. frame.line
+      if not seen[place] and #lines < MAX_CALLERS + 2 then
+         lines[#lines + 1], seen[place] = "  called from " .. place, true
+      end
+   end
+   return table.concat(lines, "\n")
+end
+
+return failure

@@ -1,0 +1,161 @@
+-- The device-side pass from a script's memory to 8-bit pixels.
+local buffers = require "kiln.core.buffer"
+local check = require "kiln.core.check"
+local colormaps = require "kiln.live.colormaps"
+local errors = require "kiln.core.errors"
+local image_formats = require "kiln.core.image_formats"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local programs = require "kiln.core.program"
+local text = require "kiln.core.text"
+
+local present = {}
+
+local WHO = "kiln.show"
+
+---How memory becomes colours.
+---@class kiln.Look
+---@field channel integer?  From 0; nil to show the channels as a colour.
+---@field colormap string
+---@field range [number, number]?  Nil for the field's own least and greatest value.
+
+---@param memory kiln.Memory
+local function check_showable(memory)
+   local shape, type = memory.shape, memory.type
+   if #shape ~= 2 or memory.width * memory.height == 0 then
+      local is_flat_buffer = #shape == 1 and object.state(memory).class == "buffer"
+      local remedy = is_flat_buffer and ('; give it a shape with :as("%s", width, height)'):format(type.name) or ""
+      errors.raise("%s: a picture needs a width and a height, but this is %s%s", WHO, text.shape(shape), remedy)
+   elseif object.state(memory).class == "image" then
+      if memory.kind ~= "image2d_t" then
+         errors.raise("%s: an %s cannot be shown; copy it into a 2D image", WHO, memory.kind)
+      end
+   elseif not type.lanes or type.lanes > 4 then
+      errors.raise("%s: cannot show %s; have a kernel write one to four numbers for each pixel", WHO, type.name)
+   end
+end
+
+---@param memory kiln.Memory
+---@return integer channels
+---@return number? full  The value of full intensity, if the storage implies one.
+function present.channels(memory)
+   local format = image_formats.parse(object.state(memory).format or "")
+   local type = memory.type
+   local channels = format and format.name:find "%d%d%d" and 3 or type.lanes or 3
+   if format and format.normalized then
+      return channels, 1
+   end
+   local FULL = { char = 127, short = 32767, ushort = 65535, half = 1, float = 1, double = 1 }
+   return channels, channels > 1 and (FULL[type.scalar] or 255) or nil
+end
+
+---@param range any
+---@return [number, number]?
+local function check_range(range)
+   if range == "auto" then
+      return nil
+   end
+   local low, high = table.unpack(type(range) == "table" and #range == 2 and range or {})
+   if not (math.type(low) and math.type(high) and math.abs(low) < 3e38 and math.abs(high) < 3e38 and low ~= high) then
+      check.refuse(WHO, "option 'range'", '"auto" or two different numbers, as in { 0, 1 }', range)
+   end
+   return { low, high }
+end
+
+local CHANNELS = { r = 0, g = 1, b = 2, a = 3, x = 0, y = 1, z = 2, w = 3 }
+
+---Checks that `memory` can be shown, and fills in what the options leave out.
+---@param memory kiln.Memory
+---@param options { colormap: string?, range: any, channel: string? }
+---@return kiln.Look
+function present.look(memory, options)
+   check_showable(memory)
+   local channels, full = present.channels(memory)
+   local channel = options.channel and check.choice(WHO, "channel", options.channel, CHANNELS)
+   if channel and channel >= channels then
+      errors.raise("%s: there is no channel '%s' among %s", WHO, options.channel, text.count(channels, "channel"))
+   elseif channels == 1 then
+      channel = (object.state(memory).format or ""):find "^a%d" and 3 or 0
+   elseif not channel and (options.colormap or options.range == "auto") then
+      errors.raise('%s: a colormap or automatic range needs one number for each pixel; add channel = "x"', WHO)
+   end
+   local is_picture = full and (not channel or channels == 1)
+   local colormap = options.colormap or is_picture and "gray" or "viridis"
+   check.choice(WHO, "colormap", colormap, colormaps.STOPS)
+   local range = options.range or is_picture and { 0, full } or "auto"
+   return { channel = channel, colormap = colormap, range = check_range(range) }
+end
+
+---What the pass needs, made once for each context.
+---@generic T
+---@param context kiln.Context
+---@param key string
+---@param make fun(): T
+---@return T
+local function resource(context, key, make)
+   local state = object.state(context)
+   state.present = state.present or {}
+   state.present[key] = state.present[key] or make()
+   return state.present[key]
+end
+
+---@param source kiln.Memory
+---@param is_field boolean
+---@param to_image boolean
+---@return kiln.Program
+local function program_for(source, is_field, to_image)
+   local format, type = object.state(source).format, source.type
+   local key = ("%s %s %s"):format(format or type.scalar .. type.lanes, is_field, to_image)
+   return resource(source.context, key, function()
+      return programs.builtin(source.context, "present.cl", {
+         READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
+         SCALAR = not format and type.scalar,
+         LANES = not format and type.lanes,
+         IS_HALF = type.scalar == "half",
+         FIELD = is_field,
+         TO_IMAGE = to_image,
+      })
+   end)
+end
+
+---A fixed group: PoCL compiles again for each new one, which would make resizing stutter.
+---@param kernel kiln.Kernel
+---@param width integer
+---@param height integer
+---@return table
+local function cover(kernel, width, height)
+   local limit = kernel.work_group_size
+   local group = kernel.context.device.type == "gpu" and limit >= 256 and { 32, 8 } or { math.min(64, limit), 1 }
+   return { width, height, group = group, pad = true }
+end
+
+local ROWS_PER_ITEM = 32 -- As in present.cl.
+
+---Builds what `paint` will need, so that no GL object is held during a build.
+---@param source kiln.Memory
+---@param look kiln.Look
+---@param target kiln.Memory
+---@return fun() paint
+function present.prepare(source, look, target)
+   local context, size = source.context, source.shape
+   local program = program_for(source, look.channel ~= nil, native.object.class_of(target) == "image")
+   local extent = resource(context, "extent", function()
+      return buffers.new(context, "int2", 1)
+   end)
+   local colormap = resource(context, look.colormap, function()
+      return buffers.new(context, "uint", colormaps.colors(look.colormap))
+   end)
+   if not object.state(source).format and source.type.lanes == 3 then
+      source = source:as(source.type.scalar .. "4")
+   end
+   return function()
+      local channel, paint, measure = look.channel or 0, program.paint, program.measure
+      if not look.range then
+         extent:fill { 0x7FFFFFFF, -0x80000000 }
+         measure(cover(measure, size[1], (size[2] - 1) // ROWS_PER_ITEM + 1), source, size, channel, extent)
+      end
+      paint(cover(paint, size[1], size[2]), source, size, channel, look.range or { 0, 0 }, extent, colormap, target)
+   end
+end
+
+return present

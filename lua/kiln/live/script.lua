@@ -1,0 +1,90 @@
+-- Runs a user's Lua: each load gets fresh globals and fresh copies of the user's own modules.
+local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
+local inline = require "kiln.core.compiler.inline"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+
+local script = {}
+
+local REGISTRY_GLOBALS = 2 -- LUA_RIDX_GLOBALS, which `load` and `require` give to new chunks.
+
+local main_folder = "."
+
+---@type string[]
+local user_modules = {}
+
+---@param path string
+---@param environment table?
+---@return function? chunk
+---@return string? failure
+function script.load_file(path, environment)
+   local code, reason = files.read_source(path, "script")
+   if not code then
+      return nil, ("cannot read %s: %s%s"):format(path, reason, files.suggest(path))
+   end
+   inline.scripts[path] = true
+   -- Text only: malformed bytecode can crash Lua.
+   return load(code:gsub("^#[^\n]*", ""), "@" .. path, "t", environment or debug.getregistry()[REGISTRY_GLOBALS])
+end
+
+---Looks beside the file that asks, beside the main script, then along `package.path`.
+---@param name string
+---@return function|string|nil loader
+---@return string? path
+local function search_user_module(name)
+   local relative, candidates = name:gsub("%.", "/"), {}
+   for _, folder in ipairs { paths.caller_folder(), main_folder } do
+      for _, ending in ipairs { ".lua", "/init.lua" } do
+         local path = paths.join(folder, relative .. ending)
+         candidates[#candidates + 1] = not candidates[path] and path or nil
+         candidates[path] = true
+      end
+   end
+   local on_path = package.searchpath(name, package.path)
+   candidates[#candidates + 1] = on_path and not on_path:find "/share/lua/" and on_path or nil
+   for _, path in ipairs(candidates) do
+      files.depend_on(path, "script")
+      if native.file.status(path) then
+         local chunk, failure = script.load_file(path)
+         user_modules[#user_modules + 1] = name
+         return chunk or error(failure, 0), path
+      end
+   end
+   return ("no file '%s'"):format(table.concat(candidates, "'\n\tno file '"))
+end
+
+---Kiln's own modules keep the globals that they were loaded with, whatever scripts do to theirs.
+---@param path string  Of the main script.
+---@param arguments string[]
+---@return table globals
+function script.fresh_globals(path, arguments)
+   main_folder = paths.folder(path)
+   if package.searchers[2] ~= search_user_module then
+      table.insert(package.searchers, 2, search_user_module)
+   end
+   for _, name in ipairs(user_modules) do
+      package.loaded[name] = nil
+   end
+   user_modules = {}
+
+   local globals = {}
+   for name, value in pairs(_G) do
+      globals[name] = value
+   end
+   globals._G, globals.arg = globals, { [0] = path, table.unpack(arguments) }
+   function globals.loadfile(name, _, environment)
+      return script.load_file(paths.from_caller("loadfile", name), environment)
+   end
+   function globals.dofile(name)
+      local chunk, failure = script.load_file(paths.from_caller("dofile", name))
+      if not chunk then
+         return tostring(failure):find "^cannot read" and errors.raise("%s", failure) or error(failure, 0)
+      end
+      return chunk()
+   end
+   debug.getregistry()[REGISTRY_GLOBALS] = globals
+   return globals
+end
+
+return script

@@ -1,0 +1,226 @@
+-- A running script: its frame function, its clock, and what survives when it is loaded again.
+-- `kiln live` and `kiln run` drive the same object.
+local Params = require "kiln.live.params"
+local Views = require "kiln.live.views"
+local check = require "kiln.core.check"
+local contexts = require "kiln.core.context"
+local errors = require "kiln.core.errors"
+local failure = require "kiln.live.failure"
+local param_kinds = require "kiln.live.param_kinds"
+local script = require "kiln.live.script"
+
+---@class kiln.SketchOptions
+---@field path string
+---@field arguments string[]?
+---@field settings table<string, string>?
+---@field make_canvas kiln.CanvasMaker?
+
+---What the world looks like to one frame.
+---@class kiln.FrameInput
+---@field time number?  If not the last frame's time plus `dt`.
+---@field dt number
+---@field width integer
+---@field height integer
+---@field mouse [number, number]?  In pixels of the picture; nil for its centre.
+---@field buttons table<string, boolean>?
+---@field keys table<string, boolean>?
+---@field pressed table<string, boolean>?
+---@field scroll number?
+
+---@class kiln.Sketch
+---@field path string
+---@field arguments string[]
+---@field params kiln.Params
+---@field views kiln.Views
+---@field kept table<string, { value: any, arguments: table }>
+---@field keep_depth integer  How many `kiln.keep` makers are running.
+---@field frame_function function?
+---@field time number  Of the last frame.
+---@field index integer  Of the next frame.
+local Sketch = {}
+Sketch.__index = Sketch
+
+Sketch.DEFAULT_SIZE = { 1280, 720 }
+
+---The one that `kiln.frame`, `kiln.keep`, `kiln.param` and `kiln.show` speak to.
+---@type kiln.Sketch
+Sketch.current = nil
+
+---@param options kiln.SketchOptions
+---@return kiln.Sketch
+function Sketch.new(options)
+   Sketch.current = setmetatable({
+      path = options.path,
+      arguments = options.arguments or {},
+      params = Params.new(options.settings or {}),
+      views = Views.new(options.make_canvas),
+      kept = {},
+      keep_depth = 0,
+      time = 0.0,
+      index = 0,
+   }, Sketch)
+   return Sketch.current
+end
+
+---@param frame_function any
+function Sketch:set_frame(frame_function)
+   check.kind("kiln.frame", "the argument", frame_function, "function")
+   if self.frame_function then
+      errors.raise "kiln.frame: the script has a frame function already; call both from one"
+   end
+   self.frame_function = frame_function
+end
+
+---Plain tables, such as a size `{ w, h }`, are new on every load, so they count by content.
+---@param value any
+---@param depth integer
+---@return any
+local function snapshot(value, depth)
+   if type(value) ~= "table" or getmetatable(value) or depth > 8 then
+      return value
+   end
+   local copy = {}
+   for key, item in pairs(value) do
+      copy[key] = snapshot(item, depth + 1)
+   end
+   return copy
+end
+
+---@param a any
+---@param b any
+---@param depth integer
+---@return boolean
+local function same(a, b, depth)
+   if a == b or a ~= a and b ~= b then
+      return true
+   elseif type(a) ~= "table" or type(b) ~= "table" or getmetatable(a) or getmetatable(b) or depth > 8 then
+      return false
+   end
+   for key, item in pairs(a) do
+      if not same(item, b[key], depth + 1) then
+         return false
+      end
+   end
+   for key in pairs(b) do
+      if a[key] == nil then
+         return false
+      end
+   end
+   return true
+end
+
+---@param name any
+---@param make any
+---@param ... any
+---@return any ...
+function Sketch:keep(name, make, ...)
+   check.kind("kiln.keep", "the name", name, "string")
+   check.kind("kiln.keep", "the second argument", make, "function")
+   local arguments, entry = table.pack(...), self.kept[name]
+   if not entry or not same(entry.arguments, arguments, 0) then
+      self.keep_depth = self.keep_depth + 1
+      local _ <close> = setmetatable({}, {
+         __close = function()
+            self.keep_depth = self.keep_depth - 1
+         end,
+      })
+      entry = { arguments = snapshot(arguments, 0), value = table.pack(make(...)) }
+      if entry.value[1] == nil then
+         errors.raise("kiln.keep: the function for '%s' returned nothing; return what is to be kept", name)
+      end
+      self.kept[name] = entry
+   end
+   return table.unpack(entry.value, 1, entry.value.n)
+end
+
+---Runs the user's code and waits for the device. What it shows appears only if all goes well.
+---@param action function
+---@return string? report
+function Sketch:attempt(action)
+   local succeeded, report = xpcall(function()
+      action()
+      contexts.finish_all()
+      self.views:commit()
+   end, failure.explain)
+   if not succeeded then
+      self.views:roll_back()
+      return report
+   end
+end
+
+---Runs the script from the top. If that fails, kept values and parameters are as they were.
+---@return string? report
+function Sketch:load()
+   local kept, roll_back_params = {}, self.params:begin_load()
+   for name, entry in pairs(self.kept) do
+      kept[name] = entry
+   end
+   self.frame_function = nil
+   self.views:mark_stale()
+   local report = self:attempt(function()
+      script.fresh_globals(self.path, self.arguments)
+      local chunk, reason = script.load_file(self.path);
+      (chunk or error(reason, 0))(table.unpack(self.arguments))
+   end)
+   if report then
+      self.kept, self.frame_function = kept, nil
+      roll_back_params()
+   elseif not self.frame_function then
+      self.views:drop_stale()
+      self.params:release_buttons()
+   end
+   return report
+end
+
+---Forgets kept values and turns the clock back; the caller then loads the script again.
+function Sketch:reset()
+   self.kept, self.time, self.index = {}, 0.0, 0
+end
+
+local UNPRESSED = {
+   __index = function()
+      return false
+   end,
+}
+
+---@param held table<string, boolean>?
+---@return table<string, boolean>
+local function switches(held)
+   local copy = {}
+   for name, is_down in pairs(held or {}) do
+      copy[name] = is_down
+   end
+   return setmetatable(copy, UNPRESSED)
+end
+
+---@param input kiln.FrameInput
+---@return string? report
+function Sketch:step(input)
+   local picture = self.views.list[1] or input
+   local mouse = param_kinds.copy(input.mouse) or { picture.width / 2, picture.height / 2 }
+   mouse.x, mouse.y = mouse[1], mouse[2]
+   local frame = {
+      time = input.time or self.index == 0 and 0.0 or self.time + input.dt,
+      dt = input.dt,
+      index = self.index,
+      width = input.width,
+      height = input.height,
+      mouse = mouse,
+      buttons = switches(input.buttons),
+      keys = switches(input.keys),
+      pressed = switches(input.pressed),
+      scroll = input.scroll or 0.0,
+   }
+   local time = frame.time
+   local report = self:attempt(function()
+      self.frame_function(frame)
+   end)
+   if not report then
+      self.time, self.index = time, self.index + 1
+      self.views:drop_stale()
+      self.params:release_buttons()
+   end
+   return report
+end
+
+return Sketch

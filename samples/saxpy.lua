@@ -1,0 +1,6 @@
+-- The smallest whole script:  kiln run samples/saxpy.lua
+local kiln = require "kiln"
+local blas = kiln.program "saxpy.cl"
+local x, y = kiln.buffer("float", { 1, 2, 3 }), kiln.buffer("float", 3)
+blas.saxpy(#x, 2.0, x, y)
+print(table.unpack(y:read())) --> 2.0  4.0  6.0
