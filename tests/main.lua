@@ -1,0 +1,13 @@
+-- Runs one test file inside Kiln, and writes "PASSED FAILED SKIPPED" for tests/run to add up.
+-- KILN_TEST_ONLY is a Lua pattern that picks tests by name.
+local luaunit = require "luaunit"
+
+local file, counts_path = ...
+local suite = dofile(file)
+
+local runner = luaunit.LuaUnit.new()
+runner:runSuiteByInstances({ { "suite", suite } }, "--verbose", "--pattern", os.getenv "KILN_TEST_ONLY" or ".")
+local result = runner.result
+
+local counts <close> = assert(io.open(counts_path, "w"))
+counts:write(("%d %d %d\n"):format(result.successCount, result.notSuccessCount, result.skippedCount))
