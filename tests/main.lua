@@ -6,8 +6,15 @@ local file, counts_path = ...
 local suite = dofile(file)
 
 local runner = luaunit.LuaUnit.new()
-runner:runSuiteByInstances({ { "suite", suite } }, "--verbose", "--pattern", os.getenv "KILN_TEST_ONLY" or ".")
+runner:runSuiteByInstances(
+   { { "suite", suite } },
+   "--verbose",
+   "--pattern",
+   os.getenv "KILN_TEST_ONLY" or "."
+)
 local result = runner.result
 
 local counts <close> = assert(io.open(counts_path, "w"))
-counts:write(("%d %d %d\n"):format(result.successCount, result.notSuccessCount, result.skippedCount))
+counts:write(
+   ("%d %d %d\n"):format(result.successCount, result.notSuccessCount, result.skippedCount)
+)

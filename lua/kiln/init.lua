@@ -81,6 +81,10 @@ end
 
 return setmetatable(kiln, {
    __index = function(_, name)
-      errors.raise("kiln has no '%s'; %s", tostring(name), text.suggest(name, text.sorted_keys(kiln)))
+      errors.raise(
+         "kiln has no '%s'; %s",
+         tostring(name),
+         text.suggest(name, text.sorted_keys(kiln))
+      )
    end,
 })

@@ -20,7 +20,10 @@ function expect.error(action, ...)
    local info = debug.getinfo(action, "S")
    local path, line = message:match "^(.-):(%d+): "
    luaunit.assertEquals(path, info.source:sub(2), message)
-   luaunit.assertTrue(tonumber(line) >= info.linedefined and tonumber(line) <= info.lastlinedefined, message)
+   luaunit.assertTrue(
+      tonumber(line) >= info.linedefined and tonumber(line) <= info.lastlinedefined,
+      message
+   )
    expect.contains(message, ...)
    return message
 end

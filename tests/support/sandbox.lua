@@ -68,7 +68,10 @@ function Sandbox:run(command, input)
    local _, how, code = os.execute(self:command_line(command) .. " <.stdin >.stdout 2>.stderr")
    local result = { status = how == "signal" and 128 + code or code }
    result.stdout, result.stderr = self:read ".stdout", self:read ".stderr"
-   assert(not result.stderr:find "Sanitizer" and not result.stderr:find "runtime error:", result.stderr)
+   assert(
+      not result.stderr:find "Sanitizer" and not result.stderr:find "runtime error:",
+      result.stderr
+   )
    return result
 end
 

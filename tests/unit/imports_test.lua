@@ -13,7 +13,8 @@ local C_LAYERS = {
 }
 
 -- Libraries that only some folders may know.
-local C_LIBRARIES = { ["^l[ua][au]"] = "bind", ["^CL/"] = "compute", ["^GLFW/"] = "gfx", ["^epoxy/"] = "gfx" }
+local C_LIBRARIES =
+   { ["^l[ua][au]"] = "bind", ["^CL/"] = "compute", ["^GLFW/"] = "gfx", ["^epoxy/"] = "gfx" }
 
 -- "init" is the module `kiln` itself.
 local LUA_LAYERS = {
@@ -44,11 +45,17 @@ function suite.test_c_layers()
    for path, code in pairs(sources "find src -name '*.[ch]'") do
       local layer = path:match "^src/(%a+)"
       for header in code:gmatch '#include "(.-)"' do
-         luaunit.assertTrue(allows(C_LAYERS[layer], header:match "^(%a+)/"), path .. " includes " .. header)
+         luaunit.assertTrue(
+            allows(C_LAYERS[layer], header:match "^(%a+)/"),
+            path .. " includes " .. header
+         )
       end
       for header in code:gmatch "#include <(.-)>" do
          for pattern, owner in pairs(C_LIBRARIES) do
-            luaunit.assertTrue(not header:find(pattern) or layer == owner, path .. " includes " .. header)
+            luaunit.assertTrue(
+               not header:find(pattern) or layer == owner,
+               path .. " includes " .. header
+            )
          end
       end
    end
@@ -59,7 +66,8 @@ function suite.test_lua_layers()
       local layer = path:match "^lua/kiln/(%a+)"
       for module in code:gmatch 'require[ (]"(kiln[^"]*)"' do
          -- Text handling knows no OpenCL, so every layer may use it.
-         local is_allowed = module == "kiln.core.text" or allows(LUA_LAYERS[layer], module:match "^kiln%.(%a+)" or "init")
+         local is_allowed = module == "kiln.core.text"
+            or allows(LUA_LAYERS[layer], module:match "^kiln%.(%a+)" or "init")
          luaunit.assertTrue(is_allowed, path .. " requires " .. module)
       end
    end

@@ -11,7 +11,11 @@ local signatures = require "kiln.core.compiler.signature"
 return function(command_line)
    local path = command_line.file
    if paths.extension(path) == "lua" then
-      console.stop(console.WRONG_USAGE, "build takes an OpenCL C file; for a script use kiln run %s", path)
+      console.stop(
+         console.WRONG_USAGE,
+         "build takes an OpenCL C file; for a script use kiln run %s",
+         path
+      )
    end
    compile.saves_builds = false -- On PoCL that would take longer than the build.
    local is_built, result = pcall(kiln.program, path)

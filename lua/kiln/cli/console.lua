@@ -22,7 +22,11 @@ end
 
 ---@param report string
 function console.report(report)
-   if native.system.is_terminal(io.stderr) and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb" then
+   if
+      native.system.is_terminal(io.stderr)
+      and (os.getenv "NO_COLOR" or "") == ""
+      and os.getenv "TERM" ~= "dumb"
+   then
       report = report:gsub("()([^\n]+)", function(position, line)
          return paint(line, position == 1)
       end)

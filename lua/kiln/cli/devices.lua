@@ -11,7 +11,11 @@ local function to_object(owner)
    for name, value in pairs(owner) do
       if type(value) == "string" then
          value = text.to_utf8(value)
-      elseif type(value) == "table" and not getmetatable(value) and #text.sorted_keys(value) > 0 then
+      elseif
+         type(value) == "table"
+         and not getmetatable(value)
+         and #text.sorted_keys(value) > 0
+      then
          setmetatable(value, { __jsonorder = text.sorted_keys(value) })
       end
       fields[name] = value
@@ -61,10 +65,22 @@ end
 ---@param default kiln.Device?
 local function print_table(default)
    for _, platform in ipairs(devices.platforms()) do
-      print(("%s (%s)"):format(platform.name, platform.version:match "^OpenCL [%d.]+" or platform.version))
+      print(
+         ("%s (%s)"):format(
+            platform.name,
+            platform.version:match "^OpenCL [%d.]+" or platform.version
+         )
+      )
       local list = devices_of(platform)
       for _, device in ipairs(list) do
-         print(("  %d  %s  %s%s"):format(device.index, device.type, device.name, device == default and "  (default)" or ""))
+         print(
+            ("  %d  %s  %s%s"):format(
+               device.index,
+               device.type,
+               device.name,
+               device == default and "  (default)" or ""
+            )
+         )
          print("     " .. summarize(device))
       end
       if #list == 0 then

@@ -27,7 +27,12 @@ local function choose_device(command_line)
       if not device then
          local source = command_line.device and "" or "KILN_DEVICE: "
          local has_any = #devices.all() > 0
-         return console.stop(has_any and console.WRONG_USAGE or console.FAILED, "%s%s", has_any and source or "", failure)
+         return console.stop(
+            has_any and console.WRONG_USAGE or console.FAILED,
+            "%s%s",
+            has_any and source or "",
+            failure
+         )
       end
       devices.choose(device)
    end
@@ -38,7 +43,12 @@ end
 local function run(argv)
    for _, module in ipairs { "argparse", "dkjson" } do
       if not package.searchpath(module, package.path) then
-         console.stop(console.FAILED, "the Lua module %s is missing: sudo apt install lua-%s", module, module)
+         console.stop(
+            console.FAILED,
+            "the Lua module %s is missing: sudo apt install lua-%s",
+            module,
+            module
+         )
       end
    end
    local command_line = require("kiln.cli.options").parse(argv)
@@ -62,7 +72,10 @@ end
 return function(argv)
    local _, result = xpcall(run, function(problem)
       return type(problem) == "table" and problem
-         or { status = console.FAILED, message = debug.traceback("kiln: internal error: " .. tostring(problem), 2) }
+         or {
+            status = console.FAILED,
+            message = debug.traceback("kiln: internal error: " .. tostring(problem), 2),
+         }
    end, argv)
    if type(result) == "table" then
       console.report(result.message)

@@ -15,7 +15,8 @@ local function parse_size(word)
    local width, height = word:lower():gsub("×", "x"):match "^(%d+)x(%d+)$"
    width, height = tonumber(width) or 0, tonumber(height) or 0
    if math.min(width, height) < 1 or math.max(width, height) > MAX_SIDE then
-      return nil, ("--size takes WIDTHxHEIGHT, each from 1 to %d, but got '%s'"):format(MAX_SIDE, word)
+      return nil,
+         ("--size takes WIDTHxHEIGHT, each from 1 to %d, but got '%s'"):format(MAX_SIDE, word)
    end
    return { width, height }
 end
@@ -41,25 +42,46 @@ end
 
 ---@param command table
 local function add_build_options(command)
-   command:option("--device", "An index from `kiln devices`, gpu, cpu, or part of a name. Also: KILN_DEVICE."):argname "SPEC"
-   command:option("-D", "Define a macro in every program."):argname("NAME[=VALUE]"):count("*"):target "defines"
-   command:option("-I", "Search a folder for includes."):argname("FOLDER"):count("*"):target "include"
+   command
+      :option(
+         "--device",
+         "An index from `kiln devices`, gpu, cpu, or part of a name. Also: KILN_DEVICE."
+      )
+      :argname "SPEC"
+   command
+      :option("-D", "Define a macro in every program.")
+      :argname("NAME[=VALUE]")
+      :count("*")
+      :target "defines"
+   command
+      :option("-I", "Search a folder for includes.")
+      :argname("FOLDER")
+      :count("*")
+      :target "include"
 end
 
 ---@param command table
 local function add_sketch_options(command)
    command:argument("FILE", "A Lua script. What follows `--` becomes its `arg`."):target "file"
    add_build_options(command)
-   command:option("--set", "Give a kiln.param its value."):argname("NAME=VALUE"):count("*"):convert(parse_setting)
-   command:option("--size", "The frame's width and height. Default: 1280x720."):argname("WxH"):convert(parse_size)
+   command
+      :option("--set", "Give a kiln.param its value.")
+      :argname("NAME=VALUE")
+      :count("*")
+      :convert(parse_setting)
+   command
+      :option("--size", "The frame's width and height. Default: 1280x720.")
+      :argname("WxH")
+      :convert(parse_size)
 end
 
 ---@return table
 local function make_parser()
-   local parser = argparse("kiln", "Kiln runs OpenCL kernels from a few lines of Lua, and shows them live.")
-      :command_target("command")
-      :help_max_width(100)
-      :epilog "Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed."
+   local parser =
+      argparse("kiln", "Kiln runs OpenCL kernels from a few lines of Lua, and shows them live.")
+         :command_target("command")
+         :help_max_width(100)
+         :epilog "Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed."
    parser:flag("--version", "Print the version."):action(function()
       print("kiln " .. native.system.version)
       os.exit(console.OK)
@@ -68,7 +90,9 @@ local function make_parser()
    local live = parser:command("live", "Open a window, and reload on every save.")
    add_sketch_options(live)
    live:flag("--hide-ui", "Fill the window with the picture alone.")
-   live:option("--interop", "How pictures reach OpenGL.", "auto"):choices { "auto", "share", "copy" }
+   live
+      :option("--interop", "How pictures reach OpenGL.", "auto")
+      :choices { "auto", "share", "copy" }
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
@@ -79,7 +103,9 @@ local function make_parser()
    build:argument("FILE", "An OpenCL C file."):target "file"
    add_build_options(build)
 
-   parser:command("devices", "List platforms and devices."):flag("--json", "Print every property as JSON.")
+   parser
+      :command("devices", "List platforms and devices.")
+      :flag("--json", "Print every property as JSON.")
    return parser
 end
 
@@ -115,11 +141,17 @@ function options.parse(argv)
    if #own == 0 then
       console.stop(console.WRONG_USAGE, "give a command\n\n%s", parser:get_help())
    elseif own[1]:find "%.lua$" or own[1]:find "%.cl$" then
-      console.stop(console.WRONG_USAGE, "give a command first: kiln live %s, or kiln run %s", own[1], own[1])
+      console.stop(
+         console.WRONG_USAGE,
+         "give a command first: kiln live %s, or kiln run %s",
+         own[1],
+         own[1]
+      )
    end
    local is_valid, result = parser:pparse(own)
    if not is_valid then
-      local command = own[1]:find "^%a" and not result:find "^unknown command" and own[1] .. " " or ""
+      local command = own[1]:find "^%a" and not result:find "^unknown command" and own[1] .. " "
+         or ""
       console.stop(console.WRONG_USAGE, "%s\nSee `kiln %s--help`.", text.trim(result), command)
    end
    result.arguments, result.settings = arguments or {}, {}

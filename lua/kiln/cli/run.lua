@@ -29,7 +29,8 @@ local function play(sketch, command_line)
    for index = 1, command_line.frames do
       if not report and sketch.frame_function then
          -- Summing steps would drift off the multiples of 1/60.
-         report = sketch:step { time = (index - 1) * STEP, dt = STEP, width = width, height = height }
+         report =
+            sketch:step { time = (index - 1) * STEP, dt = STEP, width = width, height = height }
       end
       local complaint = not report and index == 1 and sketch.params:check_settings()
       if complaint then

@@ -32,7 +32,12 @@ local function create(who, context, placement, element, data, ...)
    local count = #bytes // state.type.size
    state.shape = ... and check.shape(who, 0, ...) or { count }
    if region.volume(state.shape) ~= count then
-      errors.raise("%s: got %s for a shape of %s", who, text.count(count, "value"), text.shape(state.shape))
+      errors.raise(
+         "%s: got %s for a shape of %s",
+         who,
+         text.count(count, "value"),
+         text.shape(state.shape)
+      )
    end
    local buffer = memory.allocate(who, state)
    transfer.write_bytes(who, region.run(who, buffer), bytes, {})
@@ -87,7 +92,11 @@ local function view(who, parent, offset, element, shape)
       offset = outer.offset + offset,
       root = outer.root or parent,
    }
-   return memory.complete(errors.check(who, native.memory.view(parent, state, offset)), state, parent)
+   return memory.complete(
+      errors.check(who, native.memory.view(parent, state, offset)),
+      state,
+      parent
+   )
 end
 
 local methods = {}

@@ -36,7 +36,9 @@ end
 ---@return kiln.Context
 local function create(platform, device_or_type, raw_properties)
    local handle = devices.handle(platform)
-   return contexts.register(errors.check(WHO, native.context.create(handle, device_or_type, raw_properties)))
+   return contexts.register(
+      errors.check(WHO, native.context.create(handle, device_or_type, raw_properties))
+   )
 end
 
 ---@return kiln.Context
@@ -68,7 +70,8 @@ function contexts.finish_all()
    end
 end
 
-local NAMED_PROPERTIES = { CL_CONTEXT_INTEROP_USER_SYNC = 0x1085, CL_CONTEXT_TERMINATE_KHR = 0x2032 }
+local NAMED_PROPERTIES =
+   { CL_CONTEXT_INTEROP_USER_SYNC = 0x1085, CL_CONTEXT_TERMINATE_KHR = 0x2032 }
 NAMED_PROPERTIES.CL_CONTEXT_MEMORY_INITIALIZE_KHR = 0x2030
 
 ---Their values are addresses, which the driver would follow.

@@ -144,7 +144,9 @@ function devices.strongest(candidates)
    end
    local best = candidates[1]
    for _, device in ipairs(candidates) do
-      if rank(device) > rank(best) or rank(device) == rank(best) and power(device) > power(best) then
+      if
+         rank(device) > rank(best) or rank(device) == rank(best) and power(device) > power(best)
+      then
          best = device
       end
    end
@@ -191,9 +193,15 @@ function devices.find(spec)
    if device then
       return device
    end
-   local lines = { ("no device matches '%s'; use an index, a type or part of a name:"):format(spec) }
+   local lines =
+      { ("no device matches '%s'; use an index, a type or part of a name:"):format(spec) }
    for _, known in ipairs(all) do
-      lines[#lines + 1] = ("  %d  %s  %s (%s)"):format(known.index, known.type, known.name, known.platform.name)
+      lines[#lines + 1] = ("  %d  %s  %s (%s)"):format(
+         known.index,
+         known.type,
+         known.name,
+         known.platform.name
+      )
    end
    if tostring(spec):lower() == "rusticl" and not os.getenv "RUSTICL_ENABLE" then
       lines[#lines + 1] = "rusticl offers devices only when asked: set RUSTICL_ENABLE=llvmpipe"

@@ -23,7 +23,9 @@ local LOST_DEVICE = "; an earlier kernel may have touched memory outside its buf
 ---@param message string
 ---@return string
 function faults.driver(message)
-   local is_lost = message:find "unknown error" or message:find "INVALID_COMMAND_QUEUE" or message:find "OUT_OF_RESOURCES"
+   local is_lost = message:find "unknown error"
+      or message:find "INVALID_COMMAND_QUEUE"
+      or message:find "OUT_OF_RESOURCES"
    return message .. (is_lost and LOST_DEVICE or "")
 end
 
@@ -43,8 +45,14 @@ local function explain_foreign(option, class, value)
    if actual == class and is_live then
       return ("option '%s': the %s belongs to another context"):format(option, class)
    end
-   local hint = class == "event" and ", which a launch or transfer returns when given event = true" or ""
-   return ("option '%s' takes %s%s, but got %s"):format(option, class == "event" and "events" or "a queue", hint, describe(value))
+   local hint = class == "event" and ", which a launch or transfer returns when given event = true"
+      or ""
+   return ("option '%s' takes %s%s, but got %s"):format(
+      option,
+      class == "event" and "events" or "a queue",
+      hint,
+      describe(value)
+   )
 end
 
 function faults.queue_option(value)
@@ -56,7 +64,9 @@ function faults.after_option(value)
 end
 
 function faults.too_many_events(limit)
-   return ("option 'after' takes at most %d events; use queue:barrier() to wait for more"):format(limit)
+   return ("option 'after' takes at most %d events; use queue:barrier() to wait for more"):format(
+      limit
+   )
 end
 
 function launch_faults.launch_driver(_, message)
@@ -75,7 +85,10 @@ function launch_faults.argument_count(kernel, given)
    if given < 0 then
       return "the range is missing: the number of work-items comes first; " .. signature(kernel)
    end
-   local problem = ("takes %s after the range, but got %d"):format(text.count(#parameters, "argument"), given)
+   local problem = ("takes %s after the range, but got %d"):format(
+      text.count(#parameters, "argument"),
+      given
+   )
    if given < #parameters then
       local range_too = given == #parameters - 1 and ", or the range is" or ""
       problem = ("%s: '%s' is missing%s"):format(problem, parameters[given + 1].name, range_too)
@@ -100,11 +113,13 @@ function launch_faults.named_arguments(kernel, given)
    end
    for key in next, given do
       if type(key) ~= "string" and key ~= 1 then
-         return "in braces only the range goes without a name, and a 2D range is { w, h }; " .. signature(kernel)
+         return "in braces only the range goes without a name, and a 2D range is { w, h }; "
+            .. signature(kernel)
       end
    end
    if #missing > 0 then
-      local verb = #missing == 1 and "argument '%s' is missing or nil; " or "arguments '%s' are missing or nil; "
+      local verb = #missing == 1 and "argument '%s' is missing or nil; "
+         or "arguments '%s' are missing or nil; "
       return verb:format(table.concat(missing, "', '")) .. signature(kernel)
    end
    return "the range is missing: the number of work-items comes first, without a name"
@@ -118,7 +133,13 @@ local function subject(kernel, index)
 end
 
 function launch_faults.argument_value(kernel, index, value, code, path)
-   return values.explain(subject(kernel, index), state_of(kernel).parameters[index].type, value, code, path)
+   return values.explain(
+      subject(kernel, index),
+      state_of(kernel).parameters[index].type,
+      value,
+      code,
+      path
+   )
 end
 
 ---Those about one argument. They return what follows "argument 2 'src' is global float*, but".
@@ -137,7 +158,8 @@ function argument_faults.argument_kind(parameter, value)
    })[parameter.kind]
    local element = parameter.type and types.state(parameter.type).builtin
    local example = ("kiln.buffer(%s, ...)"):format(element and '"' .. element .. '"' or "type")
-   remedy = remedy or ("it takes a buffer: %s%s"):format(example, value and "" or ", or kiln.null for none")
+   remedy = remedy
+      or ("it takes a buffer: %s%s"):format(example, value and "" or ", or kiln.null for none")
    return ("got %s; %s"):format(describe(value), remedy)
 end
 
@@ -152,25 +174,57 @@ end
 function argument_faults.argument_type(parameter, buffer)
    local held, wanted = types.state(buffer.type), types.state(parameter.type)
    local holds = "the buffer holds " .. types.label(buffer.type)
-   if held.fields and wanted.fields and held.name:match "[%w_]*$" == wanted.name:match "[%w_]*$" then
-      return ("the buffer was made for another layout of it, %s in %d bytes, and now it is %s in %d; "
-         .. "make it again (in the window, Ctrl+R resets; giving kiln.keep the type as an argument does it by itself)"):format(
+   if
+      held.fields
+      and wanted.fields
+      and held.name:match "[%w_]*$" == wanted.name:match "[%w_]*$"
+   then
+      return (
+         "the buffer was made for another layout of it, %s in %d bytes, and now it is %s in %d; "
+         .. "make it again (in the window, Ctrl+R resets; giving kiln.keep the type as an argument does it by itself)"
+      ):format(
          types.outline(buffer.type),
          held.size,
          types.outline(parameter.type),
          wanted.size
       )
    elseif not wanted.builtin then
-      return ('%s; make it with kiln.type(program, "%s"), or reinterpret it with :as'):format(holds, wanted.name)
+      return ('%s; make it with kiln.type(program, "%s"), or reinterpret it with :as'):format(
+         holds,
+         wanted.name
+      )
    elseif held.scalar == wanted.scalar and wanted.count == 3 then
-      return ('%s, and %s takes %d bytes, not %d, so packed triples would be misread; make a "%s" buffer, '
-         .. "or take %s* and use vload3"):format(holds, wanted.builtin, wanted.size, wanted.size // 4 * 3, wanted.builtin, wanted.scalar)
+      return (
+         '%s, and %s takes %d bytes, not %d, so packed triples would be misread; make a "%s" buffer, '
+         .. "or take %s* and use vload3"
+      ):format(
+         holds,
+         wanted.builtin,
+         wanted.size,
+         wanted.size // 4 * 3,
+         wanted.builtin,
+         wanted.scalar
+      )
    elseif held.scalar == wanted.scalar and held.count == 3 then
-      return ('%s, which is padded to %d bytes; use %s:as "%s" to see the padding too'):format(holds, held.size, parameter.name, wanted.builtin)
+      return ('%s, which is padded to %d bytes; use %s:as "%s" to see the padding too'):format(
+         holds,
+         held.size,
+         parameter.name,
+         wanted.builtin
+      )
    elseif native.type.reads_as(buffer.type, parameter.type) then
-      return ("the buffer's %d %s do not make a whole number of %s"):format(#buffer, held.name, wanted.name)
+      return ("the buffer's %d %s do not make a whole number of %s"):format(
+         #buffer,
+         held.name,
+         wanted.name
+      )
    elseif held.size ~= wanted.size and held.builtin then
-      return ('%s; make a "%s" buffer, or use %s:as "%s" to reinterpret its bytes'):format(holds, wanted.builtin, parameter.name, wanted.builtin)
+      return ('%s; make a "%s" buffer, or use %s:as "%s" to reinterpret its bytes'):format(
+         holds,
+         wanted.builtin,
+         parameter.name,
+         wanted.builtin
+      )
    end
    return ('%s; use %s:as "%s" to reinterpret it'):format(holds, parameter.name, wanted.builtin)
 end
@@ -183,7 +237,9 @@ function argument_faults.argument_constant(_, buffer, kernel)
 end
 
 function argument_faults.argument_alignment(parameter)
-   return ("the slice does not start at a multiple of %d bytes, as that type must"):format(parameter.type.size)
+   return ("the slice does not start at a multiple of %d bytes, as that type must"):format(
+      parameter.type.size
+   )
 end
 
 function argument_faults.argument_mapped()
@@ -214,8 +270,15 @@ for code, explain in pairs(argument_faults) do
    launch_faults[code] = function(kernel, index, value)
       local parameter = state_of(kernel).parameters[index]
       local builtin = parameter.type and types.state(parameter.type).builtin
-      local meaning = builtin and builtin ~= parameter.type.name and (" (%s is %s)"):format(parameter.type.name, builtin)
-      return ("%s is %s%s, but %s"):format(subject(kernel, index), parameter.declared, meaning or "", explain(parameter, value, kernel))
+      local meaning = builtin
+         and builtin ~= parameter.type.name
+         and (" (%s is %s)"):format(parameter.type.name, builtin)
+      return ("%s is %s%s, but %s"):format(
+         subject(kernel, index),
+         parameter.declared,
+         meaning or "",
+         explain(parameter, value, kernel)
+      )
    end
 end
 
@@ -223,7 +286,8 @@ function launch_faults.too_much_local(kernel, _, arguments, own_bytes)
    local state, limit = state_of(kernel), kernel.context.device.local_mem_size
    local total, largest, largest_bytes = 0.0, nil, 0.0
    for i, parameter in ipairs(state.parameters) do
-      local bytes = parameter.kind == "local" and (#arguments[i] + 0.0) * (parameter.type and parameter.type.size or 1)
+      local bytes = parameter.kind == "local"
+         and (#arguments[i] + 0.0) * (parameter.type and parameter.type.size or 1)
       if bytes then
          total = total + bytes
          if bytes > largest_bytes then
@@ -232,8 +296,12 @@ function launch_faults.too_much_local(kernel, _, arguments, own_bytes)
       end
    end
    total = total + own_bytes
-   local problem = ("needs %.0f bytes of local memory, but the device's limit is %d"):format(total, limit)
-   local room = largest and math.floor((limit - (total - largest_bytes)) / (largest_bytes / #arguments[largest]))
+   local problem = ("needs %.0f bytes of local memory, but the device's limit is %d"):format(
+      total,
+      limit
+   )
+   local room = largest
+      and math.floor((limit - (total - largest_bytes)) / (largest_bytes / #arguments[largest]))
    if room and room > 0 then
       return ("%s; %s can have at most %d elements"):format(problem, subject(kernel, largest), room)
    end
@@ -241,13 +309,21 @@ function launch_faults.too_much_local(kernel, _, arguments, own_bytes)
 end
 
 function launch_faults.image_aliased(kernel, _, _, _, first, second)
-   return ("%s and %s are the same image, and what a kernel reads from an image it writes is undefined; "
-      .. "use two images and swap them"):format(subject(kernel, first), subject(kernel, second))
+   return (
+      "%s and %s are the same image, and what a kernel reads from an image it writes is undefined; "
+      .. "use two images and swap them"
+   ):format(subject(kernel, first), subject(kernel, second))
 end
 
 function launch_faults.slice_aliased(kernel, _, _, _, first, second)
-   return ("%s is a slice that overlaps %s, which works only if it starts at a multiple of %d bytes; "
-      .. "pass the whole buffer and an offset instead"):format(subject(kernel, first), subject(kernel, second), kernel.context.device.mem_base_addr_align // 8)
+   return (
+      "%s is a slice that overlaps %s, which works only if it starts at a multiple of %d bytes; "
+      .. "pass the whole buffer and an offset instead"
+   ):format(
+      subject(kernel, first),
+      subject(kernel, second),
+      kernel.context.device.mem_base_addr_align // 8
+   )
 end
 
 ---@param code string

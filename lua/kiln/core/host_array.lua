@@ -48,7 +48,10 @@ end
 function host_arrays.ready(who, array, will_change)
    local state = state_of(array)
    if will_change and state.read_only then
-      errors.raise('%s: the buffer is mapped for reading; map it with "read_write" to change it', who)
+      errors.raise(
+         '%s: the buffer is mapped for reading; map it with "read_write" to change it',
+         who
+      )
    elseif state.in_flight then
       state.in_flight = false
       host_arrays.catch_up(state.context)

@@ -28,7 +28,9 @@ local function supported_formats(context, kind)
    if not state.image_formats[kind] then
       local set = {}
       local code = image_formats.KINDS[kind].code
-      for _, pair in ipairs(context.device.image_support and native.context.image_formats(context, code) or {}) do
+      for _, pair in
+         ipairs(context.device.image_support and native.context.image_formats(context, code) or {})
+      do
          local name = image_formats.name(pair[1], pair[2])
          if name then
             set[name] = true
@@ -62,7 +64,14 @@ local function check_format(who, context, name, kind)
       errors.raise("%s: '%s' is no image format; %s", who, name, remedy)
    elseif not supported[name] then
       local all = table.concat(text.sorted_keys(supported), " ")
-      errors.raise("%s: %s has no %s of format %s; it has: %s", who, context.device.name, kind, name, all)
+      errors.raise(
+         "%s: %s has no %s of format %s; it has: %s",
+         who,
+         context.device.name,
+         kind,
+         name,
+         all
+      )
    end
    return format --[[@as kiln.ImageFormat]]
 end
@@ -116,9 +125,17 @@ function images.new(context, format, ...)
       sizes.n = sizes.n - 1
    end
    local shape = check.shape(WHO, 1, table.unpack(sizes, 1, sizes.n))
-   local kind = ("image%dd%s%s_t"):format(#shape, options.layers and "_array" or "", options.buffer and "_buffer" or "")
+   local kind = ("image%dd%s%s_t"):format(
+      #shape,
+      options.layers and "_array" or "",
+      options.buffer and "_buffer" or ""
+   )
    if not image_formats.KINDS[kind] then
-      errors.raise("%s: OpenCL has no %s; layers need one or two sizes, and buffer needs one", WHO, kind)
+      errors.raise(
+         "%s: OpenCL has no %s; layers need one or two sizes, and buffer needs one",
+         WHO,
+         kind
+      )
    end
    shape[#shape + 1] = options.layers and check.whole(WHO, "layers", options.layers, 1)
    return memory.allocate(WHO, images.describe(WHO, context, format, kind, shape))
@@ -142,7 +159,8 @@ local FILTERS = { nearest = 0x1140, linear = 0x1141 }
 function images.sampler(context, options)
    local who = "kiln.sampler"
    check_support(who, context)
-   options = check.options(who, options, { normalized = "boolean", address = "string", filter = "string" })
+   options =
+      check.options(who, options, { normalized = "boolean", address = "string", filter = "string" })
    local address, filter = options.address or "clamp_to_edge", options.filter or "nearest"
    local address_code = check.choice(who, "address mode", address, ADDRESSING)
    local filter_code = check.choice(who, "filter", filter, FILTERS)
@@ -150,15 +168,23 @@ function images.sampler(context, options)
    if address:find "repeat" and not normalized then
       errors.raise("%s: address mode '%s' is undefined unless normalized = true", who, address)
    end
-   local sampler = errors.check(who, native.sampler.create(context, normalized, address_code, filter_code))
-   native.object.set_state(sampler, { context = context, normalized = normalized, address = address, filter = filter })
+   local sampler =
+      errors.check(who, native.sampler.create(context, normalized, address_code, filter_code))
+   native.object.set_state(
+      sampler,
+      { context = context, normalized = normalized, address = address, filter = filter }
+   )
    return object.adopt(context, sampler)
 end
 
 object.define("sampler", {
    fields = object.plain_fields("context", "normalized", "address", "filter"),
    describe = function(_, state)
-      return ("sampler (%s, %s%s)"):format(state.filter, state.address, state.normalized and ", normalized" or "")
+      return ("sampler (%s, %s%s)"):format(
+         state.filter,
+         state.address,
+         state.normalized and ", normalized" or ""
+      )
    end,
 })
 

@@ -104,7 +104,10 @@ end
 image_formats.KINDS = {
    image1d_t = { code = 0x10F4, limits = { "image2d_max_width" } },
    image2d_t = { code = 0x10F1, limits = { "image2d_max_width", "image2d_max_height" } },
-   image3d_t = { code = 0x10F2, limits = { "image3d_max_width", "image3d_max_height", "image3d_max_depth" } },
+   image3d_t = {
+      code = 0x10F2,
+      limits = { "image3d_max_width", "image3d_max_height", "image3d_max_depth" },
+   },
    image1d_array_t = { code = 0x10F5, limits = { "image2d_max_width", "image_max_array_size" } },
    image2d_array_t = {
       code = 0x10F3,

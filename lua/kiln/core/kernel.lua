@@ -42,7 +42,10 @@ end
 
 local fields = object.plain_fields("name", "context")
 
-for known, ask in pairs { [properties.KERNEL] = native.kernel.info, [properties.KERNEL_GROUP] = native.kernel.group_info } do
+for known, ask in pairs {
+   [properties.KERNEL] = native.kernel.info,
+   [properties.KERNEL_GROUP] = native.kernel.group_info,
+} do
    for name, property in pairs(known) do
       fields[name] = function(self)
          return errors.check("kernel." .. name, properties.query(property, ask, self))
@@ -70,7 +73,8 @@ object.define("kernel", {
    describe = function(_, state)
       return "kernel " .. signatures.format(state.name, state.parameters)
    end,
-}).__call = native.kernel.launch
+}).__call =
+   native.kernel.launch
 
 object.define("local array", {
    permanent = true,

@@ -45,7 +45,8 @@ end
 function memory.allocate(who, state, options)
    local bytes = allocation.check_size(who, state.context, state.type, state.shape)
    return allocation.make(who, bytes, function()
-      local made, failure, is_out_of_memory = native.memory.create(state.context, state, state.placement)
+      local made, failure, is_out_of_memory =
+         native.memory.create(state.context, state, state.placement)
       if not made then
          return nil, failure, is_out_of_memory
       end
@@ -67,7 +68,16 @@ end
 ---@return kiln.Memory
 local function clone(self)
    local state, copy = memory.state(self), {}
-   for _, key in ipairs { "class", "context", "type", "shape", "format", "kind", "order", "data_type" } do
+   for _, key in ipairs {
+      "class",
+      "context",
+      "type",
+      "shape",
+      "format",
+      "kind",
+      "order",
+      "data_type",
+   } do
       copy[key] = state[key]
    end
    local made = memory.allocate(state.class .. ":clone", copy, { undefined = true })
@@ -116,7 +126,12 @@ function memory.define(class, methods, own_fields)
       end,
       describe = function(self, state)
          local element = state.format or state.type.name
-         return ("%s %s[%s] %s"):format(class, element, text.shape(state.shape), transfer.preview(self))
+         return ("%s %s[%s] %s"):format(
+            class,
+            element,
+            text.shape(state.shape),
+            transfer.preview(self)
+         )
       end,
    })
 end

@@ -44,7 +44,8 @@ end
 function programs.install(state, build)
    for name, kernel in pairs(state.kernels) do
       native.object.release(kernel)
-      kernels.state(kernel).gone = build and ("%s no longer has a kernel '%s'"):format(title(state), name)
+      kernels.state(kernel).gone = build
+            and ("%s no longer has a kernel '%s'"):format(title(state), name)
          or ("the program of kernel '%s' has been closed"):format(name)
       rawset(state.program, name, nil)
    end
@@ -63,7 +64,8 @@ function Program:__index(name)
       errors.raise("%s has been closed", title(state))
    end
    local names = text.sorted_keys(self)
-   local remedy = #names == 0 and "it defines none; mark a function with `kernel`" or text.suggest(name, names)
+   local remedy = #names == 0 and "it defines none; mark a function with `kernel`"
+      or text.suggest(name, names)
    errors.raise("%s has no kernel '%s'; %s", title(state), tostring(name), remedy)
 end
 
@@ -77,7 +79,10 @@ end
 
 function Program:__tostring()
    local path = states[self].recipe.path
-   return ("program %s{%s}"):format(path and path .. " " or "", table.concat(text.sorted_keys(self), ", "))
+   return ("program %s{%s}"):format(
+      path and path .. " " or "",
+      table.concat(text.sorted_keys(self), ", ")
+   )
 end
 
 ---@param context kiln.Context
@@ -85,7 +90,8 @@ end
 ---@return kiln.ProgramState
 local function create(context, recipe)
    local build = builds.get(context, recipe)
-   local state = { program = setmetatable({}, Program), context = context, recipe = recipe, kernels = {} }
+   local state =
+      { program = setmetatable({}, Program), context = context, recipe = recipe, kernels = {} }
    states[state.program] = state
    programs.install(state, build)
    return state
@@ -123,7 +129,11 @@ function programs.from_text(context, code, options)
    local who = "kiln.compile"
    check.kind(who, "the source", code, "string")
    if #code > files.MAX_SOURCE_BYTES or code:find("\0", 1, true) then
-      errors.raise("%s: the source must be text of at most %s", who, text.bytes(files.MAX_SOURCE_BYTES))
+      errors.raise(
+         "%s: the source must be text of at most %s",
+         who,
+         text.bytes(files.MAX_SOURCE_BYTES)
+      )
    elseif not code:find "[\n({]" and paths.extension(code) == "cl" then
       errors.raise("%s takes source code; for a file use kiln.program", who)
    end
@@ -139,7 +149,11 @@ end
 ---@return kiln.Program
 function programs.builtin(context, name, defines)
    local path = "kernels/" .. name
-   local recipe = { code = assert(native.system.embedded(path)), folder = ".", caller = { name = path, line = 1 } }
+   local recipe = {
+      code = assert(native.system.embedded(path)),
+      folder = ".",
+      caller = { name = path, line = 1 },
+   }
    return create(context, recipes.complete(path, recipe, { defines = defines }, true)).program
 end
 
@@ -184,12 +198,16 @@ function programs.type(program, name)
    local tag = code:match("%f[%w_](%a+)%s+" .. name .. "%s*{")
    local found = types.builtin(name)
       or build.types[name]
-      or (tag == "struct" or tag == "union" or tag == "enum") and builds.find_type(build, tag .. " " .. name)
+      or (tag == "struct" or tag == "union" or tag == "enum") and builds.find_type(
+         build,
+         tag .. " " .. name
+      )
       or words[name:match "[%w_]*$"] and builds.find_type(build, name)
    if not found then
       words[name] = nil
       local nearest = text.nearest(name, text.sorted_keys(words))
-      local remedy = nearest and ("did you mean '%s'?"):format(nearest) or "name a struct, typedef or enum that it defines"
+      local remedy = nearest and ("did you mean '%s'?"):format(nearest)
+         or "name a struct, typedef or enum that it defines"
       errors.raise("%s: %s has no type '%s'; %s", who, title(state), name, remedy)
    end
    return found --[[@as kiln.Type]]

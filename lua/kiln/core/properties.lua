@@ -45,7 +45,8 @@ end
 local function versioned_names(bytes)
    local list = {}
    for at = 1, #bytes - 67, 68 do
-      list[#list + 1] = { name = line(bytes:sub(at + 4, at + 67)), version = version(bytes:sub(at)) }
+      list[#list + 1] =
+         { name = line(bytes:sub(at + 4, at + 67)), version = version(bytes:sub(at)) }
    end
    return list
 end
@@ -169,7 +170,10 @@ properties.DEVICE = {
    image_max_array_size = { 0x1041, number },
    partition_max_sub_devices = { 0x1043, number },
    partition_properties = { 0x1044, partitions },
-   partition_affinity_domain = { 0x1045, flags "numa l4_cache l3_cache l2_cache l1_cache next_partitionable" },
+   partition_affinity_domain = {
+      0x1045,
+      flags "numa l4_cache l3_cache l2_cache l1_cache next_partitionable",
+   },
    preferred_interop_user_sync = { 0x1048, boolean },
    printf_buffer_size = { 0x1049, number },
    image_pitch_alignment = { 0x104A, number },
@@ -181,7 +185,10 @@ properties.DEVICE = {
    queue_on_device_max_size = { 0x1050, number },
    max_on_device_queues = { 0x1051, number },
    max_on_device_events = { 0x1052, number },
-   svm_capabilities = { 0x1053, flags "coarse_grain_buffer fine_grain_buffer fine_grain_system atomics" },
+   svm_capabilities = {
+      0x1053,
+      flags "coarse_grain_buffer fine_grain_buffer fine_grain_system atomics",
+   },
    global_variable_preferred_total_size = { 0x1054, number },
    max_pipe_args = { 0x1055, number },
    pipe_max_active_reservations = { 0x1056, number },
@@ -238,11 +245,21 @@ properties.KERNEL_GROUP = {
 properties.ARGUMENT = {
    address_qualifier = {
       0x1196,
-      enumeration { [0x119B] = "global", [0x119C] = "local", [0x119D] = "constant", [0x119E] = "private" },
+      enumeration {
+         [0x119B] = "global",
+         [0x119C] = "local",
+         [0x119D] = "constant",
+         [0x119E] = "private",
+      },
    },
    access_qualifier = {
       0x1197,
-      enumeration { [0x11A0] = "read_only", [0x11A1] = "write_only", [0x11A2] = "read_write", [0x11A3] = "none" },
+      enumeration {
+         [0x11A0] = "read_only",
+         [0x11A1] = "write_only",
+         [0x11A2] = "read_write",
+         [0x11A3] = "none",
+      },
    },
    type_name = { 0x1198, line },
    type_qualifier = { 0x1199, flags "const restrict volatile pipe" },

@@ -14,7 +14,8 @@ function queues.new(context, options)
    local out_of_order = check.options(who, options, { out_of_order = "boolean" }).out_of_order
    -- Running in order is one valid way to run out of order.
    local can_reorder = (context.device.queue_properties or {}).out_of_order
-   local queue = errors.check(who, native.context.create_queue(context, out_of_order and can_reorder))
+   local queue =
+      errors.check(who, native.context.create_queue(context, out_of_order and can_reorder))
    local state = object.state(queue)
    state.context, state.out_of_order = context, out_of_order and can_reorder or false
    return object.adopt(context, queue)
@@ -28,7 +29,8 @@ object.define("queue", {
    },
    fields = object.plain_fields("context", "out_of_order"),
    describe = function(_, state)
-      return (state.out_of_order and "out-of-order queue on " or "queue on ") .. state.context.device.name
+      return (state.out_of_order and "out-of-order queue on " or "queue on ")
+         .. state.context.device.name
    end,
 })
 

@@ -7,7 +7,8 @@ local text = require "kiln.core.text"
 
 local faults = {}
 
-faults.OPTIONS = { group = true, offset = true, pad = true, queue = true, after = true, event = true }
+faults.OPTIONS =
+   { group = true, offset = true, pad = true, queue = true, after = true, event = true }
 
 function faults.range_number(_, part, value)
    local class, is_live = native.object.class_of(value)
@@ -15,22 +16,33 @@ function faults.range_number(_, part, value)
    if class and not is_live then
       return "the range is unusable: " .. object.explain_release(value)
    elseif part ~= "range" then
-      return ("the %s takes whole numbers from %d up, but got %s"):format(part, part == "group" and 1 or 0, got)
+      return ("the %s takes whole numbers from %d up, but got %s"):format(
+         part,
+         part == "group" and 1 or 0,
+         got
+      )
    elseif math.type(value) then
       local remedy = value > 0 and value < 2 ^ 60 and "; divide with //" or ""
       return ("the range takes whole numbers from 0 to 2^60, but got %s%s"):format(got, remedy)
    elseif getmetatable(value) == "program" then
       return "call a kernel with a dot, not a colon"
    end
-   return "the range comes first and is a number, a buffer, an image or { w, h, d }, but got " .. got
+   return "the range comes first and is a number, a buffer, an image or { w, h, d }, but got "
+      .. got
 end
 
 function faults.range_dimensions(_, _, range)
-   return ("a range has one to three sizes, as in { w, h, group = 8 }, but got %d"):format(rawlen(range))
+   return ("a range has one to three sizes, as in { w, h, group = 8 }, but got %d"):format(
+      rawlen(range)
+   )
 end
 
 function faults.range_axes(_, part, given, dimensions)
-   return ("the %s has %s, but the range has %d"):format(part, text.count(rawlen(given), "size"), dimensions)
+   return ("the %s has %s, but the range has %d"):format(
+      part,
+      text.count(rawlen(given), "size"),
+      dimensions
+   )
 end
 
 function faults.range_flag(_, part, value)
@@ -44,7 +56,9 @@ function faults.range_option(_, _, key)
 end
 
 function faults.range_too_large(_, range)
-   return ("a range of %s is more than a device can count; loop inside the kernel"):format(text.shape(range.size))
+   return ("a range of %s is more than a device can count; loop inside the kernel"):format(
+      text.shape(range.size)
+   )
 end
 
 ---@param kernel kiln.Kernel
@@ -79,8 +93,14 @@ function faults.group_does_not_divide(kernel, range)
    local padded, working = {}, {}
    for axis, size in ipairs(range.size) do
       padded[axis] = (size + range.group[axis] - 1) // range.group[axis] * range.group[axis]
-      local divisors = nearby_divisors(size, range.group[axis], #range.size == 1 and largest_group(kernel, range, 1) or range.group[axis])
-      working[axis] = #range.size == 1 and text.list(divisors, "or") or divisors[#divisors] or range.group[axis]
+      local divisors = nearby_divisors(
+         size,
+         range.group[axis],
+         #range.size == 1 and largest_group(kernel, range, 1) or range.group[axis]
+      )
+      working[axis] = #range.size == 1 and text.list(divisors, "or")
+         or divisors[#divisors]
+         or range.group[axis]
    end
    local is_required = kernel.compile_work_group_size[1] > 0
    return ("%s %s does not divide range %s; use a range of %s (pad = true)%s"):format(
@@ -114,7 +134,8 @@ end
 
 function faults.group_not_required(kernel, range)
    local required = kernel.compile_work_group_size
-   local remedy = required[#range.size + 1] and region.volume { table.unpack(required, #range.size + 1) } > 1
+   local remedy = required[#range.size + 1]
+         and region.volume { table.unpack(required, #range.size + 1) } > 1
          and "give the range as many dimensions"
       or "leave `group` out to get it"
    return ("the kernel's reqd_work_group_size is %s, but the group is %s; %s"):format(

@@ -104,7 +104,13 @@ function region.box(who, memory, origin, size)
          )
       end
    end
-   return { memory = memory, origin = origin, size = size, count = region.volume(size), flat = false }
+   return {
+      memory = memory,
+      origin = origin,
+      size = size,
+      count = region.volume(size),
+      flat = false,
+   }
 end
 
 ---@param who string
@@ -117,7 +123,13 @@ function region.run(who, memory, first, count)
    first, count = region.check_run(who, state.class, state.count, first, count)
    local is_buffer = state.class == "buffer"
    if is_buffer or #state.shape == 1 then
-      return { memory = memory, origin = { first }, size = { count }, count = count, flat = is_buffer }
+      return {
+         memory = memory,
+         origin = { first },
+         size = { count },
+         count = count,
+         flat = is_buffer,
+      }
    elseif count ~= state.count then
       errors.raise(
          "%s: the image has %s, but got %d; for a part of it give origin and size",
@@ -162,7 +174,13 @@ function region.element(who, memory, coordinates)
       end
       return region.box(who, memory, origin, size)
    elseif coordinates.n ~= #shape then
-      errors.raise("%s: got %d coordinates, but the %s is %s", who, coordinates.n, state.class, text.shape(shape))
+      errors.raise(
+         "%s: got %d coordinates, but the %s is %s",
+         who,
+         coordinates.n,
+         state.class,
+         text.shape(shape)
+      )
    end
    for axis, length in ipairs(shape) do
       local line = ("%s's %s axis"):format(state.class, ("xyz"):sub(axis, axis))

@@ -81,7 +81,13 @@ end
 ---@param remedy string
 local function check_same_elements(who, held, wanted, remedy)
    if held.size ~= wanted.size or not native.type.reads_as(held, wanted) then
-      errors.raise("%s: cannot move %s into %s; %s", who, types.label(held), types.label(wanted), remedy)
+      errors.raise(
+         "%s: cannot move %s into %s; %s",
+         who,
+         types.label(held),
+         types.label(wanted),
+         remedy
+      )
    end
 end
 
@@ -114,7 +120,12 @@ local function exchange_with_array(who, kind, memory, array, options)
    check_same_elements(who, from, to, "give the host array the same type")
    local place = region.from_options(who, memory, options, kind == "write" and state.count or nil)
    if place.count > state.count then
-      errors.raise("%s: the region has %d elements, but the host array only %d", who, place.count, state.count)
+      errors.raise(
+         "%s: the region has %d elements, but the host array only %d",
+         who,
+         place.count,
+         state.count
+      )
    end
    state.in_flight = options.event
    return submit(who, { kind = kind, place = place, size = place.size, host = array }, options)
@@ -131,7 +142,11 @@ function transfer.write_bytes(who, place, bytes, options)
    if block then
       native.host.set_bytes(block, 0, bytes)
    end
-   return submit(who, { kind = "write", place = place, size = place.size, host = block or bytes }, options)
+   return submit(
+      who,
+      { kind = "write", place = place, size = place.size, host = block or bytes },
+      options
+   )
 end
 
 ---@param self kiln.Memory
@@ -171,7 +186,12 @@ function methods.write(self, data, first)
    local count = #bytes // self.type.size
    local place = region.from_options(who, self, options, count)
    if place.count ~= count then
-      errors.raise("%s: the region has %s, but got %d", who, text.count(place.count, "element"), count)
+      errors.raise(
+         "%s: the region has %s, but got %d",
+         who,
+         text.count(place.count, "element"),
+         count
+      )
    end
    return transfer.write_bytes(who, place, bytes, options)
 end
@@ -224,7 +244,11 @@ function methods.fill(self, value, first, count)
    local can_repeat = state.class == "image" and not bytes:find "[^\0]"
       or place.flat and pattern and state.offset % #pattern == 0
    if can_repeat then
-      return submit(who, { kind = "fill", place = place, size = place.size, host = pattern }, options)
+      return submit(
+         who,
+         { kind = "fill", place = place, size = place.size, host = pattern },
+         options
+      )
    end
    return transfer.write_bytes(who, place, bytes:rep(place.count), options)
 end
@@ -282,7 +306,12 @@ function methods.copy_from(self, source, options)
    if source.context ~= self.context then
       errors.raise("%s: the source belongs to another context; use write(source:bytes())", who)
    end
-   check_same_elements(who, source.type, self.type, "reinterpret a buffer with :as, or convert in a kernel")
+   check_same_elements(
+      who,
+      source.type,
+      self.type,
+      "reinterpret a buffer with :as, or convert in a kernel"
+   )
    check_unmapped(who, source)
    local available = #source - (math.type(options.from) and options.from or 0)
    local place = region.from_options(who, self, options, math.max(available, 0))

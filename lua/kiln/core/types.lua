@@ -106,7 +106,11 @@ end
 function types.struct(name, size, fields)
    local parts = { size }
    for _, field in ipairs(fields) do
-      parts[#parts + 1] = ("%s@%d:%d"):format(field.name, field.offset, types.state(field.type).layout)
+      parts[#parts + 1] = ("%s@%d:%d"):format(
+         field.name,
+         field.offset,
+         types.state(field.type).layout
+      )
    end
    return intern("{" .. table.concat(parts, " "), { name = name, size = size, fields = fields })
 end

@@ -120,7 +120,11 @@ function values.pack(who, type, sequence)
    if not bytes then
       local position = table.remove(path, 1)
       local value = rawget(sequence, position)
-      errors.raise("%s: %s", who, values.explain("values[" .. position .. "]", type, value, code, path))
+      errors.raise(
+         "%s: %s",
+         who,
+         values.explain("values[" .. position .. "]", type, value, code, path)
+      )
    end
    return bytes --[[@as string]]
 end

@@ -55,7 +55,8 @@ end
 ---@param spec kiln.ParamSpec
 ---@return string # " from 0 to 1", if there are bounds.
 local function bounds(spec)
-   return (spec.min and " from " .. spec.min or "") .. (spec.max and (spec.min and " to " or " up to ") .. spec.max or "")
+   return (spec.min and " from " .. spec.min or "")
+      .. (spec.max and (spec.min and " to " or " up to ") .. spec.max or "")
 end
 
 ---@param spec kiln.ParamSpec
@@ -126,7 +127,8 @@ function kinds.clamp(spec, value)
       end
       return vector
    end
-   return math.type(value) and math.max(spec.min or value, math.min(spec.max or value, value)) or value
+   return math.type(value) and math.max(spec.min or value, math.min(spec.max or value, value))
+      or value
 end
 
 local SWITCHES = { ["true"] = true, on = true, yes = true, ["1"] = true }
@@ -219,14 +221,25 @@ function kinds.specify(name, default, options)
    local who = ("%s '%s'"):format(WHO, name)
    options = check.options(who, options, OPTIONS)
    local color = options.color ~= false and not options.choices and parse_color(default)
-   local spec = { name = name, default = color or default, kind = color and "color" or kind_of(default, options) }
+   local spec = {
+      name = name,
+      default = color or default,
+      kind = color and "color" or kind_of(default, options),
+   }
    if not spec.kind then
-      check.refuse(who, "the default", 'a number, true or false, a string, "#rrggbb" or a vector', default)
+      check.refuse(
+         who,
+         "the default",
+         'a number, true or false, a string, "#rrggbb" or a vector',
+         default
+      )
    end
-   spec.min, spec.max, spec.log, spec.integer = options.min, options.max, options.log, options.integer
+   spec.min, spec.max, spec.log, spec.integer =
+      options.min, options.max, options.log, options.integer
    spec.choices = kinds.copy(options.choices)
    check_options_agree(who, spec)
-   local accepted, expected = kinds.accept(spec, spec.kind == "button" and (default or false) or spec.default or false)
+   local accepted, expected =
+      kinds.accept(spec, spec.kind == "button" and (default or false) or spec.default or false)
    if accepted == nil then
       check.refuse(who, "the default", expected, default)
    end

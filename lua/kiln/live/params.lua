@@ -20,7 +20,10 @@ Params.__index = Params
 ---@param settings table<string, string>
 ---@return kiln.Params
 function Params.new(settings)
-   return setmetatable({ by_name = {}, list = {}, settings = settings, bad_setting = false }, Params)
+   return setmetatable(
+      { by_name = {}, list = {}, settings = settings, bad_setting = false },
+      Params
+   )
 end
 
 ---@param state kiln.ParamState
@@ -29,11 +32,21 @@ local function make_handle(state)
    return setmetatable({}, {
       __metatable = "parameter",
       __index = function(_, key)
-         check.choice("parameter '" .. state.name .. "'", "field", key, { value = true, name = true })
+         check.choice(
+            "parameter '" .. state.name .. "'",
+            "field",
+            key,
+            { value = true, name = true }
+         )
          return param_kinds.copy(state[key])
       end,
       __newindex = function(_, key, value)
-         check.choice("parameter '" .. state.name .. "'", "field that can be set", key, { value = true })
+         check.choice(
+            "parameter '" .. state.name .. "'",
+            "field that can be set",
+            key,
+            { value = true }
+         )
          local accepted, expected = param_kinds.accept(state, value)
          if accepted == nil then
             check.refuse("parameter '" .. state.name .. "'", "the value", expected, value)
@@ -52,7 +65,11 @@ end
 function Params:starting_value(spec, previous)
    local setting = self.settings[spec.name]
    -- Someone who edits a default wants to see it.
-   if previous and previous.kind == spec.kind and (setting or param_kinds.equal(previous.default, spec.default)) then
+   if
+      previous
+      and previous.kind == spec.kind
+      and (setting or param_kinds.equal(previous.default, spec.default))
+   then
       local kept = param_kinds.accept(spec, param_kinds.clamp(spec, previous.value))
       if kept ~= nil then
          return kept
@@ -107,7 +124,9 @@ function Params:begin_load()
       self.list = list
       for name, state in pairs(self.by_name) do
          local old = saved[state]
-         for _, key in ipairs(old and { "value", "is_declared", table.unpack(param_kinds.SPEC_FIELDS) } or {}) do
+         for _, key in
+            ipairs(old and { "value", "is_declared", table.unpack(param_kinds.SPEC_FIELDS) } or {})
+         do
             state[key] = old[key]
          end
          self.by_name[name] = old and state

@@ -24,14 +24,25 @@ local function check_showable(memory)
    local shape, type = memory.shape, memory.type
    if #shape ~= 2 or memory.width * memory.height == 0 then
       local is_flat_buffer = #shape == 1 and object.state(memory).class == "buffer"
-      local remedy = is_flat_buffer and ('; give it a shape with :as("%s", width, height)'):format(type.name) or ""
-      errors.raise("%s: a picture needs a width and a height, but this is %s%s", WHO, text.shape(shape), remedy)
+      local remedy = is_flat_buffer
+            and ('; give it a shape with :as("%s", width, height)'):format(type.name)
+         or ""
+      errors.raise(
+         "%s: a picture needs a width and a height, but this is %s%s",
+         WHO,
+         text.shape(shape),
+         remedy
+      )
    elseif object.state(memory).class == "image" then
       if memory.kind ~= "image2d_t" then
          errors.raise("%s: an %s cannot be shown; copy it into a 2D image", WHO, memory.kind)
       end
    elseif not type.lanes or type.lanes > 4 then
-      errors.raise("%s: cannot show %s; have a kernel write one to four numbers for each pixel", WHO, type.name)
+      errors.raise(
+         "%s: cannot show %s; have a kernel write one to four numbers for each pixel",
+         WHO,
+         type.name
+      )
    end
 end
 
@@ -56,7 +67,15 @@ local function check_range(range)
       return nil
    end
    local low, high = table.unpack(type(range) == "table" and #range == 2 and range or {})
-   if not (math.type(low) and math.type(high) and math.abs(low) < 3e38 and math.abs(high) < 3e38 and low ~= high) then
+   if
+      not (
+         math.type(low)
+         and math.type(high)
+         and math.abs(low) < 3e38
+         and math.abs(high) < 3e38
+         and low ~= high
+      )
+   then
       check.refuse(WHO, "option 'range'", '"auto" or two different numbers, as in { 0, 1 }', range)
    end
    return { low, high }
@@ -73,11 +92,19 @@ function present.look(memory, options)
    local channels, full = present.channels(memory)
    local channel = options.channel and check.choice(WHO, "channel", options.channel, CHANNELS)
    if channel and channel >= channels then
-      errors.raise("%s: there is no channel '%s' among %s", WHO, options.channel, text.count(channels, "channel"))
+      errors.raise(
+         "%s: there is no channel '%s' among %s",
+         WHO,
+         options.channel,
+         text.count(channels, "channel")
+      )
    elseif channels == 1 then
       channel = (object.state(memory).format or ""):find "^a%d" and 3 or 0
    elseif not channel and (options.colormap or options.range == "auto") then
-      errors.raise('%s: a colormap or automatic range needs one number for each pixel; add channel = "x"', WHO)
+      errors.raise(
+         '%s: a colormap or automatic range needs one number for each pixel; add channel = "x"',
+         WHO
+      )
    end
    local is_picture = full and (not channel or channels == 1)
    local colormap = options.colormap or is_picture and "gray" or "viridis"
@@ -125,7 +152,8 @@ end
 ---@return table
 local function cover(kernel, width, height)
    local limit = kernel.work_group_size
-   local group = kernel.context.device.type == "gpu" and limit >= 256 and { 32, 8 } or { math.min(64, limit), 1 }
+   local group = kernel.context.device.type == "gpu" and limit >= 256 and { 32, 8 }
+      or { math.min(64, limit), 1 }
    return { width, height, group = group, pad = true }
 end
 
@@ -138,7 +166,8 @@ local ROWS_PER_ITEM = 32 -- As in present.cl.
 ---@return fun() paint
 function present.prepare(source, look, target)
    local context, size = source.context, source.shape
-   local program = program_for(source, look.channel ~= nil, native.object.class_of(target) == "image")
+   local program =
+      program_for(source, look.channel ~= nil, native.object.class_of(target) == "image")
    local extent = resource(context, "extent", function()
       return buffers.new(context, "int2", 1)
    end)
@@ -152,9 +181,24 @@ function present.prepare(source, look, target)
       local channel, paint, measure = look.channel or 0, program.paint, program.measure
       if not look.range then
          extent:fill { 0x7FFFFFFF, -0x80000000 }
-         measure(cover(measure, size[1], (size[2] - 1) // ROWS_PER_ITEM + 1), source, size, channel, extent)
+         measure(
+            cover(measure, size[1], (size[2] - 1) // ROWS_PER_ITEM + 1),
+            source,
+            size,
+            channel,
+            extent
+         )
       end
-      paint(cover(paint, size[1], size[2]), source, size, channel, look.range or { 0, 0 }, extent, colormap, target)
+      paint(
+         cover(paint, size[1], size[2]),
+         source,
+         size,
+         channel,
+         look.range or { 0, 0 },
+         extent,
+         colormap,
+         target
+      )
    end
 end
 

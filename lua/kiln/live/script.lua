@@ -25,7 +25,12 @@ function script.load_file(path, environment)
    end
    inline.scripts[path] = true
    -- Text only: malformed bytecode can crash Lua.
-   return load(code:gsub("^#[^\n]*", ""), "@" .. path, "t", environment or debug.getregistry()[REGISTRY_GLOBALS])
+   return load(
+      code:gsub("^#[^\n]*", ""),
+      "@" .. path,
+      "t",
+      environment or debug.getregistry()[REGISTRY_GLOBALS]
+   )
 end
 
 ---Looks beside the file that asks, beside the main script, then along `package.path`.
@@ -79,7 +84,8 @@ function script.fresh_globals(path, arguments)
    function globals.dofile(name)
       local chunk, failure = script.load_file(paths.from_caller("dofile", name))
       if not chunk then
-         return tostring(failure):find "^cannot read" and errors.raise("%s", failure) or error(failure, 0)
+         return tostring(failure):find "^cannot read" and errors.raise("%s", failure)
+            or error(failure, 0)
       end
       return chunk()
    end

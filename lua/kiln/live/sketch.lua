@@ -93,7 +93,13 @@ end
 local function same(a, b, depth)
    if a == b or a ~= a and b ~= b then
       return true
-   elseif type(a) ~= "table" or type(b) ~= "table" or getmetatable(a) or getmetatable(b) or depth > 8 then
+   elseif
+      type(a) ~= "table"
+      or type(b) ~= "table"
+      or getmetatable(a)
+      or getmetatable(b)
+      or depth > 8
+   then
       return false
    end
    for key, item in pairs(a) do
@@ -126,7 +132,10 @@ function Sketch:keep(name, make, ...)
       })
       entry = { arguments = snapshot(arguments, 0), value = table.pack(make(...)) }
       if entry.value[1] == nil then
-         errors.raise("kiln.keep: the function for '%s' returned nothing; return what is to be kept", name)
+         errors.raise(
+            "kiln.keep: the function for '%s' returned nothing; return what is to be kept",
+            name
+         )
       end
       self.kept[name] = entry
    end

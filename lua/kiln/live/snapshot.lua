@@ -19,7 +19,8 @@ local function join(pictures)
    for y = 0, height - 1 do
       for _, picture in ipairs(pictures) do
          local stride = 4 * picture.width
-         parts[#parts + 1] = y < picture.height and picture.bytes:sub(y * stride + 1, (y + 1) * stride)
+         parts[#parts + 1] = y < picture.height
+               and picture.bytes:sub(y * stride + 1, (y + 1) * stride)
             or BLACK:rep(picture.width)
       end
    end
@@ -35,7 +36,11 @@ function snapshot.save(views, path)
    local pictures = {}
    for _, view in ipairs(views.list) do
       pictures[#pictures + 1] = view.front
-         and { width = view.front.pixels.width, height = view.front.pixels.height, bytes = view.front:read() }
+         and {
+            width = view.front.pixels.width,
+            height = view.front.pixels.height,
+            bytes = view.front:read(),
+         }
    end
    if #pictures == 0 then
       return nil, "nothing was shown; call kiln.show with a buffer or an image"

@@ -68,7 +68,8 @@ function Views:named(name)
    if #self.list >= MAX_VIEWS then
       errors.raise("kiln.show: at most %d views can be shown; use a name again", MAX_VIEWS)
    end
-   self.list[#self.list + 1] = { name = name, width = 1, height = 1, is_painted = false, is_stale = false }
+   self.list[#self.list + 1] =
+      { name = name, width = 1, height = 1, is_painted = false, is_stale = false }
    return self.list[#self.list]
 end
 
@@ -78,7 +79,10 @@ end
 local function fits(canvas, memory)
    local pixels = canvas.pixels
    local _, is_live = native.object.class_of(pixels)
-   return is_live and pixels.context == memory.context and pixels.width == memory.width and pixels.height == memory.height
+   return is_live
+      and pixels.context == memory.context
+      and pixels.width == memory.width
+      and pixels.height == memory.height
 end
 
 local OPTIONS = { name = "string", colormap = "string", range = "table|string", channel = "string" }
@@ -102,7 +106,8 @@ function Views:show(memory, options)
       view.back = view.back or self.make_canvas(memory.context, memory.width, memory.height)
       view.back:paint(present.prepare(memory, look, view.back.pixels))
    end
-   view.width, view.height, view.is_painted, view.is_stale = memory.width, memory.height, true, false
+   view.width, view.height, view.is_painted, view.is_stale =
+      memory.width, memory.height, true, false
 end
 
 ---Puts what was painted on display. The device must have finished.

@@ -34,7 +34,8 @@ compile.running = 0
 ---@return kiln.BuildOutcome
 function compile.run(context, input, options, is_binary)
    options = "-cl-kernel-arg-info " .. options
-   local compilation = errors.check("build", native.program.start(context, input, options, is_binary))
+   local compilation =
+      errors.check("build", native.program.start(context, input, options, is_binary))
    compile.running = compile.running + 1
    while background[coroutine.running()] and not native.program.is_done(compilation) do
       coroutine.yield()
@@ -81,7 +82,12 @@ function compile.cached(context, code, options)
       end
    end
    local compilation, outcome = compile.run(context, code, options)
-   if not outcome.failure and compile.saves_builds and disk_cache.is_enabled() and #unsaved < MAX_UNSAVED then
+   if
+      not outcome.failure
+      and compile.saves_builds
+      and disk_cache.is_enabled()
+      and #unsaved < MAX_UNSAVED
+   then
       unsaved[#unsaved + 1] = { key = key, compilation = compilation, log = outcome.log }
    end
    return compilation, outcome

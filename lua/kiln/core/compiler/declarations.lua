@@ -63,7 +63,12 @@ local function split_statements(tokens)
    local statements, current = {}, {}
    for _, token in ipairs(tokens) do
       local before = current[#current]
-      if type(token) == "table" and token.opener == "{" and type(before) == "table" and before.opener == "(" then
+      if
+         type(token) == "table"
+         and token.opener == "{"
+         and type(before) == "table"
+         and before.opener == "("
+      then
          current = {}
       elseif token == ";" then
          statements[#statements + 1], current = current, {}

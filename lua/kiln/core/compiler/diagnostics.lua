@@ -18,7 +18,8 @@ local diagnostics = {}
 ---@field line integer?  In the text that the driver was given.
 ---@field column integer?
 
-local SEVERITIES = { error = "error", ["fatal error"] = "error", warning = "warning", note = "note" }
+local SEVERITIES =
+   { error = "error", ["fatal error"] = "error", warning = "warning", note = "note" }
 
 ---Every file of the user's is pasted into one, so a header can only be the driver's.
 ---@param file string
@@ -66,7 +67,10 @@ local function parse_link_error(line, code)
       if name then
          local length, rest = name:match "^_Z(%d+)(.*)"
          name = scan.original_name(length and rest:sub(1, tonumber(length)) or name)
-         local entry = { severity = "error", message = ("function '%s' is called but never defined"):format(name) }
+         local entry = {
+            severity = "error",
+            message = ("function '%s' is called but never defined"):format(name),
+         }
          local position = scan.mask(code):match(".*()%f[%w_]" .. name .. "%s*%(")
          if position then
             entry.line, entry.column = scan.line_at(code, position)
@@ -104,7 +108,12 @@ local function locate(inclusion, line, column)
    if inclusion.inline then
       return inline.locate(inclusion, line, column)
    end
-   return { path = inclusion.path, line = line, column = column, content = inclusion.unit.lines[line] }
+   return {
+      path = inclusion.path,
+      line = line,
+      column = column,
+      content = inclusion.unit.lines[line],
+   }
 end
 
 ---@param severity string
@@ -113,7 +122,13 @@ end
 function diagnostics.format(severity, problem)
    local place = locate(problem.inclusion, problem.line, problem.column)
    local lines = {
-      ("%s:%d:%d: %s: %s"):format(place.path, place.line, place.column, severity, text.to_utf8(problem.message)),
+      ("%s:%d:%d: %s: %s"):format(
+         place.path,
+         place.line,
+         place.column,
+         severity,
+         text.to_utf8(problem.message)
+      ),
       excerpt.format(place.line, place.content or "", place.column),
    }
    local inclusion, includers = problem.inclusion, {}
@@ -161,7 +176,10 @@ function diagnostics.report(source, outcome)
    end
    for i, entry in ipairs(entries) do
       -- Warnings must not crowd out the errors.
-      if #parts < MAX_REPORTED and (entry.severity == "error" or not has_error or i <= MAX_REPORTED // 2) then
+      if
+         #parts < MAX_REPORTED
+         and (entry.severity == "error" or not has_error or i <= MAX_REPORTED // 2)
+      then
          parts[#parts + 1] = diagnostics.format_entry(source, entry)
       end
    end

@@ -55,7 +55,8 @@ function disk_cache.get(key)
       return nil
    end
    -- The whole key is stored, so a collision of names is only a miss.
-   local is_whole, stored_key, value, checksum = pcall(string.unpack, "<s8s8i8", content, #HEADER + 1)
+   local is_whole, stored_key, value, checksum =
+      pcall(string.unpack, "<s8s8i8", content, #HEADER + 1)
    if is_whole and stored_key == key and checksum == native.system.hash(value) then
       native.file.touch(path)
       return value

@@ -48,8 +48,11 @@ end
 ---@param column integer
 ---@return kiln.Place
 function inline.locate(inclusion, number, column)
-   local caller, lines = inclusion.inline --[[@as kiln.Caller]], inclusion.unit.lines
-   local place = { path = caller.name, line = caller.line, column = column, content = lines[number] }
+   local caller, lines =
+      inclusion.inline, --[[@as kiln.Caller]]
+      inclusion.unit.lines
+   local place =
+      { path = caller.name, line = caller.line, column = column, content = lines[number] }
    local scripts, best_score = text.sorted_keys(inline.scripts), 0
    if caller.path then
       table.insert(scripts, 1, caller.path)

@@ -31,7 +31,8 @@ local function run(context, code, options, items, bytes)
    local key = disk_cache.key(context.device, "probe", options, code)
    local answer = remembered[key] or disk_cache.get(key)
    if not answer then
-      local compilation <close>, outcome = compile.run(context, code, options:gsub("%-Werror%S*", "") .. " -w")
+      local compilation <close>, outcome =
+         compile.run(context, code, options:gsub("%-Werror%S*", "") .. " -w")
       if outcome.failure then
          return nil
       end
@@ -68,7 +69,10 @@ local function expand(context, skeleton, options)
    end
    local code = table.concat(plain, "\n")
    local whole = table.concat(skeleton, "\n")
-   if not needs_driver or not (whole:find "struct" or whole:find "union" or whole:find "typedef[^;]*%[") then
+   if
+      not needs_driver
+      or not (whole:find "struct" or whole:find "union" or whole:find "typedef[^;]*%[")
+   then
       return code
    end
    local expanded = run(context, skeletons.quote(skeleton) .. [[
@@ -233,7 +237,12 @@ local function assemble(outline, answers, builtins, alias)
          outline.type = false
          return nil
       end
-      fields[i] = { name = field.name, offset = answers[field.offset], type = type, optional = field.optional }
+      fields[i] = {
+         name = field.name,
+         offset = answers[field.offset],
+         type = type,
+         optional = field.optional,
+      }
    end
    outline.type = types.struct(outline.name, size, fields)
    return alias and types.struct(alias, size, fields) or outline.type
@@ -257,7 +266,11 @@ local function measure(context, skeleton, options, names)
    end
 
    local builtins, definition = classifier()
-   local lines = { table.concat(skeleton, "\n"), definition, "__kernel void kiln_probe(__global ulong *kiln_out) {" }
+   local lines = {
+      table.concat(skeleton, "\n"),
+      definition,
+      "__kernel void kiln_probe(__global ulong *kiln_out) {",
+   }
    for i, question in ipairs(sheet.questions) do
       lines[#lines + 1] = ("kiln_out[%d] = %s;"):format(i - 1, question)
    end

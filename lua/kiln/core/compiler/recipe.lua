@@ -47,7 +47,9 @@ local function define_lines(who, given)
       check.kind(who, ("define %s"):format(name), value, "number|string|boolean")
       -- False leaves the macro undefined, which both #if and #ifdef read as false.
       if value then
-         local literal = value == true and "1" or math.type(value) and number_literal(value) or value
+         local literal = value == true and "1"
+            or math.type(value) and number_literal(value)
+            or value
          local failure = recipes.check_define(name, literal)
          if failure then
             errors.raise("%s: %s", who, failure)
@@ -94,7 +96,11 @@ local function sift_options(who, options, defines, folders)
          local name, content = value:match "^([^=]*)=(.*)"
          defines[name or value] = content or true
       elseif not words[i]:find "^%-[%w_=.,:+-]+$" then
-         errors.raise("%s: '%s' is no compiler option; they look like -cl-fast-relaxed-math", who, words[i])
+         errors.raise(
+            "%s: '%s' is no compiler option; they look like -cl-fast-relaxed-math",
+            who,
+            words[i]
+         )
       else
          kept[#kept + 1] = words[i]
       end
@@ -117,7 +123,8 @@ function recipes.complete(who, recipe, options, is_builtin)
    for name, value in next, options.defines or {} do
       defines[name] = value
    end
-   local folders = type(options.include) == "table" and { table.unpack(options.include) } or { options.include }
+   local folders = type(options.include) == "table" and { table.unpack(options.include) }
+      or { options.include }
    recipe.options = sift_options(who, options.options or "", defines, folders)
    for name, value in pairs(shared.defines) do
       defines[name] = value

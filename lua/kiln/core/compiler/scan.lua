@@ -65,9 +65,16 @@ end
 function scan.directives(masked)
    local list = {}
    -- The added newline shifts positions by one.
-   for first, name, rest_at, rest in ("\n" .. masked):gmatch "\n()[ \t\f\v]*#[ \t]*([%w_]*)[ \t]*()([^\n]*)" do
-      list[#list + 1] =
-         { name = name, rest = rest, rest_at = rest_at - 1, first = first - 1, last = rest_at + #rest - 2 }
+   for first, name, rest_at, rest in
+      ("\n" .. masked):gmatch "\n()[ \t\f\v]*#[ \t]*([%w_]*)[ \t]*()([^\n]*)"
+   do
+      list[#list + 1] = {
+         name = name,
+         rest = rest,
+         rest_at = rest_at - 1,
+         first = first - 1,
+         last = rest_at + #rest - 2,
+      }
    end
    return list
 end

@@ -33,13 +33,16 @@ local function read_parameter(kernel, index)
       )
    end
    local spelling = scan.original_name(ask "type_name"):gsub("^__%a+_%a+ (image)", "%1")
-   local space, access, qualifiers = ask "address_qualifier", ask "access_qualifier", ask "type_qualifier"
-   local parameter = { name = scan.original_name(ask "name"), kind = "unsupported", declared = spelling }
+   local space, access, qualifiers =
+      ask "address_qualifier", ask "access_qualifier", ask "type_qualifier"
+   local parameter =
+      { name = scan.original_name(ask "name"), kind = "unsupported", declared = spelling }
 
    if image_formats.KINDS[spelling] then
       parameter.kind, parameter.image_kind = "image", image_formats.KINDS[spelling].code
       parameter.access = access == "none" and "read_only" or access
-      parameter.read_only, parameter.declared = parameter.access == "read_only", parameter.access .. " " .. spelling
+      parameter.read_only, parameter.declared =
+         parameter.access == "read_only", parameter.access .. " " .. spelling
    elseif spelling == "sampler_t" then
       parameter.kind = "sampler"
    elseif qualifiers.pipe or spelling == "queue_t" or spelling:find "^image.*_t$" then
@@ -52,7 +55,8 @@ local function read_parameter(kernel, index)
       parameter.declared = ("%s %s%s*"):format(space, is_const and "const " or "", pointee)
       parameter.kind, parameter.read_only = space, qualifiers.const or space == "constant"
       -- Rows of an array, as in `float (*m)[4]`, are just its elements to the host.
-      pointee = pointee:find "%*$" and "ulong" or text.trim((pointee:gsub("%s*[%[(][%d%[%]()* ]*$", "")))
+      pointee = pointee:find "%*$" and "ulong"
+         or text.trim((pointee:gsub("%s*[%[(][%d%[%]()* ]*$", "")))
       parameter.type_name = pointee ~= "void" and pointee:gsub("^__%a+ ", "") or nil
    end
    parameter.type = parameter.type_name and types.builtin(parameter.type_name)
@@ -82,7 +86,10 @@ end
 ---@return kiln.ParameterState[] # Typedefs and structs still lack their `type`.
 function signatures.read(kernel, code)
    local function ask(name)
-      return errors.check("build", properties.query(properties.KERNEL[name], native.kernel.info, kernel))
+      return errors.check(
+         "build",
+         properties.query(properties.KERNEL[name], native.kernel.info, kernel)
+      )
    end
    local name, parameters, masked = scan.original_name(ask "function_name"), {}, nil
    for index = 1, ask "num_args" do

@@ -17,7 +17,10 @@ local function is_function_body(run, open, close)
    local head = run:sub(math.max(1, open - 400), open - 1):match "[^;}]*$"
    local without_calls = head:gsub("[%w_]+%s*%b()", "")
    local last_word = without_calls:match "([%w_]+)%s*$"
-   local is_type = head:find "%f[%w_]typedef%f[^%w_]" or last_word == "struct" or last_word == "union" or last_word == "enum"
+   local is_type = head:find "%f[%w_]typedef%f[^%w_]"
+      or last_word == "struct"
+      or last_word == "union"
+      or last_word == "enum"
    return not is_type and not head:find "=" and not run:find("^%s*[%w_]*%s*[;,]", close + 1)
 end
 

@@ -143,7 +143,9 @@ local function check_nesting(child)
       ancestor = ancestor.parent
    end
    if repeats >= MAX_REENTRIES then
-      return ("include cycle: %s; add #pragma once to these files"):format(table.concat(cycle, " -> "))
+      return ("include cycle: %s; add #pragma once to these files"):format(
+         table.concat(cycle, " -> ")
+      )
    elseif depth > MAX_DEPTH then
       return ("includes are nested more than %d deep"):format(MAX_DEPTH)
    end
@@ -226,9 +228,12 @@ function Resolver:rewrite(inclusion, directive)
       self:emit(inclusion, line, "#define " .. self.once_macros[inclusion.identity])
       self.settled[inclusion.identity] = self.scopes[#self.scopes]
    elseif directive.rest:find "__has_include%s*%(" and directive.name:find "if$" then
-      local condition = directive.rest:gsub("__has_include%s*%(%s*([\"<].-[\">])%s*%)", function(spelling)
-         return self:search(inclusion, spelling) and "1" or "0"
-      end)
+      local condition = directive.rest:gsub(
+         '__has_include%s*%(%s*(["<].-[">])%s*%)',
+         function(spelling)
+            return self:search(inclusion, spelling) and "1" or "0"
+         end
+      )
       self:emit(inclusion, line, ("#%s %s"):format(directive.name, condition))
    elseif directive.name ~= "line" and not directive.name:find "^%d+$" then -- Those would upset the map.
       return false
@@ -240,7 +245,7 @@ end
 function Resolver:paste(inclusion)
    local unit, identity, source = inclusion.unit, inclusion.identity, self.source
    if #source.lines + #unit.lines > MAX_LINES then
-      local message = ("with its includes the program passes the limit of %d lines; do they lack guards?")
+      local message = "with its includes the program passes the limit of %d lines; do they lack guards?"
       source.fatal = source.fatal or problem_at(inclusion, 1, message:format(MAX_LINES))
    end
    if source.fatal then
@@ -249,7 +254,8 @@ function Resolver:paste(inclusion)
       return self:emit_problem(problem_at(inclusion, unit.problem.position, unit.problem.message))
    end
    if unit.has_once then
-      self.once_macros[identity] = self.once_macros[identity] or "KILN_ONCE_" .. #text.sorted_keys(self.once_macros)
+      self.once_macros[identity] = self.once_macros[identity]
+         or "KILN_ONCE_" .. #text.sorted_keys(self.once_macros)
       self:emit(inclusion, 1, "#ifndef " .. self.once_macros[identity])
    end
    local owns_guard = self:owns_guard(inclusion)
@@ -331,9 +337,11 @@ end
 ---@param path string
 ---@return string # A C string literal.
 local function quote(path)
-   return '"' .. path:gsub('[%c"\\?]', function(character)
-      return ("\\%03o"):format(character:byte())
-   end) .. '"'
+   return '"'
+      .. path:gsub('[%c"\\?]', function(character)
+         return ("\\%03o"):format(character:byte())
+      end)
+      .. '"'
 end
 
 ---The text with `#line` directives, if it asks for `__LINE__` or `__FILE__`. Drivers disagree
@@ -352,7 +360,8 @@ function sources.numbered_text(source)
    -- Before every logical line, because a false #if would hide an occasional one.
    local parts = {}
    for i, content in ipairs(source.lines) do
-      local mark = starts[i] and ("#line %d %s\n"):format(source.numbers[i], quote(source.inclusions[i].path))
+      local mark = starts[i]
+         and ("#line %d %s\n"):format(source.numbers[i], quote(source.inclusions[i].path))
       parts[i] = (mark or "") .. content
    end
    return table.concat(parts, "\n") .. "\n"

@@ -53,7 +53,8 @@ local function number_directives(unit)
 
       local continues = name == "endif" or units.SWITCHES[name]
       if continues and #open == 0 then
-         unit.problem = unit.problem or { position = directive.first, message = "#" .. name .. " without #if" }
+         unit.problem = unit.problem
+            or { position = directive.first, message = "#" .. name .. " without #if" }
       end
       directive.depth = #open - (continues and 1 or 0)
       if units.OPENS[name] then
