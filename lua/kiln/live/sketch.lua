@@ -18,6 +18,7 @@ local script = require "kiln.live.script"
 ---What the world looks like to one frame.
 ---@class kiln.FrameInput
 ---@field time number?  If not the last frame's time plus `dt`.
+---@field is_redraw boolean?  Runs the last frame again: the same time and index.
 ---@field dt number
 ---@field width integer
 ---@field height integer
@@ -211,7 +212,7 @@ function Sketch:step(input)
    local frame = {
       time = input.time or self.index == 0 and 0.0 or self.time + input.dt,
       dt = input.dt,
-      index = self.index,
+      index = input.is_redraw and math.max(self.index - 1, 0) or self.index,
       width = input.width,
       height = input.height,
       mouse = mouse,
@@ -220,12 +221,12 @@ function Sketch:step(input)
       pressed = switches(input.pressed),
       scroll = input.scroll or 0.0,
    }
-   local time = frame.time
+   local time, index = frame.time, frame.index
    local report = self:attempt(function()
       self.frame_function(frame)
    end)
    if not report then
-      self.time, self.index = time, self.index + 1
+      self.time, self.index = time, index + 1
       self.views:drop_stale()
       self.params:release_buttons()
    end
