@@ -1,0 +1,136 @@
+---@meta
+-- Platforms and devices. Properties have the OpenCL specification's names, in lower case and
+-- without the prefix; one that the driver does not know is nil.
+
+---The names of the bits that are set.
+---@alias kiln.Flags table<string, true?>
+
+---@alias kiln.VersionedName { name: string, version: string }
+
+---@class kiln.Platform
+---@field profile string
+---@field version string
+---@field name string
+---@field vendor string
+---@field extensions string[]
+---@field host_timer_resolution integer?
+---@field numeric_version string?
+---@field extensions_with_version kiln.VersionedName[]?
+
+---@class kiln.Device
+---@field index integer  As `kiln devices` lists it.
+---@field platform kiln.Platform
+---@field type "gpu"|"cpu"|"accelerator"|"simulator"|"custom"
+---@field software boolean  A software rasteriser, such as llvmpipe.
+---@field vendor_id integer
+---@field max_compute_units integer
+---@field max_work_item_dimensions integer
+---@field max_work_group_size integer
+---@field max_work_item_sizes integer[]
+---@field preferred_vector_width_char integer
+---@field preferred_vector_width_short integer
+---@field preferred_vector_width_int integer
+---@field preferred_vector_width_long integer
+---@field preferred_vector_width_float integer
+---@field preferred_vector_width_double integer
+---@field max_clock_frequency integer
+---@field address_bits integer
+---@field max_read_image_args integer
+---@field max_write_image_args integer
+---@field max_mem_alloc_size integer
+---@field image2d_max_width integer
+---@field image2d_max_height integer
+---@field image3d_max_width integer
+---@field image3d_max_height integer
+---@field image3d_max_depth integer
+---@field image_support boolean
+---@field max_parameter_size integer
+---@field max_samplers integer
+---@field mem_base_addr_align integer
+---@field min_data_type_align_size integer
+---@field single_fp_config kiln.Flags
+---@field global_mem_cache_type string
+---@field global_mem_cacheline_size integer
+---@field global_mem_cache_size integer
+---@field global_mem_size integer
+---@field max_constant_buffer_size integer
+---@field max_constant_args integer
+---@field local_mem_type string
+---@field local_mem_size integer
+---@field error_correction_support boolean
+---@field profiling_timer_resolution integer
+---@field endian_little boolean
+---@field available boolean
+---@field compiler_available boolean
+---@field execution_capabilities kiln.Flags
+---@field queue_properties kiln.Flags
+---@field queue_on_host_properties kiln.Flags
+---@field name string
+---@field vendor string
+---@field driver_version string
+---@field profile string
+---@field version string
+---@field extensions string[]
+---@field double_fp_config kiln.Flags
+---@field half_fp_config kiln.Flags?
+---@field preferred_vector_width_half integer
+---@field host_unified_memory boolean
+---@field native_vector_width_char integer
+---@field native_vector_width_short integer
+---@field native_vector_width_int integer
+---@field native_vector_width_long integer
+---@field native_vector_width_float integer
+---@field native_vector_width_double integer
+---@field native_vector_width_half integer
+---@field opencl_c_version string
+---@field linker_available boolean
+---@field built_in_kernels string[]
+---@field image_max_buffer_size integer
+---@field image_max_array_size integer
+---@field partition_max_sub_devices integer
+---@field partition_properties string[]
+---@field partition_affinity_domain kiln.Flags
+---@field preferred_interop_user_sync boolean
+---@field printf_buffer_size integer
+---@field image_pitch_alignment integer?
+---@field image_base_address_alignment integer?
+---@field max_read_write_image_args integer?
+---@field max_global_variable_size integer?
+---@field queue_on_device_properties kiln.Flags?
+---@field queue_on_device_preferred_size integer?
+---@field queue_on_device_max_size integer?
+---@field max_on_device_queues integer?
+---@field max_on_device_events integer?
+---@field svm_capabilities kiln.Flags?
+---@field global_variable_preferred_total_size integer?
+---@field max_pipe_args integer?
+---@field pipe_max_active_reservations integer?
+---@field pipe_max_packet_size integer?
+---@field preferred_platform_atomic_alignment integer?
+---@field preferred_global_atomic_alignment integer?
+---@field preferred_local_atomic_alignment integer?
+---@field il_version string?
+---@field max_num_sub_groups integer?
+---@field sub_group_independent_forward_progress boolean?
+---@field numeric_version string?
+---@field extensions_with_version kiln.VersionedName[]?
+---@field ils_with_version kiln.VersionedName[]?
+---@field built_in_kernels_with_version kiln.VersionedName[]?
+---@field atomic_memory_capabilities kiln.Flags?
+---@field atomic_fence_capabilities kiln.Flags?
+---@field non_uniform_work_group_support boolean?
+---@field opencl_c_all_versions kiln.VersionedName[]?
+---@field preferred_work_group_size_multiple integer?
+---@field work_group_collective_functions_support boolean?
+---@field generic_address_space_support boolean?
+---@field opencl_c_features kiln.VersionedName[]?
+---@field device_enqueue_capabilities kiln.Flags?
+---@field pipe_support boolean?
+---@field latest_conformance_version_passed string?
+---@field compute_capability_major_nv integer?
+---@field compute_capability_minor_nv integer?
+---@field registers_per_block_nv integer?
+---@field warp_size_nv integer?
+---@field gpu_overlap_nv boolean?
+---@field kernel_exec_timeout_nv boolean?
+---@field integrated_memory_nv boolean?

@@ -1,0 +1,172 @@
+---@meta kiln.native
+-- What src/bind provides. Private: scripts use `kiln`.
+-- A call that can fail returns nil, a message and whether memory ran out.
+
+---@class kiln.native
+---@field context kiln.native.context
+---@field device kiln.native.device
+---@field event kiln.native.event
+---@field file kiln.native.file
+---@field hooks kiln.native.hooks
+---@field host kiln.native.host
+---@field kernel kiln.native.kernel
+---@field memory kiln.native.memory
+---@field object kiln.native.object
+---@field picture kiln.native.picture
+---@field program kiln.native.program
+---@field sampler kiln.native.sampler
+---@field system kiln.native.system
+---@field transfer kiln.native.transfer
+---@field type kiln.native.type
+local native = {}
+
+---One run of the driver's compiler.
+---@class kiln.Compilation: userdata
+
+---A file that takes the place of another when committed, and vanishes if closed before.
+---@class kiln.AtomicFile: userdata
+
+---Where a queue is wanted, a context stands for its default queue.
+---@class kiln.native.context
+---@field device fun(context: kiln.Context): lightuserdata
+---@field image_formats fun(context: kiln.Context, kind: integer): [integer, integer][]  Order and data type.
+---@field create_queue fun(context: kiln.Context, out_of_order: boolean?): kiln.Queue?, string?, boolean?
+---@field finish fun(queue: kiln.Context|kiln.Queue)
+---@field flush fun(queue: kiln.Context|kiln.Queue)
+---@field barrier fun(queue: kiln.Context|kiln.Queue)
+local contexts = {}
+
+---@param platform lightuserdata?
+---@param device_or_type lightuserdata|integer?
+---@param properties integer[]
+---@return kiln.Context?, string?, boolean?
+function contexts.create(platform, device_or_type, properties) end
+
+---Answers are the driver's raw bytes.
+---@class kiln.native.device
+---@field platforms fun(): lightuserdata[]?, string?, boolean?
+---@field devices fun(platform: lightuserdata): lightuserdata[]?, string?, boolean?
+---@field platform_info fun(platform: lightuserdata, code: integer): string?, string?, boolean?
+---@field info fun(device: lightuserdata, code: integer): string?, string?, boolean?
+
+---@class kiln.native.event
+---@field wait fun(event: kiln.Event)
+---@field status fun(event: kiln.Event): integer  From 0 (complete) to 3 (queued); raises if the command failed.
+---Queued, submitted, started and ended, in nanoseconds.
+---@field times fun(event: kiln.Event): integer?, integer|string, integer?, integer?
+
+---@class kiln.FileStatus
+---@field kind "file"|"folder"|"other"
+---@field size integer
+---@field modified number  Seconds since the epoch.
+---@field version string  Differs once the file has changed or been replaced.
+
+---@class kiln.native.file
+---@field status fun(path: string): kiln.FileStatus?, string?
+---@field real_path fun(path: string): string?, string?
+---@field make_folder fun(path: string): boolean?, string?  One that exists is no failure.
+---@field touch fun(path: string): boolean?, string?
+---@field list fun(path: string): string[]?, string?
+---@field begin_replace fun(path: string): kiln.AtomicFile?, string?
+---@field append fun(file: kiln.AtomicFile, bytes: string|kiln.HostArray, size: integer?): boolean?, string?
+---@field commit fun(file: kiln.AtomicFile, durable: boolean?): boolean?, string?
+
+---@class kiln.native.hooks
+---@field set_fault fun(hook: fun(code: string, ...: any))  The hook words a mistake that C found, and raises.
+---@field set_idle fun(hook: function?)  The hook runs every few milliseconds while Kiln waits for the driver.
+---@field set_observer fun(hook: function?)  The hook runs after each launch and transfer.
+---@field has_idle fun(): boolean
+local hooks = {}
+
+---Wraps a function so that a tail call to it keeps the caller's line.
+---@generic F: function
+---@param implementation F
+---@return F
+function hooks.entry(implementation) end
+
+---Offsets and sizes are in bytes.
+---@class kiln.native.host
+---@field allocate fun(size: integer): kiln.HostArray?, string?, boolean?
+---@field map fun(buffer: kiln.Buffer, mode: "read"|"read_write"|"overwrite"): kiln.HostArray?, string?, boolean?
+---@field get_bytes fun(array: kiln.HostArray, offset: integer, size: integer): string
+---@field set_bytes fun(array: kiln.HostArray, offset: integer, bytes: string)
+
+---@class kiln.native.kernel
+---@field info fun(kernel: kiln.Kernel, code: integer): string?, string?, boolean?
+---@field group_info fun(kernel: kiln.Kernel, code: integer): string?, string?, boolean?
+---@field argument_info fun(kernel: kiln.Kernel, index: integer, code: integer): string?, string?, boolean?
+---@field declare fun(kernel: kiln.Kernel, parameters: table[])  Says how to check and pass each argument.
+---@field share fun(kernel: kiln.Kernel, handle: kiln.Kernel?): kiln.Kernel  Points `handle`, or a new one, at it.
+---@field local_array fun(count: integer): kiln.LocalArray
+---@field launch fun(kernel: kiln.Kernel, range: kiln.Range, ...: any): kiln.Event?
+---@field null lightuserdata
+
+---@class kiln.native.memory
+---@field view fun(parent: kiln.Buffer, layout: kiln.MemoryState, offset: integer): kiln.Buffer?, string?, boolean?
+---@field address fun(memory: kiln.Memory): integer?  Of shared virtual memory.
+---@field is_mapped fun(memory: kiln.Memory): boolean
+---@field total_bytes fun(): integer
+local memory = {}
+
+---@param context kiln.Context
+---@param layout kiln.MemoryState
+---@param placement "device"|"pinned"|"svm"?
+---@return any, string?, boolean?
+function memory.create(context, layout, placement) end
+
+---@class kiln.native.object
+---@field release fun(object: any)
+---@field metatable fun(class: string): table
+---@field class_of fun(value: any): string?, boolean  The class, and whether the object is still live.
+---@field state fun(object: any): any
+---@field set_state fun(object: any, state: table): any
+
+---@class kiln.native.picture
+---@field encode_png fun(pixels: string, width: integer, height: integer, channels: integer): string?, string?
+
+---All but `start` and `is_done` wait for the compiler.
+---@class kiln.native.program
+---@field is_done fun(compilation: kiln.Compilation): boolean
+---@field outcome fun(compilation: kiln.Compilation): kiln.BuildOutcome
+---@field binary fun(compilation: kiln.Compilation): string?, string?, boolean?
+---@field kernel fun(compilation: kiln.Compilation, index: integer): kiln.Kernel?, string?, boolean?
+local program = {}
+
+---@param context kiln.Context
+---@param input string
+---@param options string
+---@param is_binary boolean?
+---@return kiln.Compilation?, string?, boolean?
+function program.start(context, input, options, is_binary) end
+
+---@class kiln.native.sampler
+local sampler = {}
+
+---@param context kiln.Context
+---@param normalized boolean
+---@param addressing integer
+---@param filter integer
+---@return kiln.Sampler?, string?, boolean?
+function sampler.create(context, normalized, addressing, filter) end
+
+---@class kiln.native.system
+---@field version string
+---@field now fun(): number  Seconds on a monotonic clock.
+---@field sleep fun(seconds: number)
+---@field is_terminal fun(file: file*): boolean
+---@field default_environment fun(name: string, value: string)  Sets a variable unless it is set.
+---@field exit_now fun(status: integer)  Without finalizers, which might wait for the device.
+---@field embedded fun(path: string): string?
+---@field hash fun(bytes: string): integer
+
+---@class kiln.native.transfer
+---@field enqueue fun(request: kiln.TransferRequest): kiln.Event|true?, string?, boolean?
+
+---@class kiln.native.type
+---@field create fun(state: kiln.TypeState): kiln.Type
+---On a mismatch, gives nil, what is wrong and where.
+---@field pack fun(type: kiln.Type, values: any[], count: integer): string?, any, any
+---@field unpack fun(type: kiln.Type, bytes: string): any[]
+---@field reads_as fun(held: kiln.Type, wanted: kiln.Type): boolean
+
+return native
