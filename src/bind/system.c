@@ -1,6 +1,7 @@
 // What Lua's standard library lacks: a clock, the terminal, the environment, embedded files.
 #include "base/clock.h"
 #include "base/embedded.h"
+#include "base/stdout_tap.h"
 #include "bind/bind.h"
 
 #include <stdint.h>
@@ -30,7 +31,24 @@ static int default_environment(lua_State *L) {
     return 0;
 }
 
+static int tap_stdout(lua_State *L) {
+    Error error;
+    if (!stdout_tap_start(&error))
+        return bind_failure(L, &error);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
+static int take_stdout(lua_State *L) {
+    char text[STDOUT_TAP_BYTES];
+    size_t dropped;
+    lua_pushlstring(L, text, stdout_tap_take(text, &dropped));
+    lua_pushinteger(L, (lua_Integer)dropped);
+    return 2;
+}
+
 static int exit_now(lua_State *L) {
+    stdout_tap_stop();
     fflush(NULL);
     _exit((int)luaL_checkinteger(L, 1));
 }
@@ -62,6 +80,8 @@ int open_system(lua_State *L) {
         {"sleep", sleep_for},
         {"is_terminal", is_terminal},
         {"default_environment", default_environment},
+        {"tap_stdout", tap_stdout},
+        {"take_stdout", take_stdout},
         {"exit_now", exit_now},
         {"embedded", embedded},
         {"hash", hash},

@@ -1,0 +1,67 @@
+---@meta _
+-- The window's parts of `kiln.native`. Calls that can fail return nil and the reason.
+
+---@class kiln.Window: userdata
+---@class kiln.NativePainter: userdata
+---@class kiln.Font: userdata
+---@class kiln.Surface: userdata
+
+---@class kiln.WindowRequest
+---@field title string
+---@field width integer
+---@field height integer
+---@field scale_to_monitor boolean?
+---@field use_egl boolean?
+
+---@class kiln.WindowMetrics
+---@field width integer  In pixels.
+---@field height integer
+---@field scale number
+---@field refresh_rate integer  0 if unknown.
+---@field is_visible boolean
+---@field is_fullscreen boolean
+
+---@class kiln.native.window
+---@field open fun(request: kiln.WindowRequest): kiln.Window?, string?
+---@field wait fun(window: kiln.Window, seconds: number): kiln.InputEvent[]  Positions are in pixels.
+---@field metrics fun(window: kiln.Window): kiln.WindowMetrics
+---@field swap fun(window: kiln.Window)
+---@field set_title fun(window: kiln.Window, title: string)
+---@field set_cursor fun(window: kiln.Window, shape: string?)
+---@field set_fullscreen fun(window: kiln.Window, is_fullscreen: boolean)
+---@field clipboard fun(window: kiln.Window): string?
+---@field renderer fun(window: kiln.Window): string, string  OpenGL's vendor and renderer.
+
+---@class kiln.native.font
+---@field open fun(pattern: string, pixels: integer): kiln.Font?, string?
+---@field height fun(font: kiln.Font): integer
+---@field measure fun(font: kiln.Font, text: string, limit: number?): integer, integer
+
+---The drawing calls take the painter, then the arguments of `kiln.Painter`'s.
+---@class kiln.native.painter
+---@field create fun(): kiln.NativePainter?, string?
+---@field begin fun(painter: kiln.NativePainter, width: integer, height: integer, scale: number, color: integer)
+---@field flush fun(painter: kiln.NativePainter)
+---@field clip fun(painter: kiln.NativePainter, ...)
+---@field rect fun(painter: kiln.NativePainter, ...)
+---@field line fun(painter: kiln.NativePainter, ...)
+---@field text fun(painter: kiln.NativePainter, font: kiln.Font, ...): number
+---@field picture fun(painter: kiln.NativePainter, ...)
+
+---@class kiln.native.surface
+---@field shared_context fun(platform: lightuserdata?, device: lightuserdata?): kiln.Context?, string?
+---@field create fun(context: kiln.Context, layout: kiln.MemoryState): kiln.Surface?, any  And its memory.
+---@field acquire fun(surface: kiln.Surface): boolean?, string?
+---@field release fun(surface: kiln.Surface): boolean?, string?
+---@field publish fun(surface: kiln.Surface): boolean?, string?
+---@field read fun(surface: kiln.Surface): string?, string?
+
+---@class kiln.native.system
+---@field tap_stdout fun(): boolean?, string?
+---@field take_stdout fun(): string, integer  And how many bytes before it were dropped.
+
+---@class kiln.native
+---@field window kiln.native.window
+---@field font kiln.native.font
+---@field painter kiln.native.painter
+---@field surface kiln.native.surface

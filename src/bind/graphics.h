@@ -1,0 +1,6 @@
+// What the bindings of the window's drawing share.
+#pragma once
+
+#include "bind/object.h"
+
+extern const Class FONT_CLASS, SURFACE_CLASS;

@@ -1,0 +1,52 @@
+#include "gfx/gl.h"
+
+static const char *error_name(GLenum code) {
+    switch (code) {
+    case GL_INVALID_ENUM:
+        return "GL_INVALID_ENUM";
+    case GL_INVALID_VALUE:
+        return "GL_INVALID_VALUE";
+    case GL_INVALID_OPERATION:
+        return "GL_INVALID_OPERATION";
+    case GL_OUT_OF_MEMORY:
+        return "GL_OUT_OF_MEMORY";
+    default:
+        return "an OpenGL error";
+    }
+}
+
+bool gl_check(const char *doing, Error *error) {
+    GLenum first = glGetError();
+    if (first == GL_NO_ERROR)
+        return true;
+    // A lost context reports for ever, hence the bound.
+    for (int i = 0; i < 16 && glGetError() != GL_NO_ERROR; i++)
+        continue;
+    error_set(error, "%s failed with %s (0x%X)", doing, error_name(first), first);
+    error->out_of_memory = first == GL_OUT_OF_MEMORY;
+    return false;
+}
+
+static void attach(GLuint program, GLenum stage, const char *source) {
+    GLuint shader = glCreateShader(stage);
+    glShaderSource(shader, 1, &source, NULL);
+    glCompileShader(shader);
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+}
+
+GLuint gl_link_program(const char *vertex_source, const char *fragment_source, Error *error) {
+    GLuint program = glCreateProgram();
+    attach(program, GL_VERTEX_SHADER, vertex_source);
+    attach(program, GL_FRAGMENT_SHADER, fragment_source);
+    glLinkProgram(program);
+    GLint linked = GL_FALSE;
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    if (linked)
+        return program;
+    char log[300] = "";
+    glGetProgramInfoLog(program, sizeof log, NULL, log);
+    glDeleteProgram(program);
+    error_set(error, "a shader does not link: %s", log);
+    return 0;
+}

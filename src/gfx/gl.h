@@ -1,0 +1,12 @@
+// OpenGL 3.3 core through libepoxy. Everything in gfx/ needs the window's context to be current.
+#pragma once
+
+#include "base/error.h"
+
+#include <epoxy/gl.h>
+
+// Takes the errors that OpenGL has collected; false if there was one.
+bool gl_check(const char *doing, Error *error);
+
+// 0 on failure.
+GLuint gl_link_program(const char *vertex_source, const char *fragment_source, Error *error);

@@ -1,0 +1,178 @@
+#include "gfx/window.h"
+
+#include "gfx/gl.h"
+
+#include <GLFW/glfw3.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Window {
+    GLFWwindow *handle;
+    InputQueue input;
+    GLFWcursor *cursors[CURSOR_COUNT];
+    WindowCursor cursor;
+    int refresh_rate;
+    int x, y, width, height; // To come back to from fullscreen.
+};
+
+static Window *fail(Window *window, const char *doing, const char *remedy, Error *error) {
+    const char *reason = NULL;
+    glfwGetError(&reason);
+    error_set(error, "cannot %s (%s); %s", doing, reason ? reason : "no reason given", remedy);
+    window_close(window);
+    return NULL;
+}
+
+static void give_hints(const WindowRequest *request) {
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+    glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+    glfwWindowHint(GLFW_DEPTH_BITS, 0);
+    glfwWindowHint(GLFW_STENCIL_BITS, 0);
+    glfwWindowHint(GLFW_SCALE_TO_MONITOR, request->scale_to_monitor);
+    glfwWindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE); // The editor is on the other monitor.
+    glfwWindowHintString(GLFW_X11_CLASS_NAME, "Kiln");
+    glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "kiln");
+    if (request->use_egl)
+        glfwWindowHint(GLFW_CONTEXT_CREATION_API, GLFW_EGL_CONTEXT_API);
+}
+
+Window *window_open(const WindowRequest *request, Error *error) {
+    Window *window = allocate(sizeof *window, error);
+    if (!window)
+        return NULL;
+    if (!glfwInit())
+        return fail(window, "reach a display", "without one, use kiln run --out picture.png",
+                    error);
+    give_hints(request);
+    window->handle = glfwCreateWindow(request->width, request->height, request->title, NULL, NULL);
+    if (!window->handle)
+        return fail(window, "open a window with OpenGL 3.3",
+                    "install your GPU's driver, or libgl1-mesa-dri", error);
+    glfwMakeContextCurrent(window->handle);
+    glfwSwapInterval(1);
+    input_attach(&window->input, window->handle);
+
+    GLFWmonitor *monitor = glfwGetPrimaryMonitor();
+    const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
+    window->refresh_rate = mode ? mode->refreshRate : 0;
+    return window;
+}
+
+void window_close(Window *window) {
+    glfwTerminate();
+    input_clear(&window->input);
+    free(window);
+}
+
+InputQueue *window_wait(Window *window, double seconds) {
+    input_clear(&window->input);
+    if (seconds > 0)
+        glfwWaitEventsTimeout(seconds);
+    else
+        glfwPollEvents();
+    input_to_pixels(&window->input, window->handle);
+    return &window->input;
+}
+
+WindowMetrics window_metrics(Window *window) {
+    WindowMetrics metrics = {.refresh_rate = window->refresh_rate, .scale = 1};
+    glfwGetFramebufferSize(window->handle, &metrics.width, &metrics.height);
+    glfwGetWindowContentScale(window->handle, &metrics.scale, NULL);
+    metrics.is_visible = !glfwGetWindowAttrib(window->handle, GLFW_ICONIFIED);
+    metrics.is_fullscreen = glfwGetWindowMonitor(window->handle) != NULL;
+    return metrics;
+}
+
+void window_swap(Window *window) {
+    glfwSwapBuffers(window->handle);
+}
+
+void window_set_title(Window *window, const char *title) {
+    glfwSetWindowTitle(window->handle, title);
+}
+
+void window_set_cursor(Window *window, WindowCursor cursor) {
+    static const int SHAPES[CURSOR_COUNT] = {GLFW_ARROW_CURSOR, GLFW_IBEAM_CURSOR, GLFW_HAND_CURSOR,
+                                             GLFW_HRESIZE_CURSOR, GLFW_VRESIZE_CURSOR};
+    if (cursor == window->cursor)
+        return;
+    if (!window->cursors[cursor])
+        window->cursors[cursor] = glfwCreateStandardCursor(SHAPES[cursor]);
+    glfwSetCursor(window->handle, window->cursors[cursor]);
+    window->cursor = cursor;
+}
+
+static GLFWmonitor *monitor_under(const Window *window) {
+    int count = 0, x = window->x + window->width / 2, y = window->y + window->height / 2;
+    GLFWmonitor **monitors = glfwGetMonitors(&count);
+    for (int i = 0; i < count; i++) {
+        int left, top, width, height;
+        glfwGetMonitorWorkarea(monitors[i], &left, &top, &width, &height);
+        if (x >= left && x < left + width && y >= top && y < top + height)
+            return monitors[i];
+    }
+    return glfwGetPrimaryMonitor();
+}
+
+void window_set_fullscreen(Window *window, bool is_fullscreen) {
+    if (is_fullscreen == (glfwGetWindowMonitor(window->handle) != NULL))
+        return;
+    if (!is_fullscreen) {
+        glfwSetWindowMonitor(window->handle, NULL, window->x, window->y, window->width,
+                             window->height, GLFW_DONT_CARE);
+        return;
+    }
+    glfwGetWindowPos(window->handle, &window->x, &window->y);
+    glfwGetWindowSize(window->handle, &window->width, &window->height);
+    GLFWmonitor *monitor = monitor_under(window);
+    const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
+    if (mode)
+        glfwSetWindowMonitor(window->handle, monitor, 0, 0, mode->width, mode->height,
+                             GLFW_DONT_CARE);
+}
+
+const char *window_clipboard(Window *window) {
+    return glfwGetClipboardString(window->handle);
+}
+
+// Asks only libraries that GLFW has loaded. libepoxy would load the others, or abort without them.
+static void *call_if_loaded(const char *library_name, const char *function_name) {
+    void *library = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return NULL;
+    void *(*function)(void) = NULL;
+    void *symbol = dlsym(library, function_name);
+    memcpy(&function, &symbol, sizeof function);
+    void *result = function ? function() : NULL;
+    dlclose(library);
+    return result;
+}
+
+bool window_gl_handles(WindowGlHandles *handles, Error *error) {
+    static const struct {
+        const char *library, *context, *display;
+        bool is_egl;
+    } INTERFACES[] = {
+        {"libGLX.so.0", "glXGetCurrentContext", "glXGetCurrentDisplay", false},
+        {"libGL.so.1", "glXGetCurrentContext", "glXGetCurrentDisplay", false},
+        {"libEGL.so.1", "eglGetCurrentContext", "eglGetCurrentDisplay", true},
+    };
+    for (size_t i = 0; i < sizeof INTERFACES / sizeof *INTERFACES; i++) {
+        handles->is_egl = INTERFACES[i].is_egl;
+        handles->context = call_if_loaded(INTERFACES[i].library, INTERFACES[i].context);
+        handles->display = call_if_loaded(INTERFACES[i].library, INTERFACES[i].display);
+        if (handles->context && handles->display)
+            return true;
+    }
+    return error_set(error, "the window uses neither GLX nor EGL");
+}
+
+const char *window_gl_vendor(void) {
+    return (const char *)glGetString(GL_VENDOR);
+}
+
+const char *window_gl_renderer(void) {
+    return (const char *)glGetString(GL_RENDERER);
+}

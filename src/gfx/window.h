@@ -1,0 +1,56 @@
+// The one window, with its OpenGL context current on the main thread.
+#pragma once
+
+#include "gfx/input.h"
+
+typedef struct WindowRequest {
+    const char *title;
+    int width, height;
+    bool scale_to_monitor; // The size is in the UI's units, not in pixels.
+    bool use_egl;          // On X11, where the default is GLX.
+} WindowRequest;
+
+typedef struct WindowMetrics {
+    int width, height; // In pixels.
+    float scale;       // Pixels for each of the UI's units.
+    int refresh_rate;
+    bool is_visible, is_fullscreen;
+} WindowMetrics;
+
+typedef enum WindowCursor {
+    CURSOR_ARROW,
+    CURSOR_TEXT,
+    CURSOR_HAND,
+    CURSOR_SIDEWAYS,
+    CURSOR_UPRIGHT,
+    CURSOR_COUNT,
+} WindowCursor;
+
+// What OpenCL needs in order to share objects with the window's context.
+typedef struct WindowGlHandles {
+    bool is_egl;
+    void *context, *display;
+} WindowGlHandles;
+
+typedef struct Window Window;
+
+Window *window_open(const WindowRequest *request, Error *error);
+void window_close(Window *window);
+
+// Gathers events, sleeping at most `seconds` for the first.
+InputQueue *window_wait(Window *window, double seconds);
+
+WindowMetrics window_metrics(Window *window);
+void window_swap(Window *window);
+void window_set_title(Window *window, const char *title);
+void window_set_cursor(Window *window, WindowCursor cursor);
+void window_set_fullscreen(Window *window, bool is_fullscreen);
+
+// NULL if the clipboard holds no text.
+const char *window_clipboard(Window *window);
+
+bool window_gl_handles(WindowGlHandles *handles, Error *error);
+
+// The makers of the OpenGL driver and of the device, as the driver names them.
+const char *window_gl_vendor(void);
+const char *window_gl_renderer(void);
