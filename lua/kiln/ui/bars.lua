@@ -1,0 +1,158 @@
+-- The toolbar and the status line.
+local theme = require "kiln.ui.theme"
+local widgets = require "kiln.ui.widgets"
+
+local bars = {}
+
+---@class kiln.Status
+---@field state "starting"|"building"|"running"|"paused"|"idle"|"failed"
+---@field detail string?
+---@field device string
+---@field interop string  The path, and why.
+---@field frame_rate number?
+---@field kernel_seconds number?
+
+local BUTTON, MARGIN = 26, 5
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param command string
+---@param x number
+---@param w number
+---@param style kiln.ButtonStyle
+local function command_button(ui, scene, command, x, w, style)
+   style.is_flat, style.tip = true, scene.tips[command]
+   if widgets.button(ui, command, x, MARGIN, w, BUTTON, style) then
+      scene.run(command)
+   end
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param x number
+---@return number right
+local function draw_transport(ui, scene, x)
+   local playback = scene.playback
+   command_button(ui, scene, "reset", x, BUTTON, { icon = "reset" })
+   command_button(
+      ui,
+      scene,
+      "pause",
+      x + 28,
+      BUTTON,
+      { icon = playback.is_paused and "play" or "pause", is_on = playback.is_paused }
+   )
+   command_button(ui, scene, "step", x + 56, BUTTON, { icon = "step" })
+   local speeds, by_name = {}, {}
+   for i, speed in ipairs(playback.SPEEDS) do
+      speeds[i] = ("%g×"):format(speed)
+      by_name[speeds[i]] = speed
+   end
+   local chosen =
+      widgets.dropdown(ui, "speed", x + 90, MARGIN + 1, 72, speeds, ("%g×"):format(playback.speed))
+   playback.speed = by_name[chosen] or playback.speed
+   return x + 162
+end
+
+local PANELS = { { "log", "Log" }, { "inspector", "Inspector" }, { "controls", "Controls" } }
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param right number
+---@return number left
+local function draw_tools(ui, scene, right)
+   for _, tool in ipairs {
+      { "help", text = "?" },
+      { "fullscreen", icon = "fullscreen" },
+      { "screenshot", icon = "camera" },
+   } do
+      right = right - BUTTON - 2
+      command_button(ui, scene, tool[1], right, BUTTON, { text = tool.text, icon = tool.icon })
+   end
+   right = right - 8
+   for _, panel in ipairs(PANELS) do
+      local w = widgets.button_width(ui, panel[2])
+      right = right - w - 2
+      command_button(
+         ui,
+         scene,
+         panel[1],
+         right,
+         w,
+         { text = panel[2], is_on = scene.layout.open[panel[1]] }
+      )
+   end
+   return right
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param w number
+function bars.toolbar(ui, scene, w)
+   local h = theme.toolbar_height
+   ui.painter.rect(0, 0, w, h, theme.panel)
+   ui.painter.rect(0, h - 1, w, 1, theme.border)
+   local left = draw_transport(ui, scene, 8) + 14
+   local right = draw_tools(ui, scene, w - 6) - 12
+   left = ui:label("bold", scene.title, left, 0, right - left, h, theme.text) + 16
+   if scene.clock and right - left > 60 then
+      ui:label("code", scene.clock, left, 0, right - left, h, theme.dim)
+   end
+end
+
+local STATES = {
+   starting = { "Starting", theme.warning },
+   building = { "Building", theme.warning },
+   running = { "Running", theme.good },
+   paused = { "Paused", theme.note },
+   idle = { "Up to date", theme.good },
+   failed = { "Stopped", theme.error },
+}
+
+---@param seconds number
+---@return string
+function bars.duration(seconds)
+   local scaled, unit = seconds * 1e6, "µs"
+   if seconds >= 0.9995e-3 then
+      scaled, unit =
+         seconds >= 0.9995 and seconds or seconds * 1e3, seconds >= 0.9995 and "s" or "ms"
+   end
+   return (scaled >= 99.5 and "%.0f %s" or scaled >= 9.95 and "%.1f %s" or "%.2f %s"):format(
+      scaled,
+      unit
+   )
+end
+
+---@param ui kiln.Ui
+---@param status kiln.Status
+---@param y number
+---@param w number
+function bars.status(ui, status, y, w)
+   local h, state = theme.status_height, STATES[status.state]
+   ui.painter.rect(0, y, w, h, theme.panel)
+   ui.painter.rect(0, y, w, 1, theme.border)
+   ui.painter.rect(12, y + 9, 7, 7, state[2], 4)
+   local left = ui:label("small", state[1], 25, y + 1, 100, h, theme.text) + 10
+
+   -- The figures have fixed slots, so that their neighbours do not jitter.
+   local right = w - 10
+   local rate = status.frame_rate
+      and (status.frame_rate < 9.5 and "%.1f fps" or "%.0f fps"):format(status.frame_rate)
+   local kernels = status.kernel_seconds and "kernels " .. bars.duration(status.kernel_seconds)
+   for _, slot in ipairs { { rate, 52 }, { kernels, 104 } } do
+      if slot[1] then
+         right = right - slot[2]
+         ui:label("small", slot[1], right, y + 1, slot[2], h, theme.dim, 1)
+      end
+   end
+   right = right - 14
+   local machine = status.device .. "   ·   " .. status.interop
+   local machine_width =
+      math.min(ui.painter.measure("small", machine), (right - left) * (status.detail and 0.8 or 1))
+   ui:label("small", machine, right - machine_width, y + 1, machine_width, h, theme.dim, 1)
+   if status.detail then
+      ui:label("small", status.detail, left, y + 1, right - machine_width - left - 16, h, theme.dim)
+   end
+end
+
+return bars

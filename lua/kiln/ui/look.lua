@@ -1,0 +1,117 @@
+-- How the chosen picture's numbers become colours: channel, colormap and range.
+local panels = require "kiln.ui.panels"
+local slider = require "kiln.ui.slider"
+local text_field = require "kiln.ui.text_field"
+local theme = require "kiln.ui.theme"
+local widgets = require "kiln.ui.widgets"
+
+local look = {}
+
+---@class kiln.LookModel
+---@field description string  "float[512 x 512]"
+---@field channels string[]  To choose among; the first may be "rgb".
+---@field channel string
+---@field colormaps string[]?  Nil for a colour.
+---@field colormap string
+---@field is_automatic boolean
+---@field range number[]?  Nil until it has been measured.
+---@field colors integer[]  The colour bar's stops.
+---@field is_changed boolean  From what the script asked for.
+
+local ROW = theme.row
+
+---@param ui kiln.Ui
+---@param colors integer[]
+---@param x number
+---@param y number
+---@param w number
+local function draw_color_bar(ui, colors, x, y, w)
+   local step = w / (#colors - 1)
+   for i = 1, #colors - 1 do
+      ui.painter.rect(x + (i - 1) * step, y, step, 12, colors[i], 0, colors[i + 1])
+   end
+end
+
+---@param ui kiln.Ui
+---@param pictures kiln.PictureModel
+---@param current kiln.LookModel
+---@param x number
+---@param y number
+---@param w number
+local function draw_range(ui, pictures, current, x, y, w)
+   local field_width = math.min(96, w / 2 - 4)
+   for side, value in ipairs(current.range or {}) do
+      local left = side == 1 and x or x + w - field_width
+      local entered = text_field.draw(
+         ui,
+         "range" .. side,
+         left,
+         y,
+         field_width,
+         ROW - 2,
+         slider.format(value),
+         {}
+      )
+      if entered then
+         local range = { table.unpack(current.range) }
+         range[side] = tonumber(entered) or entered
+         pictures:restyle { range = range }
+      end
+   end
+end
+
+---@param ui kiln.Ui
+---@param x number
+---@param y number
+local function draw_legend(ui, x, y)
+   for _, entry in ipairs { { "NaN", 0xFF00FFFF }, { "infinity", 0x00FFFFFF } } do
+      ui.painter.rect(x, y + 7, 10, 10, entry[2], 2)
+      x = ui:label("small", entry[1], x + 15, y, 60, ROW, theme.dim) + 14
+   end
+end
+
+---@param ui kiln.Ui
+---@param pictures kiln.PictureModel
+---@param x number
+---@param y number
+---@param w number
+---@return number bottom
+function look.draw(ui, pictures, x, y, w)
+   local current = pictures:look()
+   if not current then
+      return panels.hint(ui, "What kiln.show displays can be adjusted here.", x, y, w)
+   end
+   ui:label("code", current.description, x, y - 4, w - 24, ROW, theme.dim)
+   local undo = { icon = "undo", is_flat = true, tip = "Show it as the sketch asks" }
+   if current.is_changed and widgets.button(ui, "look reset", x + w - 20, y - 2, 20, 20, undo) then
+      pictures:restyle(nil)
+   end
+   y = y + ROW
+   if #current.channels > 1 then
+      local channel = widgets.segments(ui, "channel", x, y, w, current.channels, current.channel)
+      if channel then
+         pictures:restyle { channel = channel }
+      end
+      y = y + ROW + 8
+   end
+   if current.colormaps then
+      local colormap =
+         widgets.dropdown(ui, "colormap", x, y, w, current.colormaps, current.colormap)
+      if colormap then
+         pictures:restyle { colormap = colormap }
+      end
+      ui:label("body", "Automatic range", x, y + ROW + 6, w - 36, ROW, theme.text)
+      local is_automatic =
+         widgets.toggle(ui, "automatic range", x, y + ROW + 6, w, current.is_automatic)
+      if is_automatic ~= nil then
+         pictures:restyle { range = is_automatic and "auto" or current.range }
+      end
+      y = y + 2 * ROW + 12
+   end
+   draw_color_bar(ui, current.colors, x, y, w)
+   draw_range(ui, pictures, current, x, y + 18, w)
+   draw_legend(ui, x, y + 18 + ROW)
+   return y + 18 + 2 * ROW
+end
+
+return look

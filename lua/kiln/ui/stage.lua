@@ -1,0 +1,155 @@
+-- The middle of the window: the pictures side by side, and the error that has stopped them.
+local panels = require "kiln.ui.panels"
+local theme = require "kiln.ui.theme"
+local viewport = require "kiln.ui.viewport"
+
+local stage = {}
+
+local LINE, GAP = 17, 2
+local SEVERITY_COLORS = { error = theme.error, warning = theme.warning, note = theme.note }
+
+---@param line string
+---@param is_first boolean
+---@return integer
+function stage.report_color(line, is_first)
+   return SEVERITY_COLORS[line:match "^%S.-: (%a+): "]
+      or is_first and theme.error
+      or line:find "^ +| +%^$" and theme.accent
+      or line:find "^ *%d+ | " and theme.text
+      or theme.dim
+end
+
+---Messages are wrapped; source lines are not, or their carets would slip.
+---@param ui kiln.Ui
+---@param report string
+---@param width number
+---@return { text: string, color: integer }[]
+local function lay_out_report(ui, report, width)
+   local state = ui:state "report"
+   if state.report ~= report or state.width ~= width or state.scale ~= ui.painter.scale then
+      state.report, state.width, state.scale, state.lines = report, width, ui.painter.scale, {}
+      for line in report:sub(1, 20000):gsub("\t", "  "):gmatch "[^\n]+" do
+         local color = stage.report_color(line, #state.lines == 0)
+         for _, part in
+            ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width))
+         do
+            state.lines[#state.lines + 1] = { text = part, color = color }
+         end
+      end
+   end
+   return state.lines
+end
+
+---@param ui kiln.Ui
+---@param report string
+---@param area number[]
+---@param share number  Of the area's height that it may cover.
+---@return number[] # Where it goes.
+---@return fun() draw
+local function place_report(ui, report, area, share)
+   local pad = theme.padding
+   local x, w = area[1] + pad, area[3] - 2 * pad
+   local lines = lay_out_report(ui, report, math.max(40, w - 3 * pad))
+   local h = math.min(#lines * LINE + 2 * pad, math.max(area[4] * share - pad, 3 * LINE))
+   local y = area[2] + area[4] - h - pad
+   return { x, y, w, h }, function()
+      ui.painter.rect(x, y, w, h, 0x17181CF2, theme.radius)
+      ui.painter.rect(x, y, 3, h, theme.error, 1)
+      panels.scroll(ui, "report lines", x + 3, y + pad, w - 3, h - 2 * pad, function(left, top)
+         for i, line in ipairs(lines) do
+            ui.painter.text("code", line.text, left + pad, top + (i - 1) * LINE + 1, line.color)
+         end
+         return #lines * LINE
+      end)
+   end
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param picture kiln.Picture
+---@param cell number[]
+---@param pointing kiln.Pointing?
+local function draw_badges(ui, scene, picture, cell, pointing)
+   local x, y, limit = cell[1] + 8, cell[2] + 8, cell[3] - 16
+   local pictures = scene.pictures
+   local caption = picture.name .. (picture.zoom and ("  %.0f%%"):format(picture.zoom * 100) or "")
+   if caption ~= "" then
+      local is_chosen = #pictures.list > 1 and picture == pictures:chosen()
+      viewport.badge(
+         ui,
+         "body",
+         caption:gsub("^ +", ""),
+         x,
+         y,
+         limit,
+         is_chosen and theme.accent or nil
+      )
+      y = y + 26
+   end
+   local readout = pointing and pictures:readout(pointing)
+   if readout then
+      viewport.badge(ui, "code", readout, x, y, limit)
+   end
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param area number[]
+---@return kiln.Pointing?
+local function draw_pictures(ui, scene, area)
+   local x, y, w, h = table.unpack(area)
+   local list, found = scene.pictures.list, nil
+   local columns, rows = viewport.grid(#list, list[1].width / list[1].height, w, h)
+   local cell_width, cell_height = (w + GAP) / columns, (h + GAP) / rows
+   for i, picture in ipairs(list) do
+      local cell = {
+         x + (i - 1) % columns * cell_width,
+         y + (i - 1) // columns * cell_height,
+         cell_width - GAP,
+         cell_height - GAP,
+      }
+      local pointing = viewport.draw(ui, picture, cell, scene.claimed)
+      if pointing and ui.pressed then
+         scene.pictures:choose(picture)
+      end
+      if not scene.layout.is_hidden then
+         draw_badges(ui, scene, picture, cell, pointing)
+      end
+      found = pointing or found
+   end
+   return found
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param area number[]  x, y, w, h
+---@return kiln.Pointing?
+function stage.draw(ui, scene, area)
+   local has_pictures, pointing = #scene.pictures.list > 0, nil
+   local covered, draw_report
+   if scene.report then
+      covered, draw_report = place_report(ui, scene.report, area, has_pictures and 0.45 or 0.9)
+   end
+   local was_blocked = ui.is_blocked
+   ui.is_blocked = was_blocked or covered and ui:is_over(table.unpack(covered)) or false
+   if has_pictures then
+      pointing = draw_pictures(ui, scene, area)
+   elseif not scene.report then
+      local is_busy = scene.status.state == "building" or scene.status.state == "starting"
+      local message = is_busy and "Building…"
+         or "Nothing to show yet: call kiln.show with a buffer or an image."
+      ui:label("body", message, area[1], area[2], area[3], area[4], theme.dim, 0.5)
+   end
+   ui.is_blocked = was_blocked
+   if draw_report then
+      draw_report()
+   end
+   if scene.toast then
+      local w = math.min(ui.painter.measure("body", scene.toast.text) + 16, area[3] - 16)
+      local color = scene.toast.is_problem and theme.error or nil
+      viewport.badge(ui, "body", scene.toast.text, area[1] + area[3] - w - 8, area[2] + 8, w, color)
+   end
+   return pointing
+end
+
+return stage

@@ -1,0 +1,173 @@
+-- The whole window: where each panel goes, and drawing them in turn.
+local bars = require "kiln.ui.bars"
+local controls = require "kiln.ui.controls"
+local inspector = require "kiln.ui.inspector"
+local look = require "kiln.ui.look"
+local panels = require "kiln.ui.panels"
+local presets = require "kiln.ui.presets"
+local stage = require "kiln.ui.stage"
+local theme = require "kiln.ui.theme"
+
+local studio = {}
+
+---The pictures on the stage.
+---@class kiln.PictureModel
+---@field list kiln.Picture[]
+---@field chosen fun(self): kiln.Picture?
+---@field choose fun(self, picture: kiln.Picture)
+---@field readout fun(self, pointing: kiln.Pointing): string?  The values under the pointer.
+---@field look fun(self): kiln.LookModel?  Of the chosen one.
+---@field restyle fun(self, changes: table?)  Nil goes back to what the sketch asks for.
+
+---Plain data, so that it can outlive the process.
+---@class kiln.Layout
+---@field is_hidden boolean  The pictures alone fill the window.
+---@field open table<string, boolean>  "controls", "inspector" and "log".
+---@field sizes table<string, number>
+
+---Everything that the window shows. The UI reads it and asks its models for changes.
+---@class kiln.Scene
+---@field title string
+---@field clock string?
+---@field layout kiln.Layout
+---@field status kiln.Status
+---@field report string?
+---@field toast { text: string, is_problem: boolean? }?
+---@field playback { is_paused: boolean, speed: number, SPEEDS: number[] }
+---@field claimed table<string, boolean>  Inputs that the sketch reads.
+---@field pictures kiln.PictureModel
+---@field controls kiln.ControlModel
+---@field presets kiln.PresetModel
+---@field inspector kiln.InspectorModel
+---@field log kiln.Log
+---@field tips table<string, string>  By command.
+---@field run fun(command: string)
+
+local MIN_STAGE = 140
+local MIN_SIZES = { controls = 200, inspector = 150, log = 64 }
+
+---@param is_hidden boolean?
+---@return kiln.Layout
+function studio.new_layout(is_hidden)
+   return {
+      is_hidden = is_hidden or false,
+      open = { controls = true },
+      sizes = { controls = theme.sidebar_width, inspector = 270, log = 130 },
+   }
+end
+
+---The areas of the stage and the open panels, each as x, y, w, h.
+---@param layout kiln.Layout
+---@param width number
+---@param height number
+---@return table<string, number[]>
+function studio.arrange(layout, width, height)
+   if layout.is_hidden then
+      return { stage = { 0, 0, width, height } }
+   end
+   local areas, top, bottom = {}, theme.toolbar_height, height - theme.status_height
+   local function size_of(name, room)
+      return math.floor(panels.clamp(layout.sizes[name], MIN_SIZES[name], room))
+   end
+   -- The inspector needs the full width; the log goes under the stage alone.
+   if layout.open.inspector then
+      local h =
+         size_of("inspector", bottom - top - MIN_STAGE - (layout.open.log and MIN_SIZES.log or 0))
+      bottom = bottom - h
+      areas.inspector = { 0, bottom, width, h }
+   end
+   if layout.open.controls then
+      local w = size_of("controls", width - 2 * MIN_STAGE)
+      width = width - w
+      areas.controls = { width, top, w, bottom - top }
+   end
+   if layout.open.log then
+      local h = size_of("log", bottom - top - MIN_STAGE)
+      bottom = bottom - h
+      areas.log = { 0, bottom, width, h }
+   end
+   areas.stage = { 0, top, math.max(width, 1), math.max(bottom - top, 1) }
+   return areas
+end
+
+---@param ui kiln.Ui
+---@param layout kiln.Layout
+---@param areas table<string, number[]>
+local function drag_dividers(ui, layout, areas)
+   for name in pairs(MIN_SIZES) do
+      local area, axis = areas[name], name == "controls" and 1 or 2
+      local position = area
+         and panels.divider(
+            ui,
+            name .. " divider",
+            axis,
+            area[axis],
+            area[3 - axis],
+            area[5 - axis]
+         )
+      if position then
+         layout.sizes[name] = area[axis] + area[axis + 2] - position
+      end
+   end
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@param x number
+---@param y number
+---@param w number
+---@param h number
+local function draw_sidebar(ui, scene, x, y, w, h)
+   panels.scroll(ui, "sidebar", x + 1, y, w - 1, h, function(left, top, width)
+      local bottom = top
+      local function section(title, draw, model)
+         bottom = panels.section(ui, title, left, bottom, width, function(...)
+            return draw(ui, model, ...)
+         end)
+      end
+      section("Parameters", controls.draw, scene.controls)
+      if #scene.controls:list() > 0 then
+         section("Presets", presets.draw, scene.presets)
+      end
+      section("Picture", look.draw, scene.pictures)
+      return bottom - top
+   end)
+end
+
+---@param ui kiln.Ui
+---@param scene kiln.Scene
+---@return kiln.Pointing? # Where the pointer is in a picture on the stage.
+function studio.draw(ui, scene)
+   drag_dividers(ui, scene.layout, studio.arrange(scene.layout, ui.width, ui.height))
+   local areas = studio.arrange(scene.layout, ui.width, ui.height)
+   local pointing = stage.draw(ui, scene, areas.stage)
+   for name in pairs(MIN_SIZES) do
+      if areas[name] then
+         local x, y, w, h = table.unpack(areas[name])
+         ui.painter.rect(x, y, w, h, theme.panel)
+         ui.painter.rect(
+            x,
+            y,
+            name == "controls" and 1 or w,
+            name == "controls" and h or 1,
+            theme.border
+         )
+      end
+   end
+   if areas.controls then
+      draw_sidebar(ui, scene, table.unpack(areas.controls))
+   end
+   if areas.log then
+      scene.log:draw(ui, table.unpack(areas.log))
+   end
+   if areas.inspector then
+      inspector.draw(ui, scene.inspector, table.unpack(areas.inspector))
+   end
+   if not scene.layout.is_hidden then
+      bars.toolbar(ui, scene, ui.width)
+      bars.status(ui, scene.status, ui.height - theme.status_height, ui.width)
+   end
+   return pointing
+end
+
+return studio

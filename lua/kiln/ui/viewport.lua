@@ -1,0 +1,178 @@
+-- A picture that can be zoomed down to single pixels and panned.
+local panels = require "kiln.ui.panels"
+local theme = require "kiln.ui.theme"
+
+local viewport = {}
+
+---@class kiln.Picture
+---@field name string
+---@field surface any  For the painter.
+---@field width integer
+---@field height integer
+---@field zoom number?  Screen pixels for each of its own; nil to fit.
+---@field center_x number?  The point of it in the middle of the area.
+---@field center_y number?
+---@field shown_zoom number?  What it was last drawn at, also when fitted.
+
+---@class kiln.Pointing
+---@field picture kiln.Picture
+---@field x number  In the picture's pixels; may be outside it.
+---@field y number
+---@field is_held boolean  A press that began here, and that is not panning.
+---@field scroll number  Turns of the wheel that did not zoom.
+
+local MAX_ZOOM, ZOOM_STEP, GRID_ZOOM = 256, 1.25, 16
+
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param area number[]
+---@return number left
+---@return number top
+---@return number size  Of one pixel, in units.
+local function place(ui, picture, area)
+   local x, y, w, h = table.unpack(area)
+   local size = picture.zoom and picture.zoom / ui.painter.scale
+      or math.min(w / picture.width, h / picture.height)
+   local center_x = picture.zoom and picture.center_x or picture.width / 2
+   local center_y = picture.zoom and picture.center_y or picture.height / 2
+   return x + w / 2 - center_x * size, y + h / 2 - center_y * size, size
+end
+
+---Zooms about the pointer, and pans by its movement.
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param area number[]
+---@param turns number
+---@param is_panning boolean
+local function navigate(ui, picture, area, turns, is_panning)
+   local x, y, w, h = table.unpack(area)
+   local left, top, size = place(ui, picture, area)
+   local fitted = math.min(w / picture.width, h / picture.height)
+   local new_size = panels.clamp(
+      size * ZOOM_STEP ^ turns,
+      math.min(fitted, size),
+      math.max(fitted, MAX_ZOOM / ui.painter.scale)
+   )
+   if turns < 0 and new_size <= fitted * 1.001 or not picture.zoom and turns <= 0 then
+      picture.zoom = nil
+      return
+   end
+   local moved_x, moved_y = is_panning and ui.dx or 0, is_panning and ui.dy or 0
+   local center_x = (ui.x - moved_x - left) / size + (x + w / 2 - ui.x) / new_size
+   local center_y = (ui.y - moved_y - top) / size + (y + h / 2 - ui.y) / new_size
+   picture.center_x, picture.center_y =
+      panels.clamp(center_x, 0, picture.width), panels.clamp(center_y, 0, picture.height)
+   picture.zoom = new_size * ui.painter.scale
+end
+
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param area number[]
+local function draw_grid(ui, picture, area)
+   local x, y, w, h = table.unpack(area)
+   local left, top, size = place(ui, picture, area)
+   local hair, color = 1 / ui.painter.scale, 0x00000038
+   for column = math.max(1, math.ceil((x - left) / size)), math.min(picture.width - 1, (x + w - left) // size) do
+      ui.painter.rect(
+         left + column * size,
+         math.max(y, top),
+         hair,
+         math.min(y + h, top + picture.height * size) - math.max(y, top),
+         color
+      )
+   end
+   for row = math.max(1, math.ceil((y - top) / size)), math.min(picture.height - 1, (y + h - top) // size) do
+      ui.painter.rect(
+         math.max(x, left),
+         top + row * size,
+         math.min(x + w, left + picture.width * size) - math.max(x, left),
+         hair,
+         color
+      )
+   end
+end
+
+---The wheel zooms and the left button pans, unless `claimed` says that the sketch reads them;
+---with Ctrl, and for the middle button, they always do.
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param area number[]  x, y, w, h
+---@param claimed table<string, boolean>
+---@return kiln.Pointing?
+function viewport.draw(ui, picture, area, claimed)
+   local x, y, w, h = table.unpack(area)
+   if w < 1 or h < 1 then
+      return nil
+   end
+   local is_hot, is_held = ui:interact(picture, x, y, w, h, true)
+   local turns = ui:take_scroll(x, y, w, h)
+   local is_panning = is_held
+      and (ui.down.ctrl or not claimed[ui.active_button])
+      and ui.active_button ~= "right"
+   local zooms = ui.down.ctrl or not claimed.scroll
+   if zooms and turns ~= 0 or is_panning and not ui.pressed then
+      navigate(ui, picture, area, zooms and turns or 0, is_panning)
+   end
+
+   local left, top, size = place(ui, picture, area)
+   local zoom = size * ui.painter.scale
+   picture.shown_zoom = zoom
+   ui:push_clip(x, y, w, h)
+   -- Square pixels show the data as it is, but below 3x uneven ones look like a fault.
+   local is_smooth = zoom < 3 and math.abs(zoom - math.floor(zoom + 0.5)) > 0.001
+   ui.painter.picture(
+      picture.surface,
+      left,
+      top,
+      picture.width * size,
+      picture.height * size,
+      is_smooth
+   )
+   if picture.zoom and zoom >= GRID_ZOOM then
+      draw_grid(ui, picture, area)
+   end
+   ui:pop_clip()
+   return is_hot
+         and {
+            picture = picture,
+            x = (ui.x - left) / size,
+            y = (ui.y - top) / size,
+            is_held = is_held and not (is_panning and (picture.zoom or ui.down.ctrl)),
+            scroll = zooms and 0 or turns,
+         }
+      or nil
+end
+
+---The grid in which `count` pictures of one shape come out largest.
+---@param count integer
+---@param aspect number
+---@param w number
+---@param h number
+---@return integer columns
+---@return integer rows
+function viewport.grid(count, aspect, w, h)
+   local best, best_size = 1, 0
+   for columns = 1, count do
+      local size = math.min(w / columns / aspect, h / math.ceil(count / columns))
+      if size >= best_size then
+         best, best_size = columns, size
+      end
+   end
+   return best, math.ceil(count / best)
+end
+
+---A small dark label over a picture.
+---@param ui kiln.Ui
+---@param font string
+---@param text string
+---@param x number
+---@param y number
+---@param limit number  Of its width.
+---@param color integer?
+function viewport.badge(ui, font, text, x, y, limit, color)
+   local w = math.min(ui.painter.measure(font, text) + 16, limit)
+   ui.painter.rect(x, y, w, 22, 0x101114D8, theme.radius)
+   ui:label(font, text, x + 8, y, w - 16, 22, color or theme.text)
+end
+
+return viewport
