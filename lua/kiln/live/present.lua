@@ -47,10 +47,16 @@ local function check_showable(memory)
 end
 
 ---@param memory kiln.Memory
+---@return string? # Nil for a buffer.
+function present.format(memory)
+   return object.state(memory).format
+end
+
+---@param memory kiln.Memory
 ---@return integer channels
 ---@return number? full  The value of full intensity, if the storage implies one.
 function present.channels(memory)
-   local format = image_formats.parse(object.state(memory).format or "")
+   local format = image_formats.parse(present.format(memory) or "")
    local type = memory.type
    local channels = format and format.name:find "%d%d%d" and 3 or type.lanes or 3
    if format and format.normalized then
@@ -99,7 +105,7 @@ function present.look(memory, options)
          text.count(channels, "channel")
       )
    elseif channels == 1 then
-      channel = (object.state(memory).format or ""):find "^a%d" and 3 or 0
+      channel = (present.format(memory) or ""):find "^a%d" and 3 or 0
    elseif not channel and (options.colormap or options.range == "auto") then
       errors.raise(
          '%s: a colormap or automatic range needs one number for each pixel; add channel = "x"',
@@ -111,6 +117,20 @@ function present.look(memory, options)
    check.choice(WHO, "colormap", colormap, colormaps.STOPS)
    local range = options.range or is_picture and { 0, full } or "auto"
    return { channel = channel, colormap = colormap, range = check_range(range) }
+end
+
+---A copy of `options` with `changes` laid over it; a change of false removes an option.
+---@param options table
+---@param changes table
+---@return table
+function present.merge(options, changes)
+   local merged = {}
+   for _, source in ipairs { options, changes } do
+      for name, value in pairs(source) do
+         merged[name] = type(value) == "table" and { table.unpack(value) } or value or nil
+      end
+   end
+   return merged
 end
 
 ---What the pass needs, made once for each context.
@@ -131,7 +151,7 @@ end
 ---@param to_image boolean
 ---@return kiln.Program
 local function program_for(source, is_field, to_image)
-   local format, type = object.state(source).format, source.type
+   local format, type = present.format(source), source.type
    local key = ("%s %s %s"):format(format or type.scalar .. type.lanes, is_field, to_image)
    return resource(source.context, key, function()
       return programs.builtin(source.context, "present.cl", {
@@ -157,24 +177,43 @@ local function cover(kernel, width, height)
    return { width, height, group = group, pad = true }
 end
 
+---@param context kiln.Context
+---@return kiln.Buffer # Where `paint` puts the automatic range that it measures.
+function present.new_extent(context)
+   return buffers.new(context, "int2", 1)
+end
+
+---The range that `paint` used, by the rules of present.cl.
+---@param extent kiln.Buffer
+---@return [number, number]
+function present.read_extent(extent)
+   local range = {}
+   for side, bits in ipairs(extent:get(0)) do
+      range[side] = string.unpack("f", string.pack("i4", bits < 0 and bits ~ 0x7FFFFFFF or bits))
+   end
+   if range[1] < range[2] then
+      return range
+   end
+   local value = range[1] == range[2] and range[1] or 0.0 -- There was no finite one.
+   return { math.min(value, 0.0), math.max(value, 1.0) }
+end
+
 local ROWS_PER_ITEM = 32 -- As in present.cl.
 
 ---Builds what `paint` will need, so that no GL object is held during a build.
 ---@param source kiln.Memory
 ---@param look kiln.Look
+---@param extent kiln.Buffer
 ---@param target kiln.Memory
 ---@return fun() paint
-function present.prepare(source, look, target)
+function present.prepare(source, look, extent, target)
    local context, size = source.context, source.shape
    local program =
       program_for(source, look.channel ~= nil, native.object.class_of(target) == "image")
-   local extent = resource(context, "extent", function()
-      return buffers.new(context, "int2", 1)
-   end)
    local colormap = resource(context, look.colormap, function()
       return buffers.new(context, "uint", colormaps.colors(look.colormap))
    end)
-   if not object.state(source).format and source.type.lanes == 3 then
+   if not present.format(source) and source.type.lanes == 3 then
       source = source:as(source.type.scalar .. "4")
    end
    return function()

@@ -35,12 +35,9 @@ function snapshot.save(views, path)
    local _ <close> = stream.mute()
    local pictures = {}
    for _, view in ipairs(views.list) do
-      pictures[#pictures + 1] = view.front
-         and {
-            width = view.front.pixels.width,
-            height = view.front.pixels.height,
-            bytes = view.front:read(),
-         }
+      local canvas = view.front and view.front.canvas
+      pictures[#pictures + 1] = canvas
+         and { width = canvas.pixels.width, height = canvas.pixels.height, bytes = canvas:read() }
    end
    if #pictures == 0 then
       return nil, "nothing was shown; call kiln.show with a buffer or an image"

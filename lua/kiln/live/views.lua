@@ -10,25 +10,37 @@ local stream = require "kiln.core.stream"
 ---Where pixels are painted: a plain buffer, or something that OpenGL can draw.
 ---@class kiln.Canvas
 ---@field pixels kiln.Memory
----@field paint fun(self: kiln.Canvas, enqueue: fun())
+---@field surface kiln.Surface?  For the painter.
+---@field paint fun(self: kiln.Canvas, prepare: fun(pixels: kiln.Memory): fun())  `prepare` returns what enqueues.
 ---@field publish fun(self: kiln.Canvas)  Called once the device has finished.
 ---@field read fun(self: kiln.Canvas): string  The published pixels, as RGBA.
 ---@field release fun(self: kiln.Canvas)
 
 ---@alias kiln.CanvasMaker fun(context: kiln.Context, width: integer, height: integer): kiln.Canvas
 
+---One painting of a view.
+---@class kiln.Page
+---@field canvas kiln.Canvas
+---@field extent kiln.Buffer  Where an automatic range was measured.
+---@field options table  As the script gave them.
+---@field look kiln.Look
+---@field source kiln.Memory?  A copy of what was shown, for reading exact values.
+
 ---@class kiln.View
 ---@field name string
 ---@field width integer  This and the height, of what was last painted.
 ---@field height integer
----@field front kiln.Canvas?
----@field back kiln.Canvas?
+---@field front kiln.Page?
+---@field back kiln.Page?
+---@field changes table?  Options that the user has chosen in the window.
 ---@field is_painted boolean  Since the last commit.
 ---@field is_stale boolean  Left from before the script was loaded again.
 
 ---@class kiln.Views
 ---@field list kiln.View[]  In the order they were first shown.
 ---@field make_canvas kiln.CanvasMaker?  Nil if nobody will look.
+---@field keeps_sources boolean?
+---@field version integer  Grows whenever what is on display changes.
 local Views = {}
 Views.__index = Views
 
@@ -37,15 +49,15 @@ local MAX_VIEWS = 16
 ---@param make_canvas kiln.CanvasMaker?
 ---@return kiln.Views
 function Views.new(make_canvas)
-   return setmetatable({ list = {}, make_canvas = make_canvas }, Views)
+   return setmetatable({ list = {}, version = 0, make_canvas = make_canvas }, Views)
 end
 
 ---@type kiln.CanvasMaker
 function Views.plain_canvas(context, width, height)
    return {
       pixels = buffers.new(context, "uint", width, height),
-      paint = function(_, enqueue)
-         enqueue()
+      paint = function(self, prepare)
+         prepare(self.pixels)()
       end,
       publish = function() end,
       read = function(self)
@@ -73,16 +85,71 @@ function Views:named(name)
    return self.list[#self.list]
 end
 
----@param canvas kiln.Canvas
+---@param pixels kiln.Memory
 ---@param memory kiln.Memory
 ---@return boolean
-local function fits(canvas, memory)
-   local pixels = canvas.pixels
+local function fits(pixels, memory)
    local _, is_live = native.object.class_of(pixels)
    return is_live
       and pixels.context == memory.context
       and pixels.width == memory.width
       and pixels.height == memory.height
+end
+
+---The window's changes apply for as long as they suit what is shown.
+---@param view kiln.View
+---@param memory kiln.Memory
+---@param options table
+---@return kiln.Look?
+local function changed_look(view, memory, options)
+   if view.changes then
+      local suits, look = pcall(present.look, memory, present.merge(options, view.changes))
+      view.changes = suits and view.changes or nil
+      return suits and look or nil
+   end
+end
+
+---@param page kiln.Page
+---@param memory kiln.Memory
+local function keep_source(page, memory)
+   local old = page.source
+   if
+      old
+      and fits(old, memory)
+      and old.type == memory.type
+      and present.format(old) == present.format(memory)
+   then
+      old:copy_from(memory)
+   else
+      page.source = memory:clone()
+   end
+end
+
+---@param view kiln.View
+---@param memory kiln.Memory
+---@param options table
+---@param look kiln.Look
+function Views:paint(view, memory, options, look)
+   local _ <close> = stream.mute()
+   if view.back and not fits(view.back.canvas.pixels, memory) then
+      view.back.canvas:release()
+      view.back = nil
+   end
+   view.back = view.back
+      or {
+         canvas = self.make_canvas(memory.context, memory.width, memory.height),
+         extent = present.new_extent(memory.context),
+      }
+   local page = view.back --[[@as kiln.Page]]
+   page.options, page.look = options, look
+   page.canvas:paint(function(pixels)
+      return present.prepare(memory, look, page.extent, pixels)
+   end)
+   if self.keeps_sources then
+      keep_source(page, memory)
+   else
+      page.source = nil
+   end
 end
 
 local OPTIONS = { name = "string", colormap = "string", range = "table|string", channel = "string" }
@@ -91,31 +158,39 @@ local OPTIONS = { name = "string", colormap = "string", range = "table|string", 
 ---@param options table?
 function Views:show(memory, options)
    check.kind("kiln.show", "the picture", memory, "buffer|image")
-   options = check.options("kiln.show", options, OPTIONS)
+   options = present.merge(check.options("kiln.show", options, OPTIONS), {})
    local look = present.look(memory, options)
    if native.memory.is_mapped(memory) then
       errors.raise "kiln.show: the buffer is mapped; close the map first"
    end
    local view = self:named(options.name or "")
    if self.make_canvas then
-      local _ <close> = stream.mute()
-      if view.back and not fits(view.back, memory) then
-         view.back:release()
-         view.back = nil
-      end
-      view.back = view.back or self.make_canvas(memory.context, memory.width, memory.height)
-      view.back:paint(present.prepare(memory, look, view.back.pixels))
+      self:paint(view, memory, options, changed_look(view, memory, options) or look)
    end
-   view.width, view.height, view.is_painted, view.is_stale =
-      memory.width, memory.height, true, false
+   view.width, view.height = memory.width, memory.height
+   view.is_painted, view.is_stale = true, false
+end
+
+---Paints a view again from its kept source, after its `changes` have changed.
+---@param view kiln.View
+function Views:repaint(view)
+   local page = view.front
+   if page and page.source then
+      local look = changed_look(view, page.source, page.options)
+      self:paint(view, page.source, page.options, look or present.look(page.source, page.options))
+      view.is_painted = true
+      page.source.context:finish()
+      self:commit()
+   end
 end
 
 ---Puts what was painted on display. The device must have finished.
 function Views:commit()
    for _, view in ipairs(self.list) do
       if view.is_painted and view.back then
-         view.back:publish()
+         view.back.canvas:publish()
          view.front, view.back = view.back, view.front
+         self.version = self.version + 1
       end
       view.is_painted = false
    end
@@ -140,8 +215,9 @@ function Views:drop_stale()
       local view = self.list[i]
       if view.is_stale then
          table.remove(self.list, i)
-         for _, canvas in pairs { view.front, view.back } do
-            canvas:release()
+         self.version = self.version + 1
+         for _, page in pairs { view.front, view.back } do
+            page.canvas:release()
          end
       end
    end

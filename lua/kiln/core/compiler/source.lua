@@ -245,7 +245,8 @@ end
 function Resolver:paste(inclusion)
    local unit, identity, source = inclusion.unit, inclusion.identity, self.source
    if #source.lines + #unit.lines > MAX_LINES then
-      local message = "with its includes the program passes the limit of %d lines; do they lack guards?"
+      local message =
+         "with its includes the program passes the limit of %d lines; do they lack guards?"
       source.fatal = source.fatal or problem_at(inclusion, 1, message:format(MAX_LINES))
    end
    if source.fatal then

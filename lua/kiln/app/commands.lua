@@ -1,0 +1,200 @@
+-- Everything that a key or a toolbar button can do, and the keys that do it.
+local help = require "kiln.ui.help"
+local native = require "kiln.native"
+local snapshot = require "kiln.live.snapshot"
+
+local commands = {}
+
+---@class kiln.Command
+---@field name string
+---@field title string
+---@field keys string[]  A key without Ctrl gives way to a sketch that reads it.
+---@field run fun(session: kiln.Session)
+---@field repeats boolean?
+
+---@param name string
+---@return fun(session: kiln.Session)
+local function toggle_panel(name)
+   return function(session)
+      local layout = session.layout
+      layout.open[name], layout.is_hidden = layout.is_hidden or not layout.open[name], false
+   end
+end
+
+---@param zoom number?
+---@return fun(session: kiln.Session)
+local function set_zoom(zoom)
+   return function(session)
+      for _, picture in ipairs(session.stand.pictures.list) do
+         picture.zoom, picture.center_x, picture.center_y =
+            zoom, picture.width / 2, picture.height / 2
+      end
+   end
+end
+
+---@param session kiln.Session
+local function screenshot(session)
+   session:later(function()
+      local path = session.stand:unused_path("", "png")
+      local saved, reason = snapshot.save(session.stand.sketch.views, path)
+      session:tell(
+         saved and "Saved " .. path or ("Cannot save %s: %s"):format(path, reason),
+         not saved
+      )
+   end)
+end
+
+---@type kiln.Command[]
+commands.LIST = {
+   {
+      name = "pause",
+      title = "Pause or play",
+      keys = { "space", "ctrl+p" },
+      run = function(session)
+         session.playback.is_paused = not session.playback.is_paused
+      end,
+   },
+   {
+      name = "step",
+      title = "Step one frame",
+      keys = { "f10" },
+      repeats = true,
+      run = function(session)
+         local playback = session.playback
+         playback.steps, playback.is_paused = playback.is_paused and playback.steps + 1 or 0, true
+      end,
+   },
+   {
+      name = "reset",
+      title = "Reset time and kept values",
+      keys = { "ctrl+r" },
+      run = function(session)
+         session:later(function()
+            session.stand:reset()
+         end)
+      end,
+   },
+   {
+      name = "faster",
+      title = "Faster",
+      keys = { "ctrl+up" },
+      run = function(session)
+         session.playback:change_speed(1)
+      end,
+   },
+   {
+      name = "slower",
+      title = "Slower",
+      keys = { "ctrl+down" },
+      run = function(session)
+         session.playback:change_speed(-1)
+      end,
+   },
+   {
+      name = "fit",
+      title = "Fit the picture to the window",
+      keys = { "ctrl+0" },
+      run = set_zoom(nil),
+   },
+   { name = "actual", title = "Show the picture at 100%", keys = { "ctrl+1" }, run = set_zoom(1) },
+   {
+      name = "controls",
+      title = "Show or hide the controls",
+      keys = { "f2" },
+      run = toggle_panel "controls",
+   },
+   {
+      name = "inspector",
+      title = "Show or hide the inspector",
+      keys = { "f3" },
+      run = toggle_panel "inspector",
+   },
+   { name = "log", title = "Show or hide the log", keys = { "f4" }, run = toggle_panel "log" },
+   {
+      name = "hide",
+      title = "Hide or show all but the picture",
+      keys = { "tab", "ctrl+h" },
+      run = function(session)
+         session.layout.is_hidden = not session.layout.is_hidden
+      end,
+   },
+   {
+      name = "fullscreen",
+      title = "Fullscreen",
+      keys = { "f11" },
+      run = function(session)
+         local window = session.display.window
+         native.window.set_fullscreen(window, not native.window.metrics(window).is_fullscreen)
+      end,
+   },
+   {
+      name = "screenshot",
+      title = "Save the picture beside the sketch",
+      keys = { "f12" },
+      run = screenshot,
+   },
+   {
+      name = "help",
+      title = "List the keys",
+      keys = { "f1" },
+      run = function(session)
+         session.ui.overlay = not session.ui.overlay and help.overlay(commands.help_entries())
+            or nil
+      end,
+   },
+   {
+      name = "quit",
+      title = "Quit",
+      keys = { "ctrl+q" },
+      run = function(session)
+         session.is_closing = true
+      end,
+   },
+}
+
+local GESTURES = {
+   { "Wheel, Ctrl+Wheel", "Zoom the picture" },
+   { "Drag, Ctrl+Drag", "Pan the zoomed picture" },
+   { "Shift+Drag", "Move a slider finely" },
+   { "Click a value", "Type a new one" },
+   { "Drop a .lua or .cl file", "Open it" },
+   { "", "If the sketch reads Space, Tab, the wheel or a" },
+   { "", "button, it gets them; use the Ctrl form then." },
+}
+
+---@param command kiln.Command
+---@return string # "Space, Ctrl+P"
+local function spell_keys(command)
+   return (table.concat(command.keys, ", "):gsub("%f[%w]%l", string.upper))
+end
+
+---@return [string, string][]
+function commands.help_entries()
+   local entries = {}
+   for i, command in ipairs(commands.LIST) do
+      entries[i] = { spell_keys(command), command.title }
+   end
+   return table.move(GESTURES, 1, #GESTURES, #entries + 1, entries)
+end
+
+---@type table<string, kiln.Command>, table<string, string>
+commands.BY_NAME, commands.TIPS = {}, {}
+local by_key = {}
+for _, command in ipairs(commands.LIST) do
+   commands.BY_NAME[command.name] = command
+   commands.TIPS[command.name] = ("%s  (%s)"):format(command.title, spell_keys(command))
+   for _, key in ipairs(command.keys) do
+      by_key[key] = command
+   end
+end
+
+---@param key kiln.InputEvent
+---@param claimed table<string, boolean>
+---@return kiln.Command?
+function commands.for_key(key, claimed)
+   if key.is_down and not key.alt and (key.ctrl or not claimed[key.name]) then
+      return by_key[(key.ctrl and "ctrl+" or "") .. key.name]
+   end
+end
+
+return commands

@@ -1,0 +1,76 @@
+-- The sketch's parameters behind their controls. The UI runs in the middle of slow frames, so a
+-- change waits here until the frame is over.
+local param_kinds = require "kiln.live.param_kinds"
+local text = require "kiln.core.text"
+
+---@class kiln.Controls: kiln.ControlModel
+---@field params kiln.Params
+---@field shown kiln.ParamState[]  Steady while the script is declaring them again.
+---@field pending table<kiln.ParamState, any>
+---@field complain fun(message: string)
+local Controls = {}
+Controls.__index = Controls
+
+---@param params kiln.Params
+---@param complain fun(message: string)
+---@return kiln.Controls
+function Controls.new(params, complain)
+   return setmetatable({ params = params, shown = {}, pending = {}, complain = complain }, Controls)
+end
+
+function Controls:list()
+   return self.shown
+end
+
+function Controls:value(param)
+   local pending = self.pending[param]
+   if pending ~= nil and param_kinds.accept(param, pending) ~= nil then
+      return pending
+   end
+   return param.value
+end
+
+function Controls:is_default(param)
+   return param_kinds.equal(self:value(param), param.default)
+end
+
+function Controls:set(param, value)
+   if not param_kinds.equal(value, self:value(param)) then
+      self.pending[param] = param_kinds.copy(value)
+   end
+end
+
+function Controls:enter(param, typed, component)
+   typed = param.kind == "text" and typed or text.trim(typed)
+   if param.kind == "number" or component then
+      typed = typed:gsub("^(-?%d*),(%d+)$", "%1.%2") -- A decimal comma.
+   end
+   if component then
+      local parts = {}
+      for i, number in ipairs(self:value(param)) do
+         parts[i] = i == component and typed or text.exact_number(number)
+      end
+      typed = table.concat(parts, " ")
+   end
+   local value, expected = param_kinds.parse(param, typed)
+   if value == nil then
+      self.complain(("%s must be %s"):format(param.name, expected))
+   else
+      self:set(param, value)
+   end
+end
+
+---Call between frames.
+---@return boolean is_changed
+---@return boolean needs_load  The script read a changed value outside its frame function.
+function Controls:apply()
+   local is_changed, needs_load = false, false
+   for param in pairs(self.pending) do
+      param.value = self:value(param)
+      is_changed, needs_load = true, needs_load or param.is_read_by_load or false
+   end
+   self.pending, self.shown = {}, self.params.list
+   return is_changed, needs_load
+end
+
+return Controls

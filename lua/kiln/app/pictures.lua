@@ -1,0 +1,207 @@
+-- The sketch's views behind the stage: what to draw, the values under the pointer, and the user's
+-- choice of channel and range. The UI only asks; `update` does the device's part between frames.
+local colormaps = require "kiln.live.colormaps"
+local native = require "kiln.native"
+local present = require "kiln.live.present"
+local stream = require "kiln.core.stream"
+local text = require "kiln.core.text"
+
+---@class kiln.Pictures: kiln.PictureModel
+---@field views kiln.Views
+---@field by_view table<kiln.View, kiln.Picture>
+---@field view_of table<kiln.Picture, kiln.View>
+---@field favourite kiln.Picture?
+---@field complain fun(message: string)
+---@field restyled table<kiln.View, true>
+---@field wanted { view: kiln.View, x: integer, y: integer }?  The pixel under the pointer.
+---@field probe { view: kiln.View, x: integer, y: integer, version: integer, text: string }?
+---@field measured { view: kiln.View, range: number[], version: integer, time: number }?
+---@field wants_range boolean
+local Pictures = {}
+Pictures.__index = Pictures
+
+local COLORMAPS = text.sorted_keys(colormaps.STOPS)
+local RANGE_INTERVAL = 0.1 -- Faster figures cannot be read.
+
+---@param views kiln.Views
+---@param complain fun(message: string)
+---@return kiln.Pictures
+function Pictures.new(views, complain)
+   local self =
+      { views = views, complain = complain, list = {}, restyled = {}, wants_range = false }
+   self.by_view, self.view_of =
+      setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+   return setmetatable(self, Pictures)
+end
+
+---Call before each pass of the UI.
+function Pictures:refresh()
+   self.list, self.wanted, self.wants_range = {}, nil, false
+   for _, view in ipairs(self.views.list) do
+      if view.front then
+         local picture, canvas = self.by_view[view] or { name = view.name }, view.front.canvas
+         local width, height = canvas.pixels.width, canvas.pixels.height
+         picture.zoom = picture.width == width and picture.height == height and picture.zoom or nil
+         picture.surface, picture.width, picture.height = canvas.surface, width, height
+         self.list[#self.list + 1], self.by_view[view], self.view_of[picture] =
+            picture, picture, view
+      end
+   end
+end
+
+function Pictures:chosen()
+   for _, picture in ipairs(self.list) do
+      if picture == self.favourite then
+         return picture
+      end
+   end
+   return self.list[1]
+end
+
+function Pictures:choose(picture)
+   self.favourite = picture
+end
+
+function Pictures:readout(pointing)
+   local picture, x, y = pointing.picture, math.floor(pointing.x), math.floor(pointing.y)
+   if x < 0 or y < 0 or x >= picture.width or y >= picture.height then
+      return nil
+   end
+   local view, probe = self.view_of[picture], self.probe
+   self.wanted = { view = view, x = x, y = y }
+   -- The place comes with the values, so that the two always belong together.
+   return probe and probe.view == view and probe.text or nil
+end
+
+---@param view kiln.View?
+---@return kiln.Memory? # The copy of what it shows, unless the script has released its context.
+local function source_of(view)
+   local source = view and view.front and view.front.source
+   return source and select(2, native.object.class_of(source)) and source or nil
+end
+
+---@param look kiln.Look
+---@return integer[]
+local function bar_colors(look)
+   if not look.channel then
+      return { 0x000000FF, 0xFFFFFFFF }
+   end
+   local stops, colors = {}, colormaps.colors(look.colormap)
+   for level = 0, 255, 15 do
+      stops[#stops + 1] = string.unpack(">I4", string.pack("<I4", colors[level + 1]))
+   end
+   return stops
+end
+
+function Pictures:look()
+   local view = self.view_of[self:chosen()]
+   local source = source_of(view)
+   if not source then
+      return nil
+   end
+   local look, count = view.front.look, present.channels(source)
+   local channels = { "rgb", table.unpack({ "r", "g", "b", "a" }, 1, count) }
+   local measured = self.measured and self.measured.view == view and self.measured.range or nil
+   self.wants_range = not look.range
+   return {
+      description = ("%s[%s]"):format(
+         present.format(source) or source.type.name,
+         text.shape(source.shape)
+      ),
+      channels = count > 1 and channels or {},
+      channel = channels[look.channel and look.channel + 2 or 1],
+      colormaps = look.channel and COLORMAPS,
+      colormap = look.colormap,
+      is_automatic = not look.range,
+      range = look.range or measured,
+      colors = bar_colors(look),
+      is_changed = view.changes ~= nil,
+   }
+end
+
+function Pictures:restyle(changes)
+   local view = self.view_of[self:chosen()]
+   local source, merged = source_of(view), nil
+   if changes and changes.channel == "rgb" then
+      merged = { channel = false, colormap = false, range = false }
+   elseif changes then
+      merged = {}
+      for _, layer in ipairs { view.changes or {}, changes } do
+         for name, value in pairs(layer) do
+            merged[name] = value
+         end
+      end
+   end
+   if
+      merged
+      and source
+      and not pcall(present.look, source, present.merge(view.front.options, merged))
+   then
+      self.complain "A range needs two different numbers"
+   else
+      view.changes, self.restyled[view] = merged, true
+   end
+end
+
+---@return boolean is_changed
+function Pictures:read_values()
+   local wanted, probe = self.wanted, self.probe or {}
+   local source, version = source_of(wanted and wanted.view), self.views.version
+   if not wanted or not source then
+      self.probe = nil
+      return false
+   elseif
+      probe.view == wanted.view
+      and probe.x == wanted.x
+      and probe.y == wanted.y
+      and probe.version == version
+   then
+      return false
+   end
+   local columns = require("kiln.tools.statistics").columns(source.type)
+   local row =
+      require("kiln.tools.elements").rows(source, columns, wanted.y * source.width + wanted.x, 1)[1]
+   local readout = ("(%d, %d)  %s"):format(wanted.x, wanted.y, table.concat(row.cells, "  "))
+   self.probe =
+      { view = wanted.view, x = wanted.x, y = wanted.y, version = version, text = readout }
+   return readout ~= probe.text
+end
+
+---@param now number
+---@return boolean is_changed
+function Pictures:read_range(now)
+   local view, old = self.view_of[self:chosen()], self.measured
+   local is_current = old
+      and old.view == view
+      and (old.version == self.views.version or now - old.time < RANGE_INTERVAL)
+   if not self.wants_range or is_current or not source_of(view) or view.front.look.range then
+      return false
+   end
+   self.measured = {
+      view = view,
+      range = present.read_extent(view.front.extent),
+      version = self.views.version,
+      time = now,
+   }
+   return true
+end
+
+---@param now number
+---@return boolean is_changed
+function Pictures:update(now)
+   local restyled = self.restyled
+   if not self.wanted and not self.probe and not self.wants_range and not next(restyled) then
+      return false
+   end
+   local _ <close> = stream.mute()
+   self.restyled = {}
+   for view in pairs(restyled) do
+      if source_of(view) then
+         self.views:repaint(view)
+      end
+   end
+   local has_values = self:read_values()
+   return self:read_range(now) or has_values
+end
+
+return Pictures

@@ -1,0 +1,88 @@
+-- When the next frame is due, and how much time it stands for.
+
+---@class kiln.Playback
+---@field is_paused boolean
+---@field speed number
+---@field steps integer  Asked for while paused.
+---@field needs_redraw boolean  Something changed that a paused picture should show.
+---@field last_start number?  Nil after any pause, so that time does not jump.
+---@field due number
+---@field frame_rate number?
+---@field tally { start: number, frames: integer }?
+local Playback = {}
+Playback.__index = Playback
+
+Playback.SPEEDS = { 0.1, 0.25, 0.5, 1, 2, 4, 8 }
+
+local STEP = 1 / 60
+local LONGEST_STEP = 0.25 -- A slow frame slows time down, sparing simulations a huge step.
+local RATE_WINDOW = 0.5
+local SHARE_WHILE_BUILDING = 0.1
+
+---@return kiln.Playback
+function Playback.new()
+   return setmetatable(
+      { is_paused = false, speed = 1, steps = 0, needs_redraw = false, due = 0 },
+      Playback
+   )
+end
+
+---@param direction 1|-1
+function Playback:change_speed(direction)
+   for i, speed in ipairs(Playback.SPEEDS) do
+      if speed == self.speed then
+         self.speed = Playback.SPEEDS[i + direction] or speed
+         return
+      end
+   end
+end
+
+---Call on every turn of the loop in which frames cannot run.
+function Playback:hold()
+   self.last_start, self.frame_rate, self.tally = nil, nil, nil
+end
+
+---@param now number
+---@return number # Seconds until a frame is due.
+function Playback:wait(now)
+   if self.is_paused then
+      self:hold()
+      return (self.steps > 0 or self.needs_redraw) and 0 or math.huge
+   end
+   return math.max(0, self.due - now)
+end
+
+---@param now number
+---@param refresh_rate integer
+---@return number dt
+---@return boolean is_redraw
+function Playback:begin_frame(now, refresh_rate)
+   self.needs_redraw = false
+   if self.is_paused then
+      local is_step = self.steps > 0
+      self.steps = math.max(0, self.steps - 1)
+      return is_step and STEP * self.speed or 0.0, not is_step
+   end
+   local elapsed = self.last_start and math.min(now - self.last_start, LONGEST_STEP) or STEP
+   -- Slightly eager, so that where there is vsync it sets the pace.
+   local interval = 0.99 / (refresh_rate >= 24 and refresh_rate or 60)
+   self.last_start, self.due = now, math.max(self.due + interval, now)
+
+   local tally = self.tally or { start = now, frames = 0 }
+   if now - tally.start >= RATE_WINDOW then
+      self.frame_rate, tally = tally.frames / (now - tally.start), { start = now, frames = 0 }
+   end
+   tally.frames, self.tally = tally.frames + 1, tally
+   return elapsed * self.speed, false
+end
+
+---Puts the next frame off, to leave the cores to a compiler.
+---@param now number  The end of a frame.
+function Playback:yield_cores(now)
+   if self.last_start then
+      self.due =
+         math.max(self.due, self.last_start + (now - self.last_start) / SHARE_WHILE_BUILDING)
+   end
+end
+
+return Playback

@@ -1,0 +1,158 @@
+-- Keeps a sketch in step with its files, and decides when it may run.
+--
+-- A saved kernel is built in the background and swapped in between frames. The script runs again
+-- when it or a module was saved, or when it used that program outside its frame function. After
+-- any error the sketch holds still, with its last good picture, until the next change.
+local Watcher = require "kiln.app.watcher"
+local compile = require "kiln.core.compiler.compile"
+local failure = require "kiln.live.failure"
+local files = require "kiln.core.files"
+local kernels = require "kiln.core.kernel"
+local programs = require "kiln.core.program"
+local stream = require "kiln.core.stream"
+
+---@class kiln.Reloader
+---@field sketch kiln.Sketch
+---@field watcher kiln.Watcher
+---@field run fun(action: fun(): string?): string?  Wraps each load, for those who watch commands.
+---@field needs_load boolean
+---@field needs_build boolean
+---@field job thread?  The build under way.
+---@field reports { load: string?, build: string?, frame: string? }
+---@field has_swapped boolean  New code is in, and no frame has shown it yet.
+---@field changed_at number?  When a change was noticed, until whoever times reloads clears it.
+---@field is_loading boolean
+---@field used_by_load table<kiln.ProgramState, true>
+---@field held table<string, table<kiln.ProgramState, true>>  Kept so that equal text is not rebuilt.
+local Reloader = {}
+Reloader.__index = Reloader
+
+---@param sketch kiln.Sketch
+---@param run fun(action: fun(): string?): string?
+---@return kiln.Reloader
+function Reloader.new(sketch, run)
+   local self = setmetatable({
+      sketch = sketch,
+      run = run,
+      watcher = Watcher.new(),
+      needs_load = true,
+      needs_build = false,
+      has_swapped = false,
+      is_loading = false,
+      reports = {},
+      used_by_load = {},
+      held = { load = {}, frame = {} },
+   }, Reloader)
+   function files.listener(path, role)
+      self.watcher:watch(path, role)
+   end
+   function programs.listener(program, use)
+      self.held[self.is_loading and "load" or "frame"][program] = true
+      if use == "type" and self.is_loading then
+         self.used_by_load[program] = true
+      end
+   end
+   return self
+end
+
+---@return string? # Why the sketch is holding still.
+function Reloader:report()
+   return self.reports.load or self.reports.build or self.reports.frame
+end
+
+function Reloader:load()
+   local held = self.held
+   held.previous_load, held.load = held.load, {}
+   self.needs_load, self.is_loading, self.used_by_load = false, true, {}
+   self.watcher:forget "script"
+   self.reports.load = self.run(function()
+      -- What a kept value was made with would not be made again anyway.
+      local _ <close> = stream.observe(function(record)
+         if record.kind == "launch" and self.sketch.keep_depth == 0 then
+            self.used_by_load[kernels.state(record.kernel).program] = true
+         end
+      end)
+      return self.sketch:load()
+   end)
+   self.is_loading, self.has_swapped, self.reports.frame = false, true, nil
+   if self.reports.load then
+      for program in pairs(held.previous_load) do
+         held.load[program] = program.recipe.path and true -- Inline ones would pile up.
+      end
+   end
+   held.previous_load = nil
+   collectgarbage()
+end
+
+---@param changed table<kiln.ProgramState, kiln.Build>
+function Reloader:swap(changed)
+   local sketch = self.sketch
+   for program, build in pairs(changed) do
+      programs.install(program, build)
+      self.has_swapped = true
+      if self.used_by_load[program] or sketch.is_bare or not sketch.frame_function then
+         self.needs_load = true
+      end
+   end
+   self.reports.frame = nil
+end
+
+function Reloader:continue_build()
+   local job = self.job --[[@as thread]]
+   local _, succeeded, result = assert(coroutine.resume(job))
+   if coroutine.status(job) == "dead" then
+      self.job, self.reports.build = nil, not succeeded and result or nil
+      if succeeded then
+         self:swap(result)
+      end
+   end
+end
+
+function Reloader:start_build()
+   self.needs_build = false
+   collectgarbage() -- Programs that nothing uses any more must not be built, or fail.
+   self.job = compile.in_background(function()
+      return xpcall(programs.rebuild_changed, failure.explain)
+   end)
+end
+
+---Does what is due. Loading the script returns only when it has run, but keeps the window alive.
+---@param now number
+function Reloader:update(now)
+   self.watcher:poll(now)
+   local changed = self.watcher:take()
+   if next(changed) then
+      self.changed_at = self.changed_at or now
+      self.needs_load = self.needs_load or changed.script or self.reports.load ~= nil
+      self.needs_build = self.needs_build or changed.kernel or self.reports.build ~= nil
+   end
+   -- Under constant autosave, each build still gets its frame before the next one starts.
+   local awaits_frame = self.has_swapped and self.sketch.frame_function and not self:report()
+   if not self.job and not self.needs_load and self.needs_build and not awaits_frame then
+      self:start_build()
+   end
+   if self.job then
+      self:continue_build()
+   end
+   if not self.job and self.needs_load then
+      self:load()
+      self.needs_build = self.needs_build or self.reports.build ~= nil
+   end
+end
+
+---@return boolean
+function Reloader:can_step()
+   return self.sketch.frame_function ~= nil and not self:report()
+end
+
+---@param input kiln.FrameInput
+function Reloader:step(input)
+   local held = self.held
+   held.previous_frame, held.frame = held.frame, {}
+   self.reports.frame = self.run(function()
+      return self.sketch:step(input)
+   end)
+   held.previous_frame, self.has_swapped = nil, false
+end
+
+return Reloader

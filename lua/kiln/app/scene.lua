@@ -1,0 +1,89 @@
+-- Describes a session to the UI.
+local bars = require "kiln.ui.bars"
+local commands = require "kiln.app.commands"
+local compile = require "kiln.core.compiler.compile"
+local devices = require "kiln.core.devices"
+local paths = require "kiln.core.paths"
+
+local scenes = {}
+
+---@param session kiln.Session
+---@return string state
+local function state_of(session)
+   local sketch, reloader = session.stand.sketch, session.stand.reloader
+   if compile.running > 0 or reloader.job then
+      return "building"
+   elseif reloader:report() then
+      return "failed"
+   elseif
+      sketch.views.version == 0
+      and sketch.index == 0
+      and (reloader.needs_load or reloader.is_loading or sketch.frame_function)
+   then
+      return "starting"
+   elseif session.playback.is_paused and sketch.frame_function then
+      return "paused"
+   end
+   return (reloader.is_loading or sketch.frame_function and not sketch.is_still) and "running"
+      or "idle"
+end
+
+---A text that changes whenever the window should be drawn again without any input.
+---@param session kiln.Session
+---@return string
+function scenes.summary(session)
+   local stand = session.stand
+   return ("%s %d %d %d %s %s"):format(
+      state_of(session),
+      stand.sketch.views.version,
+      stand.sketch.index,
+      #stand.controls:list(),
+      session.reload_seconds,
+      stand.reloader:report() or ""
+   )
+end
+
+---@param session kiln.Session
+---@return kiln.Status
+local function status_of(session)
+   local state, seconds = state_of(session), session.reload_seconds
+   return {
+      state = state,
+      detail = state == "failed" and "fix it and save"
+         or state ~= "building" and seconds and "reloaded in " .. bars.duration(seconds)
+         or nil,
+      device = devices.default().name,
+      interop = session.interop:describe(),
+      frame_rate = session.playback.frame_rate,
+      kernel_seconds = session.stand.inspector.kernel_seconds,
+   }
+end
+
+---@param session kiln.Session
+---@return kiln.Scene
+function scenes.build(session)
+   local stand = session.stand
+   local sketch = stand.sketch
+   return {
+      title = paths.name(sketch.path),
+      clock = sketch.index > 0 and ("%.2f s  frame %d"):format(sketch.time, sketch.index - 1)
+         or nil,
+      layout = session.layout,
+      status = status_of(session),
+      report = stand.reloader:report(),
+      toast = session.toast,
+      playback = session.playback,
+      claimed = sketch.claimed,
+      pictures = stand.pictures,
+      controls = stand.controls,
+      presets = stand.presets,
+      inspector = stand.inspector,
+      log = session.log,
+      tips = commands.TIPS,
+      run = function(name)
+         commands.BY_NAME[name].run(session)
+      end,
+   }
+end
+
+return scenes

@@ -1,0 +1,294 @@
+-- The main loop of `kiln live`.
+--
+-- The script runs on this thread. Whenever it would wait for the device or the compiler, C calls
+-- `tend`, which handles input and draws the last finished picture. So `tend` never touches the
+-- sketch or the device: it leaves requests, and `turn` carries them out between frames.
+local Log = require "kiln.ui.log"
+local Playback = require "kiln.app.playback"
+local Stand = require "kiln.app.stand"
+local Ui = require "kiln.ui.context"
+local Watcher = require "kiln.app.watcher"
+local commands = require "kiln.app.commands"
+local devices = require "kiln.core.devices"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local scenes = require "kiln.app.scene"
+local studio = require "kiln.ui.studio"
+
+local now = native.system.now
+
+---@class kiln.Session: kiln.Host
+---@field display kiln.Display
+---@field interop kiln.Interop
+---@field print_report fun(report: string)
+---@field ui kiln.Ui
+---@field layout kiln.Layout
+---@field log kiln.Log
+---@field playback kiln.Playback
+---@field stand kiln.Stand
+---@field errands fun()[]
+---@field toast { text: string, is_problem: boolean?, ends: number }?
+---@field frame_size integer[]
+---@field sized_for string  The window's size when `frame_size` was taken.
+---@field printed string?  The error that the terminal already has.
+---@field reload_seconds number?  From the last save to its picture.
+---@field drawn string?  What `scenes.summary` was at the last draw.
+---@field next_draw number
+---@field needs_draw boolean
+---@field is_closing boolean
+local Session = {}
+Session.__index = Session
+
+local TOAST_SECONDS = 4
+local BUSY_INTERVAL = 0.002
+local DRAW_INTERVAL = 1 / 75
+local FEW_CORES = 4
+
+---@param parts { display: kiln.Display, interop: kiln.Interop, layout: kiln.Layout, print_report: function }
+---@return kiln.Session
+function Session.new(parts)
+   local self = setmetatable(parts, Session) --[[@as kiln.Session]]
+   self.ui, self.log, self.playback = Ui.new(self.display.painter), Log.new(), Playback.new()
+   self.errands, self.next_draw, self.needs_draw, self.is_closing = {}, 0, true, false
+   return self
+end
+
+---@param options kiln.SketchOptions
+function Session:open(options)
+   function options.make_canvas(...)
+      return self.interop:canvas(...)
+   end
+   self.stand = Stand.new(options, self)
+   self.printed, self.reload_seconds, self.playback.is_paused = nil, nil, false
+   native.window.set_title(self.display.window, paths.name(options.path) .. " - Kiln")
+end
+
+function Session:tell(message, is_problem)
+   self.toast =
+      { text = message:match "[^\n]*", is_problem = is_problem, ends = now() + TOAST_SECONDS }
+   self.needs_draw = true
+   self.log:add_note(message, is_problem)
+end
+
+function Session:later(action)
+   self.errands[#self.errands + 1] = action
+end
+
+---An error or a warning, for both the terminal and the log.
+---@param report string
+function Session:announce(report)
+   self.print_report(report)
+   self.log:add_report(report)
+   self.needs_draw = true
+end
+
+---@param path string
+function Session:drop(path)
+   if paths.extension(path) ~= "lua" and paths.extension(path) ~= "cl" then
+      return self:tell(("%s is no .lua or .cl file"):format(paths.name(path)), true)
+   end
+   self:later(function()
+      self:open { path = path }
+   end)
+end
+
+---@param key kiln.InputEvent
+function Session:press(key)
+   local command = commands.for_key(key, self.stand.sketch.claimed)
+   if not command then
+      self.stand.input:key(key)
+   elseif command.repeats or not key.is_repeat then
+      command.run(self)
+   end
+end
+
+---@param summary string
+function Session:draw(summary)
+   local display, ui = self.display, self.ui
+   local width, height = display:size()
+   ui.painter, self.drawn, self.needs_draw, self.next_draw =
+      display.painter, summary, false, now() + DRAW_INTERVAL
+   repeat
+      local pointing
+      display:begin()
+      self.stand.pictures:refresh()
+      ui:pass(width, height, function()
+         pointing = studio.draw(ui, scenes.build(self))
+      end)
+      self.stand.input:point(pointing, ui.down)
+      if ui.key then
+         self:press(ui.key)
+      end
+   until #ui.events == 0
+   display:present(ui.cursor)
+end
+
+---Takes input, and draws if anything has changed.
+---@param seconds number  The longest to wait for input.
+---@param has_new_frame boolean?
+function Session:tend(seconds, has_new_frame)
+   for _, event in ipairs(self.display:wait(seconds)) do
+      self.is_closing, self.needs_draw = self.is_closing or event.kind == "close", true
+      if event.kind == "drop" then
+         self:drop(event.path)
+      else
+         self.ui:feed(event)
+      end
+   end
+   local output, dropped = native.system.take_stdout()
+   if output ~= "" then
+      self.log:add_output(output, dropped)
+      self.needs_draw = self.needs_draw or self.layout.open.log
+   end
+   if self.toast and now() > self.toast.ends then
+      self.toast, self.needs_draw = nil, true
+   end
+   local summary = scenes.summary(self)
+   self.needs_draw = self.needs_draw or self.ui.is_changing or summary ~= self.drawn
+   if
+      self.needs_draw
+      and self.display.metrics.is_visible
+      and (has_new_frame or now() >= self.next_draw)
+   then
+      self:draw(summary)
+   end
+end
+
+---The frame's size follows the window's, but not the panels: opening one must not restart a
+---simulation that depends on it.
+function Session:follow_window()
+   local metrics, scale = self.display.metrics, self.display.scale
+   local size = metrics.width .. "x" .. metrics.height
+   if size ~= self.sized_for and metrics.width > 0 and metrics.height > 0 then
+      local stage = studio.arrange(self.layout, self.display:size()).stage
+      self.frame_size = {
+         math.max(1, math.floor(stage[3] * scale + 0.5)),
+         math.max(1, math.floor(stage[4] * scale + 0.5)),
+      }
+      self.sized_for, self.playback.needs_redraw = size, true
+   end
+end
+
+function Session:run_errands()
+   local stand = self.stand
+   local function carry_out(action)
+      local succeeded, result = pcall(action)
+      if not succeeded then
+         self:tell(tostring(result), true)
+      end
+      self.needs_draw = self.needs_draw or result ~= false
+   end
+   stand.sketch.views.keeps_sources = not self.layout.is_hidden
+   stand.inspector:set_open(self.layout.open.inspector and not self.layout.is_hidden or false)
+   carry_out(function()
+      local has_values, has_detail = stand.pictures:update(now()), stand.inspector:update(now())
+      return stand.presets:update() or has_values or has_detail
+   end)
+   self:apply_controls()
+   while #self.errands > 0 do
+      carry_out(table.remove(self.errands, 1))
+   end
+end
+
+function Session:apply_controls()
+   local stand = self.stand
+   local is_changed, needs_load = stand.controls:apply()
+   if is_changed or stand.inspector.wants_frame then
+      local reloader = stand.reloader
+      reloader.needs_load = reloader.needs_load or needs_load or not stand.sketch.frame_function
+      -- The value may be what stopped the sketch.
+      reloader.reports.frame = not is_changed and reloader.reports.frame or nil
+      self.playback.needs_redraw, stand.inspector.wants_frame = true, false
+   end
+end
+
+---Prints each error once, and times the way from a save to its picture.
+function Session:follow_reloader()
+   local reloader = self.stand.reloader
+   local is_busy = reloader.job or reloader.needs_load or reloader.needs_build
+   local report = reloader:report()
+   if report ~= self.printed and not (is_busy and not report) then
+      self.printed = report
+      if report then
+         self:announce(report)
+      end
+   end
+   if
+      reloader.changed_at
+      and not is_busy
+      and not (reloader.has_swapped and reloader:can_step())
+   then
+      self.reload_seconds, reloader.changed_at =
+         not report and now() - reloader.changed_at or nil, nil
+   end
+end
+
+---@return number # Seconds until a frame is due.
+function Session:time_to_frame()
+   local stand, playback = self.stand, self.playback
+   if not stand.reloader:can_step() then
+      playback:hold()
+      return math.huge
+   elseif stand.reloader.has_swapped then
+      return 0
+   elseif stand.sketch.is_still and not playback.needs_redraw and not stand.input.is_changed then
+      playback:hold()
+      return math.huge
+   end
+   -- A frame of the old code would only delay the new.
+   return stand.reloader.watcher.is_saving and BUSY_INTERVAL or playback:wait(now())
+end
+
+function Session:step()
+   local stand, input = self.stand, self.stand.input:take()
+   input.dt, input.is_redraw = self.playback:begin_frame(now(), self.display.metrics.refresh_rate)
+   input.width, input.height = table.unpack(self.frame_size)
+   local is_first = stand.sketch.index == 0
+   stand.reloader:step(input)
+   local complaint = is_first
+      and not stand.reloader:report()
+      and stand.sketch.params:check_settings()
+   if complaint then
+      self:announce("kiln: warning: " .. complaint)
+   end
+end
+
+function Session:turn()
+   self:follow_window()
+   self:run_errands()
+   local reloader = self.stand.reloader
+   reloader:update(now())
+   local is_due = self:time_to_frame() <= 0
+   if is_due then
+      self:step()
+   end
+   self:follow_reloader()
+   if is_due then
+      self:tend(0, true)
+      local device = devices.default()
+      if reloader.job and device.type ~= "gpu" and device.max_compute_units <= FEW_CORES then
+         self.playback:yield_cores(now())
+      end
+   else
+      local is_busy = reloader.job
+         or reloader.watcher.is_saving
+         or self.needs_draw and self.display.metrics.is_visible
+      self:tend(math.min(self:time_to_frame(), is_busy and BUSY_INTERVAL or Watcher.INTERVAL))
+   end
+end
+
+function Session:run()
+   native.hooks.set_idle(function()
+      self:tend(0)
+      if self.is_closing then -- What is being waited for may never end.
+         native.system.exit_now(0)
+      end
+   end)
+   self:tend(0)
+   while not self.is_closing do
+      self:turn()
+   end
+   native.hooks.set_idle(nil)
+end
+
+return Session

@@ -1,0 +1,67 @@
+-- Gathers the mouse and the keys between frames, so that a slow frame misses no press.
+
+---@class kiln.SketchInput
+---@field mouse [number, number]?
+---@field buttons table<string, boolean>
+---@field keys table<string, boolean>
+---@field pressed table<string, boolean>  Keys that went down since the last frame.
+---@field clicked table<string, boolean>  And buttons.
+---@field scroll number
+---@field is_changed boolean
+local SketchInput = {}
+SketchInput.__index = SketchInput
+
+---@return kiln.SketchInput
+function SketchInput.new()
+   return setmetatable(
+      { buttons = {}, keys = {}, pressed = {}, clicked = {}, scroll = 0.0, is_changed = false },
+      SketchInput
+   )
+end
+
+---@param key kiln.InputEvent
+function SketchInput:key(key)
+   self.keys[key.name] = key.is_down or nil
+   self.pressed[key.name] = key.is_down and not key.is_repeat or self.pressed[key.name] or nil
+end
+
+---@param pointing kiln.Pointing?
+---@param down table<string, boolean>
+function SketchInput:point(pointing, down)
+   if pointing then
+      local old = self.mouse
+      self.is_changed = self.is_changed or not old or old[1] ~= pointing.x or old[2] ~= pointing.y
+      self.mouse, self.scroll = { pointing.x, pointing.y }, self.scroll + pointing.scroll
+   end
+   for _, button in ipairs { "left", "right", "middle" } do
+      local is_down = pointing and pointing.is_held and down[button] or nil
+      self.is_changed = self.is_changed or is_down ~= self.buttons[button]
+      self.clicked[button] = is_down and not self.buttons[button] or self.clicked[button]
+      self.buttons[button] = is_down
+   end
+end
+
+---@param held table<string, boolean>
+---@param tapped table<string, boolean>
+---@return table<string, boolean>
+local function union(held, tapped)
+   local all = {}
+   for _, set in ipairs { held, tapped } do
+      for name in pairs(set) do
+         all[name] = true
+      end
+   end
+   return all
+end
+
+---@return kiln.FrameInput # Without the time and size.
+function SketchInput:take()
+   local input = { mouse = self.mouse, scroll = self.scroll, pressed = self.pressed }
+   input.buttons, input.keys = union(self.buttons, self.clicked), union(self.keys, self.pressed)
+   -- A click that is over already needs one more frame to be seen as over.
+   self.is_changed = next(self.clicked) ~= nil
+   self.pressed, self.clicked, self.scroll = {}, {}, 0.0
+   return input
+end
+
+return SketchInput

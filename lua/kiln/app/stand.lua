@@ -1,0 +1,65 @@
+-- One open sketch, with everything in the window that belongs to it. Opening another file
+-- replaces the stand and keeps the window.
+local Controls = require "kiln.app.controls"
+local Inspector = require "kiln.app.inspector"
+local Pictures = require "kiln.app.pictures"
+local Presets = require "kiln.app.presets"
+local Reloader = require "kiln.app.reloader"
+local Sketch = require "kiln.live.sketch"
+local SketchInput = require "kiln.app.sketch_input"
+local native = require "kiln.native"
+
+---@class kiln.Stand
+---@field sketch kiln.Sketch
+---@field reloader kiln.Reloader
+---@field controls kiln.Controls
+---@field presets kiln.Presets
+---@field pictures kiln.Pictures
+---@field inspector kiln.Inspector
+---@field input kiln.SketchInput
+local Stand = {}
+Stand.__index = Stand
+
+---What a stand may ask of the window.
+---@class kiln.Host
+---@field tell fun(self, message: string, is_problem: boolean?)
+---@field later fun(self, action: fun())  Runs it between frames.
+
+---@param options kiln.SketchOptions
+---@param host kiln.Host
+---@return kiln.Stand
+function Stand.new(options, host)
+   local function complain(message)
+      host:tell(message, true)
+   end
+   local sketch = Sketch.new(options)
+   local self = setmetatable({ sketch = sketch, input = SketchInput.new() }, Stand)
+   self.controls = Controls.new(sketch.params, complain)
+   self.pictures = Pictures.new(sketch.views, complain)
+   self.presets = Presets.new(self, host)
+   self.inspector = Inspector.new(self, host)
+   self.reloader = Reloader.new(sketch, function(action)
+      return self.inspector:watch(action)
+   end)
+   return self
+end
+
+function Stand:reset()
+   self.sketch:reset()
+   self.reloader.needs_load = true
+end
+
+---A name beside the sketch that no file has yet: "heat-001.png".
+---@param label string  Goes after the sketch's name.
+---@param extension string
+---@return string
+function Stand:unused_path(label, extension)
+   local stem, number, path = self.sketch.path:gsub("%.[^./]*$", ""), 0, nil
+   repeat
+      number = number + 1
+      path = ("%s%s-%03d.%s"):format(stem, label, number, extension)
+   until not native.file.status(path)
+   return path
+end
+
+return Stand
