@@ -62,13 +62,14 @@ end
 
 ---@param command table
 local function add_sketch_options(command)
-   command:argument("FILE", "A Lua script. What follows `--` becomes its `arg`."):target "file"
+   command:argument("FILE", "A Lua script, or a .cl file by itself. What follows `--` becomes a script's `arg`."):target "file"
    add_build_options(command)
    command
       :option("--set", "Give a kiln.param its value.")
       :argname("NAME=VALUE")
       :count("*")
       :convert(parse_setting)
+   command:option("--preset", "Start from saved values. --set wins over them."):argname "NAME"
    command
       :option("--size", "The frame's width and height. Default: 1280x720.")
       :argname("WxH")
@@ -117,6 +118,7 @@ end
 ---@field defines string[]?
 ---@field include string[]?
 ---@field settings table<string, string>
+---@field preset string?
 ---@field size integer[]?
 ---@field frames integer
 ---@field out string?

@@ -53,6 +53,7 @@ return function(command_line)
       path = command_line.file,
       arguments = command_line.arguments,
       settings = command_line.settings,
+      preset = command_line.preset,
       make_canvas = out and Views.plain_canvas,
    }
    -- Exiting under a running kernel would lose its printf, and can crash the driver.

@@ -141,14 +141,17 @@ SWITCHES["false"], SWITCHES.off, SWITCHES.no, SWITCHES["0"] = false, false, fals
 ---@return string expected
 function kinds.parse(spec, words)
    local value = words --[[@as any]]
+   words = text.trim(words)
    if spec.kind == "toggle" or spec.kind == "button" then
       value = SWITCHES[words:lower()]
    elseif spec.kind == "choice" then
-      value = kinds.accept(spec, words) or tonumber(words)
+      value = kinds.accept(spec, value) or kinds.accept(spec, words) or tonumber(words)
    elseif spec.kind == "number" then
       value = tonumber(words)
       value = value and math.type(spec.default) == "float" and value + 0.0 or value
-   elseif spec.kind ~= "text" and not words:find "^#" then
+   elseif spec.kind ~= "text" and words:find "^#" then
+      value = words
+   elseif spec.kind ~= "text" then
       value = {}
       for word in words:gmatch "[^%s,]+" do
          value[#value + 1] = tonumber(word) or false
@@ -182,6 +185,8 @@ OPTIONS.choices, OPTIONS.color, OPTIONS.button = "table", "boolean", "boolean"
 local function kind_of(default, options)
    if options.choices then
       return "choice"
+   elseif options.color and type(default) ~= "table" then
+      return nil
    elseif options.button then
       return "button"
    elseif type(default) == "table" then
@@ -205,6 +210,9 @@ local function check_options_agree(who, spec)
    elseif spec.log and not (spec.min and spec.max and spec.min > 0) then
       errors.raise("%s: a log scale needs a min above 0, and a max", who)
    end
+   if spec.choices and #spec.choices == 0 then
+      errors.raise("%s: choices must list at least one string or number", who)
+   end
    for i, choice in ipairs(spec.choices or {}) do
       check.kind(who, ("choice %d"):format(i), choice, "string|number")
    end
@@ -226,7 +234,9 @@ function kinds.specify(name, default, options)
       default = color or default,
       kind = color and "color" or kind_of(default, options),
    }
-   if not spec.kind then
+   if not spec.kind and options.color then
+      check.refuse(who, "the default", '"#rrggbb", or three or four numbers', default)
+   elseif not spec.kind then
       check.refuse(
          who,
          "the default",

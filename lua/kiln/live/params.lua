@@ -8,12 +8,17 @@ local text = require "kiln.core.text"
 ---@field value any
 ---@field handle kiln.Param  What the script holds.
 ---@field is_declared boolean  By the current load of the script.
+---@field serial integer  What `Params.serial` became when it was last declared.
 
 ---@class kiln.Params
 ---@field by_name table<string, kiln.ParamState>
----@field list kiln.ParamState[]  Those that the current load has declared, in its order.
+---@field list kiln.ParamState[]  Those that the last good load has declared, in its order.
+---@field loading { list: kiln.ParamState[], saved: table<kiln.ParamState, table|false> }?
+---@field serial integer  Counts declarations.
+---@field preset kiln.Preset?  From `--preset`.
+---@field has_checked_preset boolean?
 ---@field settings table<string, string>  From `--set`.
----@field bad_setting boolean  One of those did not suit its parameter.
+---@field bad_setting boolean  The last load failed over `--set` or the name of `--preset`.
 local Params = {}
 Params.__index = Params
 
@@ -21,14 +26,26 @@ Params.__index = Params
 ---@return kiln.Params
 function Params.new(settings)
    return setmetatable(
-      { by_name = {}, list = {}, settings = settings, bad_setting = false },
+      { by_name = {}, list = {}, serial = 0, settings = settings, bad_setting = false },
       Params
    )
 end
 
+---Notes what a load is about to change, so that a failure can undo it.
+---@param state kiln.ParamState
+function Params:remember(state)
+   local saved = self.loading and self.loading.saved
+   if saved and saved[state] == nil then
+      saved[state] = { value = state.value }
+      for _, key in ipairs(param_kinds.SPEC_FIELDS) do
+         saved[state][key] = state[key]
+      end
+   end
+end
+
 ---@param state kiln.ParamState
 ---@return kiln.Param
-local function make_handle(state)
+function Params:make_handle(state)
    return setmetatable({}, {
       __metatable = "parameter",
       __index = function(_, key)
@@ -51,6 +68,7 @@ local function make_handle(state)
          if accepted == nil then
             check.refuse("parameter '" .. state.name .. "'", "the value", expected, value)
          end
+         self:remember(state)
          state.value = accepted
       end,
       __tostring = function()
@@ -75,8 +93,14 @@ function Params:starting_value(spec, previous)
          return kept
       end
    end
-   if not setting then
-      return spec.default
+   if not setting and self.preset and not previous then
+      local value, warning = self.preset:value_for(spec)
+      if warning then
+         errors.warn(warning)
+      end
+      return value
+   elseif not setting then
+      return param_kinds.copy(spec.default)
    end
    local value, expected = param_kinds.parse(spec, setting)
    if value == nil then
@@ -84,6 +108,27 @@ function Params:starting_value(spec, previous)
       errors.raise("--set %s=%s: the value must be %s", spec.name, setting, expected)
    end
    return value
+end
+
+---Adds a parameter to those of the current load.
+---@param state kiln.ParamState
+function Params:enlist(state)
+   self.serial = self.serial + 1
+   state.serial = self.serial
+   if not state.is_declared then
+      state.is_declared = true
+      table.insert(self.loading and self.loading.list or self.list, state)
+   end
+end
+
+---@param serial integer
+---@return kiln.ParamState[] # Those declared since `self.serial` had that value.
+function Params:declared_since(serial)
+   local found = {}
+   for _, state in ipairs(self.loading and self.loading.list or self.list) do
+      found[#found + 1] = state.serial > serial and state or nil
+   end
+   return found
 end
 
 ---@param name any
@@ -96,41 +141,52 @@ function Params:declare(name, default, options)
    spec.value = self:starting_value(spec, state)
    if not state then
       state = { is_declared = false }
-      state.handle, self.by_name[name] = make_handle(state), state
+      state.handle, self.by_name[name] = self:make_handle(state), state
+      if self.loading then
+         self.loading.saved[state] = false
+      end
    end
+   self:remember(state)
    for _, key in ipairs(param_kinds.SPEC_FIELDS) do
       state[key] = spec[key]
    end
    state.value = spec.value
-   if not state.is_declared then
-      state.is_declared, self.list[#self.list + 1] = true, state
-   end
+   self:enlist(state)
    return state.handle
 end
 
----Starts a new load's declarations.
----@return fun() roll_back
+---Starts a new load's declarations. The window goes on drawing `list` while a load waits for the
+---compiler, so that stays as it is until `end_load`.
 function Params:begin_load()
-   local list, saved = self.list, {}
-   for _, state in pairs(self.by_name) do
-      saved[state] = { value = state.value, is_declared = state.is_declared }
-      for _, key in ipairs(param_kinds.SPEC_FIELDS) do
-         saved[state][key] = state[key]
-      end
+   self.loading, self.bad_setting = { list = {}, saved = {} }, false
+   for _, state in ipairs(self.list) do
       state.is_declared = false
    end
-   self.list = {}
-   return function()
-      self.list = list
-      for name, state in pairs(self.by_name) do
-         local old = saved[state]
-         for _, key in
-            ipairs(old and { "value", "is_declared", table.unpack(param_kinds.SPEC_FIELDS) } or {})
-         do
+end
+
+---@param has_succeeded boolean
+function Params:end_load(has_succeeded)
+   local loading = assert(self.loading)
+   self.loading = nil
+   if has_succeeded then
+      self.list, self.bad_setting = loading.list, false
+      return
+   end
+   for state, old in pairs(loading.saved) do
+      if old then
+         state.value = old.value
+         for _, key in ipairs(param_kinds.SPEC_FIELDS) do
             state[key] = old[key]
          end
-         self.by_name[name] = old and state
+      else
+         self.by_name[state.name] = nil
       end
+   end
+   for _, state in ipairs(loading.list) do
+      state.is_declared = false
+   end
+   for _, state in ipairs(self.list) do
+      state.is_declared = true
    end
 end
 
@@ -143,8 +199,16 @@ function Params:release_buttons()
    end
 end
 
+---For after the first frame, when a sketch has declared its parameters. Values of `--preset` that
+---name no parameter are warned of once.
 ---@return string? # A complaint about a `--set` that names no parameter.
 function Params:check_settings()
+   if self.preset and not self.has_checked_preset then
+      self.has_checked_preset = true
+      for _, warning in ipairs(self.preset:check_names(self.list)) do
+         errors.warn(warning)
+      end
+   end
    for _, name in ipairs(text.sorted_keys(self.settings)) do
       if not self.by_name[name] then
          local remedy = text.suggest(name, text.sorted_keys(self.by_name))

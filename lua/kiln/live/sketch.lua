@@ -6,13 +6,16 @@ local check = require "kiln.core.check"
 local contexts = require "kiln.core.context"
 local errors = require "kiln.core.errors"
 local failure = require "kiln.live.failure"
+local files = require "kiln.core.files"
 local param_kinds = require "kiln.live.param_kinds"
+local paths = require "kiln.core.paths"
 local script = require "kiln.live.script"
 
 ---@class kiln.SketchOptions
 ---@field path string
 ---@field arguments string[]?
 ---@field settings table<string, string>?
+---@field preset string?  The name of one to start from.
 ---@field make_canvas kiln.CanvasMaker?
 
 ---What the world looks like to one frame.
@@ -31,9 +34,11 @@ local script = require "kiln.live.script"
 ---@class kiln.Sketch
 ---@field path string
 ---@field arguments string[]
+---@field is_bare boolean  A `.cl` file with no script: any change to its files needs a `load`.
+---@field preset_name string?
 ---@field params kiln.Params
 ---@field views kiln.Views
----@field kept table<string, { value: any, arguments: table }>
+---@field kept table<string, { value: any, arguments: table, params: kiln.ParamState[] }>
 ---@field keep_depth integer  How many `kiln.keep` makers are running.
 ---@field frame_function function?
 ---@field time number  Of the last frame.
@@ -53,6 +58,8 @@ function Sketch.new(options)
    Sketch.current = setmetatable({
       path = options.path,
       arguments = options.arguments or {},
+      is_bare = paths.extension(options.path) == "cl",
+      preset_name = options.preset,
       params = Params.new(options.settings or {}),
       views = Views.new(options.make_canvas),
       kept = {},
@@ -131,7 +138,9 @@ function Sketch:keep(name, make, ...)
             self.keep_depth = self.keep_depth - 1
          end,
       })
+      local serial = self.params.serial
       entry = { arguments = snapshot(arguments, 0), value = table.pack(make(...)) }
+      entry.params = self.params:declared_since(serial)
       if entry.value[1] == nil then
          errors.raise(
             "kiln.keep: the function for '%s' returned nothing; return what is to be kept",
@@ -140,6 +149,9 @@ function Sketch:keep(name, make, ...)
       end
       self.kept[name] = entry
    end
+   for _, state in ipairs(entry.params) do -- The maker does not run again to declare them.
+      self.params:enlist(state)
+   end
    return table.unpack(entry.value, 1, entry.value.n)
 end
 
@@ -147,6 +159,7 @@ end
 ---@param action function
 ---@return string? report
 function Sketch:attempt(action)
+   Sketch.current = self
    local succeeded, report = xpcall(function()
       action()
       contexts.finish_all()
@@ -158,23 +171,48 @@ function Sketch:attempt(action)
    end
 end
 
+---Reads the preset that the sketch starts from, unless that has been done.
+---@return string? report
+function Sketch:read_preset()
+   if self.preset_name and not self.params.preset then
+      local presets = require "kiln.live.presets"
+      local preset, message, is_unknown = presets.find(self.path, self.preset_name)
+      self.params.preset, self.params.bad_setting = preset, is_unknown or false
+      if not preset then
+         files.depend_on(presets.path(self.path), "script")
+         return is_unknown and "--preset: " .. message or message
+      end
+   end
+end
+
+function Sketch:run_top_level()
+   if self.is_bare then
+      return require "kiln.live.bare"(self)
+   end
+   script.fresh_globals(self.path, self.arguments)
+   local chunk, reason = script.load_file(self.path)
+   if not chunk then
+      error(reason, 0)
+   end
+   chunk(table.unpack(self.arguments))
+end
+
 ---Runs the script from the top. If that fails, kept values and parameters are as they were.
 ---@return string? report
 function Sketch:load()
-   local kept, roll_back_params = {}, self.params:begin_load()
+   local kept = {}
    for name, entry in pairs(self.kept) do
       kept[name] = entry
    end
    self.frame_function = nil
    self.views:mark_stale()
-   local report = self:attempt(function()
-      script.fresh_globals(self.path, self.arguments)
-      local chunk, reason = script.load_file(self.path);
-      (chunk or error(reason, 0))(table.unpack(self.arguments))
+   self.params:begin_load()
+   local report = self:read_preset() or self:attempt(function()
+      self:run_top_level()
    end)
+   self.params:end_load(not report)
    if report then
       self.kept, self.frame_function = kept, nil
-      roll_back_params()
    elseif not self.frame_function then
       self.views:drop_stale()
       self.params:release_buttons()
@@ -206,11 +244,12 @@ end
 ---@param input kiln.FrameInput
 ---@return string? report
 function Sketch:step(input)
-   local picture = self.views.list[1] or input
+   local picture = not self.is_bare and self.views.list[1] or input
    local mouse = param_kinds.copy(input.mouse) or { picture.width / 2, picture.height / 2 }
    mouse.x, mouse.y = mouse[1], mouse[2]
+   local elapsed = (input.is_redraw or self.index == 0) and 0.0 or input.dt
    local frame = {
-      time = input.time or self.index == 0 and 0.0 or self.time + input.dt,
+      time = input.time or self.time + elapsed,
       dt = input.dt,
       index = input.is_redraw and math.max(self.index - 1, 0) or self.index,
       width = input.width,

@@ -1,0 +1,185 @@
+-- The script that a `.cl` file stands for. docs/bare-kernels.md gives the rules.
+local Problems = require "kiln.live.bare.problems"
+local files = require "kiln.core.files"
+local kiln = require "kiln"
+local native = require "kiln.native"
+local plans = require "kiln.live.bare.plan"
+local programs = require "kiln.core.program"
+local types = require "kiln.core.types"
+
+---What outlives a reload, besides the memory.
+---@class kiln.BareHistory
+---@field initialised table<kiln.Memory, true>  What `init` has seen.
+---@field index integer  Of the frame that `previous` is ready for.
+---@field previous kiln.Memory?
+---@field has_copy boolean?  Whether `previous` is what `out` held before that frame.
+
+---@class kiln.Bare
+---@field program kiln.Program
+---@field plan kiln.Plan
+---@field problems kiln.Problems
+---@field history kiln.BareHistory
+---@field params table<string, kiln.Param>
+---@field shared table<string, any>  Memory and samplers, by name.
+---@field init kiln.Header?
+local Bare = {}
+Bare.__index = Bare
+
+local HISTORY = "(history)" -- Memory is kept under its own name, and this is no C name.
+
+---@param storage kiln.Storage
+---@return kiln.Memory
+local function keep_file(storage)
+   files.depend_on(storage.path, "script")
+   local status = native.file.status(storage.path)
+   return kiln.keep(storage.name, function()
+      local loaded = kiln.load(storage.path, storage.type and { type = storage.type })
+      if (native.object.class_of(loaded) == "image") ~= storage.is_image then
+         local message = storage.is_image and "%s is no picture; declare '%s' as a global pointer"
+            or "%s is a picture; declare '%s' as a read_only image2d_t"
+         error(message:format(storage.path, storage.name), 0)
+      end
+      return loaded
+   end, storage.path, status and status.version, storage.type and types.state(storage.type).layout)
+end
+
+---@param storage kiln.Storage
+---@param width integer
+---@param height integer
+---@return kiln.Memory
+local function keep_pixels(storage, width, height)
+   return kiln.keep(storage.name, function()
+      return storage.is_image and kiln.image(storage.format, width, height)
+         or kiln.buffer(storage.type, width, height)
+   end, storage.format or types.state(storage.type).layout, width, height)
+end
+
+---@param use kiln.Use
+---@param frame table
+---@return any
+function Bare:argument(use, frame)
+   local name, input = use.parameter.name, self.plan.inputs[use]
+   local control = self.plan.by_name[name].control
+   if control then
+      local value = self.params[name].value
+      return control.convert and control.convert(value) or value
+   end
+   return input and input(frame) or self.shared[name]
+end
+
+---@param kernel kiln.Header
+---@param frame table
+function Bare:launch(kernel, frame)
+   local arguments = {}
+   for i, use in ipairs(kernel.uses) do
+      arguments[i] = self:argument(use, frame)
+   end
+   local range = { frame.width, frame.height }
+   self.problems:blame(kernel.position, self.program[kernel.name], range, table.unpack(arguments))
+end
+
+---Runs `init` if there is memory that it has not seen.
+---@param frame table
+---@return boolean # Whether it ran.
+function Bare:initialise(frame)
+   local seen, fresh = self.history.initialised, {}
+   for _, binding in ipairs(self.init and self.plan.bindings or {}) do
+      local memory = binding.storage and self.shared[binding.name]
+      fresh[#fresh + 1] = memory and not seen[memory] and memory or nil
+   end
+   if #fresh > 0 then
+      self:launch(self.init, frame)
+   end
+   for _, memory in ipairs(fresh) do
+      seen[memory] = true
+   end
+   return #fresh > 0
+end
+
+---@return boolean
+function Bare:init_writes_previous()
+   for _, use in ipairs(self.init.uses) do
+      if use.parameter.name == "previous" and not use.parameter.read_only then
+         return true
+      end
+   end
+   return false
+end
+
+---Copies where swapping would be cheaper, so that `out` stays one memory from frame to frame.
+---@param frame table
+---@param has_initialised boolean
+function Bare:prepare_previous(frame, has_initialised)
+   local history, out, previous = self.history, self.shared.out, self.shared.previous
+   if has_initialised and self:init_writes_previous() then
+      history.has_copy = false
+   elseif has_initialised or frame.index > history.index or previous ~= history.previous then
+      previous:copy_from(out)
+      history.has_copy = true
+   elseif history.has_copy then -- The same frame again starts from the same picture.
+      out:copy_from(previous)
+   end
+   history.index, history.previous = frame.index, previous
+end
+
+---@param frame table
+function Bare:draw(frame)
+   for _, binding in ipairs(self.plan.bindings) do
+      local storage = binding.storage
+      if storage and not storage.path then
+         self.shared[binding.name] =
+            self.problems:blame(storage.position, keep_pixels, storage, frame.width, frame.height)
+      end
+   end
+   local has_initialised = self:initialise(frame)
+   if self.shared.previous then
+      self:prepare_previous(frame, has_initialised)
+   end
+   for _, kernel in ipairs(self.plan.kernels) do
+      if kernel ~= self.init then
+         self:launch(kernel, frame)
+      end
+   end
+   kiln.show(self.shared.out)
+end
+
+---Makes all that does not depend on the picture's size.
+---@param binding kiln.Binding
+function Bare:declare(binding)
+   local name, first = binding.name, binding.uses[1]
+   if binding.control then
+      self.params[name] = kiln.param(name, binding.control.default, binding.control.options)
+   elseif binding.storage and binding.storage.path then
+      self.shared[name] = self.problems:blame(binding.storage.position, keep_file, binding.storage)
+   elseif first.parameter.kind == "sampler" then
+      self.shared[name] = self.problems:blame(first.position, kiln.sampler)
+   end
+end
+
+---Does what the top level of a script does.
+---@param sketch kiln.Sketch
+return function(sketch)
+   local program = kiln.program(sketch.path)
+   local build = programs.state(program).build --[[@as kiln.Build]]
+   local problems = Problems.new(build.source)
+   local plan = plans.make(build, sketch.params.settings, problems)
+   local self = { program = program, plan = plan, problems = problems, params = {}, shared = {} }
+   setmetatable(self, Bare)
+   self.history = kiln.keep(HISTORY, function()
+      return { initialised = setmetatable({}, { __mode = "k" }), index = -1 }
+   end)
+   for _, kernel in ipairs(plan.kernels) do
+      self.init = kernel.name == "init" and kernel or self.init
+   end
+   for _, binding in ipairs(plan.bindings) do
+      self:declare(binding)
+   end
+   for name in pairs(sketch.kept) do
+      if name ~= HISTORY and not (plan.by_name[name] or {}).storage then
+         sketch.kept[name] = nil
+      end
+   end
+   kiln.frame(function(frame)
+      self:draw(frame)
+   end)
+end
