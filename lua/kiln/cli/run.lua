@@ -1,6 +1,7 @@
 -- kiln run
 local Sketch = require "kiln.live.sketch"
 local Views = require "kiln.live.views"
+local check = require "kiln.core.check"
 local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
 local contexts = require "kiln.core.context"
@@ -17,6 +18,8 @@ local function check_output(path)
       console.stop(console.WRONG_USAGE, "--out writes PNG files; give %s the ending .png", path)
    elseif not folder or folder.kind ~= "folder" then
       console.stop(console.WRONG_USAGE, "--out: there is no folder %s", paths.folder(path))
+   elseif (native.file.status(path) or {}).kind == "folder" then
+      console.stop(console.WRONG_USAGE, "--out: %s is a folder; give a file name", path)
    end
 end
 
@@ -58,10 +61,13 @@ return function(command_line)
    }
    -- Exiting under a running kernel would lose its printf, and can crash the driver.
    local exit = os.exit
-   function os.exit(...) -- luacheck: ignore 122
+   function os.exit(status, close) -- luacheck: ignore 122
+      if status ~= nil and type(status) ~= "boolean" and not math.tointeger(tonumber(status)) then
+         check.refuse("os.exit", "the status", "a whole number, true or false", status)
+      end
       pcall(contexts.finish_all)
       compile.save_builds()
-      exit(...)
+      exit(status, close)
    end
 
    local report = play(sketch, command_line)

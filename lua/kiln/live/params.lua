@@ -43,10 +43,12 @@ function Params:remember(state)
    end
 end
 
+local OPERATIONS = "add sub mul div idiv mod pow unm band bor bxor bnot shl shr concat len lt le"
+
 ---@param state kiln.ParamState
 ---@return kiln.Param
 function Params:make_handle(state)
-   return setmetatable({}, {
+   local metatable = {
       __metatable = "parameter",
       __index = function(_, key)
          check.choice(
@@ -74,7 +76,13 @@ function Params:make_handle(state)
       __tostring = function()
          return ("parameter %s = %s"):format(state.name, param_kinds.format(state, state.value))
       end,
-   })
+   }
+   for operation in OPERATIONS:gmatch "%a+" do
+      metatable["__" .. operation] = function()
+         errors.raise("parameter '%s' is not a value itself; use its .value", state.name)
+      end
+   end
+   return setmetatable({}, metatable)
 end
 
 ---@param spec kiln.ParamSpec

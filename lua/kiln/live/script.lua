@@ -25,12 +25,42 @@ function script.load_file(path, environment)
    end
    inline.scripts[path] = true
    -- Text only: malformed bytecode can crash Lua.
-   return load(
+   local chunk, failure = load(
       code:gsub("^#[^\n]*", ""),
       "@" .. path,
       "t",
       environment or debug.getregistry()[REGISTRY_GLOBALS]
    )
+   if not chunk and paths.extension(path) ~= "lua" and code:find "kernel%s+void" then
+      failure = failure .. "; if this is OpenCL C, give it the ending .cl"
+   end
+   return chunk, failure
+end
+
+---The paths of the user's modules whose top level is running, outermost first.
+---@type string[]
+local requiring = {}
+
+---Lua alone would follow modules that require each other until the C stack overflows.
+---@param path string
+---@param chunk function
+---@return function loader
+local function guard_against_cycles(path, chunk)
+   return function(...)
+      for i, outer in ipairs(requiring) do
+         if outer == path then
+            local cycle = table.concat(requiring, " -> ", i) .. " -> " .. path
+            errors.raise("modules require each other: %s; move what they share into a new one", cycle)
+         end
+      end
+      table.insert(requiring, path)
+      local _ <close> = setmetatable({}, {
+         __close = function()
+            table.remove(requiring)
+         end,
+      })
+      return chunk(...)
+   end
 end
 
 ---Looks beside the file that asks, beside the main script, then along `package.path`.
@@ -53,7 +83,7 @@ local function search_user_module(name)
       if native.file.status(path) then
          local chunk, failure = script.load_file(path)
          user_modules[#user_modules + 1] = name
-         return chunk or error(failure, 0), path
+         return guard_against_cycles(path, chunk or error(failure, 0)), path
       end
    end
    return ("no file '%s'"):format(table.concat(candidates, "'\n\tno file '"))
@@ -71,7 +101,7 @@ function script.fresh_globals(path, arguments)
    for _, name in ipairs(user_modules) do
       package.loaded[name] = nil
    end
-   user_modules = {}
+   user_modules, requiring = {}, {}
 
    local globals = {}
    for name, value in pairs(_G) do

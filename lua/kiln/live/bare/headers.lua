@@ -113,12 +113,12 @@ local function owner_of(header, code, masked, at)
    end
    local line_start = code:sub(header.position, at):match ".*\n()"
    local starts_line = line_start and not masked:sub(header.position + line_start - 1, at):find "%S"
-   local is_past = not before
-      or masked:sub(before.position, math.min(at, header.close)):find ",%s*[%w_]"
-   if after and (starts_line or is_past) and not masked:sub(at, after.position):find "," then
+   local gap = before and masked:sub(before.position, math.min(at, header.close)) or ""
+   local leads = not before or starts_line or gap:find ",%s*[%w_][^,]*$"
+   if after and leads and not masked:sub(at, after.position):find "," then
       return after
    end
-   return not is_past and before or nil
+   return not gap:find ",%s*[%w_]" and before or nil -- Otherwise it trails a macro.
 end
 
 ---@param found kiln.Header[]

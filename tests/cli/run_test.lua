@@ -1,0 +1,283 @@
+-- kiln run, as a user types it.
+local Sandbox = require "support.sandbox"
+local Sketch = require "kiln.live.sketch"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local HEAD = 'local kiln = require "kiln" '
+local SAMPLES = Sandbox.ROOT .. "/samples/"
+
+local function run(code, ...)
+   return Sandbox.new({ ["s.lua"] = HEAD .. code }):kiln { "run", "s.lua", ... }
+end
+
+local function assert_prints(result, stdout)
+   luaunit.assertEquals(result, { status = 0, stdout = stdout, stderr = "" })
+end
+
+local function assert_fails(result, status, ...)
+   luaunit.assertEquals(result.status, status, result.stderr)
+   expect.contains(result.stderr, ...)
+   luaunit.assertNotStrContains(result.stderr, "[kiln]")
+end
+
+local EVERY_KIND = [[
+   print(kiln.param("rate", 0.5, { min = 0, max = 2 }).value,
+      kiln.param("n", 3, { integer = true }).value,
+      kiln.param("on", true).value,
+      kiln.param("mode", "a", { choices = { "a", "b", 16 } }).value,
+      kiln.param("title", "none").value,
+      table.concat(kiln.param("at", { 1, 2 }).value, " "),
+      table.concat(kiln.param("tint", "#ff000000").value, " "),
+      kiln.param("go", false, { button = true }).value)]]
+
+function suite.test_every_kind_of_parameter()
+   assert_prints(run(EVERY_KIND), "0.5\t3\ttrue\ta\tnone\t1 2\t1.0 0.0 0.0 0.0\tfalse\n")
+   local words = {}
+   for setting in ("rate=1 rate=2 n=-4.0 on=OFF mode=16 title=é=b at=-3,.5 tint=#00ff00 go=1"):gmatch "%S+" do
+      table.move({ "--set", setting }, 1, 2, #words + 1, words)
+   end
+   assert_prints(run(EVERY_KIND, table.unpack(words)), "2.0\t-4\tfalse\t16\té=b\t-3 0.5\t0.0 1.0 0.0 1.0\ttrue\n")
+end
+
+function suite.test_a_bad_setting_is_wrong_usage()
+   for setting, fragment in pairs {
+      ["rate=3"] = "a number from 0 to 2",
+      ["rate=0,5"] = "a number",
+      ["n=1.5"] = "a whole number",
+      ["on=maybe"] = "true or false",
+      ["mode=c"] = "a, b or 16",
+      ["at=1"] = "2 numbers",
+      ["tint=red"] = "#rrggbb",
+      ["raet=1"] = "did you mean 'rate'?",
+      ["rate"] = "name=value",
+   } do
+      assert_fails(run(EVERY_KIND, "--set", setting), 2, "--set", fragment)
+   end
+end
+
+function suite.test_bad_declarations()
+   for code, fragment in pairs {
+      ['kiln.param("p")'] = "the default must be",
+      ['kiln.param("p", 5, { max = 1 })'] = "a number up to 1",
+      ['kiln.param("p", 1, { mni = 0 })'] = "did you mean 'min'?",
+      ['kiln.param("p", 1, { min = 0, max = 2, log = true })'] = "a min above 0",
+      ['kiln.param("p", "red", { color = true })'] = '"#rrggbb", or three or four numbers',
+      ['kiln.param("p", 1, { choices = {} })'] = "at least one",
+      ['kiln.param("p", 1).value = "x"'] = "the value must be a number",
+      ['print(kiln.param("p", 1).valeu)'] = "did you mean 'value'?",
+      ['print(kiln.param("p", 1) * 2)'] = "use its .value",
+      ['kiln.keep("k", function() end)'] = "returned nothing",
+      ['kiln.keep("k", {})'] = "must be a function",
+      ["kiln.frame(print) kiln.frame(print)"] = "already",
+   } do
+      assert_fails(run(code), 1, "s.lua:1: ", fragment)
+   end
+end
+
+function suite.test_frames()
+   local result = run(
+      [[kiln.frame(function(f)
+         local count = kiln.keep("count", function() return { 0 } end)
+         count[1] = count[1] + 1
+         print(f.index, f.time * 60, f.dt * 60, f.width, f.height, f.mouse.x, f.mouse[2],
+            f.buttons.left, f.keys.a, f.pressed.a, f.scroll, count[1], kiln.param("late", 0).value)
+      end)]],
+      "--frames=2",
+      "--size=30x20",
+      "--set=late=7"
+   )
+   local rest = "\t1.0\t30\t20\t15.0\t10.0\tfalse\tfalse\tfalse\t0.0\t"
+   assert_prints(result, "0\t0.0" .. rest .. "1\t7\n1\t1.0" .. rest .. "2\t7\n")
+end
+
+function suite.test_arguments()
+   local result = run("print(arg[0], #arg, ...)", "--", "--frames", "", "a é", "--")
+   assert_prints(result, "s.lua\t4\t--frames\t\ta é\t--\n")
+end
+
+local FOLDER = "Mes créations/" .. ("a rather long folder name "):rep(4) .. "/"
+
+function suite.test_modules_as_people_save_them()
+   local function saved(code)
+      return "\xEF\xBB\xBF#!/usr/bin/env kiln\r\n" .. code:gsub("\n", "\r\n")
+   end
+   local box = Sandbox.new {
+      [FOLDER .. "s.lua"] = saved 'print(require "lib.a", dofile "lib/b.lua", loadfile "lib/b.lua"())\nrequire "bad"',
+      [FOLDER .. "lib/a.lua"] = saved 'return require "b" .. require "pack"',
+      [FOLDER .. "lib/b.lua"] = saved "-- caf\xE9\nreturn [[b\n]]",
+      [FOLDER .. "pack/init.lua"] = "return 'p'",
+      [FOLDER .. "bad.lua"] = saved "local t\nreturn t.x",
+   }
+   local result = box:kiln { "run", FOLDER .. "s.lua" }
+   luaunit.assertEquals(result.stdout, "b\np\tb\n\tb\n\n")
+   assert_fails(result, 1, FOLDER .. "bad.lua:3: attempt to index", "    3 | return t.x\n")
+   expect.contains(result.stderr, "called from " .. FOLDER .. "s.lua:3")
+
+   box:write(FOLDER .. "bad.lua", "\nlocal = 1")
+   result = box:kiln { "run", FOLDER .. "s.lua" }
+   assert_fails(result, 1, FOLDER .. "bad.lua:2: <name> expected", "    2 | local = 1\n")
+end
+
+function suite.test_lua_errors_have_a_place_and_an_excerpt()
+   for code, fragment in pairs {
+      ["x = = 1"] = "unexpected symbol",
+      ['error("plain", 0)'] = "plain",
+      ["error { code = 1 }"] = "the script raised a table",
+      ["error()"] = "the script raised nil",
+      ['error "disk: error: full"'] = "disk: error: full",
+      ["local function f() return 1 + f() end f()"] = "stack overflow",
+      ['require "absent"'] = "module 'absent' not found",
+      ['dofile "absent.lua"'] = "cannot read absent.lua",
+      ['kiln.program "absent.cl"'] = "cannot read absent.cl",
+      ['coroutine.wrap(function() error "inside" end)()'] = "inside",
+      ["coroutine.yield()"] = "yield",
+      ['kiln.frame(function(f) assert(f.index < 2, "late") end)'] = "late",
+   } do
+      local result = run("\n" .. code, "--frames", "5")
+      assert_fails(result, 1, fragment, "\n    2 | " .. code)
+      luaunit.assertStrMatches(result.stderr, "s%.lua:2: .*")
+   end
+end
+
+function suite.test_modules_that_require_each_other()
+   local box = Sandbox.new { ["s.lua"] = 'require "a"', ["a.lua"] = 'require "b"', ["b.lua"] = 'require "a"' }
+   assert_fails(box:kiln { "run", "s.lua" }, 1, "b.lua:1: ", "a.lua -> b.lua -> a.lua")
+end
+
+function suite.test_files_that_are_no_scripts()
+   local box = Sandbox.new { ["wide.lua"] = "\xFF\xFEx\0", ["code.lua"] = string.dump(run), ["d/x"] = "" }
+   box:write("k.ocl", "// A kernel.\n__kernel void f(global float *out) {}")
+   assert_fails(box:kiln { "run", "wide.lua" }, 1, "wide.lua", "UTF-16")
+   assert_fails(box:kiln { "run", "code.lua" }, 1, "code.lua", "not a text file")
+   assert_fails(box:kiln { "run", "d" }, 1, "it is a folder")
+   assert_fails(box:kiln { "run", "k.ocl" }, 1, "k.ocl:1: ", "give it the ending .cl")
+   assert_fails(box:kiln { "run", "wdie.lua" }, 2, "did you mean 'wide.lua'?")
+end
+
+function suite.test_exit()
+   luaunit.assertEquals(run 'io.write "a" os.exit(7)', { status = 7, stdout = "a", stderr = "" })
+   luaunit.assertEquals(run("kiln.frame(function() os.exit(false, true) end)").status, 1)
+   assert_prints(run 'os.exit() error "unreached"', "")
+   assert_fails(run 'os.exit "soon"', 1, "s.lua:1: ", "os.exit")
+end
+
+function suite.test_help_and_version()
+   local box = Sandbox.new()
+   assert_prints(box:kiln { "--version" }, "kiln " .. require("kiln").version .. "\n")
+   for _, command in ipairs { "run", "live" } do
+      local result = box:kiln { command, "--help" }
+      luaunit.assertEquals(result.status, 0)
+      expect.contains(result.stdout, "--preset NAME", "--set NAME=VALUE", ".cl")
+   end
+   expect.contains(box:kiln({ "--help" }).stdout, "run", "Exit status")
+end
+
+function suite.test_wrong_usage()
+   local box = Sandbox.new { ["s.lua"] = 'print "ran"', ["folder.png/x"] = "" }
+   for _, case in ipairs {
+      { "give a command" },
+      { "kiln run s.lua", "s.lua" },
+      { "'run'", "rnu", "s.lua" },
+      { "kiln run --help", "run" },
+      { "--frames", "run", "s.lua", "--frame", "2" },
+      { "from 1 up", "run", "s.lua", "--frames", "0" },
+      { "WIDTHxHEIGHT", "run", "s.lua", "--size", "99999999999999999999x1" },
+      { "too many arguments", "run", "s.lua", "extra" },
+      { "the ending .png", "run", "s.lua", "--out", "x.bmp" },
+      { "no folder absent", "run", "s.lua", "--out", "absent/x.png" },
+      { "is a folder", "run", "s.lua", "--out", "folder.png" },
+   } do
+      local result = box:kiln { table.unpack(case, 2) }
+      assert_fails(result, 2, case[1])
+      luaunit.assertEquals(result.stdout, "")
+   end
+   assert_fails(box:kiln { "run", "s.lua", "--out", "x.png" }, 1, "nothing was shown")
+end
+
+function suite.test_presets()
+   local box = Sandbox.new {
+      ["s.lua"] = HEAD .. 'for n in ("abc"):gmatch "." do print(kiln.param(n, 1).value) end',
+      ["s.lua.presets.json"] = [[{ "version": 1, "presets": { "warm": { "values": { "a": 2, "b": 3 } },
+         "old": { "values": { "a": "x", "b": 4, "gone": 1 } } } }]],
+   }
+   assert_prints(box:kiln { "run", "s.lua", "--preset", "warm", "--set", "b=9" }, "2\n9\n1\n")
+   local result = box:kiln { "run", "s.lua", "--preset", "old" }
+   luaunit.assertEquals(result.stdout, "1\n4\n1\n")
+   assert_fails(result, 0, "s.lua.presets.json:2: warning", "'a' must be a number", "no parameter 'gone'")
+   result = box:kiln { "run", "s.lua", "--preset", "wram" }
+   assert_fails(result, 2, "no preset 'wram'", "'old', 'warm'")
+   luaunit.assertEquals(result.stdout, "")
+   box:write("s.lua.presets.json", "{\n oops")
+   assert_fails(box:kiln { "run", "s.lua", "--preset", "warm" }, 1, "s.lua.presets.json:2:2: error")
+   assert_prints(box:kiln { "run", "s.lua" }, "1\n1\n1\n")
+end
+
+function suite.test_saxpy_sample()
+   assert_prints(Sandbox.new():kiln { "run", SAMPLES .. "saxpy.lua" }, "2.0\t4.0\t6.0\n")
+end
+
+-- The bytes of a PNG file as ImageMagick reads them.
+local function rgb(box, name, crop)
+   return box:run({ "convert", name, "-crop", crop, "-depth", "8", "rgb:-" }).stdout
+end
+
+function suite.test_rings_sample_against_its_formula()
+   local box = Sandbox.new()
+   local command = { "run", SAMPLES .. "rings.cl", "--out", "x.png", "--size", "40x30", "--frames", "16" }
+   table.move({ "--set", "count=3", "--set", "tint=#0080ff" }, 1, 4, #command + 1, command)
+   assert_prints(box:kiln(command), "")
+   local bytes = rgb(box, "x.png", "99x99+0+0")
+   luaunit.assertEquals(#bytes, 40 * 30 * 3)
+   for i = 0, #bytes - 1 do
+      local x, y, channel = i // 3 % 40, i // 120, i % 3 + 1
+      local radius = math.sqrt((x - 20) ^ 2 + (y - 15) ^ 2) / 30
+      local glow = (0.5 + 0.5 * math.cos(2 * math.pi * (radius * 3 - 0.25))) ^ 2 * math.exp(-2.5 * radius)
+      local value = ({ 0.03, 0.04, 0.08 })[channel] + 1.6 * glow * ({ 0, 128 / 255, 1 })[channel] + 0.4 * glow ^ 2
+      luaunit.assertAlmostEquals(bytes:byte(i + 1), math.min(value, 1) * 255, 0.6)
+   end
+end
+
+function suite.test_bare_kernels_fail_with_the_usual_statuses()
+   local box = Sandbox.new { ["k.cl"] = "kernel void f(global float *out) { nope; }" }
+   assert_fails(box:kiln { "run", "k.cl" }, 1, "k.cl:1:36: error: ")
+   assert_fails(box:kiln { "run", SAMPLES .. "saxpy.cl" }, 1, "saxpy.cl:1:", "named 'out'")
+   assert_fails(box:kiln { "run", SAMPLES .. "rings.cl", "--set", "count=0" }, 2, "from 1 to 100")
+end
+
+-- The torch is at the mouse: the frame's centre at first, and the picture's once there is one.
+function suite.test_heat_sample_against_plain_lua()
+   local FRAMES, REACH, RATE = 9, 24, 0.15
+   local sketch = Sketch.new { path = SAMPLES .. "heat.lua", settings = { rate = tostring(RATE) } }
+   luaunit.assertNil(sketch:load())
+   local function key(x, y)
+      return (256 + y) * 512 + 256 + x + 1
+   end
+   local heat = {}
+   for _ = 1, FRAMES do
+      luaunit.assertNil(sketch:step { dt = 1 / 60, width = 512, height = 512 })
+      local old = setmetatable(heat, { __index = function() return 0 end })
+      heat = {}
+      for y = -REACH, REACH do
+         for x = -REACH, REACH do
+            local at = key(x, y)
+            local around = old[at - 1] + old[at + 1] + old[at - 512] + old[at + 512]
+            heat[at] = x * x + y * y < 144 and 1 or old[at] + RATE * (around - 4 * old[at])
+         end
+      end
+   end
+   local worst = 0
+   for at, value in ipairs(sketch.kept.grid.value[1].now:read()) do
+      worst = math.max(worst, math.abs(value - (heat[at] or 0)))
+   end
+   luaunit.assertAlmostEquals(worst, 0, 1e-6)
+
+   local box = Sandbox.new()
+   assert_prints(box:kiln { "run", SAMPLES .. "heat.lua", "--frames", "3", "--out", "x.png" }, "")
+   luaunit.assertEquals(rgb(box, "x.png", "1x1+256+256"), "\xFC\xFF\xA4", "the top of inferno")
+   luaunit.assertEquals(rgb(box, "x.png", "9x9+511+511"), "\0\0\4", "the bottom of inferno")
+end
+
+return suite

@@ -1,0 +1,171 @@
+-- Bare kernels on every driver. Pictures are 4 x 2 unless a test says otherwise.
+local Stage = require "support.stage"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local function start(code, options)
+   return Stage.new("k.cl", {}, options):load(code)
+end
+
+local INDEX = "#define HERE (get_global_id(1) * get_global_size(0) + get_global_id(0))\n"
+   .. "#define XY (int2)(get_global_id(0), get_global_id(1))\n"
+
+function suite.test_inputs_and_controls_reach_the_kernels()
+   local stage = start([[
+      kernel void reals(global float4 *out, float time, float dt, float4 mouse, float2 size,
+                        float frame, float gain,
+                        float3 tint,   // @color #ff0033
+                        float2 shift)  // @param 0.5,-2 -4..4
+      {
+         if (get_global_id(0) + get_global_id(1) > 0) return;
+         out[0] = (float4)(time, dt, size);
+         out[1] = mouse;
+         out[2] = (float4)(tint, frame);
+         out[3] = (float4)(shift, gain, 0);
+      }
+      kernel void wholes(global float4 *out, int2 mouse, uint2 size, uchar frame, int width,
+                         ushort height, float gain, int steps,
+                         uchar4 ink,  // @color #102030
+                         int is_on,   // @toggle
+                         uint mode)   // @choice a b c
+      {
+         if (get_global_id(0) + get_global_id(1) > 0) return;
+         out[4] = (float4)(convert_float2(mouse), convert_float2(size));
+         out[5] = (float4)(frame, width, height, gain);
+         out[6] = convert_float4(ink);
+         out[7] = (float4)(steps, is_on, mode, 0);
+      }]])
+   luaunit.assertTrue(stage.sketch.is_bare)
+   local _, names = stage:controls()
+   luaunit.assertEquals(names, { "gain", "tint", "shift", "steps", "ink", "is_on", "mode" })
+   luaunit.assertEquals(stage:step():kept("out"):read(7, 1), { { 1, 0, 0, 0 } })
+
+   stage:param("gain").value, stage:param("is_on").value, stage:param("mode").value = 3, true, "c"
+   stage.sketch.index = 258
+   stage:step { mouse = { 2.75, -0.5 }, buttons = { right = true } }
+   luaunit.assertAlmostEquals(stage:kept("out"):read(), {
+      { 0.25, 0.25, 4, 2 },
+      { 2.75, -0.5, 0, 1 },
+      { 1, 0, 0.2, 258 },
+      { 0.5, -2, 3, 0 },
+      { 2, -1, 4, 2 },
+      { 2, 4, 2, 3 },
+      { 16, 32, 48, 255 },
+      { 1, 1, 2, 0 },
+   }, 1e-6)
+end
+
+-- One step is far below what 8 or 16 bits hold beside 0.5.
+local IMAGE_FEEDBACK = INDEX
+   .. [[
+   kernel void init(write_only image2d_t out) { write_imagef(out, XY, (float4)(0.5f, 2, -1, 1)); }
+   kernel void creep(read_only image2d_t previous, write_only image2d_t out, sampler_t any,
+                     float stride) {
+      write_imagef(out, XY, read_imagef(previous, any, XY - 9) + (float4)(stride / 0x1p20f, 0, 0, 0));
+   }
+   kernel void twice(read_only image2d_t out, write_only image2d_t doubled, sampler_t any) {
+      write_imagef(doubled, XY, 2 * read_imagef(out, any, XY));
+   }]]
+
+function suite.test_image_feedback_is_exact_and_shown_as_it_is()
+   local stage = start(IMAGE_FEEDBACK, { paints = true }):step():step():step()
+   local red = 0.5 + 3 / 2 ^ 20
+   luaunit.assertEquals(stage:kept("out"):get(3, 1), { red, 2, -1, 1 })
+   luaunit.assertEquals(stage:kept("doubled"):get(3, 1), { 2 * red, 4, -2, 2 })
+   luaunit.assertEquals(stage:pixels(), ("\128\255\0\255"):rep(8))
+
+   stage:param("stride").value = 5
+   stage:step({ is_redraw = true }):step { is_redraw = true }
+   luaunit.assertEquals(stage:kept("out"):get(0)[1], 0.5 + 7 / 2 ^ 20)
+   luaunit.assertEquals(stage:step():kept("out"):get(0)[1], 0.5 + 12 / 2 ^ 20)
+end
+
+function suite.test_buffer_forms_start_from_zeros()
+   for type, pixel in pairs { float4 = "\255\255\255\255", uchar4 = "\2\2\2\255", float = "\253\231\37\255" } do
+      local code = "kernel void f(global T *out, global const T *previous) { out[HERE] = previous[HERE] + (T)1; }"
+      local stage = start(INDEX .. code:gsub("T", type), { paints = true }):step():step()
+      luaunit.assertEquals(stage:kept("out"):get(7), type == "float" and 2 or { 2, 2, 2, 2 })
+      luaunit.assertEquals(stage:pixels(), pixel:rep(8), type)
+   end
+end
+
+function suite.test_previous_as_an_image_of_a_buffer_and_seeded_by_init()
+   local stage = start(INDEX .. [[
+      kernel void f(global float *out, read_only image2d_t previous, sampler_t s,
+                    write_only image2d_t counts) {
+         out[HERE] = read_imagef(previous, s, XY).x + HERE;
+         write_imageui(counts, XY, (uint4)(4000000000u));
+      }
+      kernel void init(write_only image2d_t previous) { write_imagef(previous, XY, (float4)(100)); }]])
+   stage:step():step({ is_redraw = true }):step()
+   luaunit.assertEquals(stage:kept("out"):read(), { 100, 102, 104, 106, 108, 110, 112, 114 })
+   luaunit.assertEquals(stage:kept("counts"):get(0)[1], 4000000000)
+end
+
+local CELLS = INDEX
+   .. [[
+   typedef struct { char starts; FIELD age; } Cell;
+   kernel void grow(global Cell *cells) { cells[HERE].age += 1; }
+   kernel void init(global Cell *cells) { cells[HERE].starts += 1; cells[HERE].age += 10; }
+   kernel void step(global const Cell *cells, global float *out, float gain EXTRA) {
+      out[HERE] = cells[HERE].age * gain;
+   }]]
+
+local function cells(field, extra)
+   return (CELLS:gsub("FIELD", field):gsub("EXTRA", extra or ""))
+end
+
+function suite.test_memory_and_controls_across_reloads_resizes_and_resets()
+   local stage = start(cells "int"):step():step()
+   local function assert_cell(age, shape)
+      luaunit.assertEquals(stage:kept("cells"):get(5), { starts = 1, age = age })
+      luaunit.assertEquals(stage:kept("cells").shape, shape or { 4, 2 })
+   end
+   assert_cell(12)
+   stage:param("gain").value = 2
+
+   luaunit.assertStrContains(stage:try_load(cells("float", ", int x // @parm\n")), "@parm")
+   stage:load(cells("int", ", int added")):step()
+   assert_cell(13)
+   luaunit.assertEquals(stage:controls(), { gain = 2, added = 1 })
+   luaunit.assertEquals(stage:kept("out"):get(0), 26)
+
+   stage:step { width = 3, height = 3 }
+   assert_cell(11, { 3, 3 })
+   stage:step():step()
+   assert_cell(12)
+   stage.sketch:reset()
+   stage:load():step()
+   assert_cell(11)
+   stage:step():load(cells "float"):step()
+   assert_cell(11)
+   luaunit.assertEquals(stage:controls(), { gain = 2 })
+end
+
+function suite.test_only_compiled_branches_count()
+   local stage = start [[
+      #define FAST 1
+      #if 0
+      kernel void f(global float *out, float a) // @param 1 0..9
+      {}
+      #endif
+      kernel void first(global float *out) { out[0] = 1; }
+      #if FAST
+      kernel void f(global float *out, float a, // @param 2 0..9
+      #ifdef __OPENCL_VERSION__
+                    float b) // @param 3 0..9
+      #else
+                    float b) // @nonsense
+      #endif
+      { if (get_global_id(0) + get_global_id(1) == 0) out[0] += a * b; }
+      #else
+      kernel void f(global float *out, float a) // @param 4 0..9
+      {}
+      #endif]]
+   luaunit.assertEquals(stage:controls(), { a = 2, b = 3 })
+   luaunit.assertEquals(stage:step():kept("out"):get(0), 7)
+   luaunit.assertEquals(stage.warnings, {})
+end
+
+return suite

@@ -1,0 +1,72 @@
+-- A sketch in a scratch folder, driven as the window drives it.
+local Sandbox = require "support.sandbox"
+local Sketch = require "kiln.live.sketch"
+local Views = require "kiln.live.views"
+local errors = require "kiln.core.errors"
+local luaunit = require "luaunit"
+
+local Stage = {}
+Stage.__index = Stage
+
+-- `options` are those of Sketch.new; with `paints`, what is shown can be read by `pixels`.
+function Stage.new(main, files, options)
+   options = options or {}
+   local self = setmetatable({ box = Sandbox.new(files), main = main, warnings = {} }, Stage)
+   options.path, options.make_canvas = self.box:path(main), options.paints and Views.plain_canvas
+   self.sketch = Sketch.new(options)
+   return self
+end
+
+-- Saves `content` as the main file, if given, and loads. Returns the report.
+function Stage:try_load(content)
+   if content then
+      self.box:write(self.main, content)
+   end
+   local warn = errors.warn
+   function errors.warn(message)
+      table.insert(self.warnings, message)
+   end
+   local report = self.sketch:load()
+   errors.warn = warn
+   return report
+end
+
+function Stage:load(content)
+   luaunit.assertNil(self:try_load(content))
+   return self
+end
+
+function Stage:try_step(input)
+   input = input or {}
+   input.dt, input.width, input.height = input.dt or 0.25, input.width or 4, input.height or 2
+   return self.sketch:step(input)
+end
+
+function Stage:step(input)
+   luaunit.assertNil(self:try_step(input))
+   return self
+end
+
+function Stage:kept(name)
+   return self.sketch.kept[name].value[1]
+end
+
+function Stage:param(name)
+   return self.sketch.params.by_name[name]
+end
+
+-- Every listed parameter's name, in order, and its value.
+function Stage:controls()
+   local names, values = {}, {}
+   for i, state in ipairs(self.sketch.params.list) do
+      names[i], values[state.name] = state.name, state.value
+   end
+   return values, names
+end
+
+-- The first view, as RGBA bytes.
+function Stage:pixels()
+   return self.sketch.views.list[1].front:read()
+end
+
+return Stage
