@@ -8,6 +8,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool input_file_open(InputFile *file, const char *path, Error *error) {
+    file->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file->descriptor < 0)
+        return error_set(error, "%s", strerror(errno));
+    struct stat info = {0};
+    if (fstat(file->descriptor, &info) == 0 && S_ISREG(info.st_mode)) {
+        file->size = (size_t)info.st_size;
+        return true;
+    }
+    input_file_close(file);
+    return error_set(error, S_ISDIR(info.st_mode)
+                                ? "it is a folder"
+                                : "it is a pipe or a device; save the data to a file first");
+}
+
+bool input_file_read(const InputFile *file, size_t position, void *bytes, size_t size,
+                     Error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(position + done));
+        if (got == 0)
+            return error_set(error, "the file got shorter while it was being read");
+        if (got < 0 && errno != EINTR)
+            return error_set(error, "%s", strerror(errno));
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+void input_file_close(InputFile *file) {
+    close(file->descriptor);
+}
+
 static bool fail(AtomicFile *file, Error *error) {
     error_set(error, "%s", strerror(errno));
     atomic_file_discard(file);

@@ -1,9 +1,23 @@
-// Replacing a file so that readers, and a crash, see either the old content or all of the new.
+// Reading parts of a file, and replacing one so that readers, and a crash, see either the old
+// content or all of the new.
 #pragma once
 
 #include "base/error.h"
 
 #include <limits.h>
+
+typedef struct InputFile {
+    int descriptor;
+    size_t size; // When it was opened.
+} InputFile;
+
+// Refuses folders, pipes and devices, and does so without waiting for a writer.
+bool input_file_open(InputFile *file, const char *path, Error *error);
+
+// Reads all `size` bytes, or fails.
+bool input_file_read(const InputFile *file, size_t position, void *bytes, size_t size,
+                     Error *error);
+void input_file_close(InputFile *file);
 
 typedef struct AtomicFile {
     int descriptor; // -1 once committed or discarded.

@@ -41,6 +41,7 @@ void bind_push_sizes(lua_State *L, const size_t *sizes, unsigned count);
 
 // Each pushes the table that becomes `kiln.native.<name>`.
 int open_context(lua_State *L);
+int open_csv(lua_State *L);
 int open_device(lua_State *L);
 int open_event(lua_State *L);
 int open_file(lua_State *L);
@@ -53,6 +54,7 @@ int open_object(lua_State *L);
 int open_painter(lua_State *L);
 int open_picture(lua_State *L);
 int open_program(lua_State *L);
+int open_repack(lua_State *L);
 int open_sampler(lua_State *L);
 int open_surface(lua_State *L);
 int open_system(lua_State *L);

@@ -13,11 +13,16 @@ static void destroy_atomic_file(void *file) {
     atomic_file_discard(file);
 }
 
+static void destroy_input_file(void *file) {
+    input_file_close(file);
+}
+
 static void destroy_folder(void *folder) {
     closedir(folder);
 }
 
 static const Class ATOMIC_FILE_CLASS = {"atomic file", destroy_atomic_file};
+static const Class INPUT_FILE_CLASS = {"input file", destroy_input_file};
 static const Class FOLDER_CLASS = {"folder", destroy_folder};
 
 static const char *check_path(lua_State *L, int index) {
@@ -96,6 +101,37 @@ static int result(lua_State *L, bool succeeded, const Error *error) {
     return 1;
 }
 
+static int open_input(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Box *box = object_push_sized(L, &INPUT_FILE_CLASS, sizeof(InputFile));
+    InputFile *file = (InputFile *)(box + 1);
+    Error error;
+    if (!input_file_open(file, path, &error))
+        return bind_failure(L, &error);
+    box->pointer = file;
+    lua_pushinteger(L, (lua_Integer)file->size);
+    return 2;
+}
+
+static int read_string(lua_State *L) {
+    size_t position = bind_check_size(L, 2), size = bind_check_size(L, 3);
+    luaL_Buffer buffer;
+    char *bytes = luaL_buffinitsize(L, &buffer, size);
+    Error error;
+    if (!input_file_read(object_check(L, 1, &INPUT_FILE_CLASS), position, bytes, size, &error))
+        return bind_failure(L, &error);
+    luaL_pushresultsize(&buffer, size);
+    return 1;
+}
+
+static int read_into(lua_State *L) {
+    size_t position = bind_check_size(L, 2), size = bind_check_size(L, 3);
+    void *bytes = host_check_span(L, 4, 0, size);
+    const InputFile *file = object_check(L, 1, &INPUT_FILE_CLASS);
+    Error error;
+    return result(L, input_file_read(file, position, bytes, size, &error), &error);
+}
+
 // Takes a string, or a host array and how many of its bytes.
 static int append(lua_State *L) {
     size_t size = lua_type(L, 2) == LUA_TSTRING ? 0 : bind_check_size(L, 3);
@@ -114,11 +150,13 @@ static int commit(lua_State *L) {
 
 int open_file(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"status", status}, {"real_path", real_path}, {"make_folder", make_folder},
-        {"touch", touch},   {"list", list},           {"begin_replace", begin_replace},
-        {"append", append}, {"commit", commit},       {NULL, NULL},
+        {"status", status},    {"real_path", real_path}, {"make_folder", make_folder},
+        {"touch", touch},      {"list", list},           {"begin_replace", begin_replace},
+        {"append", append},    {"commit", commit},       {"open", open_input},
+        {"read", read_string}, {"read_into", read_into}, {NULL, NULL},
     };
     object_define(L, &ATOMIC_FILE_CLASS);
+    object_define(L, &INPUT_FILE_CLASS);
     object_define(L, &FOLDER_CLASS);
     luaL_newlib(L, functions);
     return 1;

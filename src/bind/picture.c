@@ -1,9 +1,9 @@
 // Picture files.
 #include "base/picture.h"
-#include "bind/bind.h"
+#include "bind/repack.h"
+#include "compute/pixels.h"
 
-// stb_image_write counts bytes in an int.
-static const lua_Integer MAX_PIXEL_BYTES = 1 << 30;
+#include <string.h>
 
 static void add_bytes(void *buffer, void *bytes, int size) {
     luaL_addlstring(buffer, bytes, (size_t)size);
@@ -16,7 +16,7 @@ static int encode_png(lua_State *L) {
     lua_Integer channels = luaL_checkinteger(L, 4);
     luaL_argcheck(L, channels >= 1 && channels <= 4, 4, "must be 1 to 4");
     Error error;
-    if (width < 1 || height < 1 || width > MAX_PIXEL_BYTES / channels / height) {
+    if (width < 1 || height < 1 || width > MAX_PICTURE_BYTES / channels / height) {
         error_set(&error, "a PNG file holds from one pixel to 1 GiB of them");
         return bind_failure(L, &error);
     }
@@ -30,8 +30,124 @@ static int encode_png(lua_State *L) {
     return 1;
 }
 
+static const char *const KINDS[] = {"png", "jpeg", "hdr", NULL};
+
+static PixelLayout check_layout(lua_State *L, int table) {
+    PixelLayout layout = {.scalar = repack_scalar_field(L, table, "scalar"),
+                          .size = repack_size_field(L, table, "size"),
+                          .channels = bind_string_field(L, table, "channels"),
+                          .full = (double)repack_size_field(L, table, "full")};
+    size_t lanes = layout.channels ? strlen(layout.channels) : 0;
+    luaL_argcheck(L, lanes >= 1 && lanes <= 4 && lanes * scalar_size(layout.scalar) <= layout.size,
+                  table, "not a possible pixel");
+    return layout;
+}
+
+static PixelLayout layout_in_file(size_t sample_size, const char *channels) {
+    size_t size = sample_size * strlen(channels);
+    if (sample_size == 4)
+        return (PixelLayout){SCALAR_FLOAT, size, channels, 1};
+    if (sample_size == 2)
+        return (PixelLayout){SCALAR_USHORT, size, channels, UINT16_MAX};
+    return (PixelLayout){SCALAR_UCHAR, size, channels, UINT8_MAX};
+}
+
+static void set_integer(lua_State *L, const char *name, size_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, name);
+}
+
+// A file that has been checked. Its box anchors the string.
+typedef struct Inspected {
+    const char *bytes;
+    size_t size;
+    PictureInfo info;
+} Inspected;
+
+static const Class INSPECTED_CLASS = {"picture file", NULL};
+
+static int inspect(lua_State *L) {
+    Inspected file;
+    file.bytes = luaL_checklstring(L, 1, &file.size);
+    Error error;
+    if (!picture_inspect(file.bytes, file.size, &file.info, &error))
+        return bind_failure(L, &error);
+    lua_newtable(L);
+    bool is_turned = file.info.orientation >= 5;
+    set_integer(L, "width", is_turned ? file.info.height : file.info.width);
+    set_integer(L, "height", is_turned ? file.info.width : file.info.height);
+    set_integer(L, "bits", 8 * (size_t)file.info.sample_size);
+    Box *box = object_push_sized(L, &INSPECTED_CLASS, sizeof file);
+    box->pointer = memcpy(box + 1, &file, sizeof file);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, OBJECT_ANCHOR);
+    lua_setfield(L, -2, "file");
+    return 1;
+}
+
+static int decode(lua_State *L) {
+    const Inspected *file = object_check(L, 1, &INSPECTED_CLASS);
+    const PictureInfo *info = &file->info;
+    PixelLayout stored = layout_in_file((size_t)info->sample_size, "rgba");
+    PixelLayout wanted = check_layout(L, 3);
+    void *target = repack_check_elements(L, 2, info->width * info->height, wanted.size);
+    Error error;
+    void *pixels = picture_decode(file->bytes, file->size, info, &error);
+    if (!pixels)
+        return bind_failure(L, &error);
+    pixels_convert(pixels, &stored, target, &wanted, info->width, info->height, info->orientation);
+    picture_free(pixels);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
+static int encode(lua_State *L) {
+    enum {
+        PIXELS = 1,
+        LAYOUT,
+        REQUEST
+    };
+    lua_getfield(L, REQUEST, "kind");
+    PictureKind kind = (PictureKind)luaL_checkoption(L, -1, NULL, KINDS);
+    size_t width = repack_size_field(L, REQUEST, "width");
+    size_t height = repack_size_field(L, REQUEST, "height");
+    bool is_deep = kind == PICTURE_PNG && bind_integer_field(L, REQUEST, "bits") == 16;
+    int quality = (int)bind_integer_field(L, REQUEST, "quality");
+    const char *channels = bind_string_field(L, REQUEST, "channels");
+    luaL_argcheck(L, channels && *channels && strlen(channels) <= 4, REQUEST, "bad channels");
+    PixelLayout held = check_layout(L, LAYOUT);
+    PixelLayout stored = layout_in_file(kind == PICTURE_HDR ? 4 : is_deep ? 2 : 1, channels);
+    luaL_argcheck(L, width && height && width <= MAX_PICTURE_BYTES / stored.size / height, REQUEST,
+                  "bad size");
+
+    void *pixels = lua_newuserdatauv(L, width * height * stored.size, 0);
+    pixels_convert(repack_check_elements(L, PIXELS, width * height, held.size), &held, pixels,
+                   &stored, width, height, 1);
+    luaL_Buffer file;
+    luaL_buffinit(L, &file);
+    int w = (int)width, h = (int)height, lanes = (int)strlen(channels);
+    Error error;
+    bool encoded;
+    if (kind == PICTURE_HDR)
+        encoded = picture_encode_hdr(pixels, w, h, lanes, add_bytes, &file, &error);
+    else if (kind == PICTURE_JPEG)
+        encoded = picture_encode_jpeg(pixels, w, h, lanes, quality, add_bytes, &file, &error);
+    else if (is_deep)
+        encoded = picture_encode_png16(pixels, w, h, lanes, add_bytes, &file, &error);
+    else
+        encoded = picture_encode_png(pixels, w, h, lanes, add_bytes, &file, &error);
+    if (!encoded)
+        return bind_failure(L, &error);
+    luaL_pushresult(&file);
+    return 1;
+}
+
 int open_picture(lua_State *L) {
-    static const luaL_Reg functions[] = {{"encode_png", encode_png}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"inspect", inspect},       {"decode", decode}, {"encode", encode},
+        {"encode_png", encode_png}, {NULL, NULL},
+    };
+    object_define(L, &INSPECTED_CLASS);
     luaL_newlib(L, functions);
     return 1;
 }

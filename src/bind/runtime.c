@@ -19,6 +19,7 @@ static int open_native(lua_State *L) {
         {"program", open_program}, {"sampler", open_sampler},   {"surface", open_surface},
         {"system", open_system},   {"transfer", open_transfer}, {"type", open_type},
         {"window", open_window},
+        {"csv", open_csv},         {"repack", open_repack},
     };
     lua_newtable(L);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {

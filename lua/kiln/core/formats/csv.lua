@@ -1,0 +1,313 @@
+-- Tables of numbers as text. Each line is a row of the buffer.
+local check = require "kiln.core.check"
+local columns = require "kiln.core.formats.csv_columns"
+local elements = require "kiln.core.formats.elements"
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local pump = require "kiln.core.formats.pump"
+local sheet = require "kiln.core.formats.csv_sheet"
+local text = require "kiln.core.text"
+local types = require "kiln.core.types"
+
+local csv = {}
+
+csv.LOAD_OPTIONS = {
+   type = "string|type",
+   separator = "string",
+   decimal = "string",
+   skip = "number",
+   columns = "table",
+   missing = "number",
+}
+local SAVE_OPTIONS = { separator = "string", decimal = "string", header = "table" }
+csv.SAVE_OPTIONS = { csv = SAVE_OPTIONS, tsv = SAVE_OPTIONS }
+
+local FORMATTED_CELLS = 1 << 16
+
+---@class kiln.CsvLayout: kiln.CsvCursor
+---@field columns ({ scalar: string, offset: integer }|"empty"|"ignored")[]
+---@field row_size integer
+---@field decimal string?
+---@field missing string?  The number for cells without one, as C spells it.
+
+---@class kiln.CsvFinding
+---@field code string
+---@field cell string
+---@field line integer
+---@field column integer  From 1.
+
+---@param who string
+---@param options table
+local function check_marks(who, options)
+   if options.separator and not options.separator:find "^[,;|:\t ]$" then
+      check.refuse(who, "option 'separator'", '",", ";", "|", ":", "\\t" or " "', options.separator)
+   elseif options.decimal and not options.decimal:find "^[.,]$" then
+      check.refuse(who, "option 'decimal'", '"." or ","', options.decimal)
+   end
+end
+
+---Where the number in a column, counted from 0, goes in a row.
+---@param element kiln.ElementLayout
+---@param index integer
+---@return { scalar: string, offset: integer }
+local function place(element, index)
+   local slot = element[index % #element + 1]
+   return { scalar = slot.scalar, offset = index // #element * element.size + slot.offset }
+end
+
+---@param type kiln.Type
+---@param element kiln.ElementLayout
+---@return string[]?
+local function field_names(type, element)
+   local names = type.fields and {}
+   for i, slot in ipairs(names and element or {}) do
+      names[i] = slot.name
+   end
+   return names
+end
+
+---@param who string
+---@param content string
+---@param layout kiln.CsvLayout
+---@return string
+local function find_decimal_mark(who, content, layout)
+   local found = native.csv.find_decimal_mark(content, layout)
+   if not found or found.code ~= "either" then
+      return found and found.code == "comma" and "," or "."
+   end
+   local mark = found.cell:match "[.,]"
+   local doubt = ('%s:%d: %s could be %s or %s; give decimal = "%s" or decimal = "%s"'):format(
+      who,
+      found.line,
+      sheet.show(found.cell),
+      (found.cell:gsub(",", ".")),
+      (found.cell:gsub("[.,]", "")),
+      mark,
+      mark == "." and "," or "."
+   )
+   -- Semicolons come from places that write 1.234 for a thousand; tabs come from everywhere.
+   if mark == "," or layout.separator == ";" then
+      errors.raise("%s", doubt)
+   elseif layout.separator == "\t" then
+      errors.warn("warning: " .. doubt .. " (read as the first)")
+   end
+   return "."
+end
+
+---@param found kiln.CsvFinding
+---@param layout kiln.CsvLayout
+---@param first_line integer
+---@return string
+local function explain(found, layout, first_line)
+   local cell, target = sheet.show(found.cell), layout.columns[found.column]
+   local as_title = found.line <= first_line + 1
+         and (", or give skip = %d if the numbers start below"):format(found.line)
+      or ""
+   if found.code == "short" then
+      return ("the row ends before this column, unlike line %d; complete or remove it%s"):format(
+         first_line,
+         as_title
+      )
+   elseif found.code == "extra" then
+      return ("%s is outside the columns of line %d; give every row the same cells, or give skip"):format(
+         cell,
+         first_line
+      )
+   elseif found.code == "missing" then
+      local what = found.cell == "" and "the cell is empty" or cell .. " is no value"
+      return ("%s; fill it in, or give a number for such cells as in missing = 0%s"):format(
+         what,
+         as_title
+      )
+   elseif found.code ~= "text" then
+      local is_missing = native.csv.classify(found.cell) == "missing"
+      return ('%s %s %s; give another type, such as "double"'):format(
+         is_missing and "missing = " .. layout.missing or cell,
+         found.code == "not_whole" and "is not whole, so it is no" or "does not fit in",
+         target.scalar
+      )
+   elseif native.csv.classify(found.cell) == "number" then
+      return ("%s is no number with the decimal mark '%s'; use one mark throughout"):format(
+         cell,
+         layout.decimal
+      )
+   end
+   return ("%s is not a plain number; correct it, or pick other columns with columns = { ... }%s"):format(
+      cell,
+      as_title
+   )
+end
+
+---@param column integer  From 1.
+---@return string # As a spreadsheet labels it.
+local function column_letters(column)
+   local last = string.char(("A"):byte() + (column - 1) % 26)
+   return column > 26 and column_letters((column - 1) // 26) .. last or last
+end
+
+---@param value number?
+---@return string?
+local function spell(value)
+   if value and (value ~= value or math.abs(value) == math.huge) then
+      return value ~= value and "nan" or value > 0 and "inf" or "-inf"
+   end
+   return value and text.exact_number(value)
+end
+
+---@param who string
+---@param content string
+---@param type kiln.Type
+---@param options table
+---@return kiln.CsvLayout
+local function find_layout(who, content, type, options)
+   local element = elements.layout(who, type)
+   local skip = check.whole(who, "option 'skip'", options.skip or 0, 0)
+   local start, declared = sheet.start(content, skip)
+   local given = options.separator or declared
+   local separator = given or sheet.find_separator(content, start, options.decimal)
+   local skipped = skip > 0 and sheet.sample(content, sheet.start(content, 0), separator) or {}
+   local records = sheet.sample(content, start, separator)
+   local selection =
+      columns.select(who, records, skipped, options.columns, field_names(type, element))
+   if separator == "," then
+      local is_whole = not element[1].scalar:find "^[hfd]"
+      columns.check_commas(
+         who,
+         selection,
+         (given or options.decimal or options.columns) ~= nil or is_whole or #element > 1
+      )
+   end
+
+   local first, count = selection.rows[1], #selection.chosen
+   if count % #element ~= 0 then
+      errors.raise(
+         "%s:%d: the table has %s, but each %s takes %d; give another type, or pick some with columns = { ... }",
+         who,
+         first.line,
+         text.count(count, "column"),
+         type.name,
+         #element
+      )
+   end
+   local layout =
+      { position = first.position, line = first.line, separator = separator, columns = {} }
+   layout.row_size, layout.missing = count // #element * type.size, spell(options.missing)
+   for column = 1, selection.width do
+      layout.columns[column] = selection.is_explicit and "ignored" or "empty"
+   end
+   for i, column in ipairs(selection.chosen) do
+      layout.columns[column] = place(element, i - 1)
+   end
+   layout.decimal = options.decimal or find_decimal_mark(who, content, layout)
+   return layout
+end
+
+---@param input kiln.Input
+---@param options table
+---@return kiln.Memory
+function csv.load(input, options)
+   local who = input.who
+   check_marks(who, options)
+   local type = types.check(who, options.type or "float")
+   local content = sheet.read(input)
+   local layout = find_layout(who, content, type, options)
+   local width, height = layout.row_size // type.size, native.csv.count_rows(content, layout)
+   local first_line = layout.line
+   local state = pump.describe(input, type, width == 1 and { height } or { width, height })
+   return pump.load(who, state, width, function(array, _, count)
+      local found = native.csv.parse(content, layout, array, count // width)
+      if found then
+         local column = column_letters(found.column)
+         errors.raise(
+            "%s:%d: column %s: %s",
+            who,
+            found.line,
+            column,
+            explain(found, layout, first_line)
+         )
+      end
+   end)
+end
+
+---An apostrophe keeps a spreadsheet from running a name as a formula, or reading it as a value.
+---@param name string
+---@return string
+local function quote(name)
+   local is_value = name ~= "" and native.csv.classify(name) ~= "text"
+   if is_value or name:find "^%s*[-+=@'#$(.,%d]" or name:find "^%p+$" then
+      name = "'" .. name
+   end
+   return name:find '[%s,;|:"]' and '"' .. name:gsub('"', '""') .. '"' or name
+end
+
+---@param who string
+---@param names table
+---@param layout kiln.CsvLayout
+---@return string
+local function header_line(who, names, layout)
+   if #names ~= #layout.columns then
+      errors.raise(
+         "%s: the header has %s, but a row has %s",
+         who,
+         text.count(#names, "name"),
+         text.count(#layout.columns, "number")
+      )
+   end
+   local cells = {}
+   for i = 1, #names do
+      check.kind(who, ("header[%d]"):format(i), names[i], "string")
+      cells[i] = quote(names[i])
+   end
+   return table.concat(cells, layout.separator) .. "\n"
+end
+
+---@param output kiln.Output
+---@param source kiln.Memory
+---@param options table
+function csv.save(output, source, options)
+   local who, shape = output.who, source.shape
+   check_marks(who, options)
+   local decimal = options.decimal or "."
+   local separator = options.separator
+      or output.kind == "tsv" and "\t"
+      or decimal == "," and ";"
+      or ","
+   local element, width = elements.layout(who, source.type), #shape == 1 and 1 or shape[1]
+   if separator == decimal then
+      errors.raise(
+         '%s: a comma cannot be both separator and decimal mark; give separator = ";"',
+         who
+      )
+   elseif #shape == 3 then
+      errors.raise(
+         "%s: a table has rows and columns, but this is %s; save a .npy file",
+         who,
+         text.shape(shape)
+      )
+   elseif elements.volume { width, #element } > sheet.MAX_COLUMNS then
+      errors.raise(
+         "%s: a row is past the limit of %d columns; save a .npy file",
+         who,
+         sheet.MAX_COLUMNS
+      )
+   end
+   local layout =
+      { separator = separator, decimal = decimal, row_size = width * element.size, columns = {} }
+   for i = 1, width * #element do
+      layout.columns[i] = place(element, i - 1)
+   end
+
+   local names = options.header or width == 1 and field_names(source.type, element)
+   if names then
+      errors.check(who, native.file.append(output.file, header_line(who, names, layout)))
+   end
+   pump.save(who, source, width, function(array, _, count)
+      local rows, batch = count // width, math.max(FORMATTED_CELLS // #layout.columns, 1)
+      for first = 0, rows - 1, batch do
+         local lines = native.csv.format(array, layout, first, math.min(batch, rows - first))
+         errors.check(who, native.file.append(output.file, lines))
+      end
+   end)
+end
+
+return csv

@@ -1,0 +1,193 @@
+-- Finds the table in a CSV file: its encoding, its separator, and where the titles end.
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local text = require "kiln.core.text"
+
+local sheet = {}
+
+sheet.MAX_COLUMNS = 1 << 20
+
+local MAX_BYTES, MAX_COLUMNS = 1 << 30, sheet.MAX_COLUMNS
+local SAMPLE_RECORDS, SAMPLE_BYTES, MIN_SAMPLE_ROWS = 1000, 256 << 10, 2
+
+---@class kiln.CsvCursor
+---@field position integer  In bytes, from 0.
+---@field line integer
+---@field separator string
+
+---@class kiln.CsvRecord
+---@field [integer] string
+---@field position integer
+---@field line integer
+---@field numbers integer  How many cells are numbers.
+---@field words integer  How many could be headings.
+---@field texts integer  How many are neither numbers nor missing.
+
+---The file as UTF-8, or in the code page that it came in.
+---@param input kiln.Input
+---@return string
+function sheet.read(input)
+   local who = input.who
+   if input.size > MAX_BYTES then
+      errors.raise(
+         "%s: it has %s, past the limit of 1 GiB for text; use a .npy file",
+         who,
+         text.bytes(input.size)
+      )
+   end
+   local content = errors.check(who, native.file.read(input.file, 0, input.size))
+   local is_big_endian = content:find "^\xFE\xFF" or content:find "^\0[^\0]\0[^\0]"
+   if content:find "^PK\3\4" or content:find "^\xD0\xCF\x11\xE0" then
+      errors.raise("%s: it is a spreadsheet's own file under another name; export it as CSV", who)
+   elseif is_big_endian or content:find "^\xFF\xFE" or content:find "^[^\0]\0[^\0]\0" then
+      if #content % 2 == 1 then
+         errors.raise("%s: the file is truncated within a UTF-16 character; export it again", who)
+      end
+      content = native.csv.from_utf16(content, is_big_endian ~= nil)
+   end
+   if content:find("\0", 1, true) then
+      errors.raise(
+         "%s: it holds zero bytes, so it is not UTF-8 or UTF-16 text; export it as CSV",
+         who
+      )
+   end
+   return content
+end
+
+---A cell as a message quotes it.
+---@param cell string
+---@return string
+function sheet.show(cell)
+   local shown = text.to_utf8(cell:sub(1, 200)):gsub("%c", " ")
+   local cut = utf8.offset(shown, 41)
+   return "'" .. (cut and cut <= #shown and shown:sub(1, cut - 1) .. "..." or shown) .. "'"
+end
+
+---A heading as a script would spell it.
+---@param cell string
+---@return string
+function sheet.name(cell)
+   return (text.to_utf8(cell):gsub('""', '"'):gsub("^'", ""))
+end
+
+---Values such as 12%, 1O or #DIV/0! are not words: they must not pass for a title.
+---@param cell string
+---@return boolean
+local function is_word(cell)
+   if cell:find "^[-+$(]*[.,]?%d%S*$" or cell:find "^#[%u/%d]+[!?]$" then
+      return false
+   end
+   return cell:find "^'" ~= nil
+      or cell:gsub("\xE2\x82\xAC", ""):gsub("\xC2[\xA0-\xA5]", ""):find "[%a\x80-\xFF]" ~= nil
+end
+
+---@param record kiln.CsvRecord
+---@param columns integer[]?  The only ones to count.
+local function count_cells(record, columns)
+   record.numbers, record.words, record.texts = 0, 0, 0
+   for i = 1, #(columns or record) do
+      local cell = record[columns and columns[i] or i] or ""
+      local class = native.csv.classify(cell)
+      if class == "number" then
+         record.numbers = record.numbers + 1
+      elseif class == "text" then
+         record.texts = record.texts + 1
+         record.words = record.words + (is_word(cell) and 1 or 0)
+      end
+   end
+end
+
+---The first records that have anything in them.
+---@param content string
+---@param start { position: integer, line: integer }
+---@param separator string
+---@return kiln.CsvRecord[]
+function sheet.sample(content, start, separator)
+   local cursor = { position = start.position, line = start.line, separator = separator }
+   local records, bytes, rows = {}, 0, 0
+   while #records < SAMPLE_RECORDS and (bytes < SAMPLE_BYTES or rows < MIN_SAMPLE_ROWS) do
+      local record, position, line = native.csv.record(content, cursor, MAX_COLUMNS + 1)
+      if not record then
+         break
+      elseif table.concat(record) ~= "" then
+         count_cells(record)
+         records[#records + 1], bytes = record, bytes + position - record.position
+         rows = rows
+            + ((record.numbers > 0 or position - record.position > SAMPLE_BYTES) and 1 or 0)
+      end
+      cursor.position, cursor.line = position, line
+   end
+   return records
+end
+
+---Moves past a byte order mark, Excel's "sep=;" line, and the first `skip` lines.
+---@param content string
+---@param skip integer
+---@return { position: integer, line: integer } start
+---@return string? separator
+function sheet.start(content, skip)
+   local position, line = content:match "^\xEF\xBB\xBF()" or 1, 1
+   local separator = content:match('^"?sep=([,;|\t])"?[,;\t]*[\r\n]', position)
+   while line <= math.max(skip, separator and 1 or 0) and position <= #content do
+      position, line = content:match("^[^\r\n]*\r?\n?()", position), line + 1
+   end
+   return { position = position - 1, line = line }, separator
+end
+
+---The separator that makes the most rows of numbers. Commas and spaces also occur inside numbers,
+---so the others win a tie.
+---@param content string
+---@param start { position: integer, line: integer }
+---@param decimal string?
+---@return string
+function sheet.find_separator(content, start, decimal)
+   local best, most_clean, most_split = nil, -1, -1
+   for _, separator in ipairs { "\t", ";", "|", ",", " " } do
+      local records, clean, split = sheet.sample(content, start, separator), 0, 0
+      for _, record in ipairs(records) do
+         clean = clean + (record.numbers > 0 and record.texts == 0 and 1 or 0)
+         split = split + (record.numbers > 0 and #record > 1 and 1 or 0)
+      end
+      -- Samples differ in length, so they are compared by their shares.
+      clean, split = clean / math.max(#records, 1), split / math.max(#records, 1)
+      local is_last_resort = separator == " " or separator == decimal
+      local may_tie = not is_last_resort or most_clean + most_split == 0
+      if clean > most_clean or clean == most_clean and split > most_split and may_tie then
+         best, most_clean, most_split = separator, clean, split
+      end
+   end
+   -- A single column has no separator.
+   return most_split > 0 and best --[[@as string]] or "\n"
+end
+
+---Splits the sample into the table's first rows and the heading above them. Only a line without
+---numbers is taken for a heading, so that a row with a slip in it is reported, not passed over.
+---@param who string
+---@param records kiln.CsvRecord[]
+---@param columns integer[]?
+---@return kiln.CsvRecord[] rows
+---@return kiln.CsvRecord? heading
+function sheet.find_rows(who, records, columns)
+   local first_clean, first_numeric
+   for i, record in ipairs(records) do
+      if #record > MAX_COLUMNS then
+         errors.raise(
+            "%s:%d: the row is past the limit of %d columns; use a .npy file",
+            who,
+            record.line,
+            MAX_COLUMNS
+         )
+      elseif columns then
+         count_cells(record, columns)
+      end
+      first_numeric = first_numeric or record.numbers > 0 and i
+      first_clean = first_clean or record.numbers > 0 and record.texts == 0 and i
+   end
+   local first = first_clean or first_numeric or #records + 1
+   while first > 1 and not (records[first - 1].numbers == 0 and records[first - 1].words > 0) do
+      first = first - 1
+   end
+   return table.move(records, first, #records, 1, {}), records[first - 1]
+end
+
+return sheet

@@ -1,0 +1,125 @@
+---@meta
+-- The native functions behind kiln.load and :save. Failures come back as nil and a reason.
+
+---@class kiln.native
+---@field csv kiln.native.csv
+---@field repack kiln.native.repack
+
+---@class kiln.native.file
+local file = {}
+
+---Opens a regular file for reading. Close it with `<close>`.
+---@param path string
+---@return userdata? file
+---@return any size_or_reason
+function file.open(path) end
+
+---@param input userdata
+---@param position integer
+---@param size integer
+---@return string? bytes
+---@return string? reason
+function file.read(input, position, size) end
+
+---Reads to the start of `array`.
+---@param input userdata
+---@param position integer
+---@param size integer
+---@param array kiln.HostArray
+---@return boolean? done
+---@return string? reason
+function file.read_into(input, position, size, array) end
+
+---@class kiln.native.picture
+local picture = {}
+
+---Checks a whole PNG, JPEG or HDR file. The size is the upright picture's; `bits` are a sample's.
+---@param content string
+---@return { width: integer, height: integer, bits: 8|16|32, file: userdata }? info
+---@return string? reason
+function picture.inspect(content) end
+
+---@param inspected userdata  The `file` that `inspect` gave.
+---@param array kiln.HostArray
+---@param layout kiln.PixelLayout
+---@return boolean? done
+---@return string? reason
+function picture.decode(inspected, array, layout) end
+
+---@param array kiln.HostArray
+---@param layout kiln.PixelLayout
+---@param request { kind: string, width: integer, height: integer, channels: string, bits: integer, quality: integer }
+---@return string? content
+---@return string? reason
+function picture.encode(array, layout, request) end
+
+---@class kiln.native.repack
+local repack = {}
+
+---Returns nothing, unless a number does not fit.
+---@param plan kiln.Plan
+---@param from kiln.HostArray
+---@param from_first integer
+---@param to kiln.HostArray
+---@param to_first integer
+---@param count integer
+---@return kiln.Move? move
+---@return "not_whole"|"out_of_range" code
+---@return integer index  Among the `count` elements.
+function repack.convert(plan, from, from_first, to, to_first, count) end
+
+---Puts `count` items, which are the array's from index `first` on, in their places in `to`.
+---@param axes kiln.Transposition
+---@param from kiln.HostArray
+---@param to kiln.HostArray
+---@param first integer
+---@param count integer
+function repack.transpose(axes, from, to, first, count) end
+
+---@class kiln.native.csv
+local csv = {}
+
+---At most `limit` cells of the record at the cursor, and where the next starts. Nil at the end.
+---@param content string
+---@param cursor kiln.CsvCursor
+---@param limit integer
+---@return kiln.CsvRecord? record
+---@return integer position
+---@return integer line
+function csv.record(content, cursor, limit) end
+
+---@param cell string
+---@return "number"|"missing"|"text" # A number with either decimal mark.
+function csv.classify(cell) end
+
+---The first cell that is a number with only a "point" or a "comma" for a decimal mark, or else
+---one that "either" would suit, or else nothing.
+---@param content string
+---@param layout kiln.CsvLayout
+---@return kiln.CsvFinding?
+function csv.find_decimal_mark(content, layout) end
+
+---@param content string
+---@param cursor kiln.CsvCursor
+---@return integer
+function csv.count_rows(content, cursor) end
+
+---Reads rows into `array`, and moves the layout's cursor past them.
+---@param content string
+---@param layout kiln.CsvLayout
+---@param array kiln.HostArray
+---@param count integer
+---@return kiln.CsvFinding? # "text", "missing", "short", "extra", "not_whole" or "out_of_range".
+function csv.parse(content, layout, array, count) end
+
+---@param array kiln.HostArray
+---@param layout kiln.CsvLayout
+---@param first integer
+---@param count integer
+---@return string lines
+function csv.format(array, layout, first, count) end
+
+---@param content string
+---@param is_big_endian boolean
+---@return string
+function csv.from_utf16(content, is_big_endian) end

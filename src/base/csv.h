@@ -1,0 +1,36 @@
+// The cells of delimited text, and numbers as people write them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct CsvReader {
+    const char *at, *end;
+    size_t line;    // Of `at`.
+    char separator; // A space stands for any run of spaces and tabs.
+} CsvReader;
+
+typedef struct CsvCell {
+    const char *text; // Trimmed and without its outer quotes. Inner quotes are still doubled.
+    size_t length;
+} CsvCell;
+
+// Moves past comments, which are lines that start with "# ". False at the end of the text.
+bool csv_start_record(CsvReader *reader);
+
+// Returns whether the record has more cells.
+bool csv_read_cell(CsvReader *reader, CsvCell *cell);
+
+// Whether the cell is empty, or one of the words that programs write for no value.
+bool csv_is_missing(CsvCell cell);
+
+enum {
+    CSV_NUMBER_CAPACITY = 400 // The largest double takes 309 digits without an exponent.
+};
+
+// Spells the cell as C does, given its decimal mark, '.' or ','; false if it is then no number.
+// The other mark, apostrophes and spaces may group the digits in threes.
+bool csv_spell_number(CsvCell cell, char decimal_mark, char spelling[CSV_NUMBER_CAPACITY]);
+
+// Returns the length of the UTF-8, which takes at most three bytes for each unit.
+size_t csv_from_utf16(const unsigned char *from, size_t units, bool is_big_endian, char *to);
