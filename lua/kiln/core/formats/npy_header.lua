@@ -23,7 +23,7 @@ local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
 ---@return any value
 ---@return integer? position  Nil if the text is no literal.
 local function parse(source, position, depth)
-   position = source:match("^%s*u?()", position)
+   position = source:match("^%s*u?()", position) or position
    local opener = source:sub(position, position)
    if opener == "'" or opener == '"' then
       return source:match("^.([^" .. opener .. "]*)" .. opener .. "%s*()", position)

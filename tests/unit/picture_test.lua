@@ -1,0 +1,300 @@
+-- Picture files against ImageMagick, and damaged ones.
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+
+local suite = {}
+local box = Sandbox.new()
+local equals = luaunit.assertEquals
+
+local WIDTH, HEIGHT = 37, 21
+
+local function convert(words)
+   local command = { "convert" }
+   for word in words:gmatch "%S+" do
+      command[#command + 1] = word
+   end
+   local result = box:run(command)
+   equals(result.status, 0, result.stderr)
+   return result.stdout
+end
+
+local samples = {}
+for y = 0, HEIGHT - 1 do
+   for x = 0, WIDTH - 1 do
+      samples[#samples + 1] =
+         string.pack("<HHHH", x * 1801, y * 3203, (x + y) * 1109, 65535 - x * y * 91)
+   end
+end
+box:write("source.rgba", table.concat(samples))
+
+local GREY = "-colorspace Gray -define png:color-type="
+local FILES = {
+   { "rgba.png", "-depth 8", "rgba8" },
+   { "rgb.png", "-alpha off -depth 8", "rgba8" },
+   { "interlaced.png", "-depth 8 -interlace PNG", "rgba8" },
+   { "deep.png", "-depth 16", "rgba16" },
+   { "deep_rgb.png", "-alpha off -depth 16", "rgba16" },
+   { "grey.png", "-alpha off -depth 8 " .. GREY .. 0, "rgba8" },
+   { "deep_grey.png", "-alpha off " .. GREY .. 0, "rgba16" },
+   { "grey_alpha.png", "-depth 8 " .. GREY .. 4, "rgba8" },
+   { "mono.png", "-alpha off -monochrome", "rgba8" },
+   {
+      "palette.png",
+      "-channel A -threshold 50% +channel -colors 12 -define png:format=png8",
+      "rgba8",
+   },
+   { "plain.jpg", "-sampling-factor 1x1", "rgba8", 3 },
+   { "subsampled.jpg", "-sampling-factor 2x2", "rgba8", 4 },
+   { "progressive.jpg", "-interlace JPEG -sampling-factor 2x1", "rgba8", 6 },
+   { "grey.jpg", "-colorspace Gray", "rgba8", 2 },
+   { "runs.hdr", "-alpha off -set colorspace RGB", "rgba32f", 2 },
+   { "flat.hdr", "-alpha off -set colorspace RGB -crop 5x4+20+9", "rgba32f", 2 },
+}
+for _, file in ipairs(FILES) do
+   convert(
+      ("-size %dx%d -depth 16 -endian LSB source.rgba %s -strip %s"):format(
+         WIDTH,
+         HEIGHT,
+         file[2],
+         file[1]
+      )
+   )
+end
+
+-- In steps of 1/255.
+local function difference(pixels, name, operations)
+   local bytes = convert(
+      ("%s %s -set colorspace sRGB -depth 16 -endian LSB rgba:-"):format(name, operations or "")
+   )
+   equals(#bytes, #pixels * 8)
+   local worst = 0
+   for i, pixel in ipairs(pixels:read()) do
+      for lane, value in ipairs(pixel) do
+         local reference = string.unpack("<H", bytes, 8 * i + 2 * lane - 9) / 65535
+         worst = math.max(worst, math.abs(value - reference) * 255)
+      end
+   end
+   return worst
+end
+
+local function load_floats(name)
+   return kiln.load(box:path(name), { type = "float4" })
+end
+
+local function refused(content, ...)
+   local path = box:write("bad.png", content)
+   expect.error(function()
+      kiln.load(path)
+   end, path, ...)
+end
+
+function suite.test_loads_what_imagemagick_saves()
+   for _, file in ipairs(FILES) do
+      equals(kiln.load(box:path(file[1])).format, file[3], file[1])
+      luaunit.assertAlmostEquals(
+         difference(load_floats(file[1]), file[1]),
+         0,
+         file[4] or 1e-4,
+         file[1]
+      )
+   end
+end
+
+function suite.test_imagemagick_loads_what_kiln_saves()
+   local source = load_floats "deep.png"
+   source:save(box:path "out.png")
+   luaunit.assertAlmostEquals(difference(source, "out.png"), 0, 0.501)
+   kiln.load(box:path "deep.png"):save(box:path "out.png")
+   luaunit.assertAlmostEquals(difference(source, "out.png"), 0, 1e-4)
+   local opaque = load_floats "deep_rgb.png"
+   for name, margin in pairs { ["out.jpg"] = 5, ["out.hdr"] = 1.01 } do
+      source:save(box:path(name))
+      luaunit.assertAlmostEquals(difference(opaque, name), 0, margin, name)
+   end
+   source:save(box:path "small.JPEG", { quality = 10 })
+   luaunit.assertTrue(#box:read "small.JPEG" < #box:read "out.jpg")
+end
+
+function suite.test_photos_are_turned_upright()
+   local plain = box:read "plain.jpg"
+   for orientation = 1, 8 do
+      local order = orientation % 2 == 0 and "<" or ">"
+      local tiff = (order == "<" and "II" or "MM")
+         .. string.pack(order .. "HI4HHHI4HHI4", 42, 8, 1, 0x112, 3, 1, orientation, 0, 0)
+      box:write(
+         "turned.jpg",
+         "\xFF\xD8\xFF\xE1" .. string.pack(">H", #tiff + 8) .. "Exif\0\0" .. tiff .. plain:sub(3)
+      )
+      local pixels = load_floats "turned.jpg"
+      equals(pixels.width, orientation > 4 and HEIGHT or WIDTH)
+      luaunit.assertAlmostEquals(
+         difference(pixels, "turned.jpg", "-auto-orient"),
+         0,
+         3,
+         orientation
+      )
+   end
+end
+
+function suite.test_jpeg_restart_markers()
+   -- Two grey blocks, each the two codes "no change" and "end of block".
+   local function table_of_one(class)
+      return "\xFF\xC4\0\20" .. class .. "\1" .. ("\0"):rep(16)
+   end
+   local start = "\xFF\xD8\xFF\xDB\0\67\0"
+      .. ("\1"):rep(64)
+      .. "\xFF\xC0\0\11\8\0\8\0\16\1\1\x11\0"
+      .. table_of_one "\0"
+      .. table_of_one "\16"
+      .. "\xFF\xDD\0\4\0\1\xFF\xDA\0\8\1\1\0\0\63\0"
+   local path = box:write("restarts.jpg", start .. "\x3F\xFF\xD0\x3F\xFF\xD9")
+   equals(kiln.load(path, { type = "uchar" }):bytes(), ("\128"):rep(128))
+   refused(start .. "\x3F\xFF\xD9", "truncated")
+end
+
+function suite.test_types_and_formats_scale_and_pick_channels()
+   local path = box:path "one.png"
+   kiln.buffer("uchar4", { { 255, 102, 0, 51 } }, 1, 1):save(path)
+   for type, pixel in pairs {
+      uchar = 136,
+      uchar2 = { 255, 102 },
+      uchar3 = { 255, 102, 0 },
+      ushort4 = { 65535, 26214, 0, 13107 },
+      int4 = { 255, 102, 0, 51 },
+      double4 = { 1, 0.4, 0, 0.2 },
+   } do
+      equals(kiln.load(path, { type = type }):get(0), pixel, type)
+   end
+   for format, pixel in pairs {
+      r8 = 136,
+      a8 = 51,
+      bgra8 = { 0, 102, 255, 51 },
+      rgba8ui = { 255, 102, 0, 51 },
+   } do
+      equals(kiln.load(path, { format = format }):get(0), pixel, format)
+   end
+end
+
+function suite.test_values_out_of_range_are_clamped()
+   local buffer = kiln.buffer("float", { -1, 0 / 0, 0.5, 7, math.huge }, 5, 1)
+   buffer:save(box:path "out.png")
+   equals(convert "out.png -depth 8 gray:-", "\0\0\128\255\255")
+   buffer:save(box:path "out.hdr")
+   local values = kiln.load(box:path "out.hdr", { type = "float" }):read()
+   equals({ table.unpack(values, 1, 4) }, { 0, 0, 0.5, 7 })
+   luaunit.assertTrue(values[5] > 1e38)
+end
+
+function suite.test_mistakes()
+   local path = box:path "rgb.png"
+   for fragment, options in pairs {
+      ["not both"] = { format = "r8", type = "float" },
+      ["did you mean 'rgba8'"] = { format = "rbga8" },
+      ["one to four numbers"] = { type = "float8" },
+   } do
+      expect.error(function()
+         kiln.load(path, options)
+      end, fragment)
+   end
+   for fragment, case in pairs {
+      [':as("float", width, height)'] = { kiln.buffer("float", 4), "x.png" },
+      ["2 x 2 x 2"] = { kiln.buffer("float", 2, 2, 2), "x.png" },
+      ["0 x 2"] = { kiln.buffer("float", 0, 2), "x.png" },
+      ["8 or 16"] = { kiln.buffer("float", 2, 2), "x.png", { bits = 12 } },
+      ["1 to 100"] = { kiln.buffer("float", 2, 2), "x.jpg", { quality = 0.9 } },
+      ["65535 x 65535"] = { kiln.buffer("uchar", 70000, 1), "x.jpg" },
+   } do
+      expect.error(function()
+         case[1]:save(box:path(case[2]), case[3])
+      end, fragment)
+      luaunit.assertNil(box:read(case[2]))
+   end
+end
+
+function suite.test_every_truncation_is_refused()
+   for _, name in ipairs {
+      "palette.png",
+      "subsampled.jpg",
+      "progressive.jpg",
+      "runs.hdr",
+      "flat.hdr",
+   } do
+      local whole = box:read(name)
+      for length = #whole - 1, 11, -(1 + #whole // 200) do
+         refused(whole:sub(1, length), "truncated")
+      end
+   end
+   refused("", "empty")
+   refused("GIF89a", "not PNG, JPEG or Radiance HDR")
+   local jpeg = box:read "plain.jpg"
+   refused(jpeg:sub(1, -40) .. "\xFF\xD9", "pixels are missing")
+end
+
+local function patch(content, at, bytes)
+   return content:sub(1, at - 1) .. bytes .. content:sub(at + #bytes)
+end
+
+local CRC = {}
+for byte = 0, 255 do
+   CRC[byte] = byte
+   for _ = 1, 8 do
+      CRC[byte] = CRC[byte] >> 1 ~ (CRC[byte] & 1) * 0xEDB88320
+   end
+end
+
+-- So that damage gets past the checksums, to the decoder.
+local function fix_checksums(png)
+   local at = 9
+   while at + 11 <= #png and at + 11 + string.unpack(">I4", png, at) <= #png do
+      local ending, crc = at + 8 + string.unpack(">I4", png, at), 0xFFFFFFFF
+      for i = at + 4, ending - 1 do
+         crc = CRC[(crc ~ png:byte(i)) & 255] ~ crc >> 8
+      end
+      png, at = patch(png, ending, string.pack(">I4", crc ~ 0xFFFFFFFF)), ending + 4
+   end
+   return png
+end
+
+function suite.test_sizes_that_the_file_cannot_fill_are_refused()
+   local png, jpeg = box:read "rgb.png", box:read "progressive.jpg"
+   refused(patch(png, 100, "!"), "checksum")
+   refused(
+      fix_checksums(patch(png, 17, string.pack(">I4I4", 100000, 100000))),
+      "100000 x 100000",
+      "1 GiB"
+   )
+   refused(fix_checksums(patch(png, 17, string.pack(">I4I4", 8000, 8000))), "truncated")
+   refused(
+      patch(jpeg, jpeg:find "\xFF\xC2" + 5, string.pack(">HH", 8000, 8000)),
+      "pixels are missing"
+   )
+   refused((box:read("flat.hdr"):gsub("%-Y 4 %+X 5", "-Y 8000 +X 8000")), "truncated")
+   refused(patch(jpeg, jpeg:find "\xFF\xC4" + 5, ("\xFF"):rep(16)), "a table is not valid")
+end
+
+function suite.test_damaged_files_load_or_are_refused_by_name()
+   math.randomseed(5)
+   for _, file in ipairs(FILES) do
+      local whole, refusals = box:read(file[1]), 0
+      for _ = 1, 100 do
+         local content = whole
+         for _ = 1, math.random(3) do
+            local at = math.random(math.random(2) == 1 and math.min(#whole, 300) or #whole)
+            content =
+               patch(content, at, string.char(math.random(4) == 1 and 255 or math.random(0, 255)))
+         end
+         local path =
+            box:write("bad.png", file[1]:find "png$" and fix_checksums(content) or content)
+         local loaded, message = pcall(kiln.load, path, { type = "uchar4" })
+         if not loaded then
+            expect.contains(message, "kiln.load: " .. path)
+            refusals = refusals + 1
+         end
+      end
+      luaunit.assertTrue(refusals > 0, file[1])
+   end
+end
+
+return suite
