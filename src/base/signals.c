@@ -2,20 +2,31 @@
 
 #include "base/driver_output.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 static const int CRASHES[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGTRAP};
 static const int REQUESTS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR2};
 
+static const suseconds_t PATIENCE_MICROSECONDS = 500000;
+
+typedef enum Interrupt {
+    INTERRUPT_NONE,
+    INTERRUPT_REQUESTED,
+    INTERRUPT_OVERDUE
+} Interrupt;
+
 static struct sigaction inherited[NSIG];
 static pthread_t main_thread;
 static const char *volatile last_launch;
 static char forgotten_name[128];
+static volatile sig_atomic_t interrupt, may_run_kernel;
+static void (*volatile notify_interrupt)(void);
 
 static void say(const char *text) {
     if (write(driver_output_real_stderr(), text, strlen(text)) < 0)
@@ -41,10 +52,63 @@ static void report_crash(int number) {
     _exit(EXIT_KERNEL_CRASHED);
 }
 
+static void set_alarm(suseconds_t microseconds) {
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
+
+static void report_stall(int number) {
+    (void)number;
+    if (interrupt != INTERRUPT_REQUESTED)
+        return;
+    int saved_errno = errno;
+    interrupt = INTERRUPT_OVERDUE;
+    if (may_run_kernel) {
+        say("\nkiln: a running kernel cannot be stopped; the last one launched was ");
+        say(last_launch);
+        say("()");
+    } else {
+        say("\nkiln: the running call cannot be stopped");
+    }
+    say(". Wait, or press Ctrl-C again to exit\n");
+    errno = saved_errno;
+}
+
+static void request_interrupt(int number) {
+    int saved_errno = errno;
+    if (!pthread_equal(pthread_self(), main_thread)) {
+        pthread_kill(main_thread, number);
+    } else if (interrupt == INTERRUPT_OVERDUE) {
+        say("\n");
+        _exit(may_run_kernel ? EXIT_KERNEL_CRASHED : 128 + number);
+    } else if (interrupt == INTERRUPT_NONE && notify_interrupt) {
+        interrupt = INTERRUPT_REQUESTED;
+        set_alarm(PATIENCE_MICROSECONDS);
+        notify_interrupt();
+    }
+    errno = saved_errno;
+}
+
+// Without SA_RESTART, so that Ctrl-C also ends a read from the terminal.
+static const struct sigaction *action_for(int request) {
+    static const struct sigaction caught = {.sa_handler = request_interrupt};
+    return request == SIGINT && notify_interrupt ? &caught : &inherited[request];
+}
+
 void signals_init(void) {
     main_thread = pthread_self();
     for (int number = 1; number < NSIG; number++)
         sigaction(number, NULL, &inherited[number]);
+}
+
+static void mask_interrupt(int how) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    pthread_sigmask(how, &set, NULL);
+}
+
+void signals_shield_new_threads(void) {
+    mask_interrupt(SIG_BLOCK);
 }
 
 void signals_reclaim(void) {
@@ -52,11 +116,14 @@ void signals_reclaim(void) {
     for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++)
         sigaction(CRASHES[i], &crash, NULL);
     for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)
-        sigaction(REQUESTS[i], &inherited[REQUESTS[i]], NULL);
+        sigaction(REQUESTS[i], action_for(REQUESTS[i]), NULL);
+    if (pthread_equal(pthread_self(), main_thread))
+        mask_interrupt(SIG_UNBLOCK);
 }
 
 void signals_note_launch(const char *name) {
     last_launch = name;
+    may_run_kernel = true;
 }
 
 void signals_forget_launch(const char *name) {
@@ -65,4 +132,24 @@ void signals_forget_launch(const char *name) {
     // The launch may still be running.
     snprintf(forgotten_name, sizeof forgotten_name, "%s", name);
     last_launch = forgotten_name;
+}
+
+void signals_catch_interrupt(void (*notify)(void)) {
+    notify_interrupt = notify;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_stall, .sa_flags = SA_RESTART},
+              NULL);
+    sigaction(SIGINT, action_for(SIGINT), NULL);
+}
+
+bool signals_is_interrupted(void) {
+    return interrupt != INTERRUPT_NONE;
+}
+
+bool signals_take_interrupt(void) {
+    may_run_kernel = false;
+    if (interrupt == INTERRUPT_NONE)
+        return false;
+    set_alarm(0);
+    interrupt = INTERRUPT_NONE;
+    return true;
 }

@@ -1,12 +1,18 @@
 // Keeps signal handling Kiln's own, although OpenCL drivers install handlers as they load.
 #pragma once
 
+#include <stdbool.h>
+
 enum {
     EXIT_KERNEL_CRASHED = 3
 };
 
 // Call first, on the main thread: remembers how the process was started.
 void signals_init(void);
+
+// Call on the main thread before a driver may start its threads; lasts until signals_reclaim.
+// They then never see Ctrl-C, nor do their children: PoCL aborts if its linker is interrupted.
+void signals_shield_new_threads(void);
 
 // Call after any driver call that may have loaded LLVM. SIGFPE stays with PoCL, which needs it
 // to survive a kernel's division by zero.
@@ -15,3 +21,13 @@ void signals_reclaim(void);
 // Names the kernel that a crash report mentions. `name` must stay valid until it is forgotten.
 void signals_note_launch(const char *name);
 void signals_forget_launch(const char *name);
+
+// Makes Ctrl-C a request to stop, which `notify` hears of in a signal handler on the main thread.
+// If the request is not taken soon, Kiln says that it is stuck, and the next Ctrl-C exits.
+// NULL gives Ctrl-C its first meaning back.
+void signals_catch_interrupt(void (*notify)(void));
+
+bool signals_is_interrupted(void);
+
+// Ends the request, and returns whether there was one. Call when no kernel is running.
+bool signals_take_interrupt(void);

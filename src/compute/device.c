@@ -13,6 +13,7 @@ static bool finish_listing(cl_int status, cl_int none_found, const char *call, c
 }
 
 bool platform_list(cl_platform_id platforms[MAX_PLATFORMS], cl_uint *count, Error *error) {
+    signals_shield_new_threads();
     cl_int status = clGetPlatformIDs(MAX_PLATFORMS, platforms, count);
     return finish_listing(status, CL_PLATFORM_NOT_FOUND_KHR, "clGetPlatformIDs", count,
                           MAX_PLATFORMS, error);
@@ -20,6 +21,7 @@ bool platform_list(cl_platform_id platforms[MAX_PLATFORMS], cl_uint *count, Erro
 
 bool device_list(cl_platform_id platform, cl_device_id devices[MAX_DEVICES], cl_uint *count,
                  Error *error) {
+    signals_shield_new_threads();
     cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, count);
     return finish_listing(status, CL_DEVICE_NOT_FOUND, "clGetDeviceIDs", count, MAX_DEVICES, error);
 }
