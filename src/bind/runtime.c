@@ -12,14 +12,30 @@
 
 static int open_native(lua_State *L) {
     static const luaL_Reg parts[] = {
-        {"context", open_context}, {"device", open_device},     {"event", open_event},
-        {"file", open_file},       {"font", open_font},         {"hooks", open_hooks},
-        {"host", open_host},       {"kernel", open_kernel},     {"memory", open_memory},
-        {"object", open_object},   {"painter", open_painter},   {"picture", open_picture},
-        {"program", open_program}, {"sampler", open_sampler},   {"surface", open_surface},
-        {"system", open_system},   {"transfer", open_transfer}, {"type", open_type},
+        {"context", open_context},
+        {"csv", open_csv},
+        {"device", open_device},
+        {"event", open_event},
+        {"file", open_file},
+        {"font", open_font},
+        {"hooks", open_hooks},
+        {"host", open_host},
+        {"interrupt", open_interrupt},
+        {"kernel", open_kernel},
+        {"line_editor", open_line_editor},
+        {"lock", open_lock},
+        {"memory", open_memory},
+        {"object", open_object},
+        {"painter", open_painter},
+        {"picture", open_picture},
+        {"program", open_program},
+        {"repack", open_repack},
+        {"sampler", open_sampler},
+        {"surface", open_surface},
+        {"system", open_system},
+        {"transfer", open_transfer},
+        {"type", open_type},
         {"window", open_window},
-        {"csv", open_csv},         {"repack", open_repack},
     };
     lua_newtable(L);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {

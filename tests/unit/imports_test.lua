@@ -18,10 +18,11 @@ local C_LIBRARIES =
 
 -- "init" is the module `kiln` itself.
 local LUA_LAYERS = {
-   cli = "cli app init live ui core native",
-   app = "app init live ui core native",
+   cli = "cli app init live tools ui core native",
+   app = "app init live tools ui core native",
    init = "live core native",
    live = "live init core native",
+   tools = "tools init core native",
    ui = "ui",
    core = "core native",
 }

@@ -104,6 +104,8 @@ local function make_parser()
    build:argument("FILE", "An OpenCL C file."):target "file"
    add_build_options(build)
 
+   add_build_options(parser:command("repl", "Try Lua and kernels at a prompt."))
+
    parser
       :command("devices", "List platforms and devices.")
       :flag("--json", "Print every property as JSON.")

@@ -1,0 +1,25 @@
+-- Lua's `coroutine` library, such that Ctrl-C also reaches the code in a coroutine.
+local native = require "kiln.native"
+
+local call_into = native.interrupt.call_into
+
+local library = {}
+for name, implementation in pairs(coroutine) do
+   library[name] = implementation
+end
+
+for _, name in ipairs { "resume", "close" } do
+   library[name] = function(thread, ...)
+      return call_into(thread, coroutine[name], thread, ...)
+   end
+end
+
+function library.wrap(body)
+   local step = coroutine.wrap(body)
+   local _, thread = debug.getupvalue(step, 1)
+   return function(...)
+      return call_into(thread, step, ...)
+   end
+end
+
+return library

@@ -1,0 +1,29 @@
+---@meta
+-- What src/bind provides for `kiln repl`.
+
+---@class kiln.native
+---@field interrupt kiln.native.interrupt
+---@field line_editor kiln.native.line_editor
+---@field lock kiln.native.lock
+
+---@class kiln.native.interrupt
+---@field catch fun(is_wanted: boolean)  Makes Ctrl-C raise in the user's Lua until it is taken.
+---@field take fun(): boolean
+---@field call_into fun(thread: thread, action: function, ...: any): ...: any  For an action that runs `thread`.
+
+---@class kiln.LineEditor: userdata
+
+---Gets the line up to the cursor, and gives text to insert or else a listing to show.
+---@alias kiln.Completer fun(line: string): string?, string?
+
+---@class kiln.native.line_editor
+---@field create fun(history_size: integer): kiln.LineEditor?, string?
+---Gives the line, or nil and whether it was Ctrl-C rather than the end of the input.
+---@field read fun(editor: kiln.LineEditor, prompt: string, complete: kiln.Completer): string?, boolean?
+---@field remember fun(editor: kiln.LineEditor, entry: string)
+---@field columns fun(editor: kiln.LineEditor): integer
+
+---@class kiln.Lock: userdata
+
+---@class kiln.native.lock
+---@field acquire fun(path: string): kiln.Lock?, string?  Held until closed. A missing file is made, for its owner alone.
