@@ -36,10 +36,15 @@ local EVERY_KIND = [[
 function suite.test_every_kind_of_parameter()
    assert_prints(run(EVERY_KIND), "0.5\t3\ttrue\ta\tnone\t1 2\t1.0 0.0 0.0 0.0\tfalse\n")
    local words = {}
-   for setting in ("rate=1 rate=2 n=-4.0 on=OFF mode=16 title=é=b at=-3,.5 tint=#00ff00 go=1"):gmatch "%S+" do
+   for setting in
+      ("rate=1 rate=2 n=-4.0 on=OFF mode=16 title=é=b at=-3,.5 tint=#00ff00 go=1"):gmatch "%S+"
+   do
       table.move({ "--set", setting }, 1, 2, #words + 1, words)
    end
-   assert_prints(run(EVERY_KIND, table.unpack(words)), "2.0\t-4\tfalse\t16\té=b\t-3 0.5\t0.0 1.0 0.0 1.0\ttrue\n")
+   assert_prints(
+      run(EVERY_KIND, table.unpack(words)),
+      "2.0\t-4\tfalse\t16\té=b\t-3 0.5\t0.0 1.0 0.0 1.0\ttrue\n"
+   )
 end
 
 function suite.test_a_bad_setting_is_wrong_usage()
@@ -143,12 +148,17 @@ function suite.test_lua_errors_have_a_place_and_an_excerpt()
 end
 
 function suite.test_modules_that_require_each_other()
-   local box = Sandbox.new { ["s.lua"] = 'require "a"', ["a.lua"] = 'require "b"', ["b.lua"] = 'require "a"' }
+   local box = Sandbox.new {
+      ["s.lua"] = 'require "a"',
+      ["a.lua"] = 'require "b"',
+      ["b.lua"] = 'require "a"',
+   }
    assert_fails(box:kiln { "run", "s.lua" }, 1, "b.lua:1: ", "a.lua -> b.lua -> a.lua")
 end
 
 function suite.test_files_that_are_no_scripts()
-   local box = Sandbox.new { ["wide.lua"] = "\xFF\xFEx\0", ["code.lua"] = string.dump(run), ["d/x"] = "" }
+   local box =
+      Sandbox.new { ["wide.lua"] = "\xFF\xFEx\0", ["code.lua"] = string.dump(run), ["d/x"] = "" }
    box:write("k.ocl", "// A kernel.\n__kernel void f(global float *out) {}")
    assert_fails(box:kiln { "run", "wide.lua" }, 1, "wide.lua", "UTF-16")
    assert_fails(box:kiln { "run", "code.lua" }, 1, "code.lua", "not a text file")
@@ -206,7 +216,13 @@ function suite.test_presets()
    assert_prints(box:kiln { "run", "s.lua", "--preset", "warm", "--set", "b=9" }, "2\n9\n1\n")
    local result = box:kiln { "run", "s.lua", "--preset", "old" }
    luaunit.assertEquals(result.stdout, "1\n4\n1\n")
-   assert_fails(result, 0, "s.lua.presets.json:2: warning", "'a' must be a number", "no parameter 'gone'")
+   assert_fails(
+      result,
+      0,
+      "s.lua.presets.json:2: warning",
+      "'a' must be a number",
+      "no parameter 'gone'"
+   )
    result = box:kiln { "run", "s.lua", "--preset", "wram" }
    assert_fails(result, 2, "no preset 'wram'", "'old', 'warm'")
    luaunit.assertEquals(result.stdout, "")
@@ -226,7 +242,8 @@ end
 
 function suite.test_rings_sample_against_its_formula()
    local box = Sandbox.new()
-   local command = { "run", SAMPLES .. "rings.cl", "--out", "x.png", "--size", "40x30", "--frames", "16" }
+   local command =
+      { "run", SAMPLES .. "rings.cl", "--out", "x.png", "--size", "40x30", "--frames", "16" }
    table.move({ "--set", "count=3", "--set", "tint=#0080ff" }, 1, 4, #command + 1, command)
    assert_prints(box:kiln(command), "")
    local bytes = rgb(box, "x.png", "99x99+0+0")
@@ -234,8 +251,11 @@ function suite.test_rings_sample_against_its_formula()
    for i = 0, #bytes - 1 do
       local x, y, channel = i // 3 % 40, i // 120, i % 3 + 1
       local radius = math.sqrt((x - 20) ^ 2 + (y - 15) ^ 2) / 30
-      local glow = (0.5 + 0.5 * math.cos(2 * math.pi * (radius * 3 - 0.25))) ^ 2 * math.exp(-2.5 * radius)
-      local value = ({ 0.03, 0.04, 0.08 })[channel] + 1.6 * glow * ({ 0, 128 / 255, 1 })[channel] + 0.4 * glow ^ 2
+      local glow = (0.5 + 0.5 * math.cos(2 * math.pi * (radius * 3 - 0.25))) ^ 2
+         * math.exp(-2.5 * radius)
+      local value = ({ 0.03, 0.04, 0.08 })[channel]
+         + 1.6 * glow * ({ 0, 128 / 255, 1 })[channel]
+         + 0.4 * glow ^ 2
       luaunit.assertAlmostEquals(bytes:byte(i + 1), math.min(value, 1) * 255, 0.6)
    end
 end
@@ -258,7 +278,11 @@ function suite.test_heat_sample_against_plain_lua()
    local heat = {}
    for _ = 1, FRAMES do
       luaunit.assertNil(sketch:step { dt = 1 / 60, width = 512, height = 512 })
-      local old = setmetatable(heat, { __index = function() return 0 end })
+      local old = setmetatable(heat, {
+         __index = function()
+            return 0
+         end,
+      })
       heat = {}
       for y = -REACH, REACH do
          for x = -REACH, REACH do

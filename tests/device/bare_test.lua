@@ -82,8 +82,13 @@ function suite.test_image_feedback_is_exact_and_shown_as_it_is()
 end
 
 function suite.test_buffer_forms_start_from_zeros()
-   for type, pixel in pairs { float4 = "\255\255\255\255", uchar4 = "\2\2\2\255", float = "\253\231\37\255" } do
-      local code = "kernel void f(global T *out, global const T *previous) { out[HERE] = previous[HERE] + (T)1; }"
+   for type, pixel in pairs {
+      float4 = "\255\255\255\255",
+      uchar4 = "\2\2\2\255",
+      float = "\253\231\37\255",
+   } do
+      local code =
+         "kernel void f(global T *out, global const T *previous) { out[HERE] = previous[HERE] + (T)1; }"
       local stage = start(INDEX .. code:gsub("T", type), { paints = true }):step():step()
       luaunit.assertEquals(stage:kept("out"):get(7), type == "float" and 2 or { 2, 2, 2, 2 })
       luaunit.assertEquals(stage:pixels(), pixel:rep(8), type)
@@ -91,13 +96,16 @@ function suite.test_buffer_forms_start_from_zeros()
 end
 
 function suite.test_previous_as_an_image_of_a_buffer_and_seeded_by_init()
-   local stage = start(INDEX .. [[
+   local stage = start(
+      INDEX
+         .. [[
       kernel void f(global float *out, read_only image2d_t previous, sampler_t s,
                     write_only image2d_t counts) {
          out[HERE] = read_imagef(previous, s, XY).x + HERE;
          write_imageui(counts, XY, (uint4)(4000000000u));
       }
-      kernel void init(write_only image2d_t previous) { write_imagef(previous, XY, (float4)(100)); }]])
+      kernel void init(write_only image2d_t previous) { write_imagef(previous, XY, (float4)(100)); }]]
+   )
    stage:step():step({ is_redraw = true }):step()
    luaunit.assertEquals(stage:kept("out"):read(), { 100, 102, 104, 106, 108, 110, 112, 114 })
    luaunit.assertEquals(stage:kept("counts"):get(0)[1], 4000000000)

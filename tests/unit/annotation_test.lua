@@ -80,7 +80,8 @@ function suite.test_random_ranges_read_back_exactly()
    for _ = 1, 2000 do
       local numbers = {}
       for i = 1, math.random(3, 6) do
-         numbers[i] = pick { math.random(-99, 99) * 8 + i, (math.random() - 0.5) * 10 ^ math.random(-20, 20) }
+         numbers[i] =
+            pick { math.random(-99, 99) * 8 + i, (math.random() - 0.5) * 10 ^ math.random(-20, 20) }
       end
       table.sort(numbers)
       local min, max = table.remove(numbers, 1), table.remove(numbers)

@@ -36,13 +36,22 @@ function suite.test_annotations_in_any_layout_and_line_ending()
       local function saved(content)
          return saved_as[1] .. content:gsub("\n", saved_as[2])
       end
-      local stage = Stage.new("k.cl", { ["lib/pass.h"] = saved(header) }, { settings = { l = "-70" } })
+      local stage = Stage.new(
+         "k.cl",
+         { ["lib/pass.h"] = saved(header) },
+         { settings = { l = "-70" } }
+      )
       local values, names = stage:load(saved(LAYOUTS)):controls()
       luaunit.assertEquals(table.concat(names, " "), "z a b c d e f g width h i j k l")
       local wanted = { z = 0.5, a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = true, width = 8 }
       wanted.h, wanted.i, wanted.j, wanted.k, wanted.l = { 1, 1 }, 1, { -250, -250, -250 }, 2, -70
       luaunit.assertEquals(values, wanted)
-      for name, range in pairs { a = { 0, 9 }, h = { 0, 100, true }, j = { -1000, 1000 }, l = { -100, 100 } } do
+      for name, range in pairs {
+         a = { 0, 9 },
+         h = { 0, 100, true },
+         j = { -1000, 1000 },
+         l = { -100, 100 },
+      } do
          local state = stage:param(name)
          luaunit.assertEquals({ state.min, state.max, state.integer }, range, name)
       end
@@ -75,7 +84,9 @@ end
 function suite.test_what_cannot_be_bound()
    assert_explained {
       { "typedef struct { float x; } Light;" },
-      { "kernel void a(global float4 *out, float gain, global int *heat, read_only image2d_t cat," },
+      {
+         "kernel void a(global float4 *out, float gain, global int *heat, read_only image2d_t cat,",
+      },
       { "  local float *scratch,", "scratch", "cannot bind local float* scratch", "local array" },
       { "  Light sun,", "sun", "a struct cannot be a control" },
       { "  global void *blob,", "blob", "points to void" },
@@ -89,7 +100,11 @@ function suite.test_what_cannot_be_bound()
       { "  global float *heat,", "heat", "global int*" },
       { "  float cat) {}", "cat", "read_only image2d_t" },
       { "kernel void c(write_only image2d_t ids) { write_imageui(ids, (int2)(0), (uint4)(0)); }" },
-      { "kernel void d(write_only image2d_t ids) { write_imagef(ids, (int2)(0), 0.0f); }", "ids", "one format" },
+      {
+         "kernel void d(write_only image2d_t ids) { write_imagef(ids, (int2)(0), 0.0f); }",
+         "ids",
+         "one format",
+      },
    }
 end
 
@@ -117,17 +132,24 @@ function suite.test_annotations_that_do_not_suit()
 end
 
 function suite.test_the_picture_is_missing_or_unfit()
-   assert_explained { { "kernel void f(global float *dst) {}", "dst", "named 'out'", "rename 'dst'" } }
+   assert_explained {
+      { "kernel void f(global float *dst) {}", "dst", "named 'out'", "rename 'dst'" },
+   }
    assert_explained { { "kernel void f(global float8 *out) {}", "out", "global uchar4*" } }
    assert_explained { { "kernel void f(image2d_t out) {}", "out", "no kernel can write" } }
    assert_explained {
-      { "kernel void f(global float *out, global int *previous) {}", "previous", "global const float*" },
+      {
+         "kernel void f(global float *out, global int *previous) {}",
+         "previous",
+         "global const float*",
+      },
    }
    expect.contains(Stage.new("k.cl"):try_load "", "k.cl:1:1: error: there is no kernel")
 end
 
 function suite.test_a_mistake_in_an_include_names_that_file()
-   local stage = Stage.new("k.cl", { ["a b/é.h"] = "\nkernel void f(global float *out, int a) {} // @togle" })
+   local stage =
+      Stage.new("k.cl", { ["a b/é.h"] = "\nkernel void f(global float *out, int a) {} // @togle" })
    local report = stage:try_load '#include "a b/é.h"'
    expect.contains(report, "a b/é.h:2:47: error: @togle", "included from", "k.cl:1")
 end
@@ -142,7 +164,9 @@ end
 
 function suite.test_memory_that_no_kernel_names_is_dropped()
    local stage = Stage.new("k.cl"):load "kernel void f(global float *out, global int *a) {}"
-   stage:step():load "kernel void f(global float *out) {} kernel void init(global float *out) { out[0] = 5; }"
+   stage
+      :step()
+      :load "kernel void f(global float *out) {} kernel void init(global float *out) { out[0] = 5; }"
    luaunit.assertNil(stage.sketch.kept.a)
    luaunit.assertEquals(stage:step():kept("out"):get(0), 5, "an init that is new has yet to run")
 end

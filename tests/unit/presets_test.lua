@@ -93,7 +93,10 @@ function suite.test_values_that_do_not_suit_are_warnings()
       ":3: warning: preset 'a': 'mode' must be slow or fast",
       ":4: warning: preset 'a': the sketch has no parameter 'rat'; did you mean 'rate'?"
    )
-   luaunit.assertEquals({ stage:param("count").value, stage:param("tint").value }, { 1, { 1, 0, 0 } })
+   luaunit.assertEquals(
+      { stage:param("count").value, stage:param("tint").value },
+      { 1, { 1, 0, 0 } }
+   )
 end
 
 function suite.test_a_bad_file_is_explained_and_never_overwritten()
@@ -146,7 +149,8 @@ function suite.test_random_values_round_trip_exactly()
       local real = string.unpack("d", string.pack("j", math.random(0)))
       local words = {}
       for i = 1, math.random(0, 6) do
-         words[i] = utf8.char(({ math.random(0, 127), math.random(0xE000, 0x10FFFF) })[math.random(2)])
+         words[i] =
+            utf8.char(({ math.random(0, 127), math.random(0xE000, 0x10FFFF) })[math.random(2)])
       end
       local values = { real - real == 0 and real or -0.0, math.random(0), table.concat(words) }
       local content = json.format(json.from_lua(values))
@@ -163,7 +167,9 @@ function suite.test_damaged_files_are_read_as_another_parser_does_or_refused()
    local marks, refused = '{}[]",:\\ \n0-.eu', 0
    for _ = 1, 2000 do
       local at, mark = math.random(#FIXTURE), math.random(#marks + 3)
-      local content = FIXTURE:sub(1, at - 1) .. marks:sub(mark, mark) .. FIXTURE:sub(at + math.random(0, 3))
+      local content = FIXTURE:sub(1, at - 1)
+         .. marks:sub(mark, mark)
+         .. FIXTURE:sub(at + math.random(0, 3))
       local root, problem = json.parse(content)
       if root then
          luaunit.assertEquals(dkjson.decode(json.format(root)), (dkjson.decode(content)), content)

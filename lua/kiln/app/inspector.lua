@@ -14,7 +14,7 @@ local stream = require "kiln.core.stream"
 ---@field host kiln.Host
 ---@field is_open boolean
 ---@field capture kiln.Capture
----@field timer kiln.Capture
+---@field timer kiln.FrameTimer
 ---@field kernel_seconds number?  For the status line.
 ---@field next_timing number
 ---@field views kiln.Views
@@ -70,7 +70,8 @@ function Inspector:watch(action)
    -- The graph of a load would flash by before that of the frame which follows it.
    if not report and not (self.stand.reloader.is_loading and self.stand.sketch.frame_function) then
       recorder:commit()
-      self.graph, self.next_timing = self.capture.graph, now + TIMING_INTERVAL
+      self.graph, self.next_timing =
+         self.is_open and self.capture.graph or nil, now + TIMING_INTERVAL
       self.kernel_seconds = (recorder == self.capture and self.graph or recorder).seconds
    end
    return report

@@ -231,7 +231,9 @@ function Session:time_to_frame()
       return math.huge
    elseif stand.reloader.has_swapped then
       return 0
-   elseif stand.sketch.is_still and not playback.needs_redraw and not stand.input.is_changed then
+   end
+   local is_stirred = playback.needs_redraw or stand.sketch.claimed.mouse and stand.input.is_changed
+   if stand.sketch.is_still and not is_stirred then
       playback:hold()
       return math.huge
    end

@@ -62,7 +62,12 @@ end
 
 ---@param command table
 local function add_sketch_options(command)
-   command:argument("FILE", "A Lua script, or a .cl file by itself. What follows `--` becomes a script's `arg`."):target "file"
+   command
+      :argument(
+         "FILE",
+         "A Lua script, or a .cl file by itself. What follows `--` becomes a script's `arg`."
+      )
+      :target "file"
    add_build_options(command)
    command
       :option("--set", "Give a kiln.param its value.")

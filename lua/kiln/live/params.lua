@@ -8,6 +8,7 @@ local text = require "kiln.core.text"
 ---@field value any
 ---@field handle kiln.Param  What the script holds.
 ---@field is_declared boolean  By the current load of the script.
+---@field is_read_by_load boolean?  Outside the frame function, so a change needs another load.
 ---@field serial integer  What `Params.serial` became when it was last declared.
 
 ---@class kiln.Params
@@ -57,6 +58,7 @@ function Params:make_handle(state)
             key,
             { value = true, name = true }
          )
+         state.is_read_by_load = state.is_read_by_load or self.loading ~= nil
          return param_kinds.copy(state[key])
       end,
       __newindex = function(_, key, value)
@@ -168,7 +170,7 @@ end
 function Params:begin_load()
    self.loading, self.bad_setting = { list = {}, saved = {} }, false
    for _, state in ipairs(self.list) do
-      state.is_declared = false
+      state.is_declared, state.is_read_by_load = false, false
    end
 end
 

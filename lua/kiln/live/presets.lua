@@ -199,7 +199,9 @@ function Preset:check_names(declared)
    for _, name in ipairs(text.sorted_keys(self.values)) do
       if not known[name] then
          local nearest = text.nearest(name, text.sorted_keys(known))
-         local remedy = nearest and not self.values[nearest] and ("; did you mean '%s'?"):format(nearest)
+         local remedy = nearest
+            and not self.values[nearest]
+            and ("; did you mean '%s'?"):format(nearest)
          local message = ("the sketch has no parameter '%s'%s"):format(name, remedy or "")
          warnings[#warnings + 1] = self:warning(self.values[name], message)
       end

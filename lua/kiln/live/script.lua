@@ -50,7 +50,10 @@ local function guard_against_cycles(path, chunk)
       for i, outer in ipairs(requiring) do
          if outer == path then
             local cycle = table.concat(requiring, " -> ", i) .. " -> " .. path
-            errors.raise("modules require each other: %s; move what they share into a new one", cycle)
+            errors.raise(
+               "modules require each other: %s; move what they share into a new one",
+               cycle
+            )
          end
       end
       table.insert(requiring, path)

@@ -35,6 +35,8 @@ local script = require "kiln.live.script"
 ---@field path string
 ---@field arguments string[]
 ---@field is_bare boolean  A `.cl` file with no script: any change to its files needs a `load`.
+---@field is_still boolean?  Its frames differ only if a parameter, the size or the mouse does.
+---@field claimed table<string, boolean>  Keys, buttons and "scroll" that it reads; the window leaves them to it.
 ---@field preset_name string?
 ---@field params kiln.Params
 ---@field views kiln.Views
@@ -63,6 +65,7 @@ function Sketch.new(options)
       params = Params.new(options.settings or {}),
       views = Views.new(options.make_canvas),
       kept = {},
+      claimed = {},
       keep_depth = 0,
       time = 0.0,
       index = 0,
@@ -204,7 +207,7 @@ function Sketch:load()
    for name, entry in pairs(self.kept) do
       kept[name] = entry
    end
-   self.frame_function = nil
+   self.frame_function, self.claimed = nil, {}
    self.views:mark_stale()
    self.params:begin_load()
    local report = self:read_preset() or self:attempt(function()
@@ -225,20 +228,20 @@ function Sketch:reset()
    self.kept, self.time, self.index = {}, 0.0, 0
 end
 
-local UNPRESSED = {
-   __index = function()
-      return false
-   end,
-}
-
+---Keys or buttons: any that is not held reads as false, and is thereby claimed.
 ---@param held table<string, boolean>?
 ---@return table<string, boolean>
-local function switches(held)
+function Sketch:switches(held)
    local copy = {}
    for name, is_down in pairs(held or {}) do
       copy[name] = is_down
    end
-   return setmetatable(copy, UNPRESSED)
+   return setmetatable(copy, {
+      __index = function(_, name)
+         self.claimed[tostring(name)] = true
+         return false
+      end,
+   })
 end
 
 ---@param input kiln.FrameInput
@@ -255,11 +258,18 @@ function Sketch:step(input)
       width = input.width,
       height = input.height,
       mouse = mouse,
-      buttons = switches(input.buttons),
-      keys = switches(input.keys),
-      pressed = switches(input.pressed),
-      scroll = input.scroll or 0.0,
+      buttons = self:switches(input.buttons),
+      keys = self:switches(input.keys),
+      pressed = self:switches(input.pressed),
    }
+   setmetatable(frame, {
+      __index = function(_, name)
+         if name == "scroll" then
+            self.claimed.scroll = true
+            return input.scroll or 0.0
+         end
+      end,
+   })
    local time, index = frame.time, frame.index
    local report = self:attempt(function()
       self.frame_function(frame)

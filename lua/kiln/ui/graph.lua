@@ -123,7 +123,7 @@ local function layout_of(ui, graph)
 end
 
 ---@param ui kiln.Ui
----@param node kiln.Node
+---@param node kiln.GraphNode
 ---@param x number
 ---@param y number
 ---@param box { w: number, h: number }

@@ -73,11 +73,13 @@ local READERS = {}
 
 function READERS.param(rest, at)
    -- Zero bytes hold `0 .. 1` together as one word.
-   rest = rest:gsub("%f[%s](%s+)%.%.", function(space)
-      return ("\0"):rep(#space) .. ".."
-   end):gsub("%.%.(%s+)", function(space)
-      return ".." .. ("\0"):rep(#space)
-   end)
+   rest = rest
+      :gsub("%f[%s](%s+)%.%.", function(space)
+         return ("\0"):rep(#space) .. ".."
+      end)
+      :gsub("%.%.(%s+)", function(space)
+         return ".." .. ("\0"):rep(#space)
+      end)
    local words, found, i = split(rest, "[^%s,()]+"), {}, 1
    while words[i] and to_number(words[i].text) do
       found.default = found.default or {}

@@ -50,7 +50,8 @@ function branches.code(build, is_exact)
    local compiled = is_exact and #directives > 0 and find_compiled_runs(build, directives)
    local parts = { code:sub(1, directives[1] and directives[1].first - 1 or -1) }
    for i, directive in ipairs(directives) do
-      local run = code:sub(directive.last + 1, directives[i + 1] and directives[i + 1].first - 1 or -1)
+      local run =
+         code:sub(directive.last + 1, directives[i + 1] and directives[i + 1].first - 1 or -1)
       parts[#parts + 1] = blank(code:sub(directive.first, directive.last))
       parts[#parts + 1] = compiled and not compiled[i] and blank(run) or run
    end

@@ -165,7 +165,11 @@ function headers.read(build, problems)
    local compiled = #strays > 0 and build.source.text:find "#%s*if" and branches.code(build, true)
    for _, stray in ipairs(strays) do
       if (compiled or code):sub(stray.at, stray.at) == "@" then
-         problems:warn(stray.at, "@%s has no effect here; put it after a kernel's parameter", stray.tag)
+         problems:warn(
+            stray.at,
+            "@%s has no effect here; put it after a kernel's parameter",
+            stray.tag
+         )
       end
    end
    return found

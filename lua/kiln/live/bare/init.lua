@@ -156,6 +156,27 @@ function Bare:declare(binding)
    end
 end
 
+---Whether the picture depends on nothing but controls, files, its size and the mouse.
+---@param plan kiln.Plan
+---@return boolean
+local function is_still(plan)
+   for _, binding in ipairs(plan.bindings) do
+      local name, first = binding.name, binding.uses[1].parameter
+      local is_clock = not binding.control and (name == "time" or name == "dt" or name == "frame")
+      -- A kernel can read from any buffer, even `out`, what the last frame left there.
+      local is_written_first = first.access == "write_only"
+      if
+         is_clock
+         or binding.storage
+            and not is_written_first
+            and not (binding.storage.path and first.read_only)
+      then
+         return false
+      end
+   end
+   return true
+end
+
 ---Does what the top level of a script does.
 ---@param sketch kiln.Sketch
 return function(sketch)
@@ -179,6 +200,7 @@ return function(sketch)
          sketch.kept[name] = nil
       end
    end
+   sketch.is_still, sketch.claimed.mouse = is_still(plan), plan.by_name.mouse ~= nil
    kiln.frame(function(frame)
       self:draw(frame)
    end)

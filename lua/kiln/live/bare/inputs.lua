@@ -23,7 +23,7 @@ end
 ---@field lanes table<integer, true>
 ---@field is_real boolean?  An integer type would lose it.
 ---@field wraps boolean?  Starts again from 0 past the type's range, where others stop at its end.
----@field read fun(frame: table): number, ...
+---@field read fun(frame: table, lanes: integer?): number, ...
 
 local ONE = { true }
 
@@ -54,8 +54,8 @@ local INPUTS = {
       meaning = "the mouse",
       forms = "float2, int2 or float4",
       lanes = { [2] = true, [4] = true },
-      read = function(frame)
-         local buttons = frame.buttons
+      read = function(frame, lanes)
+         local buttons = lanes == 4 and frame.buttons or {} -- Reading them claims them.
          return frame.mouse[1], frame.mouse[2], buttons.left and 1 or 0, buttons.right and 1 or 0
       end,
    },
@@ -100,7 +100,7 @@ function inputs.bind(use, problems)
       if lanes == 1 then
          return convert((input.read(frame)))
       end
-      local all, vector = { input.read(frame) }, {}
+      local all, vector = { input.read(frame, lanes) }, {}
       for lane = 1, lanes do
          vector[lane] = convert(all[lane])
       end

@@ -46,8 +46,16 @@ local function check_uses(binding, problems)
       local parameter = use.parameter
       local reason = obstacle(parameter)
       if reason then
-         problems:add(use.position, "cannot bind %s %s: %s", parameter.declared, binding.name, reason)
-      elseif CLASSES[parameter.kind] ~= CLASSES[first.parameter.kind] and not obstacle(first.parameter) then
+         problems:add(
+            use.position,
+            "cannot bind %s %s: %s",
+            parameter.declared,
+            binding.name,
+            reason
+         )
+      elseif
+         CLASSES[parameter.kind] ~= CLASSES[first.parameter.kind] and not obstacle(first.parameter)
+      then
          storage.conflict(use, first, problems)
       end
    end
@@ -80,7 +88,8 @@ local function bind(plan, binding, setting, problems)
       binding.storage = storage.describe(binding.uses, annotation, problems)
    elseif class == "sampler" then
       if annotation then
-         local message = "a sampler takes no annotation; for other settings, declare a constant sampler_t"
+         local message =
+            "a sampler takes no annotation; for other settings, declare a constant sampler_t"
          problems:add(annotation.at, message)
       end
    elseif inputs.has(binding.name) and not annotation then
@@ -160,9 +169,16 @@ end
 function plans.make(build, settings, problems)
    if #build.kernels == 0 then
       local example = "kernel void paint(write_only image2d_t out, float time) { ... }"
-      error(("%s:1:1: error: there is no kernel to run; write one such as\n  %s"):format(build.source.main.path, example), 0)
+      error(
+         ("%s:1:1: error: there is no kernel to run; write one such as\n  %s"):format(
+            build.source.main.path,
+            example
+         ),
+         0
+      )
    end
-   local plan = { kernels = headers.read(build, problems), bindings = {}, by_name = {}, inputs = {} }
+   local plan =
+      { kernels = headers.read(build, problems), bindings = {}, by_name = {}, inputs = {} }
    for _, kernel in ipairs(plan.kernels) do
       for _, use in ipairs(kernel.uses) do
          local name = use.parameter.name

@@ -81,7 +81,10 @@ function Problems:blame(position, action, ...)
    local succeeded, result = pcall(action, ...)
    if not succeeded then
       local is_message = type(result) == "string"
-      error(is_message and self:format("error", position, (result:gsub("^kiln%.%a+: ", ""))) or result, 0)
+      error(
+         is_message and self:format("error", position, (result:gsub("^kiln%.%a+: ", ""))) or result,
+         0
+      )
    end
    return result
 end
