@@ -1,7 +1,20 @@
 shared_module(
   'shim',
-  'support/shim.c',
+  files('shim/counts.c', 'shim/sharing.c', 'shim/window.c'),
   dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
   override_options: ['b_sanitize=none', 'b_lto=false'],
   build_by_default: false,
 )
+
+# What `scripts/bench` holds Kiln against.
+executable('plain', 'bench/plain.c', dependencies: opencl, build_by_default: false)
+x11 = dependency('x11', required: false)
+if x11.found()
+  executable('stopwatch', 'bench/stopwatch.c', dependencies: x11, build_by_default: false)
+  executable(
+    'plain_frame',
+    'bench/plain_frame.c',
+    dependencies: [opencl, dependency('epoxy'), dependency('glfw3')],
+    build_by_default: false,
+  )
+endif

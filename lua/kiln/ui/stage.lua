@@ -19,6 +19,21 @@ function stage.report_color(line, is_first)
       or theme.dim
 end
 
+---Drops the start of a source line whose caret would be past the last column.
+---@param source string
+---@param caret string
+---@param columns integer
+---@return string source
+---@return string caret
+local function reveal_caret(source, caret, columns)
+   local gutter, excess = caret:find "|" + 1, #caret - columns * 3 // 4
+   local start = #caret > columns and utf8.offset(source, excess + 2, gutter + 1)
+   if not start then
+      return source, caret
+   end
+   return source:sub(1, gutter) .. "…" .. source:sub(start), caret:sub(1, gutter) .. caret:sub(gutter + excess + 1)
+end
+
 ---Messages are wrapped; source lines are not, or their carets would slip.
 ---@param ui kiln.Ui
 ---@param report string
@@ -26,18 +41,21 @@ end
 ---@return { text: string, color: integer }[]
 local function lay_out_report(ui, report, width)
    local state = ui:state "report"
-   if state.report ~= report or state.width ~= width or state.scale ~= ui.painter.scale then
-      state.report, state.width, state.scale, state.lines = report, width, ui.painter.scale, {}
-      for line in report:sub(1, 20000):gsub("\t", "  "):gmatch "[^\n]+" do
-         local color = stage.report_color(line, #state.lines == 0)
-         for _, part in
-            ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width))
-         do
-            state.lines[#state.lines + 1] = { text = part, color = color }
-         end
+   if state.report == report and state.width == width and state.scale == ui.painter.scale then
+      return state.lines
+   end
+   local lines, columns = {}, math.floor(width / ui.painter.measure("code", "0"))
+   for line in report:sub(1, 20000):gsub("\t", "  "):gmatch "[^\n]+" do
+      local color, above = stage.report_color(line, #lines == 0), lines[#lines]
+      if above and line:find "^ +| +%^$" and columns > 20 then
+         above.text, line = reveal_caret(above.text, line, columns)
+      end
+      for _, part in ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width)) do
+         lines[#lines + 1] = { text = part, color = color }
       end
    end
-   return state.lines
+   state.report, state.width, state.scale, state.lines = report, width, ui.painter.scale, lines
+   return lines
 end
 
 ---@param ui kiln.Ui
@@ -53,7 +71,7 @@ local function place_report(ui, report, area, share)
    local h = math.min(#lines * LINE + 2 * pad, math.max(area[4] * share - pad, 3 * LINE))
    local y = area[2] + area[4] - h - pad
    return { x, y, w, h }, function()
-      ui.painter.rect(x, y, w, h, 0x17181CF2, theme.radius)
+      ui.painter.rect(x, y, w, h, theme.well, theme.radius)
       ui.painter.rect(x, y, 3, h, theme.error, 1)
       panels.scroll(ui, "report lines", x + 3, y + pad, w - 3, h - 2 * pad, function(left, top)
          for i, line in ipairs(lines) do

@@ -52,7 +52,7 @@ function studio.new_layout(is_hidden)
    return {
       is_hidden = is_hidden or false,
       open = { controls = true },
-      sizes = { controls = theme.sidebar_width, inspector = 270, log = 130 },
+      sizes = { controls = theme.sidebar_width, inspector = 220, log = 120 },
    }
 end
 

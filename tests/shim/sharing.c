@@ -1,0 +1,131 @@
+// SHIM_SHARING=MODE: gives a driver cl_khr_gl_sharing, so that the share path runs without a GPU.
+// A shared texture is an ordinary image that is uploaded on release. The modes:
+//   works     nothing fails
+//   context   no context can share
+//   texture   no texture can be shared
+//   acquire   none can be acquired
+//   pixel     every call succeeds, but nothing arrives
+//   large     only the test texture can be shared
+//   late      acquiring fails after a few frames
+#include "shim.h"
+
+#include <stdbool.h>
+
+enum {
+    TEXTURE_2D = 0x0DE1,
+    TEXTURE_WIDTH = 0x1000,
+    TEXTURE_HEIGHT = 0x1001,
+    RGBA = 0x1908,
+    UNSIGNED_BYTE = 0x1401,
+    MAX_SHARED = 256
+};
+
+typedef struct Shared {
+    cl_mem image;
+    unsigned texture;
+    int width, height;
+    bool is_acquired;
+} Shared;
+
+static Shared shared[MAX_SHARED];
+static int shared_count;
+
+static const char *mode(void) {
+    return getenv("SHIM_SHARING");
+}
+
+static bool mode_is(const char *name) {
+    return mode() && strcmp(mode(), name) == 0;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *needed) {
+    static const char EXTENSIONS[] = "cl_khr_fp64 cl_khr_gl_sharing";
+    if (!mode() || name != CL_DEVICE_EXTENSIONS)
+        return REAL(clGetDeviceInfo)(device, name, size, value, needed);
+    if (needed)
+        *needed = sizeof EXTENSIONS;
+    if (value)
+        snprintf(value, size, "%s", EXTENSIONS);
+    return CL_SUCCESS;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *devices,
+                           void (*notify)(const char *, const void *, size_t, void *), void *data,
+                           cl_int *status) {
+    if (!mode() || properties[2] != CL_GL_CONTEXT_KHR)
+        return REAL(clCreateContext)(properties, count, devices, notify, data, status);
+    cl_context_properties display = getenv("KILN_GL") ? CL_EGL_DISPLAY_KHR : CL_GLX_DISPLAY_KHR;
+    if (mode_is("context") || !properties[3] || properties[4] != display || !properties[5]) {
+        *status = CL_INVALID_OPERATION;
+        return NULL;
+    }
+    const cl_context_properties plain[] = {properties[0], properties[1], 0};
+    return REAL(clCreateContext)(plain, count, devices, notify, data, status);
+}
+
+cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target,
+                             cl_GLint level, cl_GLuint texture, cl_int *status) {
+    if (!mode()) {
+        shim_count_memory();
+        return REAL(clCreateFromGLTexture)(context, flags, target, level, texture, status);
+    }
+    Shared *entry = &shared[shared_count++ % MAX_SHARED];
+    *entry = (Shared){.texture = texture};
+    GL(void, glBindTexture, unsigned, unsigned)(TEXTURE_2D, texture);
+    void (*ask)(unsigned, int, unsigned, int *) =
+        GL(void, glGetTexLevelParameteriv, unsigned, int, unsigned, int *);
+    ask(TEXTURE_2D, 0, TEXTURE_WIDTH, &entry->width);
+    ask(TEXTURE_2D, 0, TEXTURE_HEIGHT, &entry->height);
+    if (mode_is("texture") || (mode_is("large") && entry->width > 2)) {
+        *status = CL_INVALID_GL_OBJECT;
+        return NULL;
+    }
+    cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                                 .image_width = (size_t)entry->width,
+                                 .image_height = (size_t)entry->height};
+    entry->image = clCreateImage(context, flags, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
+                                 &description, NULL, status);
+    return entry->image;
+}
+
+// The newest entry, because a released image's address may be used again.
+static Shared *find(cl_mem image) {
+    for (int age = 1; age <= shared_count && age <= MAX_SHARED; age++)
+        if (shared[(shared_count - age) % MAX_SHARED].image == image)
+            return &shared[(shared_count - age) % MAX_SHARED];
+    return NULL;
+}
+
+cl_int clEnqueueAcquireGLObjects(cl_command_queue queue, cl_uint count, const cl_mem *objects,
+                                 cl_uint waits, const cl_event *list, cl_event *event) {
+    static int calls;
+    if (!mode())
+        return REAL(clEnqueueAcquireGLObjects)(queue, count, objects, waits, list, event);
+    Shared *entry = find(objects[0]);
+    if (!entry || entry->is_acquired || mode_is("acquire") || (mode_is("late") && ++calls > 4))
+        return CL_INVALID_GL_OBJECT;
+    entry->is_acquired = true;
+    return CL_SUCCESS;
+}
+
+cl_int clEnqueueReleaseGLObjects(cl_command_queue queue, cl_uint count, const cl_mem *objects,
+                                 cl_uint waits, const cl_event *list, cl_event *event) {
+    if (!mode())
+        return REAL(clEnqueueReleaseGLObjects)(queue, count, objects, waits, list, event);
+    Shared *entry = find(objects[0]);
+    if (!entry || !entry->is_acquired)
+        return CL_INVALID_GL_OBJECT;
+    entry->is_acquired = false;
+    size_t origin[3] = {0}, region[3] = {(size_t)entry->width, (size_t)entry->height, 1};
+    void *pixels = calloc(region[0] * region[1], 4);
+    cl_int status = mode_is("pixel") ? CL_SUCCESS
+                                     : clEnqueueReadImage(queue, entry->image, CL_TRUE, origin,
+                                                          region, 0, 0, pixels, 0, NULL, NULL);
+    GL(void, glBindTexture, unsigned, unsigned)(TEXTURE_2D, entry->texture);
+    GL(void, glTexSubImage2D, unsigned, int, int, int, int, int, unsigned, unsigned, void *)
+    (TEXTURE_2D, 0, 0, 0, entry->width, entry->height, RGBA, UNSIGNED_BYTE, pixels);
+    free(pixels);
+    return status;
+}

@@ -1,0 +1,24 @@
+// A library that tests preload into Kiln, to watch and disturb it from outside. Each part is
+// switched on by an environment variable.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <CL/cl_gl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The function that this library's own of that name stands in front of.
+#define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+// A function of the window's OpenGL context.
+void *glfwGetProcAddress(const char *name);
+#define GL(result, name, ...) (__extension__(result(*)(__VA_ARGS__)) glfwGetProcAddress(#name))
+
+// Writes the counts to the file that SHIM_COUNTS names.
+void shim_write_counts(void);
+
+// Counts a memory object made by a call that counts.c does not wrap.
+void shim_count_memory(void);

@@ -1,0 +1,31 @@
+// SHIM_DROP=FILE: when that file appears, the path in it is dropped on the window, which xdotool
+// cannot do.
+#include "shim.h"
+
+typedef void DropCallback(void *window, int count, const char **paths);
+
+static DropCallback *on_drop;
+static void *drop_window;
+
+DropCallback *glfwSetDropCallback(void *window, DropCallback *callback) {
+    on_drop = callback;
+    drop_window = window;
+    return REAL(glfwSetDropCallback)(window, callback);
+}
+
+void glfwWaitEventsTimeout(double seconds) {
+    REAL(glfwWaitEventsTimeout)(seconds);
+    const char *request = getenv("SHIM_DROP");
+    FILE *file = request ? fopen(request, "r") : NULL;
+    if (!file)
+        return;
+    char path[4096];
+    if (fgets(path, sizeof path, file) && remove(request) == 0)
+        on_drop(drop_window, 1, &(const char *){path});
+    fclose(file);
+}
+
+void glfwSwapBuffers(void *window) {
+    REAL(glfwSwapBuffers)(window);
+    shim_write_counts();
+}

@@ -1,0 +1,55 @@
+-- A window's pixels as the X server has them, read with xwd.
+local Screenshot = {}
+Screenshot.__index = Screenshot
+
+function Screenshot.take(window)
+   local pipe <close> = assert(io.popen("xwd -silent -nobdrs -id " .. window))
+   local dump = pipe:read "a"
+   assert(#dump > 100, "the window is gone")
+   local header = { string.unpack(">" .. ("I4"):rep(20), dump) }
+   return setmetatable({
+      dump = dump,
+      width = header[5],
+      height = header[6],
+      pixel_bytes = header[12] // 8,
+      stride = header[13],
+      start = header[1] + header[20] * 12 + 1,
+   }, Screenshot)
+end
+
+-- "rrggbb"
+function Screenshot:color(x, y)
+   local at = self.start + y * self.stride + x * self.pixel_bytes
+   return ("%06x"):format((string.unpack("<I3", self.dump, at)))
+end
+
+-- How many pixels of an area, by default the whole window, have that colour; and the first of them.
+function Screenshot:count(color, x, y, w, h)
+   local count, first_x, first_y = 0, nil, nil
+   local wanted = string.pack("<I3", tonumber(color, 16))
+   x, y = x or 0, y or 0
+   for row = y, y + (h or self.height - y) - 1 do
+      local from = self.start + row * self.stride + x * self.pixel_bytes
+      local line, at = self.dump:sub(from, from + (w or self.width - x) * self.pixel_bytes - 1), 0
+      repeat
+         at = line:find(wanted, at + 1, true)
+         if at and (at - 1) % self.pixel_bytes == 0 then
+            count, first_x, first_y = count + 1, first_x or x + (at - 1) // self.pixel_bytes, first_y or row
+         end
+      until not at
+   end
+   return count, first_x, first_y
+end
+
+-- An area's colours as one string, to compare with another's.
+function Screenshot:area(x, y, w, h)
+   local colors = {}
+   for row = y, y + h - 1 do
+      for column = x, x + w - 1 do
+         colors[#colors + 1] = self:color(column, row)
+      end
+   end
+   return table.concat(colors)
+end
+
+return Screenshot

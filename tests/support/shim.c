@@ -1,1 +1,0 @@
-int shim_placeholder;
