@@ -20,12 +20,22 @@ typedef struct Schedule {
 
 // The default queue, and nothing to wait for.
 static inline void schedule_init(Schedule *schedule, Context *context) {
-    schedule->submission = (Submission){&context->default_queue, 0, schedule->wait_list, NULL};
+    schedule->submission =
+        (Submission){.queue = &context->default_queue, .wait_list = schedule->wait_list};
 }
 
-// Take the value of a `queue` or `after` option. They raise, but otherwise do not allocate.
+// Take the value of a `queue` or `after` option. They raise in the name of the kernel or transfer
+// request in argument 1, but otherwise do not allocate.
 void schedule_set_queue(lua_State *L, int index, Schedule *schedule);
 void schedule_set_after(lua_State *L, int index, Schedule *schedule);
+
+typedef struct Event {
+    cl_event done;
+    cl_event timed; // NULL if the times are those of `done`.
+} Event;
+
+// Pushes an event for a submission to fill in. Show it to no script unless that succeeds.
+Event *event_push(lua_State *L);
 
 // A buffer or an image.
 Memory *memory_test(lua_State *L, int index);

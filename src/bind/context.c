@@ -17,11 +17,7 @@ const Class CONTEXT_CLASS = {"context", destroy_context};
 const Class QUEUE_CLASS = {"queue", destroy_queue};
 
 static int create(lua_State *L) {
-    ContextRequest request = {.platform = lua_touserdata(L, 1)};
-    if (lua_isinteger(L, 2))
-        request.device_type = (cl_device_type)lua_tointeger(L, 2);
-    else
-        request.device = lua_touserdata(L, 2);
+    ContextRequest request = {.platform = lua_touserdata(L, 1), .device = lua_touserdata(L, 2)};
     luaL_checktype(L, 3, LUA_TTABLE);
     request.property_count = lua_rawlen(L, 3) / 2;
     luaL_argcheck(L, request.property_count <= MAX_CONTEXT_PROPERTIES, 3, "too many properties");
@@ -80,7 +76,7 @@ typedef struct Finishing {
 
 static void run_finish(void *data) {
     Finishing *finishing = data;
-    finishing->status = clFinish(finishing->queue);
+    finishing->status = queue_drain(finishing->queue);
     OPENCL_CLEANUP(clReleaseCommandQueue, finishing->queue);
 }
 

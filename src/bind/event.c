@@ -1,15 +1,33 @@
 // Events, and the `queue` and `after` options that launches and transfers share.
 #include "bind/compute.h"
 
-static void destroy_event(void *event) {
-    OPENCL_CLEANUP(clReleaseEvent, event);
+static void destroy_event(void *pointer) {
+    const Event *event = pointer;
+    if (event->done)
+        OPENCL_CLEANUP(clReleaseEvent, event->done);
+    if (event->timed)
+        OPENCL_CLEANUP(clReleaseEvent, event->timed);
 }
 
 const Class EVENT_CLASS = {"event", destroy_event};
 
+Event *event_push(lua_State *L) {
+    Box *box = object_push_sized(L, &EVENT_CLASS, sizeof(Event));
+    Event *event = (Event *)(box + 1);
+    *event = (Event){0};
+    box->pointer = event;
+    return event;
+}
+
+static const Event *check_event(lua_State *L) {
+    return object_check(L, 1, &EVENT_CLASS);
+}
+
 static _Noreturn void refuse(lua_State *L, const char *code, int index) {
+    index = lua_absindex(L, index);
+    lua_pushvalue(L, 1);
     lua_pushvalue(L, index);
-    bind_fault(L, code, 1);
+    bind_fault(L, code, 2);
 }
 
 void schedule_set_queue(lua_State *L, int index, Schedule *schedule) {
@@ -20,15 +38,15 @@ void schedule_set_queue(lua_State *L, int index, Schedule *schedule) {
 }
 
 static void add_event(lua_State *L, int index, Schedule *schedule) {
-    cl_event event = object_test(L, index, &EVENT_CLASS);
+    const Event *event = object_test(L, index, &EVENT_CLASS);
     cl_context owner = NULL;
     Error error;
-    if (event &&
-        !OPENCL(&error, clGetEventInfo, event, CL_EVENT_CONTEXT, sizeof(cl_context), &owner, NULL))
+    if (event && !OPENCL(&error, clGetEventInfo, event->done, CL_EVENT_CONTEXT, sizeof(cl_context),
+                         &owner, NULL))
         bind_raise(L, &error);
-    if (owner != schedule->submission.queue->context->handle)
+    if (!event || owner != schedule->submission.queue->context->handle)
         refuse(L, "after_option", index);
-    schedule->wait_list[schedule->submission.wait_count++] = event;
+    schedule->wait_list[schedule->submission.wait_count++] = event->done;
 }
 
 void schedule_set_after(lua_State *L, int index, Schedule *schedule) {
@@ -41,7 +59,7 @@ void schedule_set_after(lua_State *L, int index, Schedule *schedule) {
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         if (schedule->submission.wait_count == MAX_WAIT_LIST) {
             lua_pushinteger(L, MAX_WAIT_LIST);
-            bind_fault(L, "too_many_events", 1);
+            refuse(L, "too_many_events", -1);
         }
         add_event(L, -1, schedule);
     }
@@ -59,7 +77,7 @@ static void run_wait(void *data) {
 }
 
 static int wait_for(lua_State *L) {
-    Waiting waiting = {.event = object_check(L, 1, &EVENT_CLASS)};
+    Waiting waiting = {.event = check_event(L)->done};
     Error error;
     if (!OPENCL(&error, clRetainEvent, waiting.event))
         bind_raise(L, &error);
@@ -72,8 +90,8 @@ static int wait_for(lua_State *L) {
 static int status(lua_State *L) {
     cl_int state;
     Error error;
-    if (!OPENCL(&error, clGetEventInfo, object_check(L, 1, &EVENT_CLASS),
-                CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ||
+    if (!OPENCL(&error, clGetEventInfo, check_event(L)->done, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                sizeof state, &state, NULL) ||
         (state < 0 && !opencl_check(state, "the command", &error)))
         bind_raise(L, &error);
     lua_pushinteger(L, state);
@@ -81,11 +99,12 @@ static int status(lua_State *L) {
 }
 
 static int times(lua_State *L) {
-    cl_event event = object_check(L, 1, &EVENT_CLASS);
+    const Event *event = check_event(L);
+    cl_event timed = event->timed ? event->timed : event->done;
     for (cl_uint name = CL_PROFILING_COMMAND_QUEUED; name <= CL_PROFILING_COMMAND_END; name++) {
         cl_ulong nanoseconds;
         Error error;
-        if (!OPENCL(&error, clGetEventProfilingInfo, event, name, sizeof nanoseconds, &nanoseconds,
+        if (!OPENCL(&error, clGetEventProfilingInfo, timed, name, sizeof nanoseconds, &nanoseconds,
                     NULL))
             return bind_failure(L, &error);
         lua_pushinteger(L, (lua_Integer)nanoseconds);

@@ -119,8 +119,8 @@ static bool bind_buffer(lua_State *L, Kernel *kernel, cl_uint index, Error *erro
         if (parameter->kind == PARAMETER_CONSTANT &&
             buffer->size > kernel->context->limits.constant_bytes)
             refuse_argument(L, "argument_constant", index);
-        if (wanted && buffer->root->svm && wanted->kind == TYPE_NUMERIC &&
-            buffer->offset % wanted->size)
+        // A type's alignment is at most the largest power of two that divides its size.
+        if (wanted && buffer->root->svm && buffer->offset % (wanted->size & -wanted->size))
             refuse_argument(L, "argument_alignment", index);
     }
     if (buffer->root->mappings > 0)
@@ -239,7 +239,8 @@ static void order_arguments(lua_State *L) {
     } else if (count != RANGE + (int)kernel->parameter_count) {
         lua_pushvalue(L, KERNEL);
         lua_pushinteger(L, count - RANGE);
-        bind_fault(L, "argument_count", 2);
+        lua_pushvalue(L, count >= RANGE ? RANGE : KERNEL);
+        bind_fault(L, "argument_count", 3);
     }
 }
 
@@ -249,10 +250,12 @@ int launch(lua_State *L) {
     Schedule schedule;
     bool wants_event;
     Kernel *kernel = read_range(L, &range, &schedule, &wants_event);
-    Box *event = NULL;
+    Event *event = NULL;
     if (wants_event || bind_is_observed) {
-        event = object_push(L, &EVENT_CLASS);
+        event = event_push(L);
         kernel = read_range(L, &range, &schedule, &wants_event); // Finalizers may have run.
+        schedule.submission.done = &event->done;
+        schedule.submission.timed = &event->timed;
     }
 
     Error error;
@@ -263,13 +266,10 @@ int launch(lua_State *L) {
     if (verdict.problem != LAUNCH_OK)
         refuse_launch(L, &verdict, &range, kernel->own_local_bytes);
 
-    cl_event done = NULL;
-    schedule.submission.done = event ? &done : NULL;
     if (!launch_enqueue(kernel, &range, &schedule.submission, &error))
         refuse_driver(L, &error);
     if (!event)
         return 0;
-    event->pointer = done;
     // Flushed, or polling the event and waiting for it from another queue might never end.
     if (wants_event && !OPENCL(&error, clFlush, schedule.submission.queue->handle))
         refuse_driver(L, &error);

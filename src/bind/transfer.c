@@ -51,7 +51,7 @@ static int enqueue(lua_State *L) {
     bool wants_event = bind_boolean_field(L, REQUEST, "event");
     bool uses_host = transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_WRITE;
     transfer.blocking = uses_host && !wants_event;
-    Box *event = wants_event || bind_is_observed ? object_push(L, &EVENT_CLASS) : NULL;
+    Event *event = wants_event || bind_is_observed ? event_push(L) : NULL;
     int event_index = lua_gettop(L);
 
     bind_sizes_field(L, REQUEST, "size", transfer.size);
@@ -63,15 +63,12 @@ static int enqueue(lua_State *L) {
     schedule_init(&schedule, transfer.place.memory->context);
     read_schedule(L, &schedule);
 
-    cl_event done = NULL;
-    schedule.submission.done = event ? &done : NULL;
+    schedule.submission.done = event ? &event->done : NULL;
     Error error;
     if (!transfer_enqueue(&transfer, &schedule.submission, &error))
         return bind_failure(L, &error);
-    if (event)
-        event->pointer = done;
-    if (wants_event && block && OPENCL(&error, clRetainEvent, done))
-        block->transfer = done;
+    if (wants_event && block && OPENCL(&error, clRetainEvent, event->done))
+        block->transfer = event->done;
     if (wants_event && !OPENCL(&error, clFlush, schedule.submission.queue->handle))
         return bind_failure(L, &error);
     host_block_reap(false);

@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+cl_int queue_drain(cl_command_queue queue) {
+    // rusticl 22.3 waits only for commands that have not been flushed, so give it one.
+    cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    cl_int finished = clFinish(queue);
+    return finished != CL_SUCCESS ? finished : status;
+}
+
 static bool open_queue(Queue *queue, Context *context, bool out_of_order, Error *error) {
     // Profiling is free until a command asks for an event, so it is always on.
     cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
@@ -23,20 +30,12 @@ static bool open_context(Context *context, const ContextRequest *request, Error 
     memcpy(properties + 2, request->properties, 2 * request->property_count * sizeof *properties);
 
     cl_int status;
-    cl_context handle =
-        request->device
-            ? clCreateContext(properties, 1, &request->device, NULL, NULL, &status)
-            : clCreateContextFromType(properties, request->device_type, NULL, NULL, &status);
+    context->device = request->device;
+    cl_context handle = clCreateContext(properties, 1, &request->device, NULL, NULL, &status);
     signals_reclaim();
-    if (!opencl_check(status, request->device ? "clCreateContext" : "clCreateContextFromType",
-                      error))
+    if (!opencl_check(status, "clCreateContext", error))
         return false;
     context->handle = handle;
-
-    cl_device_id devices[MAX_DEVICES];
-    if (!OPENCL(error, clGetContextInfo, handle, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL))
-        return false;
-    context->device = devices[0];
     return true;
 }
 
@@ -62,7 +61,7 @@ void context_release(Context *context) {
     if (--context->references > 0)
         return;
     if (context->default_queue.handle) {
-        OPENCL_CLEANUP(clFinish, context->default_queue.handle);
+        opencl_warn(queue_drain(context->default_queue.handle), "clFinish");
         OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
     }
     if (context->handle)
@@ -85,7 +84,7 @@ Queue *queue_create(Context *context, bool out_of_order, Error *error) {
 
 void queue_destroy(Queue *queue) {
     Context *context = queue->context;
-    OPENCL_CLEANUP(clFinish, queue->handle);
+    opencl_warn(queue_drain(queue->handle), "clFinish");
     OPENCL_CLEANUP(clReleaseCommandQueue, queue->handle);
     Queue **link = &context->extra_queues;
     while (*link != queue)
@@ -127,5 +126,5 @@ bool queue_barrier(Queue *queue, Error *error) {
 
 bool context_finish(Context *context, Error *error) {
     return queue_order_with_others(&context->default_queue, error) &&
-           OPENCL(error, clFinish, context->default_queue.handle);
+           opencl_check(queue_drain(context->default_queue.handle), "clFinish", error);
 }

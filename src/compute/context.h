@@ -36,6 +36,8 @@ typedef struct Submission {
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *done;
+    cl_event
+        *timed; // If not NULL: gets the kernel's own event when `done` is that of a later step.
 } Submission;
 
 // The last three arguments of every clEnqueue call.
@@ -49,8 +51,7 @@ enum {
 
 typedef struct ContextRequest {
     cl_platform_id platform;
-    cl_device_id device; // NULL: the platform's first of `device_type`.
-    cl_device_type device_type;
+    cl_device_id device;
     cl_context_properties properties[2 * MAX_CONTEXT_PROPERTIES]; // Names and values in turn.
     size_t property_count;                                        // Of pairs.
 } ContextRequest;
@@ -75,6 +76,9 @@ static inline bool queue_admit(Queue *queue, Error *error) {
 
 // Makes later commands wait for earlier ones, as an in-order queue does by itself.
 bool queue_barrier(Queue *queue, Error *error);
+
+// Use in place of clFinish. May be called on any thread.
+cl_int queue_drain(cl_command_queue queue);
 
 // Blocks until every queue of the context is idle.
 bool context_finish(Context *context, Error *error);

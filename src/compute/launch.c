@@ -3,7 +3,8 @@
 #include "base/signals.h"
 #include "compute/transfer.h"
 
-#include <stdlib.h>
+#include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
 
 // PoCL counts groups in 32 bits, and NVIDIA's grid ends at 2^31 - 1.
@@ -52,6 +53,10 @@ static bool is_too_large(const Kernel *kernel, const Range *range) {
     return items / group > MAX_GROUPS;
 }
 
+static bool has_same_bytes(const Memory *a, const Memory *b) {
+    return a->root == b->root && a->offset == b->offset && a->size == b->size;
+}
+
 // Images that are both read and written, and lent copies that something else changes, give
 // undefined results without any error.
 static bool find_alias(const Kernel *kernel, cl_uint index, LaunchVerdict *verdict) {
@@ -61,6 +66,8 @@ static bool find_alias(const Kernel *kernel, cl_uint index, LaunchVerdict *verdi
         if (i == index || !other->memory || !memory_overlaps(one->memory, other->memory))
             continue;
         bool is_image = one->kind == PARAMETER_IMAGE;
+        if (!is_image && has_same_bytes(one->memory, other->memory))
+            continue; // They will share one copy.
         if (is_image ? one->read_only != other->read_only : !(one->read_only && other->read_only)) {
             verdict->problem = is_image ? LAUNCH_IMAGE_ALIASED : LAUNCH_SLICE_ALIASED;
             verdict->first = index;
@@ -106,6 +113,9 @@ static bool declare_svm(Kernel *kernel, Error *error) {
 
 static bool enqueue(Kernel *kernel, const Range *range, const Submission *submission,
                     Error *error) {
+    // A kernel's printf bypasses stdio, and must not overtake what the script has written.
+    if (__fpending(stdout) > 0)
+        fflush(stdout);
     signals_note_launch(kernel->name);
     return OPENCL(error, clEnqueueNDRangeKernel, submission->queue->handle, kernel->handle,
                   range->dimensions, range->has_offset ? range->offset : NULL, range->size,
@@ -121,6 +131,19 @@ static bool copy_whole(Memory *to, Memory *from, Queue *queue, Error *error) {
            queue_barrier(queue, error);
 }
 
+// Binds `copy` wherever the bytes of `view` are given, and tells whether the kernel may change it.
+static bool lend(Kernel *kernel, const Memory *view, Memory *copy, bool *is_written, Error *error) {
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        if (!parameter->memory || !has_same_bytes(parameter->memory, view))
+            continue;
+        *is_written = *is_written || !parameter->read_only;
+        if (!kernel_bind_memory(kernel, i, copy, error))
+            return false;
+    }
+    return true;
+}
+
 // Lends an aligned copy to each misaligned parameter from `index` on, around the launch.
 static bool enqueue_with_copies(Kernel *kernel, cl_uint index, const Range *range,
                                 const Submission *submission, Error *error) {
@@ -132,12 +155,11 @@ static bool enqueue_with_copies(Kernel *kernel, cl_uint index, const Range *rang
         Memory *copy = memory_create(kernel->context, &view->layout, PLACE_ON_DEVICE, error);
         if (!copy)
             return false;
+        bool is_written = false;
         bool launched =
-            copy_whole(copy, view, queue, error) &&
-            kernel_bind_memory(kernel, index, copy, error) &&
+            copy_whole(copy, view, queue, error) && lend(kernel, view, copy, &is_written, error) &&
             enqueue_with_copies(kernel, index + 1, range, submission, error) &&
-            queue_barrier(queue, error) &&
-            (kernel->parameters[index].read_only || copy_whole(view, copy, queue, error));
+            queue_barrier(queue, error) && (!is_written || copy_whole(view, copy, queue, error));
         memory_release(copy);
         return launched;
     }
@@ -165,7 +187,7 @@ bool launch_enqueue(Kernel *kernel, const Range *range, const Submission *submis
         return enqueue(kernel, range, submission, error);
 
     // The first copy does the waiting, and the event comes after the last.
-    Submission inner = {.queue = queue};
+    Submission inner = {.queue = queue, .done = submission->timed};
     return (!submission->wait_count ||
             OPENCL(error, clEnqueueBarrierWithWaitList, queue->handle, submission->wait_count,
                    submission->wait_list, NULL)) &&

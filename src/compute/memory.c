@@ -102,7 +102,15 @@ static bool create_image(Memory *memory, Error *error) {
     }
     memory->handle = clCreateImage(memory->context->handle, CL_MEM_READ_WRITE, &layout->format,
                                    &description, NULL, &status);
-    return opencl_check(status, "clCreateImage", error);
+    size_t pixel_size = 0;
+    if (!opencl_check(status, "clCreateImage", error) ||
+        !OPENCL(error, clGetImageInfo, memory->handle, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_size,
+                &pixel_size, NULL))
+        return false;
+    // Transfers would otherwise overrun the host's side.
+    return pixel_size == layout->type->size ||
+           error_set(error, "the driver stores a pixel of this format in %zu bytes, not %zu",
+                     pixel_size, layout->type->size);
 }
 
 Memory *memory_create(Context *context, const MemoryLayout *layout, Placement placement,

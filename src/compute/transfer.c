@@ -10,11 +10,22 @@ typedef struct Rectangle {
 
 static const size_t ZERO[3] = {0, 0, 0};
 
+// An image1d_buffer_t is reached through its buffer: filling the image crashes PoCL 3.1, and
+// rusticl 22.3 puts its pixels in the wrong place.
+static bool needs_image_calls(const Place *place) {
+    return memory_is_image(place->memory) && !place->memory->backing;
+}
+
+static bool is_run(const Place *place) {
+    return place->flat || place->memory->backing;
+}
+
 static Rectangle locate(const Place *place, const size_t size[3]) {
     const Memory *memory = place->memory;
     const size_t *shape = place->flat ? size : memory->layout.shape;
     size_t element = memory->layout.type->size;
-    Rectangle at = {.handle = memory->root->handle, .row_pitch = shape[0] * element};
+    Rectangle at = {.handle = memory->backing ? memory->backing : memory->root->handle,
+                    .row_pitch = shape[0] * element};
     at.slice_pitch = at.row_pitch * shape[1];
     at.offset = memory->offset + place->origin[0] * element + place->origin[1] * at.row_pitch +
                 place->origin[2] * at.slice_pitch;
@@ -52,10 +63,10 @@ static bool exchange_with_image(const Transfer *t, const Submission *s, Error *e
 static bool exchange_with_buffer(const Transfer *t, const Submission *s, Error *error) {
     cl_command_queue queue = s->queue->handle;
     Rectangle at = locate(&t->place, t->size);
-    if (t->place.flat && t->kind == TRANSFER_READ)
+    if (is_run(&t->place) && t->kind == TRANSFER_READ)
         return OPENCL(error, clEnqueueReadBuffer, queue, at.handle, t->blocking, at.offset,
                       transfer_bytes(t), t->host, SUBMISSION_EVENTS(s));
-    if (t->place.flat)
+    if (is_run(&t->place))
         return OPENCL(error, clEnqueueWriteBuffer, queue, at.handle, t->blocking, at.offset,
                       transfer_bytes(t), t->host, SUBMISSION_EVENTS(s));
 
@@ -71,7 +82,7 @@ static bool exchange_with_buffer(const Transfer *t, const Submission *s, Error *
 
 static bool copy_buffers(const Transfer *t, const Submission *s, Error *error) {
     Rectangle to = locate(&t->place, t->size), from = locate(&t->source, t->size);
-    if (t->place.flat && t->source.flat)
+    if (is_run(&t->place) && is_run(&t->source))
         return OPENCL(error, clEnqueueCopyBuffer, s->queue->handle, from.handle, to.handle,
                       from.offset, to.offset, transfer_bytes(t), SUBMISSION_EVENTS(s));
     size_t region[3] = {t->size[0] * t->place.memory->layout.type->size, t->size[1], t->size[2]};
@@ -83,7 +94,7 @@ static bool copy_buffers(const Transfer *t, const Submission *s, Error *error) {
 static bool copy(const Transfer *t, const Submission *s, Error *error) {
     const Place *to = &t->place, *from = &t->source;
     cl_command_queue queue = s->queue->handle;
-    bool to_image = memory_is_image(to->memory), from_image = memory_is_image(from->memory);
+    bool to_image = needs_image_calls(to), from_image = needs_image_calls(from);
     if (!to_image && !from_image)
         return copy_buffers(t, s, error);
     if (to_image && from_image)
@@ -91,7 +102,7 @@ static bool copy(const Transfer *t, const Submission *s, Error *error) {
                       from->origin, to->origin, t->size, SUBMISSION_EVENTS(s));
 
     const Place *buffer = to_image ? from : to;
-    if (!buffer->flat)
+    if (!is_run(buffer))
         return error_set(error, "a buffer copied to or from an image must be one run of elements");
     Rectangle at = locate(buffer, t->size);
     if (to_image)
@@ -102,7 +113,7 @@ static bool copy(const Transfer *t, const Submission *s, Error *error) {
 }
 
 static bool fill(const Transfer *t, const Submission *s, Error *error) {
-    if (memory_is_image(t->place.memory)) {
+    if (needs_image_calls(&t->place)) {
         static const cl_uint4 black;
         return OPENCL(error, clEnqueueFillImage, s->queue->handle, t->place.memory->handle, &black,
                       t->place.origin, t->size, SUBMISSION_EVENTS(s));
@@ -137,7 +148,6 @@ bool transfer_enqueue(const Transfer *transfer, const Submission *submission, Er
         return copy(transfer, submission, error);
     if (transfer->kind == TRANSFER_FILL)
         return fill(transfer, submission, error);
-    return memory_is_image(transfer->place.memory)
-               ? exchange_with_image(transfer, submission, error)
-               : exchange_with_buffer(transfer, submission, error);
+    return needs_image_calls(&transfer->place) ? exchange_with_image(transfer, submission, error)
+                                               : exchange_with_buffer(transfer, submission, error);
 }

@@ -2,6 +2,7 @@
 local console = require "kiln.cli.console"
 local devices = require "kiln.core.devices"
 local json = require "dkjson"
+local properties = require "kiln.core.properties"
 local text = require "kiln.core.text"
 
 ---@param owner kiln.Device|kiln.Platform
@@ -11,12 +12,13 @@ local function to_object(owner)
    for name, value in pairs(owner) do
       if type(value) == "string" then
          value = text.to_utf8(value)
-      elseif
-         type(value) == "table"
-         and not getmetatable(value)
-         and #text.sorted_keys(value) > 0
-      then
-         setmetatable(value, { __jsonorder = text.sorted_keys(value) })
+      elseif type(value) == "table" and not getmetatable(value) and #value == 0 then
+         -- An empty list and an empty set look alike in Lua.
+         local is_set = properties.is_set(properties.DEVICE[name])
+         setmetatable(
+            value,
+            is_set and { __jsontype = "object", __jsonorder = text.sorted_keys(value) } or nil
+         )
       end
       fields[name] = value
    end
@@ -45,7 +47,12 @@ local function print_json(default)
       end
    end
    local listing = { default = default and default.index or json.null, platforms = platforms }
-   print(json.encode(listing, { indent = true, keyorder = { "default", "platforms" } }))
+   print(
+      json.encode(
+         listing,
+         { indent = true, keyorder = { "default", "platforms", "name", "version" } }
+      )
+   )
 end
 
 ---@param device kiln.Device
@@ -92,10 +99,13 @@ end
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
-   local default = devices.find(os.getenv "KILN_DEVICE" or "");
+   local spec = os.getenv "KILN_DEVICE" or ""
+   local default = devices.find(spec);
    (command_line.json and print_json or print_table)(default)
    if #devices.all() == 0 then
       console.stop(console.FAILED, "%s", devices.NONE_FOUND)
+   elseif not default then
+      console.report(("kiln: warning: KILN_DEVICE=%s matches none of these devices"):format(spec))
    end
    return console.OK
 end

@@ -2,6 +2,7 @@
 local contexts = require "kiln.core.context"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
+local region = require "kiln.core.region"
 local text = require "kiln.core.text"
 
 local allocation = {}
@@ -51,10 +52,7 @@ end
 ---@param shape integer[]
 ---@return integer bytes
 function allocation.check_size(who, context, type, shape)
-   local bytes = type.size + 0.0 -- Floats cannot wrap around.
-   for _, size in ipairs(shape) do
-      bytes = bytes * size
-   end
+   local bytes = region.unchecked_volume(shape) * type.size
    local limit = context.device.max_mem_alloc_size
    if bytes > limit then
       errors.raise(

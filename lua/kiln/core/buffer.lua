@@ -1,5 +1,6 @@
 -- Buffers, views into them, and pinned staging arrays.
 local check = require "kiln.core.check"
+local copy_from = require "kiln.core.copy"
 local errors = require "kiln.core.errors"
 local host_arrays = require "kiln.core.host_array"
 local memory = require "kiln.core.memory"
@@ -7,7 +8,6 @@ local native = require "kiln.native"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
 local text = require "kiln.core.text"
-local transfer = require "kiln.core.transfer"
 local types = require "kiln.core.types"
 
 local buffers = {}
@@ -22,16 +22,21 @@ local buffers = {}
 local function create(who, context, placement, element, data, ...)
    local state = { class = "buffer", context = context, placement = placement }
    state.type = types.check(who, element)
-   if type(data) ~= "table" and type(data) ~= "string" then
+   check.kind(who, "the size or the values", data, "number|table|string")
+   if type(data) == "number" then
       state.shape = check.shape(who, 0, data, ...)
       return memory.allocate(who, state)
-   elseif type(data) == "string" and tonumber(data) and not data:find "[^%d]" then
-      errors.raise("%s: the size is the string %q; convert it with tonumber", who, data)
+   elseif type(data) == "string" and data:find "^%d+$" and ... == nil then
+      errors.raise(
+         "%s: the size is %s; convert it with tonumber (if those are bytes, give their count too)",
+         who,
+         errors.describe(data)
+      )
    end
    local bytes = host_arrays.to_bytes(who, state.type, data)
    local count = #bytes // state.type.size
-   state.shape = ... and check.shape(who, 0, ...) or { count }
-   if region.volume(state.shape) ~= count then
+   state.shape = ... ~= nil and check.shape(who, 0, ...) or { count }
+   if region.unchecked_volume(state.shape) ~= count then
       errors.raise(
          "%s: got %s for a shape of %s",
          who,
@@ -39,9 +44,7 @@ local function create(who, context, placement, element, data, ...)
          text.shape(state.shape)
       )
    end
-   local buffer = memory.allocate(who, state)
-   transfer.write_bytes(who, region.run(who, buffer), bytes, {})
-   return buffer
+   return memory.allocate(who, state, { content = bytes })
 end
 
 ---@param context kiln.Context
@@ -99,7 +102,7 @@ local function view(who, parent, offset, element, shape)
    )
 end
 
-local methods = {}
+local methods = { copy_from = copy_from }
 
 function methods.slice(self, first, count)
    local who = "buffer:slice"
@@ -112,18 +115,14 @@ function methods.as(self, element, ...)
    element = types.check(who, element)
    local bytes, shape = #self * self.type.size, self.shape
    local row_bytes = shape[1] * self.type.size
-   if ... then
+   if ... ~= nil then
       shape = check.shape(who, 0, ...)
    elseif row_bytes % element.size == 0 then
       shape[1] = row_bytes // element.size
    else
       shape = { bytes // element.size }
    end
-   local wanted = element.size + 0.0 -- Floats cannot wrap around.
-   for _, size in ipairs(shape) do
-      wanted = wanted * size
-   end
-   if wanted ~= bytes then
+   if region.unchecked_volume(shape) * element.size ~= bytes then
       errors.raise(
          "%s: the buffer's %s do not make %s %s of %s each; take a slice that does",
          who,

@@ -19,14 +19,13 @@ end
 ---@param expected string  Lua types and Kiln classes, joined with "|".
 function check.kind(who, what, value, expected)
    local class, is_live = native.object.class_of(value)
-   local actual = class and is_live and class or type(value)
+   local actual = class and (is_live and class or "released") or errors.kind_of(value)
    local nouns = {}
    for kind in expected:gmatch "[^|]+" do
       if kind == actual or kind == "any" then
          return
       end
-      nouns[#nouns + 1] = kind == "boolean" and "true or false"
-         or (kind:find "^[aeio]" and "an " or "a ") .. kind
+      nouns[#nouns + 1] = kind == "boolean" and "true or false" or text.with_article(kind)
    end
    check.refuse(who, what, text.list(nouns, "or"), value)
 end
@@ -62,17 +61,19 @@ end
 ---@param who string
 ---@param options any
 ---@param expected table<string, string>  Each option's kinds, as for `check.kind`.
----@return table
+---@return table # A plain copy, so that nothing unchecked can come out of it later.
 function check.options(who, options, expected)
    if options == nil then
       return {}
    end
    check.kind(who, "the options", options, "table")
+   local checked = {}
    for name, value in next, options do
       local kinds = check.choice(who, "option", name, expected)
       check.kind(who, "option '" .. name .. "'", value, kinds)
+      checked[name] = value
    end
-   return options
+   return checked
 end
 
 ---One to three sizes, from arguments that may end in nils.

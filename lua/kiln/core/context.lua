@@ -30,23 +30,21 @@ function contexts.register(context)
    return context
 end
 
----@param platform kiln.Platform
----@param device_or_type lightuserdata|integer?
+---@param device kiln.Device
 ---@param raw_properties integer[]
 ---@return kiln.Context
-local function create(platform, device_or_type, raw_properties)
-   local handle = devices.handle(platform)
-   return contexts.register(
-      errors.check(WHO, native.context.create(handle, device_or_type, raw_properties))
-   )
+local function create(device, raw_properties)
+   local platform = devices.handle(device.platform)
+   local context, failure = native.context.create(platform, devices.handle(device), raw_properties)
+   if not context and #raw_properties > 0 then
+      failure = ("%s; %s may not know one of the properties"):format(failure, device.platform.name)
+   end
+   return contexts.register(errors.check(WHO, context, failure))
 end
 
 ---@return kiln.Context
 function contexts.default()
-   if not default then
-      local device = devices.default()
-      default = create(device.platform, devices.handle(device), {})
-   end
+   default = default or create(devices.default(), {})
    return default
 end
 
@@ -140,37 +138,43 @@ local function find_device(spec)
    return errors.check(WHO, devices.find(spec))
 end
 
-local TYPE_BITS = { default = 1, cpu = 2, gpu = 4, accelerator = 8, all = 0xFFFFFFFF }
+local DEVICE_TYPES =
+   { all = "any", default = "any", cpu = "cpu", gpu = "gpu", accelerator = "accelerator" }
 
----@param options table?
----@return kiln.Context
-function contexts.new(options)
-   local expected = { device = "any", platform = "any", type = "string", properties = "table" }
-   options = check.options(WHO, options, expected)
-   local raw_properties = flatten_properties(options.properties or {})
-   if options.device and (options.platform or options.type) then
-      errors.raise("%s: give a device, or a platform and a type, but not both", WHO)
-   elseif not options.platform and not options.type then
-      local device = options.device and find_device(options.device) or devices.default()
-      return create(device.platform, devices.handle(device), raw_properties)
-   end
-
-   local kind = options.type or "all"
-   local bits = check.choice(WHO, "device type", kind, TYPE_BITS)
-   local platform = options.platform and find_platform(options.platform)
+---@param platform_spec any  Nil for every platform.
+---@param type_name string
+---@return kiln.Device
+local function find_by_type(platform_spec, type_name)
+   local kind = check.choice(WHO, "device type", type_name, DEVICE_TYPES)
+   local platform = platform_spec ~= nil and find_platform(platform_spec) or nil
    local candidates = {}
    for _, device in ipairs(devices.all()) do
-      local is_any = kind == "all" or kind == "default" or platform and device.type == "simulator"
-      if (is_any or device.type == kind) and device.platform == (platform or device.platform) then
+      -- A simulator stands in for any type, but only when its platform is named.
+      local fits = kind == "any" or device.type == kind or platform and device.type == "simulator"
+      if fits and device.platform == (platform or device.platform) then
          candidates[#candidates + 1] = device
       end
    end
-   local best = devices.strongest(candidates)
-   if not best then
-      local where = platform and "platform " .. platform.name or "this machine"
-      return errors.raise("%s: %s has no device of type '%s'; see kiln devices", WHO, where, kind)
+   local where = platform and "platform " .. platform.name or "this machine"
+   local what = kind == "any" and "device" or ("device of type '%s'"):format(kind)
+   return devices.strongest(candidates)
+      or errors.raise("%s: %s has no %s; see kiln devices", WHO, where, what)
+end
+
+---@param options table|kiln.Device?
+---@return kiln.Context
+function contexts.new(options)
+   local expected = { device = "any", platform = "any", type = "string", properties = "table" }
+   local given = getmetatable(options) == "device" and { device = options }
+      or check.options(WHO, options, expected)
+   local raw_properties = flatten_properties(given.properties or {})
+   if given.platform == nil and given.type == nil then
+      local device = given.device ~= nil and find_device(given.device) or devices.default()
+      return create(device, raw_properties)
+   elseif given.device ~= nil then
+      errors.raise("%s: give a device, or a platform and a type, but not both", WHO)
    end
-   return create(best.platform, bits, raw_properties)
+   return create(find_by_type(given.platform, given.type or "all"), raw_properties)
 end
 
 object.define("context", {

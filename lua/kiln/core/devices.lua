@@ -34,14 +34,17 @@ local function property_table(noun, handle, known, ask, facts)
       return text.sorted_keys(all)
    end
    local function get(_, name)
-      if facts[name] == nil then
-         if not known[name] then
-            local bare = tostring(name):lower():gsub("^cl_" .. noun .. "_", "")
-            errors.raise("a %s has no '%s'; %s", noun, tostring(name), text.suggest(bare, names()))
-         end
-         facts[name] = properties.query(known[name], ask, handle)
+      if facts[name] ~= nil then
+         return facts[name]
+      elseif not known[name] then
+         local bare = tostring(name):lower():gsub("^cl_" .. noun .. "_", "")
+         errors.raise("a %s has no '%s'; %s", noun, tostring(name), text.suggest(bare, names()))
       end
-      return facts[name]
+      local value = properties.query(known[name], ask, handle)
+      if type(value) ~= "table" then -- A script may change a table, so each gets its own.
+         facts[name] = value
+      end
+      return value
    end
    local result = setmetatable({}, {
       __metatable = noun,
@@ -128,7 +131,9 @@ local TYPE_RANKS = { gpu = 5, accelerator = 4, cpu = 3, custom = 0, simulator = 
 ---@param device kiln.Device
 ---@return number
 local function rank(device)
-   if device.software then
+   if device.available == false then
+      return -1
+   elseif device.software then
       return 2
    end
    -- Compute units are not comparable between vendors, and a card beats an integrated GPU.
@@ -165,7 +170,9 @@ end
 ---@return kiln.Device?
 function devices.select(all, spec)
    local word = text.trim(tostring(spec)):lower()
-   if word:find "^%d%d?$" then
+   if type(spec) == "number" then
+      return all[spec + 1]
+   elseif word:find "^%d%d?$" then
       return all[tonumber(word) + 1]
    end
    local matches = {}

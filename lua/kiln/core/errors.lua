@@ -1,5 +1,6 @@
 -- Errors are plain strings that start at the line of the user's script that made the call.
 local native = require "kiln.native"
+local text = require "kiln.core.text"
 
 local errors = {}
 
@@ -62,6 +63,14 @@ function errors.warn(message)
    io.stderr:write(message, "\n")
 end
 
+---Like `type`, but devices, programs and the like, which are tables, go by their own names.
+---@param value any
+---@return string
+function errors.kind_of(value)
+   local label = getmetatable(value)
+   return type(label) == "string" and label or type(value)
+end
+
 ---A value as a message names it: `2.5`, `the string "x"`, `a released buffer`.
 ---@param value any
 ---@return string
@@ -79,9 +88,7 @@ function errors.describe(value)
    elseif value == nil or type(value) == "number" or type(value) == "boolean" then
       return tostring(value)
    end
-   local label = getmetatable(value)
-   local noun = class or type(label) == "string" and label or type(value)
-   return (noun:find "^[aeio]" and "an " or "a ") .. noun
+   return text.with_article(class or errors.kind_of(value))
 end
 
 return errors

@@ -14,7 +14,8 @@ local describe, state_of = errors.describe, object.state
 ---@type table<string, fun(...): string>
 local faults = {}
 
----Those whose first argument is the kernel being launched; its name is put before the message.
+---Those whose first argument is the kernel being launched, or for `queue` and `after` perhaps a
+---transfer's request. Its name is put before the message.
 ---@type table<string, fun(kernel: kiln.Kernel, ...): string>
 local launch_faults = setmetatable({}, { __index = range_faults })
 
@@ -33,7 +34,7 @@ function faults.object(value, class)
    if native.object.class_of(value) == class then
       return object.explain_release(value)
    end
-   return ("expected a %s, but got %s"):format(class, describe(value))
+   return ("expected %s, but got %s"):format(text.with_article(class), describe(value))
 end
 
 ---@param option string
@@ -45,25 +46,25 @@ local function explain_foreign(option, class, value)
    if actual == class and is_live then
       return ("option '%s': the %s belongs to another context"):format(option, class)
    end
-   local hint = class == "event" and ", which a launch or transfer returns when given event = true"
-      or ""
-   return ("option '%s' takes %s%s, but got %s"):format(
+   local source = class == "event" and "a launch or transfer returns one when given event = true"
+      or "kiln.queue makes one"
+   return ("option '%s' takes %s, but got %s; %s"):format(
       option,
       class == "event" and "events" or "a queue",
-      hint,
-      describe(value)
+      describe(value),
+      source
    )
 end
 
-function faults.queue_option(value)
+function launch_faults.queue_option(_, value)
    return explain_foreign("queue", "queue", value)
 end
 
-function faults.after_option(value)
+function launch_faults.after_option(_, value)
    return explain_foreign("after", "event", value)
 end
 
-function faults.too_many_events(limit)
+function launch_faults.too_many_events(_, limit)
    return ("option 'after' takes at most %d events; use queue:barrier() to wait for more"):format(
       limit
    )
@@ -80,9 +81,11 @@ local function signature(kernel)
    return "the signature is " .. signatures.format(state.name, state.parameters)
 end
 
-function launch_faults.argument_count(kernel, given)
+function launch_faults.argument_count(kernel, given, first)
    local parameters = state_of(kernel).parameters
-   if given < 0 then
+   if getmetatable(first) == "program" then
+      return range_faults.range_number(kernel, "range", first)
+   elseif given < 0 then
       return "the range is missing: the number of work-items comes first; " .. signature(kernel)
    end
    local problem = ("takes %s after the range, but got %d"):format(
@@ -238,7 +241,7 @@ end
 
 function argument_faults.argument_alignment(parameter)
    return ("the slice does not start at a multiple of %d bytes, as that type must"):format(
-      parameter.type.size
+      parameter.type.size & -parameter.type.size
    )
 end
 
@@ -247,13 +250,16 @@ function argument_faults.argument_mapped()
 end
 
 function argument_faults.argument_image_kind(_, image)
-   return ("got an %s of %s"):format(image.kind, text.shape(image.shape))
+   return ("got an %s of %s; kiln.image takes one size for each dimension, and { layers = n } for an array"):format(
+      image.kind,
+      text.shape(image.shape)
+   )
 end
 
 function argument_faults.argument_pixel_class(parameter, image)
    local used = ({ "f", "i", [4] = "ui" })[parameter.pixel_classes] or "f or i"
    local verb = parameter.read_only and "read_image" or "write_image"
-   return ("the kernel uses %s%s, and an %s image needs %s%s; change one of them"):format(
+   return ("the kernel uses %s%s, and format %s needs %s%s; change one of them"):format(
       verb,
       used,
       image.format,
@@ -333,5 +339,6 @@ return function(code, first, ...)
    if faults[code] then
       errors.raise("%s", faults[code](first, ...))
    end
-   errors.raise("%s(): %s", state_of(first).name or "kernel", launch_faults[code](first, ...))
+   local who = type(first) == "table" and first.who or state_of(first).name .. "()"
+   errors.raise("%s: %s", who, launch_faults[code](first, ...))
 end

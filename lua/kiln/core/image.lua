@@ -1,5 +1,6 @@
 -- Images and samplers.
 local check = require "kiln.core.check"
+local copy_from = require "kiln.core.copy"
 local errors = require "kiln.core.errors"
 local image_formats = require "kiln.core.image_formats"
 local memory = require "kiln.core.memory"
@@ -147,7 +148,7 @@ function fields.kind(_, state)
    return image_formats.kind_name(state.kind)
 end
 
-memory.define("image", {}, fields)
+memory.define("image", { copy_from = copy_from }, fields)
 
 local ADDRESSING = { none = 0x1130, clamp_to_edge = 0x1131, clamp = 0x1132, ["repeat"] = 0x1133 }
 ADDRESSING.mirrored_repeat = 0x1134

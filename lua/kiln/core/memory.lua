@@ -40,7 +40,8 @@ end
 
 ---@param who string
 ---@param state kiln.MemoryState
----@param options { undefined: boolean }?  Undefined content is for callers that write all of it.
+---@param options { content: string|kiln.Memory?, undefined: boolean? }?  Zeros by default.
+---Undefined content is for callers that write all of it.
 ---@return any
 function memory.allocate(who, state, options)
    local bytes = allocation.check_size(who, state.context, state.type, state.shape)
@@ -54,9 +55,9 @@ function memory.allocate(who, state, options)
       if options and options.undefined then
          return made
       end
-      local cleared
-      cleared, failure, is_out_of_memory = transfer.clear(made)
-      if not cleared then
+      local filled
+      filled, failure, is_out_of_memory = transfer.initialize(made, options and options.content)
+      if not filled then
          object.release(made)
          return nil, failure, is_out_of_memory
       end
@@ -80,9 +81,9 @@ local function clone(self)
    } do
       copy[key] = state[key]
    end
-   local made = memory.allocate(state.class .. ":clone", copy, { undefined = true })
-   made:copy_from(self)
-   return made
+   local who = state.class .. ":clone"
+   transfer.check_unmapped(who, self)
+   return memory.allocate(who, copy, { content = self })
 end
 
 ---@param class "buffer"|"image"
@@ -112,8 +113,8 @@ function memory.define(class, methods, own_fields)
 
    local function refuse_index()
       errors.raise(
-         "a %s is on the device and cannot be indexed; use :get(i), :set(i, value) or :read()",
-         class
+         "%s is on the device and cannot be indexed; use :get(i), :set(i, value) or :read()",
+         text.with_article(class)
       )
    end
    object.define(class, {

@@ -29,7 +29,10 @@ function object.release(value, cause)
    local state = state_of(value)
    local class, is_live = class_of(value)
    if is_live then
-      for child in pairs(state.children or {}) do
+      -- Detached first, because a finalizer may add a child meanwhile.
+      local children = state.children or {}
+      state.children = nil
+      for child in pairs(children) do
          object.release(child, cause or class)
       end
       state.released_with = cause
@@ -72,7 +75,12 @@ object.classes = {}
 local function check_self(class, name, self, may_be_released)
    local actual, is_live = class_of(self)
    if actual ~= class then
-      errors.raise("%s:%s must be called on a %s, with a colon", class, name, class)
+      errors.raise(
+         "%s:%s must be called on %s, with a colon",
+         class,
+         name,
+         text.with_article(class)
+      )
    elseif not is_live and not may_be_released then
       errors.raise("%s:%s: %s", class, name, object.explain_release(self))
    end

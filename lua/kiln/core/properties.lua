@@ -51,16 +51,27 @@ local function versioned_names(bytes)
    return list
 end
 
+---@type table<kiln.Decoder, true>
+local set_decoders = {}
+
 ---@param names string  One for each bit, lowest first.
 ---@return kiln.Decoder # Gives the set of names whose bits are set.
 local function flags(names)
-   return function(bytes)
+   local function decode(bytes)
       local set, bits = {}, number(bytes) or 0
       for position, name in ipairs(words(names)) do
          set[name] = bits >> (position - 1) & 1 == 1 or nil
       end
       return set
    end
+   set_decoders[decode] = true
+   return decode
+end
+
+---@param property kiln.Property?
+---@return boolean
+function properties.is_set(property)
+   return property ~= nil and set_decoders[property[2]] or false
 end
 
 ---@param names table<integer, string>

@@ -134,9 +134,8 @@ end
 
 function faults.group_not_required(kernel, range)
    local required = kernel.compile_work_group_size
-   local remedy = required[#range.size + 1]
-         and region.volume { table.unpack(required, #range.size + 1) } > 1
-         and "give the range as many dimensions"
+   local dimensions = required[3] > 1 and 3 or required[2] > 1 and 2 or 1
+   local remedy = dimensions > #range.size and ("use a range of %d dimensions"):format(dimensions)
       or "leave `group` out to get it"
    return ("the kernel's reqd_work_group_size is %s, but the group is %s; %s"):format(
       text.shape(required),

@@ -23,6 +23,13 @@ function region.volume(sizes)
    return count
 end
 
+---The same for sizes that are not yet checked: as a float, which cannot wrap around.
+---@param sizes integer[]
+---@return number
+function region.unchecked_volume(sizes)
+   return region.volume { 1.0, table.unpack(sizes) }
+end
+
 ---@param who string
 ---@param noun string
 ---@param length integer
@@ -31,8 +38,8 @@ end
 ---@return integer first
 ---@return integer count
 function region.check_run(who, noun, length, first, count)
-   first = check.whole(who, "the first index", first or 0, 0)
-   count = check.whole(who, "the count", count or math.max(length - first, 0), 0)
+   first = first == nil and 0 or check.whole(who, "the first index", first, 0)
+   count = count == nil and math.max(length - first, 0) or check.whole(who, "the count", count, 0)
    if first > length or count > length - first then
       errors.raise(
          "%s: %s from index %d would go past the end: the %s has %s",
@@ -69,12 +76,12 @@ end
 ---@param axes integer
 ---@return integer[]
 local function check_axes(who, what, given, axes)
-   if type(given) ~= "table" or #given ~= axes then
+   if type(given) ~= "table" or rawlen(given) ~= axes then
       check.refuse(who, what, ("a sequence of %s"):format(text.count(axes, "number")), given)
    end
    local sizes = {}
    for axis = 1, axes do
-      sizes[axis] = check.whole(who, ("%s[%d]"):format(what, axis), given[axis], 0)
+      sizes[axis] = check.whole(who, ("%s[%d]"):format(what, axis), rawget(given, axis), 0)
    end
    return sizes
 end
@@ -83,8 +90,9 @@ end
 ---@param memory kiln.Memory
 ---@param origin any  Nil for the corner.
 ---@param size any  Nil for the rest.
+---@param noun string?  For messages, in place of the class.
 ---@return kiln.Region
-function region.box(who, memory, origin, size)
+function region.box(who, memory, origin, size, noun)
    local state = object.state(memory)
    local shape, rest = state.shape, {}
    origin = check_axes(who, "origin", origin or { table.unpack({ 0, 0, 0 }, 1, #shape) }, #shape)
@@ -99,7 +107,7 @@ function region.box(who, memory, origin, size)
             who,
             text.shape(size),
             table.concat(origin, ", "),
-            state.class,
+            noun or state.class,
             text.shape(shape)
          )
       end
@@ -117,10 +125,11 @@ end
 ---@param memory kiln.Memory
 ---@param first any
 ---@param count any
+---@param noun string?  For messages, in place of the class.
 ---@return kiln.Region
-function region.run(who, memory, first, count)
+function region.run(who, memory, first, count, noun)
    local state = object.state(memory)
-   first, count = region.check_run(who, state.class, state.count, first, count)
+   first, count = region.check_run(who, noun or state.class, state.count, first, count)
    local is_buffer = state.class == "buffer"
    if is_buffer or #state.shape == 1 then
       return {
@@ -132,8 +141,9 @@ function region.run(who, memory, first, count)
       }
    elseif count ~= state.count then
       errors.raise(
-         "%s: the image has %s, but got %d; for a part of it give origin and size",
+         "%s: the %s has %s, but got %d; for a part of it give origin and size",
          who,
+         noun or "image",
          text.count(state.count, "pixel"),
          count
       )

@@ -28,7 +28,7 @@ local function dispatch(source, event, subject, range, ...)
    record.event = event
    -- What an observer itself enqueues is not part of the user's stream.
    local _ <close> = stream.mute()
-   for _, observer in ipairs(observers) do
+   for _, observer in ipairs { table.unpack(observers) } do -- One may leave meanwhile.
       observer(record)
    end
 end

@@ -45,6 +45,12 @@ function text.count(count, noun)
    return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
+---@param noun string
+---@return string # "a buffer", "an image"
+function text.with_article(noun)
+   return (noun:find "^[aeio]" and "an " or "a ") .. noun
+end
+
 ---@param bytes number
 ---@return string
 function text.bytes(bytes)

@@ -1,10 +1,11 @@
--- Reading, writing, copying and filling: the methods that buffers and images share.
+-- Reading, writing and filling: the methods that buffers and images share.
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
 local host_arrays = require "kiln.core.host_array"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
+local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 local values = require "kiln.core.values"
@@ -12,6 +13,7 @@ local values = require "kiln.core.values"
 local transfer = {}
 
 ---@class kiln.TransferRequest
+---@field who string?  The method that asked for it.
 ---@field kind "read"|"write"|"copy"|"fill"
 ---@field place kiln.Region
 ---@field source kiln.Region?
@@ -23,7 +25,7 @@ local transfer = {}
 
 ---@param extra table<string, string>
 ---@return table<string, string>
-local function options_with(extra)
+function transfer.options_with(extra)
    local all = { first = "number", count = "number", origin = "table", size = "table" }
    all.queue, all.after, all.event = "queue", "event|table", "boolean"
    for name, kinds in pairs(extra) do
@@ -32,9 +34,8 @@ local function options_with(extra)
    return all
 end
 
-local OPTIONS = options_with {}
-local READ_OPTIONS = options_with { into = "host array" }
-local COPY_OPTIONS = options_with { from = "number|table" }
+local OPTIONS = transfer.options_with {}
+local READ_OPTIONS = transfer.options_with { into = "host array" }
 
 ---Options given as a table, or as `first, count`.
 ---@return table
@@ -47,7 +48,7 @@ end
 
 ---@param who string
 ---@param memory kiln.Memory
-local function check_unmapped(who, memory)
+function transfer.check_unmapped(who, memory)
    if native.memory.is_mapped(memory) then
       errors.raise("%s: the buffer is mapped; close the map first, or use the map itself", who)
    end
@@ -57,9 +58,10 @@ end
 ---@param request kiln.TransferRequest
 ---@param options table
 ---@return kiln.Event?
-local function submit(who, request, options)
+function transfer.submit(who, request, options)
    local memory = request.place.memory
-   check_unmapped(who, memory)
+   transfer.check_unmapped(who, memory)
+   request.who = who
    request.queue, request.after, request.event = options.queue, options.after, options.event
    if not options.event and (request.kind == "read" or request.kind == "write") then
       host_arrays.catch_up(options.queue or memory.context)
@@ -79,7 +81,7 @@ end
 ---@param held kiln.Type
 ---@param wanted kiln.Type
 ---@param remedy string
-local function check_same_elements(who, held, wanted, remedy)
+function transfer.check_same_elements(who, held, wanted, remedy)
    if held.size ~= wanted.size or not native.type.reads_as(held, wanted) then
       errors.raise(
          "%s: cannot move %s into %s; %s",
@@ -101,7 +103,7 @@ function transfer.read_bytes(who, place, options)
    end
    local size = place.count * place.memory.type.size
    local block <close> = scratch(who, size)
-   submit(who, { kind = "read", place = place, size = place.size, host = block }, options)
+   transfer.submit(who, { kind = "read", place = place, size = place.size, host = block }, options)
    return native.host.get_bytes(block, 0, size)
 end
 
@@ -117,7 +119,7 @@ local function exchange_with_array(who, kind, memory, array, options)
    if kind == "write" then
       from, to = to, from
    end
-   check_same_elements(who, from, to, "give the host array the same type")
+   transfer.check_same_elements(who, from, to, "give the host array the same type")
    local place = region.from_options(who, memory, options, kind == "write" and state.count or nil)
    if place.count > state.count then
       errors.raise(
@@ -128,7 +130,11 @@ local function exchange_with_array(who, kind, memory, array, options)
       )
    end
    state.in_flight = options.event
-   return submit(who, { kind = kind, place = place, size = place.size, host = array }, options)
+   return transfer.submit(
+      who,
+      { kind = kind, place = place, size = place.size, host = array },
+      options
+   )
 end
 
 ---@param who string
@@ -142,7 +148,7 @@ function transfer.write_bytes(who, place, bytes, options)
    if block then
       native.host.set_bytes(block, 0, bytes)
    end
-   return submit(
+   return transfer.submit(
       who,
       { kind = "write", place = place, size = place.size, host = block or bytes },
       options
@@ -224,15 +230,24 @@ local function fill_pattern(bytes)
    return pattern:rep(#bytes // size) == bytes and pattern or nil
 end
 
----Zeroes new memory. Fails as native calls do, because drivers allocate on first use.
+---Gives new memory its content. Fails as native calls do, because drivers allocate on first use.
 ---@param memory kiln.Memory
+---@param content string|kiln.Memory?  Of exactly its size; nil for zeros.
 ---@return any done
 ---@return string? failure
 ---@return boolean? is_out_of_memory
-function transfer.clear(memory)
+function transfer.initialize(memory, content)
    local place = region.run("", memory)
-   local pattern = fill_pattern(("\0"):rep(memory.type.size))
-   return native.transfer.enqueue { kind = "fill", place = place, size = place.size, host = pattern }
+   local request = { place = place, size = place.size }
+   if not content then
+      request.kind, request.host = "fill", fill_pattern(("\0"):rep(memory.type.size))
+   elseif type(content) == "string" then
+      request.kind, request.host = "write", content
+      host_arrays.catch_up(memory.context)
+   else
+      request.kind, request.source = "copy", region.run("", content)
+   end
+   return native.transfer.enqueue(request)
 end
 
 function methods.fill(self, value, first, count)
@@ -244,88 +259,13 @@ function methods.fill(self, value, first, count)
    local can_repeat = state.class == "image" and not bytes:find "[^\0]"
       or place.flat and pattern and state.offset % #pattern == 0
    if can_repeat then
-      return submit(
+      return transfer.submit(
          who,
          { kind = "fill", place = place, size = place.size, host = pattern },
          options
       )
    end
    return transfer.write_bytes(who, place, bytes:rep(place.count), options)
-end
-
----@param a kiln.Region
----@param b kiln.Region
----@return boolean
-local function overlap(a, b)
-   local one, other = object.state(a.memory), object.state(b.memory)
-   if (one.root or a.memory) ~= (other.root or b.memory) then
-      return false
-   elseif a.flat and b.flat then
-      local size = one.type.size
-      local gap = one.offset + a.origin[1] * size - other.offset - b.origin[1] * size
-      return math.abs(gap) < a.count * size
-   end
-   return true -- Boxes may interleave, and drivers disagree about which of those they allow.
-end
-
----The part of `source` that fills `place`.
----@param who string
----@param source kiln.Memory
----@param from integer|integer[]?
----@param place kiln.Region
----@return kiln.Region
-local function source_region(who, source, from, place)
-   local is_same_rank = #source.shape == #place.size and not place.flat
-   if type(from) == "table" or not from and is_same_rank and #source ~= place.count then
-      return region.box(who, source, from --[[@as integer[]?]], place.size)
-   end
-   return region.run(who, source, from, place.count)
-end
-
----Copies by way of a new buffer, for the pairs of regions that OpenCL has no one call for.
----@return kiln.Event?
-local function copy_indirectly(who, place, source, options)
-   local between <close> = place.memory.context:buffer(source.memory.type, place.count)
-   local run = region.run(who, between)
-   local first_leg <close> = submit(
-      who,
-      { kind = "copy", place = run, source = source, size = source.size },
-      { queue = options.queue, after = options.after, event = true }
-   )
-   return submit(
-      who,
-      { kind = "copy", place = place, source = run, size = place.size },
-      { queue = options.queue, after = first_leg, event = options.event }
-   )
-end
-
-function methods.copy_from(self, source, options)
-   local who = name(self, "copy_from")
-   check.kind(who, "the source", source, "buffer|image")
-   options = check.options(who, options, COPY_OPTIONS)
-   if source.context ~= self.context then
-      errors.raise("%s: the source belongs to another context; use write(source:bytes())", who)
-   end
-   check_same_elements(
-      who,
-      source.type,
-      self.type,
-      "reinterpret a buffer with :as, or convert in a kernel"
-   )
-   check_unmapped(who, source)
-   local available = #source - (math.type(options.from) and options.from or 0)
-   local place = region.from_options(who, self, options, math.max(available, 0))
-   local from = source_region(who, source, options.from, place)
-
-   local to_state, from_state = object.state(self), object.state(source)
-   local is_direct = place.flat
-      or from.flat
-      or to_state.format == from_state.format and text.shape(place.size) == text.shape(from.size)
-   if place.count > 0 and (overlap(place, from) or not is_direct) then
-      return copy_indirectly(who, place, from, options)
-   end
-   local size = place.flat and from.size or place.size
-   return submit(who, { kind = "copy", place = place, source = from, size = size }, options)
 end
 
 local PREVIEW_COUNT = 8
@@ -337,6 +277,7 @@ function transfer.preview(memory)
    if native.memory.is_mapped(memory) then
       return "(mapped)"
    end
+   local _ <close> = stream.mute()
    local parts = {}
    local count = math.min(#memory, memory.type.lanes == 1 and PREVIEW_COUNT or PREVIEW_COUNT // 2)
    for i = 1, count do

@@ -105,17 +105,39 @@ function values.explain(subject, type, value, code, path)
    return message .. "but " .. explain_leaf(type, value, code)
 end
 
+local MAX_SCANNED = 1024
+
+---The length of a sequence, which would silently lose whatever lies outside 1 to its length.
+---@param who string
+---@param sequence table
+---@return integer
+local function check_sequence(who, sequence)
+   local count = rawlen(sequence)
+   if rawget(sequence, 0) ~= nil then
+      errors.raise("%s: the table has a value at index 0, but Lua sequences start at 1", who)
+   elseif count == 0 and next(sequence) ~= nil then
+      errors.raise("%s: the values must be a sequence that starts at index 1", who)
+   end
+   -- Lua keeps a long sequence in order, with any stragglers after it.
+   for key in next, sequence, count > MAX_SCANNED and count or nil do
+      if math.type(key) == "integer" and key > count then
+         errors.raise(
+            "%s: values[%d] is nil, but values[%d] is not; fill the gap",
+            who,
+            count + 1,
+            key
+         )
+      end
+   end
+   return count
+end
+
 ---@param who string
 ---@param type kiln.Type
 ---@param sequence table
 ---@return string
 function values.pack(who, type, sequence)
-   local count = rawlen(sequence)
-   if count == 0 and next(sequence) ~= nil then
-      errors.raise("%s: the values must be a sequence that starts at index 1", who)
-   elseif rawget(sequence, 0) ~= nil then
-      errors.raise("%s: the table has a value at index 0, but Lua sequences start at 1", who)
-   end
+   local count = check_sequence(who, sequence)
    local bytes, code, path = native.type.pack(type, sequence, count)
    if not bytes then
       local position = table.remove(path, 1)
