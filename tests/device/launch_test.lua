@@ -373,7 +373,7 @@ function suite.test_kernel_properties()
    luaunit.assertEquals({ kernel.function_name, kernel.num_args }, { "tiled", 1 })
    luaunit.assertEquals(kernel.compile_work_group_size, { 4, 2, 1 })
    luaunit.assertEquals(kernel.parameters[1].type, kiln.type "uint")
-   luaunit.assertIsString(kernel.attributes)
+   luaunit.assertEquals(type(kernel.attributes), expect.driver == "oclgrind" and "nil" or "string")
    luaunit.assertTrue(
       kernel.work_group_size >= 8 and kernel.preferred_work_group_size_multiple >= 1
    )

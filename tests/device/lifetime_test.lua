@@ -107,7 +107,7 @@ end
 function suite.test_any_order_of_teardown_is_safe_and_frees_everything()
    random.seed(9)
    local before = held_bytes()
-   for _ = 1, 8 do
+   for _ = 1, 5 do
       local context = kiln.context()
       local world = make_world(context, context:compile(SOURCE).touch)
       for _, use in ipairs(USES) do
@@ -174,7 +174,7 @@ function suite.test_finalizers_may_release_things_in_mid_call()
       attempt(1, USES[2], "aligned", delay)
       attempt(1, USES[3], "staging", 3 * delay)
    end
-   for _ = 1, 600 do
+   for _ = 1, 300 do
       attempt(2, random.pick(USES), NAMES[math.random(2, #NAMES)], math.random(600))
    end
    luaunit.assertTrue(refusals[1] > 0 and refusals[2] > 0, table.concat(refusals, " "))

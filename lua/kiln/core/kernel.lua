@@ -54,6 +54,13 @@ for known, ask in pairs {
 end
 fields.function_name = fields.name
 
+local ask_attributes = fields.attributes
+
+function fields.attributes(self, state)
+   -- Oclgrind 21.10 answers from memory that it has already freed.
+   return state.context.device.platform.name ~= "Oclgrind" and ask_attributes(self) or nil
+end
+
 function fields.parameters(_, state)
    local list = {}
    for i, parameter in ipairs(state.parameters) do
