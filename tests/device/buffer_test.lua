@@ -201,6 +201,10 @@ function suite.test_mistakes_name_the_numbers()
       { line.write, { line, counting(11) }, "11 elements from index 0" },
       { line.write, { line, "abc" }, "3 bytes, which is no multiple of the 4 bytes" },
       { line.write, { grid, { 1 }, { size = { 2, 2 } } }, "the region has 4 elements, but got 1" },
+      { line.write, { line, grid }, "for a buffer use :copy_from" },
+      { line.fill, { line, 1, 0, 0, 1 }, "buffer:fill takes at most 3 arguments, but got 4" },
+      { line.read, { line, { first = 1 }, 2 }, "nothing may follow the options" },
+      { pairs, { line }, "loop over what :read() returns" },
       { line.slice, { line, 4, 7 }, "past the end" },
       { line.as, { line, "int4" }, "40 bytes do not make a whole number of int4" },
       { line.copy_from, { line, grid }, "12 elements from index 0", "the buffer has 10" },
@@ -216,6 +220,9 @@ function suite.test_mistakes_name_the_numbers()
    expect.error(function()
       return line[1]
    end, ":get(i)")
+   expect.error(function()
+      return line.size
+   end, "# gives the number of elements")
 end
 
 return suite

@@ -155,6 +155,7 @@ function suite.test_mistakes_say_what_was_expected()
       { kiln.image, { "rgba8", 0, 4 }, "the width must be a whole number from 1 up" },
       { kiln.image, { "rgba8", 2, 2, 2, { layers = 2 } }, "OpenCL has no image3d_array_t" },
       { image.write, { image, { { 1, 2, 3, 4 } } }, "the image has 16 pixels, but got 1" },
+      { image.fill, { image, { 1, 0.5, 0, 1 } }, "rgba8 pixels are given as the whole numbers" },
       { image.read, { buffer }, "must be called on an image" },
       { kiln.sampler, { { address = "repeat" } }, "unless normalized = true" },
       { kiln.sampler, { { filter = "linaer" } }, "did you mean 'linear'?" },

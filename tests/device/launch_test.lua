@@ -47,7 +47,7 @@ kernel void mixed(global float4 *out, global const uint *in, float scale, int co
 kernel void fancy(global real *values, global float3 *points, Body body) {
     values[0] = points[1].z + body.mass + body.id;
 }
-kernel void step(void) {}
+kernel void idle(void) {}
 ]]
 
 local function counting(count)
@@ -162,10 +162,11 @@ function suite.test_harmless_forms_are_accepted()
 end
 
 function suite.test_a_kernel_may_be_called_step_and_have_no_parameters()
-   program.step(1)
-   program.step { 1 }
-   luaunit.assertEquals(program.step({ 1, 1, event = true }):wait():status(), "complete")
-   luaunit.assertEquals(program.step.name, "step")
+   local step = kiln.compile("kernel void step(void) {}").step
+   step(1)
+   step { 1 }
+   luaunit.assertEquals(step({ 1, 1, event = true }):wait():status(), "complete")
+   luaunit.assertEquals(step.name, "step")
 end
 
 function suite.test_the_messages_that_the_design_quotes()
@@ -283,19 +284,19 @@ end
 
 function suite.test_wrong_ranges()
    mistakes.check {
-      { program.step, { 2.5 }, "step(): the range takes whole numbers", "2.5", "//" },
-      { program.step, { -1 }, "but got -1" },
-      { program.step, { "4" }, 'but got the string "4"' },
-      { program.step, { { 1, 1, 1, 1 } }, "one to three sizes" },
-      { program.step, { { 4, 4, group = { 2 } } }, "the group has 1 size, but the range has 2" },
-      { program.step, { { 4, group = 0 } }, "the group takes whole numbers from 1 up" },
-      { program.step, { { 4, pad = 1 } }, "'pad' must be true or false" },
+      { program.idle, { 2.5 }, "idle(): the range takes whole numbers", "2.5", "//" },
+      { program.idle, { -1 }, "but got -1" },
+      { program.idle, { "4" }, 'but got the string "4"' },
+      { program.idle, { { 1, 1, 1, 1 } }, "one to three sizes" },
+      { program.idle, { { 4, 4, group = { 2 } } }, "the group has 1 size, but the range has 2" },
+      { program.idle, { { 4, group = 0 } }, "the group takes whole numbers from 1 to" },
+      { program.idle, { { 4, pad = 1 } }, "'pad' must be true or false" },
       {
-         program.step,
+         program.idle,
          { { 10, 9, group = 4 } },
          "a range of 12 x 12 (pad = true) or a group of 2 x 3",
       },
-      { program.step, { { 1 << 40, 1 << 40 } }, "more than a device can count" },
+      { program.idle, { { 1 << 40, 1 << 40 } }, "more than a device can count" },
    }
 end
 

@@ -180,6 +180,25 @@ function suite.test_finalizers_may_release_things_in_mid_call()
    luaunit.assertTrue(refusals[1] > 0 and refusals[2] > 0, table.concat(refusals, " "))
 end
 
+function suite.test_the_idle_hook_may_release_what_is_being_waited_for()
+   random.seed(16)
+   local touch, calls = kiln.compile(SOURCE).touch, 0
+   local large <close> = kiln.buffer("uchar", 32 << 20)
+   for _, use in ipairs(USES) do
+      local world = make_world(touch.context, touch)
+      native.hooks.set_idle(function()
+         calls = calls + 1
+         world[NAMES[math.random(2, #NAMES)]]:release()
+      end)
+      large:fill(1) -- Something to wait for.
+      local succeeded, message = pcall(try, use, world)
+      native.hooks.set_idle(nil)
+      luaunit.assertTrue(succeeded, message)
+   end
+   luaunit.skipIf(calls == 0, "the device was too quick for the hook to run")
+   luaunit.assertEquals(large:get(#large - 1), 1)
+end
+
 function suite.test_use_after_release_says_what_was_released()
    local context = kiln.context()
    local parent, other = context:buffer("int", 4), context:buffer("int", 4)

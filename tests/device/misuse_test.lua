@@ -1,4 +1,4 @@
--- Calls the compute API with arguments drawn at random. Each call may work, or fail with an error
+-- Calls the public API with arguments drawn at random. Each call may work, or fail with an error
 -- at the caller's line that says nothing of Kiln's insides.
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -15,24 +15,8 @@ kernel void plain(global float *data, float2 shift, local int *scratch) {}
 kernel void fancy(read_only image2d_t image, sampler_t sampler, Item item) {}
 ]]
 
-local FUNCTIONS = {
-   "buffer",
-   "context",
-   "device",
-   "devices",
-   "finish",
-   "image",
-   "image_formats",
-   "local_array",
-   "platforms",
-   "queue",
-   "sampler",
-   "staging",
-   "svm",
-   "type",
-}
--- Building and files have their own tests; `release` would soon leave nothing to call.
-local LEFT_OUT = { compile = true, program = true, load = true, save = true, release = true }
+-- Files have their own tests; `release` would soon leave nothing to call.
+local LEFT_OUT = { load = true, save = true, release = true, null = true, version = true }
 
 local KEYS = {
    "first",
@@ -88,7 +72,7 @@ local ODD = {
    "read",
    "linear",
    "image3d_t",
-   print,
+   function() end,
    io.stdout,
    coroutine.create(print),
    kiln.null,
@@ -189,7 +173,7 @@ local function judge(label, callable, ...)
          is_clean or result:find "may not know" and true,
          label .. ": " .. tostring(result)
       )
-   elseif getmetatable(result) == "host array" and label:find "map" then
+   elseif label == "map" or label == "context" and getmetatable(result) == "context" then
       result:release()
    end
    return succeeded
@@ -225,9 +209,13 @@ end
 
 function suite.test_functions()
    fuzz(11, 4000, function()
-      local name = random.pick(FUNCTIONS)
-      if name == "type" then -- Given a program, it would build a probe.
-         return judge(name, kiln.type, value(0))
+      local name = random.pick(text.sorted_keys(kiln))
+      if LEFT_OUT[name] or name == "context" and random.chance(0.8) then -- A GPU's are dear.
+         return false
+      elseif name == "type" or name == "program" or name == "compile" then
+         -- Wrong in a way that starts no build.
+         local first = value(0)
+         return type(first) ~= "string" and judge(name, kiln[name], first)
       end
       return judge(name, kiln[name], arguments(valid_for(name)))
    end)
@@ -239,7 +227,7 @@ function suite.test_methods()
       local class = object.classes[getmetatable(self)]
       local names = class and text.sorted_keys(class.methods) or {}
       local name = #names > 0 and random.pick(names)
-      if name and not LEFT_OUT[name] then
+      if name and not LEFT_OUT[name] and name ~= "program" and name ~= "compile" then
          self = random.chance(0.05) and value(0) or self
          return judge(name, class.methods[name], self, arguments(valid_for(name)))
       end

@@ -58,6 +58,7 @@ function suite.test_every_form_of_context_finds_the_device()
    for _, options in ipairs {
       {},
       device,
+      device.name,
       { device = device },
       { device = device.index },
       { device = device.name:upper() },

@@ -161,11 +161,11 @@ local function find_by_type(platform_spec, type_name)
       or errors.raise("%s: %s has no %s; see kiln devices", WHO, where, what)
 end
 
----@param options table|kiln.Device?
+---@param options table|kiln.Device|string|integer?  All but a table stand for option `device`.
 ---@return kiln.Context
 function contexts.new(options)
    local expected = { device = "any", platform = "any", type = "string", properties = "table" }
-   local given = getmetatable(options) == "device" and { device = options }
+   local given = errors.kind_of(options) ~= "table" and { device = options }
       or check.options(WHO, options, expected)
    local raw_properties = flatten_properties(given.properties or {})
    if given.platform == nil and given.type == nil then

@@ -93,8 +93,8 @@ function launch_faults.argument_count(kernel, given, first)
       given
    )
    if given < #parameters then
-      local range_too = given == #parameters - 1 and ", or the range is" or ""
-      problem = ("%s: '%s' is missing%s"):format(problem, parameters[given + 1].name, range_too)
+      local range_too = given == #parameters - 1 and ", or the range" or ""
+      problem = ("%s (is '%s' missing%s?)"):format(problem, parameters[given + 1].name, range_too)
    end
    return problem .. "; " .. signature(kernel)
 end
@@ -153,6 +153,9 @@ function argument_faults.argument_kind(parameter, value)
    local class, is_live = native.object.class_of(value)
    if class and not is_live then
       return object.explain_release(value)
+   end
+   if class == "host array" then
+      return "got a host array, which kernels cannot reach; write it into a buffer, or close the map and pass its buffer"
    end
    local remedy = ({
       image = "it takes an image from kiln.image or kiln.load",

@@ -90,8 +90,15 @@ end
 ---@param name string
 ---@param method function
 function object.add_method(class, name, method)
+   local info = debug.getinfo(method, "u")
+   local most = not info.isvararg and info.nparams - 1
    object.classes[class].methods[name] = entry(function(self, ...)
       check_self(class, name, self)
+      -- Lua would drop the surplus, and `fill(1, 0, 0, 1)` would do something else in silence.
+      if most and select(most + 1, ...) ~= nil then
+         local limit = most == 0 and "no arguments" or "at most " .. text.count(most, "argument")
+         errors.raise("%s:%s takes %s, but got %d", class, name, limit, select("#", ...))
+      end
       return method(self, ...)
    end)
 end
@@ -106,6 +113,8 @@ function object.member_names(class)
    table.sort(names)
    return names
 end
+
+local LENGTH_WORDS = { size = true, length = true, len = true, count = true }
 
 ---@param class string
 ---@param definition kiln.ClassDefinition
@@ -137,7 +146,8 @@ function object.define(class, definition)
       elseif type(key) == "number" and definition.get_index then
          return definition.get_index(self, key)
       end
-      local remedy = text.suggest(key, object.member_names(class))
+      local remedy = definition.length and LENGTH_WORDS[key] and "# gives the number of elements"
+         or text.suggest(key, object.member_names(class))
       errors.raise("%s has no '%s'; %s", errors.describe(self), tostring(key), remedy)
    end
 
@@ -151,6 +161,11 @@ function object.define(class, definition)
    function metatable.__tostring(self)
       local _, is_live = class_of(self)
       return is_live and definition.describe(self, state_of(self)) or "released " .. class
+   end
+
+   function metatable.__pairs(self)
+      local remedy = methods.read and "; loop over what :read() returns" or ""
+      errors.raise("%s cannot be looped over%s", errors.describe(self), remedy)
    end
 
    metatable.__len = definition.length

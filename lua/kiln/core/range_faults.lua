@@ -16,7 +16,7 @@ function faults.range_number(_, part, value)
    if class and not is_live then
       return "the range is unusable: " .. object.explain_release(value)
    elseif part ~= "range" then
-      return ("the %s takes whole numbers from %d up, but got %s"):format(
+      return ("the %s takes whole numbers from %d to 2^60, but got %s"):format(
          part,
          part == "group" and 1 or 0,
          got

@@ -2,6 +2,7 @@
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
 local host_arrays = require "kiln.core.host_array"
+local image_formats = require "kiln.core.image_formats"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
@@ -40,10 +41,12 @@ local READ_OPTIONS = transfer.options_with { into = "host array" }
 ---Options given as a table, or as `first, count`.
 ---@return table
 local function read_options(who, expected, first, count)
-   if type(first) == "table" then
-      return check.options(who, first, expected)
+   if type(first) ~= "table" then
+      return { first = first, count = count }
+   elseif count ~= nil then
+      errors.raise("%s: nothing may follow the options; put `count` among them", who)
    end
-   return { first = first, count = count }
+   return check.options(who, first, expected)
 end
 
 ---@param who string
@@ -162,6 +165,18 @@ local function name(self, method)
    return object.state(self).class .. ":" .. method
 end
 
+---For messages about values: kernels see such an image's pixels as fractions, but scripts do not.
+---@param who string
+---@param memory kiln.Memory
+---@return string
+local function with_pixel_note(who, memory)
+   local format = object.state(memory).format
+   if format and image_formats.parse(format).normalized then
+      return ("%s (%s pixels are given as the whole numbers that are stored)"):format(who, format)
+   end
+   return who
+end
+
 local methods = {}
 transfer.methods = methods
 
@@ -183,12 +198,19 @@ end
 
 function methods.write(self, data, first)
    local who = name(self, "write")
+   if getmetatable(data) == "buffer" or getmetatable(data) == "image" then
+      errors.raise(
+         "%s takes values from the host; for %s use :copy_from",
+         who,
+         errors.describe(data)
+      )
+   end
    check.kind(who, "the values", data, "table|string|host array")
    local options = read_options(who, OPTIONS, first)
    if type(data) == "userdata" then
       return exchange_with_array(who, "write", self, data --[[@as kiln.HostArray]], options)
    end
-   local bytes = host_arrays.to_bytes(who, self.type, data)
+   local bytes = host_arrays.to_bytes(with_pixel_note(who, self), self.type, data)
    local count = #bytes // self.type.size
    local place = region.from_options(who, self, options, count)
    if place.count ~= count then
@@ -216,7 +238,12 @@ function methods.set(self, ...)
    local value = coordinates[coordinates.n]
    coordinates.n = coordinates.n - 1
    local place = region.element(who, self, coordinates)
-   transfer.write_bytes(who, place, values.pack_one(who, self.type, value), {})
+   transfer.write_bytes(
+      who,
+      place,
+      values.pack_one(with_pixel_note(who, self), self.type, value),
+      {}
+   )
 end
 
 local MAX_PATTERN_BYTES = 128
@@ -254,7 +281,7 @@ function methods.fill(self, value, first, count)
    local who = name(self, "fill")
    local options = read_options(who, OPTIONS, first, count)
    local place = region.from_options(who, self, options)
-   local bytes = values.pack_fill(who, self.type, value)
+   local bytes = values.pack_fill(with_pixel_note(who, self), self.type, value)
    local state, pattern = object.state(self), fill_pattern(bytes)
    local can_repeat = state.class == "image" and not bytes:find "[^\0]"
       or place.flat and pattern and state.offset % #pattern == 0
