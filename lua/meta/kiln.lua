@@ -90,7 +90,7 @@ function kiln.device(spec) end
 ---@field type "default"|"cpu"|"gpu"|"accelerator"|"all"?
 ---@field properties table<string|integer, integer|boolean>?
 
----@param options kiln.ContextOptions?
+---@param options kiln.ContextOptions|kiln.Device|string|integer?
 ---@return kiln.Context
 function kiln.context(options) end
 

@@ -37,10 +37,10 @@ local native = {}
 local contexts = {}
 
 ---@param platform lightuserdata?
----@param device_or_type lightuserdata|integer?
+---@param device lightuserdata?
 ---@param properties integer[]
 ---@return kiln.Context?, string?, boolean?
-function contexts.create(platform, device_or_type, properties) end
+function contexts.create(platform, device, properties) end
 
 ---Answers are the driver's raw bytes.
 ---@class kiln.native.device

@@ -56,7 +56,7 @@ static int address(lua_State *L) {
     const Memory *memory = memory_check(L, 1);
     if (!memory->root->svm)
         return 0;
-    lua_pushinteger(L, (lua_Integer)((uintptr_t)memory->root->svm + memory->offset));
+    lua_pushinteger(L, (intptr_t)((char *)memory->root->svm + memory->offset));
     return 1;
 }
 

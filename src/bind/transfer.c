@@ -67,7 +67,7 @@ static int enqueue(lua_State *L) {
     Error error;
     if (!transfer_enqueue(&transfer, &schedule.submission, &error))
         return bind_failure(L, &error);
-    if (wants_event && block && OPENCL(&error, clRetainEvent, event->done))
+    if (event && wants_event && block && OPENCL(&error, clRetainEvent, event->done))
         block->transfer = event->done;
     if (wants_event && !OPENCL(&error, clFlush, schedule.submission.queue->handle))
         return bind_failure(L, &error);

@@ -14,7 +14,7 @@ static void read_member(lua_State *L, int member, Type *type, Field *field) {
     if (!field->name || !field->type || field->offset > type->size ||
         field->type->size > type->size - field->offset)
         luaL_error(L, "a field lies outside its struct");
-    if (field->type->depth >= type->depth)
+    else if (field->type->depth >= type->depth)
         type->depth = field->type->depth + 1;
 }
 

@@ -38,6 +38,7 @@ end
 
 ---@param format string
 ---@param ... any
+---@return any # Never; this lets a function end with `return errors.raise(...)`.
 function errors.raise(format, ...)
    local caller = errors.caller()
    local place = caller and ("%s:%d: "):format(caller.name, caller.line) or ""

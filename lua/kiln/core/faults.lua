@@ -153,9 +153,9 @@ function argument_faults.argument_kind(parameter, value)
    local class, is_live = native.object.class_of(value)
    if class and not is_live then
       return object.explain_release(value)
-   end
-   if class == "host array" then
-      return "got a host array, which kernels cannot reach; write it into a buffer, or close the map and pass its buffer"
+   elseif class == "host array" then
+      return "got a host array, which kernels cannot reach; "
+         .. "write it into a buffer, or close the map and pass its buffer"
    end
    local remedy = ({
       image = "it takes an image from kiln.image or kiln.load",
@@ -311,7 +311,7 @@ function launch_faults.too_much_local(kernel, _, arguments, own_bytes)
    )
    local room = largest
       and math.floor((limit - (total - largest_bytes)) / (largest_bytes / #arguments[largest]))
-   if room and room > 0 then
+   if largest and room > 0 then
       return ("%s; %s can have at most %d elements"):format(problem, subject(kernel, largest), room)
    end
    return problem .. "; make the kernel's local arrays smaller"

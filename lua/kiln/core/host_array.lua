@@ -66,7 +66,7 @@ end
 ---@return string
 function host_arrays.to_bytes(who, type, data)
    if _G.type(data) == "table" then
-      return values.pack(who, type, data)
+      return values.pack(who, type, data --[[@as table]])
    elseif #data % type.size ~= 0 then
       errors.raise(
          "%s: the string has %s, which is no multiple of the %s that one %s takes",

@@ -104,7 +104,7 @@ end
 ---@param fields kiln.TypeField[]
 ---@return kiln.Type
 function types.struct(name, size, fields)
-   local parts = { size }
+   local parts = { tostring(size) }
    for _, field in ipairs(fields) do
       parts[#parts + 1] = ("%s@%d:%d"):format(
          field.name,
