@@ -16,6 +16,9 @@ _Noreturn void bind_raise(lua_State *L, const Error *error);
 // For failures that Lua may get past: returns nil, the message and whether memory ran out.
 int bind_failure(lua_State *L, const Error *error);
 
+// Whether waiting now would call an `idle` hook.
+bool bind_can_idle(lua_State *L);
+
 // Waits for `task`, calling the `idle` hook every few milliseconds if there is one. Never raises.
 // The hook may run finalizers, so fetch objects' pointers again afterwards.
 void bind_await(lua_State *L, Task *task);

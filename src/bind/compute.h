@@ -37,6 +37,9 @@ typedef struct Event {
 // Pushes an event for a submission to fill in. Show it to no script unless that succeeds.
 Event *event_push(lua_State *L);
 
+// Waits as bind_block does.
+bool event_await(lua_State *L, cl_event event, Error *error);
+
 // A buffer or an image.
 Memory *memory_test(lua_State *L, int index);
 Memory *memory_check(lua_State *L, int index);

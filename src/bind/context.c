@@ -69,28 +69,23 @@ static Queue *check_queue(lua_State *L, int index) {
     return queue ? queue : &((Context *)object_check(L, index, &CONTEXT_CLASS))->default_queue;
 }
 
-typedef struct Finishing {
-    cl_command_queue queue;
-    cl_int status;
-} Finishing;
-
-static void run_finish(void *data) {
-    Finishing *finishing = data;
-    finishing->status = queue_drain(finishing->queue);
-    OPENCL_CLEANUP(clReleaseCommandQueue, finishing->queue);
+static bool drain(lua_State *L, cl_command_queue queue, Error *error) {
+    if (!bind_can_idle(L))
+        return opencl_check(queue_drain(queue), "clFinish", error);
+    cl_event marker;
+    if (!OPENCL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
+        return false;
+    bool drained = event_await(L, marker, error);
+    OPENCL_CLEANUP(clReleaseEvent, marker);
+    return drained;
 }
 
 static int finish(lua_State *L) {
     Queue *queue = check_queue(L, 1);
-    Finishing finishing = {.queue = queue->handle};
     Error error;
-    if (!queue_order_with_others(queue, &error) ||
-        !OPENCL(&error, clRetainCommandQueue, queue->handle))
+    if (!queue_order_with_others(queue, &error) || !drain(L, queue->handle, &error))
         bind_raise(L, &error);
-    bind_block(L, run_finish, &finishing);
     host_block_reap(false);
-    if (!opencl_check(finishing.status, "clFinish", &error))
-        bind_raise(L, &error);
     return 0;
 }
 

@@ -73,16 +73,34 @@ typedef struct Waiting {
 static void run_wait(void *data) {
     Waiting *waiting = data;
     waiting->status = clWaitForEvents(1, &waiting->event);
-    OPENCL_CLEANUP(clReleaseEvent, waiting->event);
+}
+
+static bool flush_queue_of(cl_event event, Error *error) {
+    cl_int state;
+    cl_command_queue queue;
+    if (!OPENCL(error, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                &state, NULL))
+        return false;
+    // The queue of a finished command may be gone.
+    return state <= CL_COMPLETE || (OPENCL(error, clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE,
+                                           sizeof(cl_command_queue), &queue, NULL) &&
+                                    OPENCL(error, clFlush, queue));
+}
+
+bool event_await(lua_State *L, cl_event event, Error *error) {
+    // Oclgrind is not thread-safe, and runs commands in whichever call first needs them done.
+    // Flushing here leaves the waiting thread nothing to do but wait.
+    if (!flush_queue_of(event, error) || !OPENCL(error, clRetainEvent, event))
+        return false;
+    Waiting waiting = {.event = event};
+    bind_block(L, run_wait, &waiting);
+    OPENCL_CLEANUP(clReleaseEvent, event);
+    return opencl_check(waiting.status, "clWaitForEvents", error);
 }
 
 static int wait_for(lua_State *L) {
-    Waiting waiting = {.event = check_event(L)->done};
     Error error;
-    if (!OPENCL(&error, clRetainEvent, waiting.event))
-        bind_raise(L, &error);
-    bind_block(L, run_wait, &waiting);
-    if (!opencl_check(waiting.status, "clWaitForEvents", &error))
+    if (!event_await(L, check_event(L)->done, &error))
         bind_raise(L, &error);
     return 0;
 }

@@ -34,7 +34,7 @@ int bind_failure(lua_State *L, const Error *error) {
     return 3;
 }
 
-static bool can_idle(lua_State *L) {
+bool bind_can_idle(lua_State *L) {
     if (is_idling || !lua_checkstack(L, 2))
         return false;
     bool is_set = lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook) == LUA_TFUNCTION;
@@ -43,7 +43,7 @@ static bool can_idle(lua_State *L) {
 }
 
 void bind_await(lua_State *L, Task *task) {
-    while (can_idle(L) && !task_poll(task, IDLE_INTERVAL)) {
+    while (bind_can_idle(L) && !task_poll(task, IDLE_INTERVAL)) {
         is_idling = true;
         lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook);
         // The task may be using the C stack, so nothing may unwind past here.
@@ -60,7 +60,7 @@ void bind_await(lua_State *L, Task *task) {
 }
 
 void bind_block(lua_State *L, TaskFunction *function, void *data) {
-    if (!can_idle(L)) {
+    if (!bind_can_idle(L)) {
         function(data);
         return;
     }
@@ -93,7 +93,7 @@ static int set_observer(lua_State *L) {
 }
 
 static int has_idle(lua_State *L) {
-    lua_pushboolean(L, can_idle(L));
+    lua_pushboolean(L, bind_can_idle(L));
     return 1;
 }
 

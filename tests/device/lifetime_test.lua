@@ -182,12 +182,11 @@ end
 
 function suite.test_the_idle_hook_may_release_what_is_being_waited_for()
    random.seed(16)
-   local touch, calls = kiln.compile(SOURCE).touch, 0
-   local large <close> = kiln.buffer("uchar", 32 << 20)
+   local touch = kiln.compile(SOURCE).touch
+   local large <close> = kiln.buffer("uint16", 1 << 19)
    for _, use in ipairs(USES) do
       local world = make_world(touch.context, touch)
       native.hooks.set_idle(function()
-         calls = calls + 1
          world[NAMES[math.random(2, #NAMES)]]:release()
       end)
       large:fill(1) -- Something to wait for.
@@ -195,8 +194,7 @@ function suite.test_the_idle_hook_may_release_what_is_being_waited_for()
       native.hooks.set_idle(nil)
       luaunit.assertTrue(succeeded, message)
    end
-   luaunit.skipIf(calls == 0, "the device was too quick for the hook to run")
-   luaunit.assertEquals(large:get(#large - 1), 1)
+   luaunit.assertEquals(large:get(#large - 1)[16], 1)
 end
 
 function suite.test_use_after_release_says_what_was_released()

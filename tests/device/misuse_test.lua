@@ -15,8 +15,10 @@ kernel void plain(global float *data, float2 shift, local int *scratch) {}
 kernel void fancy(read_only image2d_t image, sampler_t sampler, Item item) {}
 ]]
 
--- Files have their own tests; `release` would soon leave nothing to call.
-local LEFT_OUT = { load = true, save = true, release = true, null = true, version = true }
+-- `release` would soon leave nothing to call, and the others are not functions.
+local LEFT_OUT = { release = true, null = true, version = true }
+-- With a string first, these would start a build or touch a file.
+local NO_STRINGS = { type = true, program = true, compile = true, load = true, save = true }
 
 local KEYS = {
    "first",
@@ -212,8 +214,7 @@ function suite.test_functions()
       local name = random.pick(text.sorted_keys(kiln))
       if LEFT_OUT[name] or name == "context" and random.chance(0.8) then -- A GPU's are dear.
          return false
-      elseif name == "type" or name == "program" or name == "compile" then
-         -- Wrong in a way that starts no build.
+      elseif NO_STRINGS[name] then
          local first = value(0)
          return type(first) ~= "string" and judge(name, kiln[name], first)
       end
@@ -227,7 +228,10 @@ function suite.test_methods()
       local class = object.classes[getmetatable(self)]
       local names = class and text.sorted_keys(class.methods) or {}
       local name = #names > 0 and random.pick(names)
-      if name and not LEFT_OUT[name] and name ~= "program" and name ~= "compile" then
+      if NO_STRINGS[name] then
+         local first = value(0)
+         return type(first) ~= "string" and judge(name, class.methods[name], self, first)
+      elseif name and not LEFT_OUT[name] then
          self = random.chance(0.05) and value(0) or self
          return judge(name, class.methods[name], self, arguments(valid_for(name)))
       end
