@@ -78,6 +78,7 @@ local function add_keeper(code, masked, names)
       return code .. "\n" .. keeper
    end
    for at in masked:gmatch "()%f[%w_]return%f[^%w_]" do -- Nothing may follow the final `return`.
+      ---@cast at integer
       if not syntax_error(code:sub(1, at - 1)) then
          return code:sub(1, at - 1) .. keeper .. code:sub(at)
       end
