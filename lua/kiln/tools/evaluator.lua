@@ -77,8 +77,8 @@ local function add_keeper(code, masked, names)
    if not syntax_error(code .. "\n" .. keeper) then
       return code .. "\n" .. keeper
    end
-   for at in masked:gmatch "()%f[%w_]return%f[^%w_]" do -- Nothing may follow the final `return`.
-      ---@cast at integer
+   for position in masked:gmatch "()%f[%w_]return%f[^%w_]" do -- Nothing may follow the final `return`.
+      local at = position --[[@as integer]]
       if not syntax_error(code:sub(1, at - 1)) then
          return code:sub(1, at - 1) .. keeper .. code:sub(at)
       end
