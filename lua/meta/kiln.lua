@@ -130,7 +130,7 @@ function kiln.now() end
 ---@field mouse { [1]: number, [2]: number, x: number, y: number }  In pixels of the picture.
 ---@field buttons table<string, boolean>  Mouse buttons that are down.
 ---@field keys table<string, boolean>  Keys that are down.
----@field pressed table<string, boolean>  What went down since the last frame.
+---@field pressed table<string, boolean>  Keys that went down since the last frame.
 ---@field scroll number  Wheel steps since the last frame.
 
 ---Sets the function that runs once a frame.

@@ -50,6 +50,7 @@ function suite.test_ctrl_c_stops_any_lua_loop()
    local terminal <close> = start(Sandbox.new())
    enter(terminal, "function spin() print(6 * 7) while true do end end")
    enter(terminal, "b = kiln.buffer('int', 4)") -- The driver has now tried to take the signal.
+   expect.contains(enter(terminal, "os.exit 'not yet'"), "the status must be")
    for _, loop in ipairs {
       "spin()",
       "while true do pcall(spin) end",

@@ -2,6 +2,7 @@
 local Evaluator = require "kiln.tools.evaluator"
 local History = require "kiln.tools.history"
 local Sketch = require "kiln.live.sketch"
+local check = require "kiln.core.check"
 local compile = require "kiln.core.compiler.compile"
 local completion = require "kiln.tools.completion"
 local console = require "kiln.cli.console"
@@ -160,9 +161,12 @@ local function make_globals(arguments)
    local globals = script.fresh_globals(NAME, arguments)
    globals.kiln, globals.coroutine = kiln, require "kiln.tools.coroutines"
    local exit = os.exit
-   function globals.os.exit(...)
+   function globals.os.exit(status, close)
+      if status ~= nil and type(status) ~= "boolean" then
+         status = check.whole("os.exit", "the status", tonumber(status) or status, -255)
+      end
       leave()
-      exit(...)
+      exit(status, close)
    end
    return globals
 end
