@@ -26,4 +26,4 @@
 ---@class kiln.Lock: userdata
 
 ---@class kiln.native.lock
----@field acquire fun(path: string): kiln.Lock?, string?  Held until closed. A missing file is made, for its owner alone.
+---@field acquire fun(path: string): kiln.Lock?, string?  Held until closed. Makes a missing file, mode 0600.
