@@ -14,8 +14,11 @@ local function read_all(pattern)
 end
 
 local function frame_fields()
-   local script =
-      'require("kiln").frame(function(frame) for name in pairs(frame) do print(name) end end)'
+   local script = [[
+require("kiln").frame(function(frame)
+   frame.scroll = frame.scroll -- It is made on demand, so `pairs` would miss it.
+   for name in pairs(frame) do print(name) end
+end)]]
    return text.lines(Sandbox.new({ ["fields.lua"] = script }):kiln({ "run", "fields.lua" }).stdout)
 end
 
