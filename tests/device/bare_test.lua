@@ -151,6 +151,19 @@ function suite.test_memory_and_controls_across_reloads_resizes_and_resets()
    luaunit.assertEquals(stage:controls(), { gain = 2 })
 end
 
+function suite.test_previous_and_out_in_different_forms()
+   local as_buffer = start(INDEX .. [[
+      kernel void f(write_only image2d_t out, global const float4 *previous) {
+         write_imagef(out, XY, previous[HERE] + (float4)(HERE));
+      }]])
+   luaunit.assertEquals(as_buffer:step():step():kept("out"):get(1, 1), { 10, 10, 10, 10 })
+   local as_image = start(INDEX .. [[
+      kernel void f(global uchar4 *out, read_only image2d_t previous, sampler_t s) {
+         out[HERE] = convert_uchar4_rte(read_imagef(previous, s, XY) * 255) + (uchar4)(HERE);
+      }]])
+   luaunit.assertEquals(as_image:step():step():kept("out"):get(1, 1), { 10, 10, 10, 10 })
+end
+
 function suite.test_only_compiled_branches_count()
    local stage = start [[
       #define FAST 1

@@ -120,6 +120,19 @@ function Params:starting_value(spec, previous)
    return value
 end
 
+---@param name string
+---@return number[] # Those that `--set` and `--preset` hold for a parameter, suitable or not.
+function Params:numbers_asked_for(name)
+   local numbers, node = {}, self.preset and self.preset.values[name]
+   for word in (self.settings[name] or ""):gmatch "[^%s,]+" do
+      numbers[#numbers + 1] = tonumber(word)
+   end
+   for _, item in ipairs(node and node.kind == "array" and node.value or { node }) do
+      numbers[#numbers + 1] = item.kind == "number" and item.value or nil
+   end
+   return numbers
+end
+
 ---Adds a parameter to those of the current load.
 ---@param state kiln.ParamState
 function Params:enlist(state)

@@ -40,10 +40,10 @@ local function guess_range(scalar, wanted)
 end
 
 ---Each returns a control, or nil and what is wrong.
----@type table<string, fun(annotation: table, type: kiln.Type, setting: string?): kiln.Control?, string?>
+---@type table<string, fun(annotation: table, type: kiln.Type, asked: number[]): kiln.Control?, string?>
 local MAKERS = {}
 
-function MAKERS.param(annotation, type, setting)
+function MAKERS.param(annotation, type, asked)
    local least, greatest, is_integer = capacity(type.scalar)
    local min, max = annotation.min, annotation.max
    local given = annotation.default or { math.max(min or 1, math.min(max or 1, 1)) }
@@ -62,10 +62,8 @@ function MAKERS.param(annotation, type, setting)
       end
    end
    if not min then
-      -- A guess is no reason to refuse what --set asks for.
-      for word in (setting or ""):gmatch "[^%s,]+" do
-         written[#written + 1] = tonumber(word)
-      end
+      -- A guess is no reason to refuse what the command line asks for.
+      table.move(asked, 1, #asked, #written + 1, written)
       min, max = guess_range(type.scalar, written)
    end
    local default = {}
@@ -140,11 +138,11 @@ end
 
 ---@param type kiln.Type  A scalar or vector.
 ---@param annotation kiln.Annotation?
----@param setting string?  What `--set` gives it.
+---@param asked number[]  What `--set` and `--preset` give it.
 ---@return kiln.Control?
 ---@return string? problem
-function controls.describe(type, annotation, setting)
-   return MAKERS[annotation and annotation.tag or "param"](annotation or {}, type, setting)
+function controls.describe(type, annotation, asked)
+   return MAKERS[annotation and annotation.tag or "param"](annotation or {}, type, asked)
 end
 
 return controls

@@ -183,7 +183,7 @@ return function(sketch)
    local program = kiln.program(sketch.path)
    local build = programs.state(program).build --[[@as kiln.Build]]
    local problems = Problems.new(build.source)
-   local plan = plans.make(build, sketch.params.settings, problems)
+   local plan = plans.make(build, sketch.params, problems)
    local self = { program = program, plan = plan, problems = problems, params = {}, shared = {} }
    setmetatable(self, Bare)
    self.history = kiln.keep(HISTORY, function()

@@ -79,9 +79,9 @@ end
 
 ---@param plan kiln.Plan
 ---@param binding kiln.Binding
----@param setting string?
+---@param params kiln.Params
 ---@param problems kiln.Problems
-local function bind(plan, binding, setting, problems)
+local function bind(plan, binding, params, problems)
    local first, annotation = binding.uses[1], shared_annotation(binding, problems)
    local class = CLASSES[first.parameter.kind]
    if class == "buffer" or class == "image" then
@@ -97,8 +97,8 @@ local function bind(plan, binding, setting, problems)
          plan.inputs[use] = inputs.bind(use, problems)
       end
    else
-      local problem
-      binding.control, problem = controls.describe(first.parameter.type, annotation, setting)
+      local asked, problem = params:numbers_asked_for(binding.name), nil
+      binding.control, problem = controls.describe(first.parameter.type, annotation, asked)
       if problem then
          problems:add(annotation and annotation.at or first.position, "%s", problem)
       end
@@ -163,10 +163,10 @@ end
 
 ---Raises every problem that it finds.
 ---@param build kiln.Build
----@param settings table<string, string>  From `--set`.
+---@param params kiln.Params
 ---@param problems kiln.Problems
 ---@return kiln.Plan
-function plans.make(build, settings, problems)
+function plans.make(build, params, problems)
    if #build.kernels == 0 then
       local example = "kernel void paint(write_only image2d_t out, float time) { ... }"
       error(
@@ -192,7 +192,7 @@ function plans.make(build, settings, problems)
    local out, previous = plan.by_name.out, plan.by_name.previous
    for _, binding in ipairs(plan.bindings) do
       if check_uses(binding, problems) then
-         bind(plan, binding, settings[binding.name], problems)
+         bind(plan, binding, params, problems)
          if binding == out then
             check_out(out, problems)
          end

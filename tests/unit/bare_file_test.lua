@@ -1,0 +1,50 @@
+-- `@file` in a bare kernel.
+local Stage = require "support.stage"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+local native = require "kiln.native"
+
+local suite = {}
+
+local PASS = [[
+kernel void f(global float4 *out, sampler_t s,
+              read_only image2d_t cat, // @file mon chat é.png
+              constant float *gains)   // @file ../gains.csv
+{
+   if (get_global_id(0) + get_global_id(1) == 0)
+      out[0] = read_imagef(cat, s, (int2)(1, 0)) * gains[1];
+}]]
+
+local function png(second_pixel)
+   return native.picture.encode_png("\0\0\0\255" .. second_pixel, 2, 1, 4)
+end
+
+local function start()
+   return Stage.new("k.cl", {
+      ["k.cl"] = '#include "lib/pass.h"',
+      ["lib/pass.h"] = PASS,
+      ["lib/mon chat é.png"] = png "\255\0\51\255",
+      ["gains.csv"] = "1\n10\n",
+   })
+end
+
+function suite.test_files_are_found_beside_the_comment_and_read_when_they_change()
+   local stage = start():load():step()
+   luaunit.assertAlmostEquals(stage:kept("out"):get(0), { 10, 0, 2, 10 }, 1e-5)
+   local cat = stage:kept "cat"
+   luaunit.assertIs(stage:load():step({ width = 5 }):kept "cat", cat)
+   os.remove(stage.box:path "lib/mon chat é.png")
+   expect.contains(stage:try_load(), "lib/pass.h:2:43: error: ", "mon chat é.png", "No such file")
+   stage.box:write("lib/mon chat é.png", png "\0\255\0\0")
+   luaunit.assertAlmostEquals(stage:load():step():kept("out"):get(0), { 0, 10, 0, 0 }, 1e-5)
+end
+
+function suite.test_a_file_of_the_wrong_kind()
+   local stage = start()
+   stage.box:write("lib/pass.h", (PASS:gsub("mon chat é.png", "../gains.csv")))
+   expect.contains(stage:try_load(), "pass.h:2:43: error: ", "no picture", "global pointer")
+   stage.box:write("lib/pass.h", (PASS:gsub("%.%./gains.csv", "mon chat é.png")))
+   expect.contains(stage:try_load(), "pass.h:3:43: error: ", "is a picture", "read_only image2d_t")
+end
+
+return suite
