@@ -163,7 +163,8 @@ function suite.test_a_launch_that_fails_names_its_kernel()
 end
 
 function suite.test_a_guessed_range_holds_the_preset()
-   local file = '{ "version": 1, "presets": { "a": { "values": { "gain": 250, "at": [1, -20] } } } }'
+   local file =
+      '{ "version": 1, "presets": { "a": { "values": { "gain": 250, "at": [1, -20] } } } }'
    local stage = Stage.new("k.cl", { ["k.cl.presets.json"] = file }, { preset = "a" })
    stage:load "kernel void f(global float *out, float gain, int2 at) {}"
    luaunit.assertEquals(stage:controls(), { gain = 250, at = { 1, -20 } })

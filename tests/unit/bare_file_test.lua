@@ -43,8 +43,17 @@ function suite.test_a_file_of_the_wrong_kind()
    local stage = start()
    stage.box:write("lib/pass.h", (PASS:gsub("mon chat é.png", "../gains.csv")))
    expect.contains(stage:try_load(), "pass.h:2:43: error: ", "no picture", "global pointer")
-   stage.box:write("lib/pass.h", (PASS:gsub("%.%./gains.csv", "mon chat é.png")))
-   expect.contains(stage:try_load(), "pass.h:3:43: error: ", "is a picture", "read_only image2d_t")
+end
+
+function suite.test_a_picture_as_integers_and_as_a_buffer()
+   local stage = Stage.new("k.cl", { ["a.png"] = png "\1\2\3\4" }):load [[
+      kernel void f(global float4 *out, sampler_t s, read_only image2d_t a, // @file a.png
+                    global const uchar4 *b)                                 // @file a.png
+      { out[0] = convert_float4(read_imageui(a, s, (int2)(1, 0))) + 10 * convert_float4(b[1]); }]]
+   luaunit.assertEquals(
+      stage:step({ width = 1, height = 1 }):kept("out"):get(0),
+      { 11, 22, 33, 44 }
+   )
 end
 
 return suite

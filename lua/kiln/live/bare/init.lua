@@ -28,19 +28,26 @@ Bare.__index = Bare
 local HISTORY = "(history)" -- Memory is kept under its own name, and this is no C name.
 
 ---@param storage kiln.Storage
+---@return string|integer? # Changes when kept memory would be misread.
+local function layout_of(storage)
+   return storage.format or types.state(storage.type).layout
+end
+
+---@param storage kiln.Storage
 ---@return kiln.Memory
 local function keep_file(storage)
    files.depend_on(storage.path, "script")
    local status = native.file.status(storage.path)
+   -- For read_imagef the file's own format is exact, and the smallest.
+   local format = storage.format ~= "rgba32f" and storage.format or nil
    return kiln.keep(storage.name, function()
-      local loaded = kiln.load(storage.path, storage.type and { type = storage.type })
-      if (native.object.class_of(loaded) == "image") ~= storage.is_image then
-         local message = storage.is_image and "%s is no picture; declare '%s' as a global pointer"
-            or "%s is a picture; declare '%s' as a read_only image2d_t"
+      local loaded = kiln.load(storage.path, { type = storage.type, format = format })
+      if storage.is_image and native.object.class_of(loaded) ~= "image" then
+         local message = "%s is no picture; declare '%s' as a global pointer"
          error(message:format(storage.path, storage.name), 0)
       end
       return loaded
-   end, storage.path, status and status.version, storage.type and types.state(storage.type).layout)
+   end, layout_of(storage), storage.path, status and status.version)
 end
 
 ---@param storage kiln.Storage
@@ -51,7 +58,7 @@ local function keep_pixels(storage, width, height)
    return kiln.keep(storage.name, function()
       return storage.is_image and kiln.image(storage.format, width, height)
          or kiln.buffer(storage.type, width, height)
-   end, storage.format or types.state(storage.type).layout, width, height)
+   end, layout_of(storage), width, height)
 end
 
 ---@param use kiln.Use
