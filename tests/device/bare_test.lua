@@ -100,13 +100,13 @@ function suite.test_previous_as_an_image_of_a_buffer_and_seeded_by_init()
       INDEX
          .. [[
       kernel void f(global float *out, read_only image2d_t previous, sampler_t s,
-                    write_only image2d_t counts) {
-         out[HERE] = read_imagef(previous, s, XY).x + HERE;
+                    write_only image2d_t counts, float dt) {
+         out[HERE] = read_imagef(previous, s, XY).x + 4 * dt * HERE;
          write_imageui(counts, XY, (uint4)(4000000000u));
       }
       kernel void init(write_only image2d_t previous) { write_imagef(previous, XY, (float4)(100)); }]]
    )
-   stage:step():step({ is_redraw = true }):step()
+   stage:step():step({ is_redraw = true, dt = 0 }):step()
    luaunit.assertEquals(stage:kept("out"):read(), { 100, 102, 104, 106, 108, 110, 112, 114 })
    luaunit.assertEquals(stage:kept("counts"):get(0)[1], 4000000000)
 end

@@ -61,6 +61,7 @@ return function(command_line)
    }
    -- Exiting under a running kernel would lose its printf, and can crash the driver.
    local exit = os.exit
+   ---@diagnostic disable-next-line: duplicate-set-field
    function os.exit(status, close) -- luacheck: ignore 122
       if status ~= nil and type(status) ~= "boolean" and not math.tointeger(tonumber(status)) then
          check.refuse("os.exit", "the status", "a whole number, true or false", status)

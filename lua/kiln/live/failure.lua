@@ -60,11 +60,11 @@ function failure.explain(value)
       return message
    end
    local name, number, rest = message:match "^([^\n]-):(%d+): (.*)"
-   local path, line = name and script_named(name), tonumber(number)
+   local path, line = name and script_named(name), math.tointeger(tonumber(number))
    if not path and frames[1] and frames[1].path then
       path, line, rest = frames[1].path, frames[1].line, message
    end
-   if not path then
+   if not path or not line then
       return message
    end
    -- Past the first few, the places that `require` tried are system folders.

@@ -151,9 +151,10 @@ function Reader:value(depth)
    elseif first == "{" then
       node.kind, node.value = "object", self:object(depth)
    elseif first == "[" then
-      node.kind, node.value = "array", {}
+      local items = {}
+      node.kind, node.value = "array", items
       self:items("]", function()
-         table.insert(node.value, self:value(depth + 1))
+         table.insert(items, self:value(depth + 1))
       end)
    elseif first == '"' then
       node.kind, node.value = "string", self:string()

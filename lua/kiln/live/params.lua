@@ -161,9 +161,10 @@ end
 function Params:declare(name, default, options)
    local spec = param_kinds.specify(name, default, options)
    local state = self.by_name[name]
-   spec.value = self:starting_value(spec, state)
+   local value = self:starting_value(spec, state)
    if not state then
-      state = { is_declared = false }
+      state = spec --[[@as kiln.ParamState]]
+      state.is_declared = false
       state.handle, self.by_name[name] = self:make_handle(state), state
       if self.loading then
          self.loading.saved[state] = false
@@ -173,7 +174,7 @@ function Params:declare(name, default, options)
    for _, key in ipairs(param_kinds.SPEC_FIELDS) do
       state[key] = spec[key]
    end
-   state.value = spec.value
+   state.value = value
    self:enlist(state)
    return state.handle
 end

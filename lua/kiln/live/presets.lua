@@ -28,7 +28,7 @@ end
 ---@return kiln.JsonNode? culprit
 ---@return string? message
 local function check_layout(root)
-   local version = root.kind == "object" and root.value.version
+   local version = root.kind == "object" and root.value.version or nil
    local number = version and version.kind == "number" and math.tointeger(version.value or 0)
    if not number or number < 1 then
       return version or root, 'a presets file starts with { "version": 1, "presets": { ... } }'
@@ -57,7 +57,7 @@ end
 ---@return string? message
 local function read(path)
    local status, reason = native.file.status(path)
-   local content = ""
+   local content = "" ---@type string?
    if status and (status.kind ~= "file" or status.size > MAX_BYTES) then
       reason = status.kind ~= "file" and "it is not a regular file"
          or "it is larger than the limit of " .. text.bytes(MAX_BYTES)
@@ -155,7 +155,8 @@ function presets.find(sketch_path, name)
    if not preset then
       return nil, explain_unknown(path, root, name), true
    end
-   return setmetatable({ name = name, path = path, values = preset.value.values.value }, Preset)
+   local values = preset.value.values.value
+   return setmetatable({ name = name, path = path, values = values }, Preset), nil
 end
 
 ---@param node kiln.JsonNode

@@ -161,7 +161,7 @@ local function find_tag(comment, from)
       -- Neither "me@example.org" nor "runs @ half rate" is an annotation.
       local follows_word = at > 1 and comment:find("^[%w_]", at - 1)
       if not follows_word and (space == "" or READERS[tag]) then
-         return at, tag, after --[[@as integer]]
+         return math.tointeger(at), tag, after --[[@as integer]]
       end
    end
    return nil, "", 0

@@ -11,6 +11,7 @@ local types = require "kiln.core.types"
 ---@class kiln.BareHistory
 ---@field initialised table<kiln.Memory, true>  What `init` has seen.
 ---@field index integer  Of the frame that `previous` is ready for.
+---@field dt number?  Of that frame.
 ---@field previous kiln.Memory?
 ---@field has_copy boolean?  Whether `previous` is what `out` held before that frame.
 
@@ -126,7 +127,10 @@ function Bare:prepare_previous(frame, has_initialised)
    elseif history.has_copy then -- The same frame again starts from the same picture.
       out:copy_from(previous)
    end
-   history.index, history.previous = frame.index, previous
+   if frame.index == history.index then -- A pause has no dt, which would undo the frame's step.
+      frame.dt = history.dt
+   end
+   history.index, history.dt, history.previous = frame.index, frame.dt, previous
 end
 
 ---@param frame table

@@ -17,17 +17,17 @@ function inputs.limits(scalar)
    return -(1 << bits - 1), (1 << bits - 1) - 1
 end
 
----@class kiln.Input
+---@class kiln.NamedInput
 ---@field meaning string
 ---@field forms string  The types to suggest.
 ---@field lanes table<integer, true>
 ---@field is_real boolean?  An integer type would lose it.
 ---@field wraps boolean?  Starts again from 0 past the type's range, where others stop at its end.
----@field read fun(frame: table, lanes: integer?): number, ...
+---@field read (fun(frame: table, lanes: integer?): number, ...)?  If not the frame's field of that name.
 
 local ONE = { true }
 
----@type table<string, kiln.Input>
+---@type table<string, kiln.NamedInput>
 local INPUTS = {
    time = { meaning = "the time in seconds", forms = "float", lanes = ONE, is_real = true },
    dt = { meaning = "the time since the last frame", forms = "float", lanes = ONE, is_real = true },

@@ -97,8 +97,9 @@ local function bind(plan, binding, params, problems)
          plan.inputs[use] = inputs.bind(use, problems)
       end
    else
-      local asked, problem = params:numbers_asked_for(binding.name), nil
-      binding.control, problem = controls.describe(first.parameter.type, annotation, asked)
+      local asked = params:numbers_asked_for(binding.name)
+      local control, problem = controls.describe(first.parameter.type, annotation, asked)
+      binding.control = control
       if problem then
          problems:add(annotation and annotation.at or first.position, "%s", problem)
       end

@@ -119,7 +119,7 @@ function storage.match(previous, out)
    elseif not previous.is_image and not out.is_image then
       return storage.same_layout(previous.type, out.type)
    end
-   local format = PIXELS[types.state(previous.type or out.type).builtin]
+   local format = PIXELS[types.state(assert(previous.type or out.type)).builtin]
    if out.is_image then
       return format == out.format
    end
