@@ -2,8 +2,8 @@
 local compile = require "kiln.core.compiler.compile"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
+local properties = require "kiln.core.properties"
 local scan = require "kiln.core.compiler.scan"
-local signatures = require "kiln.core.compiler.signature"
 
 local branches = {}
 
@@ -27,14 +27,18 @@ local function find_compiled_runs(build, directives)
       lines[#lines + 1] = ("__kernel void kiln_run_%d(void) {}"):format(i)
    end
    local code = table.concat(lines, "\n") .. "\n"
-   local compilation, outcome = compile.cached(build.context, code, build.options)
+   local compilation, outcome = compile.run(build.context, code, build.options)
    if outcome.failure then
       return nil
    end
    local compiled = {}
    for index = 1, outcome.kernel_count do
       local kernel = errors.check("build", native.program.kernel(compilation, index))
-      compiled[tonumber(signatures.read(kernel, ""):match "%d+$")] = true
+      local name = errors.check(
+         "build",
+         properties.query(properties.KERNEL.function_name, native.kernel.info, kernel)
+      )
+      compiled[tonumber(name:match "%d+$")] = true
       native.object.release(kernel)
    end
    return compiled

@@ -6,7 +6,7 @@ local scan = require "kiln.core.compiler.scan"
 local headers = {}
 
 ---One parameter of one kernel.
----@class kiln.Use
+---@class kiln.ParameterUse
 ---@field kernel string
 ---@field parameter kiln.ParameterState
 ---@field position integer  Of its name; of the kernel's, if a macro hides it.
@@ -18,7 +18,7 @@ local headers = {}
 ---@field position integer
 ---@field close integer?  Of the `)` after the parameters; nil if a macro wrote the kernel.
 ---@field last integer?  The end of the line on which the body opens.
----@field uses kiln.Use[]
+---@field uses kiln.ParameterUse[]
 
 ---@param code string
 ---@param masked string
@@ -104,7 +104,7 @@ end
 ---@param code string
 ---@param masked string
 ---@param at integer
----@return kiln.Use?
+---@return kiln.ParameterUse?
 local function owner_of(header, code, masked, at)
    local before, after
    for _, use in ipairs(header.uses) do

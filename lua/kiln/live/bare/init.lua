@@ -17,7 +17,7 @@ local types = require "kiln.core.types"
 
 ---@class kiln.Bare
 ---@field program kiln.Program
----@field plan kiln.Plan
+---@field plan kiln.BarePlan
 ---@field problems kiln.Problems
 ---@field history kiln.BareHistory
 ---@field params table<string, kiln.Param>
@@ -62,7 +62,7 @@ local function keep_pixels(storage, width, height)
    end, layout_of(storage), width, height)
 end
 
----@param use kiln.Use
+---@param use kiln.ParameterUse
 ---@param frame table
 ---@return any
 function Bare:argument(use, frame)

@@ -73,7 +73,7 @@ function inputs.has(name)
    return INPUTS[name] ~= nil
 end
 
----@param use kiln.Use
+---@param use kiln.ParameterUse
 ---@param problems kiln.Problems
 ---@return fun(frame: table): any
 function inputs.bind(use, problems)

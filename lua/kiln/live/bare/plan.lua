@@ -10,15 +10,15 @@ local plans = {}
 ---All the parameters of one name. It has a control or storage, or is a sampler or an input.
 ---@class kiln.Binding
 ---@field name string
----@field uses kiln.Use[]
+---@field uses kiln.ParameterUse[]
 ---@field control kiln.Control?
 ---@field storage kiln.Storage?
 
----@class kiln.Plan
+---@class kiln.BarePlan
 ---@field kernels kiln.Header[]  In the order of the source.
 ---@field bindings kiln.Binding[]  In the order of their first use.
 ---@field by_name table<string, kiln.Binding>
----@field inputs table<kiln.Use, fun(frame: table): any>
+---@field inputs table<kiln.ParameterUse, fun(frame: table): any>
 
 local CLASSES = { value = "value", global = "buffer", constant = "buffer", image = "image" }
 CLASSES.sampler = "sampler"
@@ -77,7 +77,7 @@ local function shared_annotation(binding, problems)
    return first
 end
 
----@param plan kiln.Plan
+---@param plan kiln.BarePlan
 ---@param binding kiln.Binding
 ---@param params kiln.Params
 ---@param problems kiln.Problems
@@ -111,7 +111,7 @@ local function bind(plan, binding, params, problems)
    end
 end
 
----@param plan kiln.Plan
+---@param plan kiln.BarePlan
 ---@param problems kiln.Problems
 local function explain_missing_out(plan, problems)
    local writable = {}
@@ -166,7 +166,7 @@ end
 ---@param build kiln.Build
 ---@param params kiln.Params
 ---@param problems kiln.Problems
----@return kiln.Plan
+---@return kiln.BarePlan
 function plans.make(build, params, problems)
    if #build.kernels == 0 then
       local example = "kernel void paint(write_only image2d_t out, float time) { ... }"

@@ -74,11 +74,11 @@ end
 
 ---Calls Kiln's API. With no script to point at, its errors point at `position`.
 ---@param position integer
----@param action function
+---@param action function|kiln.Kernel
 ---@param ... any
 ---@return any
 function Problems:blame(position, action, ...)
-   local succeeded, result = pcall(action, ...)
+   local succeeded, result = pcall(action --[[@as function]], ...)
    if not succeeded then
       local is_message = type(result) == "string"
       error(

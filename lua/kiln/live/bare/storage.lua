@@ -15,8 +15,8 @@ local storage = {}
 ---By `pixel_classes`. At 32 bits a channel, what a kernel writes is what the next one reads.
 local FORMATS = { [0] = "rgba32f", "rgba32f", "rgba32i", [4] = "rgba32ui" }
 
----@param use kiln.Use
----@param other kiln.Use
+---@param use kiln.ParameterUse
+---@param other kiln.ParameterUse
 ---@param problems kiln.Problems
 function storage.conflict(use, other, problems)
    problems:add(
@@ -38,7 +38,7 @@ function storage.same_layout(a, b)
 end
 
 ---@param found kiln.Storage
----@param uses kiln.Use[]
+---@param uses kiln.ParameterUse[]
 ---@param problems kiln.Problems
 local function describe_image(found, uses, problems)
    local classes = 0
@@ -58,7 +58,7 @@ local function describe_image(found, uses, problems)
 end
 
 ---@param found kiln.Storage
----@param uses kiln.Use[]
+---@param uses kiln.ParameterUse[]
 ---@param problems kiln.Problems
 local function describe_buffer(found, uses, problems)
    local first
@@ -80,7 +80,7 @@ local function describe_buffer(found, uses, problems)
    end
 end
 
----@param uses kiln.Use[]  All images, or all pointers.
+---@param uses kiln.ParameterUse[]  All images, or all pointers.
 ---@param annotation kiln.Annotation?
 ---@param problems kiln.Problems
 ---@return kiln.Storage
