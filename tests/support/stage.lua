@@ -66,7 +66,7 @@ end
 
 -- The first view, as RGBA bytes.
 function Stage:pixels()
-   return self.sketch.views.list[1].front.pixels:bytes()
+   return self.sketch.views.list[1].front.canvas:read()
 end
 
 return Stage

@@ -168,7 +168,7 @@ function Bare:declare(binding)
 end
 
 ---Whether the picture depends on nothing but controls, files, its size and the mouse.
----@param plan kiln.Plan
+---@param plan kiln.BarePlan
 ---@return boolean
 local function is_still(plan)
    for _, binding in ipairs(plan.bindings) do
