@@ -5,16 +5,18 @@
 ---@field csv kiln.native.csv
 ---@field repack kiln.native.repack
 
+---@class kiln.InputFile: userdata
+
 ---@class kiln.native.file
 local file = {}
 
 ---Opens a regular file for reading. Close it with `<close>`.
 ---@param path string
----@return userdata? file
+---@return kiln.InputFile? file
 ---@return any size_or_reason
 function file.open(path) end
 
----@param input userdata
+---@param input kiln.InputFile
 ---@param position integer
 ---@param size integer
 ---@return string? bytes
@@ -22,7 +24,7 @@ function file.open(path) end
 function file.read(input, position, size) end
 
 ---Reads to the start of `array`.
----@param input userdata
+---@param input kiln.InputFile
 ---@param position integer
 ---@param size integer
 ---@param array kiln.HostArray
@@ -101,7 +103,8 @@ function csv.find_decimal_mark(content, layout) end
 
 ---@param content string
 ---@param cursor kiln.CsvCursor
----@return integer
+---@return integer count
+---@return { position: integer, line: integer } last  Where the last row starts.
 function csv.count_rows(content, cursor) end
 
 ---Reads rows into `array`, and moves the layout's cursor past them.

@@ -118,7 +118,7 @@ static bool is_one_of(CsvCell cell, const char *const *words, size_t count) {
 }
 
 bool csv_is_missing(CsvCell cell) {
-    static const char *const WORDS[] = {"", "-", "na", "n/a", "#n/a", "null", "none"};
+    static const char *const WORDS[] = {"", "na", "n/a", "#n/a", "null", "none"};
     return is_one_of(cell, WORDS, COUNT(WORDS));
 }
 

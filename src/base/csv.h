@@ -7,7 +7,7 @@
 typedef struct CsvReader {
     const char *at, *end;
     size_t line;    // Of `at`.
-    char separator; // A space stands for any run of spaces and tabs.
+    char separator; // A space stands for any run of spaces and tabs, and '\n' for none.
 } CsvReader;
 
 typedef struct CsvCell {

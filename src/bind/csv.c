@@ -158,7 +158,8 @@ static bool start_row(CsvReader *reader) {
         CsvCell cell;
         while (csv_read_cell(&ahead, &cell) && cell.length == 0)
             continue;
-        if (cell.length > 0)
+        // In a single column, "" is how writers tell an empty cell from a blank line.
+        if (cell.length > 0 || (reader->separator == '\n' && *reader->at == '"'))
             return true;
         *reader = ahead;
     }
@@ -168,11 +169,15 @@ static bool start_row(CsvReader *reader) {
 static int count_rows(lua_State *L) {
     CsvReader reader = check_reader(L);
     lua_Integer count = 0;
+    CsvReader last = reader;
     for (CsvCell cell; start_row(&reader); count++)
-        while (csv_read_cell(&reader, &cell))
+        for (last = reader; csv_read_cell(&reader, &cell);)
             continue;
     lua_pushinteger(L, count);
-    return 1;
+    lua_newtable(L);
+    set_integer(L, "position", (size_t)(last.at - lua_tostring(L, TEXT)));
+    set_integer(L, "line", last.line);
+    return 2;
 }
 
 // Returns what is wrong with the cell, if anything.

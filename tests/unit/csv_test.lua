@@ -104,6 +104,20 @@ function suite.test_columns_by_name_and_index()
    refused("name,x\nRome,1\n", nil, ":2: column A: 'Rome'", "columns =")
 end
 
+function suite.test_footers()
+   local content = "name,x\na,1\nb,2\nTotal,3\n\n"
+   refused(content, { columns = { "X" } }, ":4: the row labelled 'Total'", "rows = 2")
+   reads(content, { columns = { "X" }, rows = 2 }, { 2 }, { 1, 2 })
+   reads(content, { columns = { "X" }, rows = 9 }, { 3 }, { 1, 2, 3 })
+   reads("1;2\n3;4\nSource: a survey\n", { rows = 2 }, { 2, 2 }, { 1, 2, 3, 4 })
+end
+
+function suite.test_a_first_value_is_not_taken_for_a_heading()
+   refused("value\nabout 1.5\n2\n", nil, ":2: column A: 'about 1.5'")
+   refused("value\n\u{FF11}.\u{FF15}\n2\n", nil, ":2: column A")
+   reads('value\n""\n2\n\n""\n', { missing = -1 }, { 3 }, { -1, 2, -1 })
+end
+
 function suite.test_missing_values()
    refused("1,2,3\n4,,6\n", nil, ":2: column B: the cell is empty", "missing = 0")
    refused("NA\n1\n", nil, ":1: column A: 'NA'")

@@ -16,6 +16,7 @@ csv.LOAD_OPTIONS = {
    separator = "string",
    decimal = "string",
    skip = "number",
+   rows = "number",
    columns = "table",
    missing = "number",
 }
@@ -202,6 +203,21 @@ local function find_layout(who, content, type, options)
    return layout
 end
 
+---@param who string
+---@param content string
+---@param layout kiln.CsvLayout
+---@param most any  The option `rows`.
+---@return integer
+local function count_rows(who, content, layout, most)
+   local count, last = native.csv.count_rows(content, layout)
+   if most then
+      return math.min(count, check.whole(who, "option 'rows'", most, 0))
+   elseif count > 1 then
+      columns.check_last_row(who, sheet.sample(content, last, layout.separator)[1] or {}, count)
+   end
+   return count
+end
+
 ---@param input kiln.Input
 ---@param options table
 ---@return kiln.Memory
@@ -211,7 +227,7 @@ function csv.load(input, options)
    local type = types.check(who, options.type or "float")
    local content = sheet.read(input)
    local layout = find_layout(who, content, type, options)
-   local width, height = layout.row_size // type.size, native.csv.count_rows(content, layout)
+   local width, height = layout.row_size // type.size, count_rows(who, content, layout, options.rows)
    local first_line = layout.line
    local state = pump.describe(input, type, width == 1 and { height } or { width, height })
    return pump.load(who, state, width, function(array, _, count)

@@ -24,6 +24,19 @@ local function index_names(record)
    return indices
 end
 
+---@param indices table<string, integer|false>
+---@param name string
+---@return integer|false? # As above. Case matters only where it tells two columns apart.
+local function find_name(indices, name)
+   local found = indices[name]
+   for other, column in pairs(found == nil and indices or {}) do
+      if other:lower() == name:lower() then
+         found = found == nil and column
+      end
+   end
+   return found
+end
+
 ---The first record that has every name.
 ---@param records kiln.CsvRecord[]
 ---@param wanted (string|integer)[]
@@ -32,7 +45,7 @@ local function find_header(records, wanted)
    for _, record in ipairs(records) do
       local indices, has_all = index_names(record), true
       for _, name in ipairs(wanted) do
-         has_all = has_all and (type(name) ~= "string" or indices[name] ~= nil)
+         has_all = has_all and (type(name) ~= "string" or find_name(indices, name) ~= nil)
       end
       if has_all then
          return record
@@ -48,7 +61,7 @@ local function resolve(who, wanted, header)
    local indices, chosen, seen = header and index_names(header) or {}, {}, {}
    for i, name in ipairs(wanted) do
       local column = type(name) ~= "string" and check.whole(who, "a column's index", name, 0) + 1
-         or indices[name]
+         or find_name(indices, name --[[@as string]])
       if column == false then
          errors.raise("%s: two columns are named '%s'; give the index of one, from 0", who, name)
       elseif not column then
@@ -61,8 +74,9 @@ local function resolve(who, wanted, header)
          )
       elseif seen[column] then
          errors.raise("%s: option 'columns' has column %s twice", who, name)
+      else
+         chosen[i], seen[column] = column, true
       end
-      chosen[i], seen[column] = column, true
    end
    return chosen
 end
@@ -168,6 +182,30 @@ function columns.select(who, records, skipped, wanted, field_names)
    }
 end
 
+local SUMMARIES = { "total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average" }
+
+---The label of a row of totals would go unseen in a column that is not read.
+---@param who string
+---@param last kiln.CsvRecord
+---@param count integer  Of rows.
+function columns.check_last_row(who, last, count)
+   for _, cell in ipairs(last) do
+      for _, word in ipairs(#cell < 20 and SUMMARIES or {}) do
+         if cell:lower():gsub(":$", "") == word then
+            errors.raise(
+               "%s:%d: the row labelled %s seems to sum up the others; "
+                  .. "give rows = %d to leave it out, or %d to keep it",
+               who,
+               last.line,
+               sheet.show(cell),
+               count - 1,
+               count
+            )
+         end
+      end
+   end
+end
+
 ---Refuses commas that may as well be decimal marks as separators.
 ---@param who string
 ---@param selection kiln.CsvSelection
@@ -197,7 +235,7 @@ function columns.check_commas(who, selection, expects_pairs)
       if #row > 2 or not (is_grouped and (fraction or row[2]:find "^%d+[eE][-+]?%d+$")) then
          return
       end
-      is_suspect = is_suspect or #row == 1 or row[2]:find "^0%d"
+      is_suspect = is_suspect or #row == 1 or row[2]:find "^0%d" ~= nil
       example = example or #row == 2 and row
    end
    if example then

@@ -74,6 +74,7 @@ end
 ---@param cell string
 ---@return boolean
 local function is_word(cell)
+   cell = cell:gsub("\xEF\xBC[\x8B-\x99]", "0") -- Full-width digits and signs.
    if cell:find "^[-+$(]*[.,]?%d%S*$" or cell:find "^#[%u/%d]+[!?]$" then
       return false
    end
@@ -109,7 +110,9 @@ function sheet.sample(content, start, separator)
       local record, position, line = native.csv.record(content, cursor, MAX_COLUMNS + 1)
       if not record then
          break
-      elseif table.concat(record) ~= "" then
+      end
+      local is_quoted = separator == "\n" and content:find('^"', record.position + 1)
+      if is_quoted or table.concat(record) ~= "" then
          count_cells(record)
          records[#records + 1], bytes = record, bytes + position - record.position
          rows = rows
@@ -160,6 +163,16 @@ function sheet.find_separator(content, start, decimal)
    return most_split > 0 and best --[[@as string]] or "\n"
 end
 
+---A line such as "about 1.5" right under a header is a value gone wrong.
+---@param record kiln.CsvRecord
+---@param above kiln.CsvRecord?
+---@return boolean
+local function is_heading(record, above)
+   local is_under_header = above and above.line == record.line - 1 and #above == 1 and #record == 1
+   local has_number = is_under_header and (" " .. record[1] .. " "):find "[%s~<>][-+]?%d[%d.,]*%s"
+   return record.numbers == 0 and record.words > 0 and not has_number
+end
+
 ---Splits the sample into the table's first rows and the heading above them. Only a line without
 ---numbers is taken for a heading, so that a row with a slip in it is reported, not passed over.
 ---@param who string
@@ -184,7 +197,7 @@ function sheet.find_rows(who, records, columns)
       first_clean = first_clean or record.numbers > 0 and record.texts == 0 and i
    end
    local first = first_clean or first_numeric or #records + 1
-   while first > 1 and not (records[first - 1].numbers == 0 and records[first - 1].words > 0) do
+   while first > 1 and not is_heading(records[first - 1], records[first - 2]) do
       first = first - 1
    end
    return table.move(records, first, #records, 1, {}), records[first - 1]

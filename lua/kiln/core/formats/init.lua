@@ -12,13 +12,13 @@ local formats = {}
 ---@class kiln.Input
 ---@field who string  The call and the path, to start a message with.
 ---@field context kiln.Context
----@field file userdata
+---@field file kiln.InputFile
 ---@field size integer
 ---@field is_guess boolean  Neither the extension nor the script names the kind.
 
 ---@class kiln.Output
 ---@field who string
----@field file userdata
+---@field file kiln.AtomicFile
 ---@field kind string
 
 ---@class kiln.FileFormat
@@ -71,7 +71,7 @@ end
 ---@param kind string
 ---@return kiln.FileFormat
 local function format_for(kind)
-   return require("kiln.core.formats." .. KINDS[kind])
+   return (require("kiln.core.formats." .. KINDS[kind]))
 end
 
 ---@param who string
@@ -96,7 +96,7 @@ function formats.load(context, path, options)
    local who = "kiln.load: " .. path
    local file <close>, size = native.file.open(path)
    if not file then
-      return errors.raise("%s: %s%s", who, size, files.suggest(path))
+      errors.raise("%s: %s%s", who, size, files.suggest(path))
    end
    local kind, extension = find_kind(who, path, options), paths.extension(path)
    if not kind and FOREIGN[extension] then
@@ -115,11 +115,14 @@ function formats.save(memory, path, options)
    path = paths.from_caller(class .. ":save", path)
    local who = ("%s:save: %s"):format(class, path)
    local kind = find_kind(who, path, options)
-      or errors.raise(
+   if not kind then
+      errors.raise(
          '%s: the name does not tell the kind of file; end it in .%s, or give one as in kind = "raw"',
          who,
          table.concat(text.sorted_keys(EXTENSIONS), ", .")
       )
+   end
+   ---@cast kind string
    local format = format_for(kind)
    options = check_options(who, options, format.SAVE_OPTIONS[kind] or {})
    if native.memory.is_mapped(memory) then

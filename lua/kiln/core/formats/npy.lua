@@ -51,9 +51,8 @@ local function match_fields(who, item, type)
          listed
       )
    end
-   for i, slot in
-      ipairs(elements.layout(who, type --[[@as kiln.Type]]))
-   do
+   ---@cast type kiln.Type
+   for i, slot in ipairs(elements.layout(who, type)) do
       matched[i] = by_name[slot.name]
          or errors.raise(
             "%s: %s has %s, but the array has only %s",

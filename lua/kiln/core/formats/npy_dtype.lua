@@ -83,10 +83,10 @@ function dtype.layout(who, descr)
       elseif type(part) == "string" then
          add_simple(part, name)
       else
-         for _, field in ipairs(type(part) == "table" and part or { false }) do
+         for _, entry in ipairs(type(part) == "table" and part or { {} }) do
+            local field = type(entry) == "table" and entry or {}
             -- A field with a title is named by a pair.
-            local key = type(field) == "table"
-               and (type(field[1]) == "table" and field[1][2] or field[1])
+            local key = type(field[1]) == "table" and field[1][2] or field[1]
             if type(key) ~= "string" or not header.is_shape(field[3] or {}) then
                header.refuse(who)
             end
