@@ -1,0 +1,14 @@
+-- Runs the benchmarks that are named, or all but the slow `reloads`.
+local kiln = require "kiln"
+
+local benches = require "bench.compute"
+for name, bench in pairs(require "bench.window") do
+   benches[name] = bench
+end
+
+local DEFAULT = { "start", "launch", "transfer", "npy", "allocation", "reload", "frame", "ui", "response", "idle" }
+
+print(("%s (%s, driver %s)"):format(kiln.device().name, kiln.device().platform.name, kiln.device().driver_version))
+for _, name in ipairs(#arg > 0 and arg or DEFAULT) do
+   assert(benches[name], ("no benchmark '%s'; use reloads, %s"):format(name, table.concat(DEFAULT, ", ")))()
+end
