@@ -1,7 +1,9 @@
 #include "base/driver_output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,12 +13,32 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int real_stderr = STDERR_FILENO;
 static int capture = -1;
 static int open_captures;
+static _Thread_local bool is_capturing;
+
+// Drivers use `stderr` too (Oclgrind through std::cerr), so the thread decides where text goes.
+static ssize_t write_stderr(void *cookie, const char *bytes, size_t size) {
+    (void)cookie;
+    size_t done = 0;
+    while (done < size) {
+        ssize_t count =
+            write(is_capturing ? STDERR_FILENO : real_stderr, bytes + done, size - done);
+        if (count < 0 && errno != EINTR)
+            break;
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return (ssize_t)done;
+}
 
 void driver_output_init(void) {
     int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    FILE *stream = copy < 0 ? NULL : fdopen(copy, "w");
-    if (!stream)
+    if (copy < 0)
         return;
+    FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_stderr});
+    if (!stream) {
+        close(copy);
+        return;
+    }
+    stream->_fileno = copy; // So that isatty(fileno(stderr)) still tells the truth.
     setvbuf(stream, NULL, _IONBF, 0);
     stderr = stream;
     real_stderr = copy;
@@ -28,6 +50,7 @@ int driver_output_real_stderr(void) {
 }
 
 void driver_output_begin(void) {
+    is_capturing = true;
     pthread_mutex_lock(&lock);
     if (open_captures++ == 0 && capture >= 0)
         dup2(capture, STDERR_FILENO);
@@ -47,6 +70,7 @@ static char *take_text(void) {
 
 char *driver_output_end(void) {
     char *text = NULL;
+    is_capturing = false;
     pthread_mutex_lock(&lock);
     open_captures--;
     if (capture >= 0) {

@@ -34,7 +34,20 @@ static void fetch_log(Program *program) {
                        program->log, NULL);
 }
 
+static char *fetch_kernel_names(cl_program handle, Error *error) {
+    size_t size = 0;
+    if (!OPENCL(error, clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size))
+        return NULL;
+    char *names = allocate(size + 1, error);
+    if (names &&
+        OPENCL(error, clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
+        return names;
+    free(names);
+    return NULL;
+}
+
 // Part of the build: Oclgrind finds missing functions only here, and rusticl compiles here.
+// One by one, because a missing function crashes Oclgrind's clCreateKernelsInProgram.
 static bool create_kernels(Program *program) {
     Error *error = &program->error;
     size_t count = 0;
@@ -44,14 +57,20 @@ static bool create_kernels(Program *program) {
     if (count == 0)
         return true;
     program->kernels = allocate(count * sizeof(cl_kernel), error);
-    if (!program->kernels || !OPENCL(error, clCreateKernelsInProgram, program->handle,
-                                     (cl_uint)count, program->kernels, NULL))
+    char *names = program->kernels ? fetch_kernel_names(program->handle, error) : NULL;
+    if (!names)
         return false;
-    program->kernel_count = (cl_uint)count;
-    for (size_t i = 0; i < count; i++)
-        if (!program->kernels[i]) // Oclgrind reports success all the same.
-            return opencl_fail(CL_INVALID_KERNEL_NAME, "clCreateKernelsInProgram", error);
-    return true;
+    cl_int status = CL_SUCCESS;
+    char *rest;
+    for (char *name = strtok_r(names, ";", &rest); name && program->kernel_count < count;
+         name = strtok_r(NULL, ";", &rest)) {
+        cl_kernel kernel = clCreateKernel(program->handle, name, &status);
+        if (status != CL_SUCCESS)
+            break;
+        program->kernels[program->kernel_count++] = kernel;
+    }
+    free(names);
+    return opencl_check(status, "clCreateKernel", error);
 }
 
 static void build(void *data) {
@@ -85,8 +104,7 @@ Program *program_start(Context *context, const ProgramRequest *request, Error *e
 void program_destroy(Program *program) {
     task_join(&program->task);
     for (cl_uint i = 0; i < program->kernel_count; i++)
-        if (program->kernels[i])
-            OPENCL_CLEANUP(clReleaseKernel, program->kernels[i]);
+        OPENCL_CLEANUP(clReleaseKernel, program->kernels[i]);
     if (program->handle)
         OPENCL_CLEANUP(clReleaseProgram, program->handle);
     context_release(program->context);
