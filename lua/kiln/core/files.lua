@@ -38,11 +38,31 @@ function files.read(path, limit)
       return nil, tostring(failure):match ".*: (.*)"
    end
    -- A pipe has no size, so it is read to just past the limit.
-   local content = status.size <= limit and file:read(status.kind == "file" and "a" or limit + 1)
-   if content == false or #(content or "") > limit then
+   local content, problem = false, nil ---@type string|false|nil, string?
+   if status.size <= limit then
+      content, problem = file:read(status.kind == "file" and "a" or limit + 1)
+   end
+   if problem then
+      return nil, problem
+   elseif content == false or #(content or "") > limit then
       return nil, "it is larger than the limit of " .. text.bytes(limit)
    end
    return content or ""
+end
+
+---@param content string  Starts with a byte order mark.
+---@return string?
+local function from_utf16(content)
+   local order, high = content:byte() == 0xFF and "<I2" or ">I2", nil
+   local decoded = #content % 2 == 0
+      and content:gsub("..", function(pair)
+         local unit = string.unpack(order, pair)
+         local is_low = high and unit >> 10 == 0x37
+         local point = is_low and 0x10000 + (high & 0x3FF) * 0x400 + (unit & 0x3FF) or unit
+         high = unit >> 10 == 0x36 and unit or nil
+         return high and "" or utf8.char(point)
+      end)
+   return decoded or nil
 end
 
 ---Lua or OpenCL C, without its byte order mark and with plain line endings.
@@ -57,12 +77,21 @@ function files.read_source(path, role)
    local content, reason = files.read(path, files.MAX_SOURCE_BYTES)
    if not content then
       return nil, reason
-   elseif content:find "^\xFF\xFE" or content:find "^\xFE\xFF" or content:find "^.\0.\0" then
-      return nil, "it is saved as UTF-16; save it as UTF-8"
+   elseif content:find "^\xFF\xFE" or content:find "^\xFE\xFF" then
+      content = from_utf16(content) or content
+   end
+   if
+      content:find "^\xFF\xFE"
+      or content:find "^\xFE\xFF"
+      or content:find "^.\0.\0"
+      or content:find "^\0.\0."
+   then
+      return nil, "it seems to be saved as UTF-16 or UTF-32; save it as UTF-8"
    elseif content:find("\0", 1, true) then
       return nil, "it holds zero bytes, so it is not a text file"
    end
-   return text.normalize(content)
+   -- DOS editors end a file with Ctrl+Z.
+   return text.normalize(content:byte(-1) == 26 and content:sub(1, -2) or content)
 end
 
 ---A remedy to append to "No such file", if a neighbour has nearly that name.

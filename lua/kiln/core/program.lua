@@ -190,24 +190,24 @@ function programs.type(program, name)
       errors.raise("%s: %s has been closed", who, title(state))
    end
    announce(state, "type")
-   local build = state.build --[[@as kiln.Build]]
-   local code, words = build.source.text, {}
-   for word in code:gmatch "[%a_][%w_]*" do
-      words[word] = true
+   local builtin = types.builtin(name)
+   if builtin then
+      return builtin
    end
-   local tag = code:match("%f[%w_](%a+)%s+" .. name .. "%s*{")
-   local found = types.builtin(name)
-      or build.types[name]
-      or (tag == "struct" or tag == "union" or tag == "enum") and builds.find_type(
-         build,
-         tag .. " " .. name
-      )
-      or words[name:match "[%w_]*$"] and builds.find_type(build, name)
-   if not found then
-      words[name] = nil
-      local nearest = text.nearest(name, text.sorted_keys(words))
-      local remedy = nearest and ("did you mean '%s'?"):format(nearest)
-         or "name a struct, typedef or enum that it defines"
+   local found, known = builds.find_type(state.build, name)
+   if known then
+      local nearest = text.nearest(name, known)
+      if nearest == name then
+         errors.raise(
+            "%s: type '%s' of %s has no layout that a script could use; "
+               .. "it is opaque, empty, open-ended or nested more than 32 deep",
+            who,
+            name,
+            title(state)
+         )
+      end
+      local remedy = #known > 0 and text.suggest(name, known)
+         or "it declares no struct, typedef or enum"
       errors.raise("%s: %s has no type '%s'; %s", who, title(state), name, remedy)
    end
    return found --[[@as kiln.Type]]

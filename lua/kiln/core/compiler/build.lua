@@ -1,15 +1,19 @@
 -- From a recipe to kernels that know their parameters' types. Equal text is built only once.
 local compile = require "kiln.core.compiler.compile"
+local declarations = require "kiln.core.compiler.declarations"
 local diagnostics = require "kiln.core.compiler.diagnostics"
 local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
+local numbering = require "kiln.core.compiler.numbering"
 local object = require "kiln.core.object"
 local probe = require "kiln.core.compiler.probe"
 local scan = require "kiln.core.compiler.scan"
 local signatures = require "kiln.core.compiler.signature"
+local skeletons = require "kiln.core.compiler.skeleton"
 local sources = require "kiln.core.compiler.source"
 local text = require "kiln.core.text"
+local types = require "kiln.core.types"
 
 local builds = {}
 
@@ -38,11 +42,44 @@ end
 ---@param build kiln.Build
 ---@param name string
 ---@return kiln.Type?
-function builds.find_type(build, name)
+local function type_named(build, name)
    if build.types[name] == nil then
       probe_types(build, { name })
    end
    return build.types[name] or nil
+end
+
+---A typedef, a macro, `struct Tag`, or a tag alone.
+---@param build kiln.Build
+---@param name string
+---@return kiln.Type?
+---@return string[]? known  If there is no such type, the names that the program declares.
+function builds.find_type(build, name)
+   if build.types[name] then
+      return build.types[name] --[[@as kiln.Type]]
+   end
+   local code = build.source.text
+   local function look_up(declared)
+      return declared.typedefs[name] and name or declared.tags[name]
+   end
+   local declared = declarations.parse(skeletons.plain(skeletons.make(code)))
+   local is_mentioned = code:find("%f[%w_]" .. name:match "[%w_]*$" .. "%f[^%w_]")
+   local found = (is_mentioned or code:find("##", 1, true))
+      and type_named(build, look_up(declared) or name)
+   if not found then -- Macros may declare it.
+      declared = probe.declarations(build.context, code, build.options)
+      found = look_up(declared) and type_named(build, look_up(declared))
+   end
+   if found then
+      return found
+   end
+   local known = {}
+   for _, names in ipairs { declared.typedefs, declared.tags } do
+      for other in pairs(names) do
+         known[other] = true
+      end
+   end
+   return nil, text.sorted_keys(known)
 end
 
 ---@param build kiln.Build
@@ -62,6 +99,11 @@ local function declare_parameters(build)
       for _, parameter in ipairs(kernel.parameters) do
          if unknown[parameter.type_name] then
             parameter.type = build.types[parameter.type_name] or nil
+            if
+               not parameter.type and (parameter.kind == "global" or parameter.kind == "constant")
+            then
+               parameter.type = types.builtin "uchar" -- It has no layout, so it takes plain bytes.
+            end
             parameter.kind = parameter.type and parameter.kind or "unsupported"
          end
       end
@@ -72,20 +114,30 @@ end
 ---@param build kiln.Build
 ---@param compilation kiln.Compilation
 ---@param count integer
-local function read_kernels(build, compilation, count)
+---@param follows_typedefs boolean  To images and samplers.
+local function read_kernels(build, compilation, count, follows_typedefs)
    local code = build.source.text
-   local positions = {}
-   for position, name in scan.mask(code):gmatch "%f[%w_]()([%a_][%w_]*)%s*%b()%s*{" do
-      positions[name] = positions[name] or position
+   local masked, declared = scan.mask(code), nil
+   local functions = scan.functions(masked)
+   local function find_opaque(name)
+      if declared == nil then
+         local may_rename = masked:find "typedef[^;]*image%dd"
+            or masked:find "typedef[^;]*sampler_t"
+         declared = follows_typedefs
+               and may_rename
+               and probe.declarations(build.context, code, build.options)
+            or false
+      end
+      return declared and declarations.opaque_type(declared, name) or nil
    end
    for index = 1, count do
       local handle = errors.check("build", native.program.kernel(compilation, index))
-      local name, parameters = signatures.read(handle, code)
+      local name, parameters = signatures.read(handle, functions, find_opaque)
       build.kernels[index] = {
          name = name,
          parameters = parameters,
          handle = object.adopt(build.context, handle),
-         position = positions[name] or #code + index,
+         position = functions[name] and functions[name].position or #code + index,
       }
    end
    table.sort(build.kernels, function(a, b)
@@ -93,26 +145,63 @@ local function read_kernels(build, compilation, count)
    end)
 end
 
+---PoCL knows images and samplers only by their own names: behind a typedef, an image reads as
+---garbage and a sampler crashes it.
+---@param build kiln.Build
+---@param code string
+---@return string? # With such parameters' types written out, if there are any.
+local function spell_out_opaque_types(build, code)
+   local aliases = {}
+   for _, kernel in ipairs(build.kernels) do
+      for _, parameter in ipairs(kernel.parameters) do
+         if parameter.alias then
+            aliases[parameter.alias] = parameter.declared
+         end
+      end
+   end
+   for alias, declared in pairs(aliases) do
+      code = code:gsub("%f[%w_]" .. alias .. "(%s+[%w_]+%s*[,)])", declared .. "%1")
+   end
+   return next(aliases) and code or nil
+end
+
 ---@param context kiln.Context
 ---@param source kiln.Source
+---@param numbered string?
 ---@param options string
 ---@return kiln.Build
-local function make(context, source, options)
-   local numbered = sources.numbered_text(source)
-   local compilation, outcome = compile.cached(context, numbered or source.text, options)
+local function make(context, source, numbered, options)
+   local main = source.main
+   local origin = main.inline
+         and ("%s:%d"):format(native.file.real_path(main.path) or main.path, main.inline.line)
+      or main.identity
+   local compilation, outcome = compile.cached(context, numbered or source.text, options, origin)
    local explained = outcome
    if numbered and (outcome.failure or #diagnostics.parse(outcome.log, numbered) > 0) then
-      local _, plain = compile.run(context, source.text, options)
+      local _, plain = compile.with_warnings(context, source.text, options)
       explained = (plain.failure or not outcome.failure) and plain or outcome
    end
-   local report = diagnostics.report(source, explained)
-   if outcome.failure then
+   local report, is_located = diagnostics.report(source, explained)
+   if outcome.failure and not is_located and options ~= "" then
+      errors.raise(
+         "%s cannot build with the options '%s'\n%s",
+         context.device.name,
+         options,
+         report
+      )
+   elseif outcome.failure then
       error(report, 0)
    elseif report ~= "" then
       errors.warn(report)
    end
    local build = { context = context, source = source, options = options, kernels = {}, types = {} }
-   read_kernels(build, compilation, outcome.kernel_count)
+   read_kernels(build, compilation, outcome.kernel_count, true)
+   local spelt = compile.is_pocl(context.device)
+      and spell_out_opaque_types(build, numbered or source.text)
+   if spelt then
+      local second, result = compile.cached(context, spelt, options, origin .. " spelt out")
+      read_kernels(build, result.failure and compilation or second, outcome.kernel_count, false)
+   end
    declare_parameters(build)
    return build
 end
@@ -124,14 +213,17 @@ end
 function builds.get(context, recipe)
    local source, reason = sources.resolve(recipe)
    if not source then
-      return errors.raise("cannot read %s: %s%s", recipe.path, reason, files.suggest(recipe.path))
-   elseif source.fatal then
+      errors.raise("cannot read %s: %s%s", recipe.path, reason, files.suggest(recipe.path))
+   end
+   ---@cast source -nil
+   if source.fatal then
       error(diagnostics.format("error", source.fatal), 0)
    end
    local state = object.state(context)
    state.builds = state.builds or setmetatable({}, { __mode = "v" })
-   local key = table.concat({ source.main.path, recipe.options, source.text }, "\0")
-   local build = state.builds[key] or make(context, source, recipe.options)
+   local numbered = numbering.text(source)
+   local key = table.concat({ source.main.path, recipe.options, numbered or source.text }, "\0")
+   local build = state.builds[key] or make(context, source, numbered, recipe.options)
    state.builds[key] = build
    return build
 end

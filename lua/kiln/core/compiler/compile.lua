@@ -26,6 +26,13 @@ end
 ---How many builds are under way, for the status line.
 compile.running = 0
 
+---Also when waiting is interrupted, or a background job is closed.
+local ENDS_A_BUILD = setmetatable({}, {
+   __close = function()
+      compile.running = compile.running - 1
+   end,
+})
+
 ---@param context kiln.Context
 ---@param input string
 ---@param options string
@@ -37,16 +44,51 @@ function compile.run(context, input, options, is_binary)
    local compilation =
       errors.check("build", native.program.start(context, input, options, is_binary))
    compile.running = compile.running + 1
-   while background[coroutine.running()] and not native.program.is_done(compilation) do
+   local _ <close> = ENDS_A_BUILD
+   local may_yield = background[coroutine.running()] and coroutine.isyieldable()
+   while may_yield and not native.program.is_done(compilation) do
       coroutine.yield()
    end
-   local outcome = native.program.outcome(compilation)
-   compile.running = compile.running - 1
-   return compilation, outcome
+   return compilation, native.program.outcome(compilation)
 end
 
+---@param device kiln.Device
+---@return boolean
+function compile.is_pocl(device)
+   return device.platform.name == "Portable Computing Language"
+end
+
+---Like `compile.run`, with the warnings in the log on every driver. rusticl keeps no log of a build
+---that succeeds, so there a first attempt turns warnings into errors. Clean code is built once.
+---@param context kiln.Context
+---@param code string
+---@param options string
+---@return kiln.Compilation
+---@return kiln.BuildOutcome
+function compile.with_warnings(context, code, options)
+   if context.device.platform.name ~= "rusticl" then
+      return compile.run(context, code, options)
+   end
+   local compilation, strict = compile.run(context, code, options .. " -Werror")
+   if not strict.failure then
+      return compilation, strict
+   end
+   local lenient, outcome = compile.run(context, code, options)
+   if not outcome.failure and outcome.log == "" then
+      outcome.log = strict.log:gsub("(:%d+:%d+: )error:", "%1warning:"):gsub("%[%-Werror,", "[")
+   end
+   return lenient, outcome
+end
+
+---@class kiln.UnsavedBuild
+---@field device kiln.Device
+---@field key string
+---@field origin string
+---@field compilation kiln.Compilation
+---@field outcome kiln.BuildOutcome
+
 ---Builds that are not on disk yet, oldest first.
----@type { key: string, compilation: kiln.Compilation, log: string }[]
+---@type kiln.UnsavedBuild[]
 local unsaved = {}
 local MAX_UNSAVED = 32
 
@@ -54,13 +96,37 @@ local MAX_UNSAVED = 32
 ---never built again, and PoCL stalls every queue while it makes a binary.
 compile.saves_builds = true
 
+---PoCL compiles every kernel afresh to make a binary, at about 120 ms each, and the binary saves
+---about 50 ms a run over PoCL's own cache. That pays only for few kernels that are left alone.
+local POCL_KERNELS_PER_RUN = 3
+
+---Whether this file was last built from other text. Notes the text for the next run.
+---@param build kiln.UnsavedBuild
+---@return boolean
+local function is_being_edited(build)
+   local key = disk_cache.key(build.device, "latest", build.origin)
+   local before, now = disk_cache.get(key), tostring(native.system.hash(build.key))
+   if before ~= now then
+      disk_cache.put(key, now)
+   end
+   return before ~= nil and before ~= now
+end
+
 ---Called on the way out, when the binary also holds what the driver compiled at launch.
 function compile.save_builds()
+   local allowance = POCL_KERNELS_PER_RUN
    while #unsaved > 0 do
-      local entry = table.remove(unsaved, 1)
-      local binary = native.program.binary(entry.compilation)
+      local build = table.remove(unsaved, 1)
+      local is_worthwhile, count = true, build.outcome.kernel_count
+      if compile.is_pocl(build.device) then
+         is_worthwhile = count <= POCL_KERNELS_PER_RUN
+            and not is_being_edited(build)
+            and count <= allowance
+         allowance = allowance - (is_worthwhile and count or 0)
+      end
+      local binary = is_worthwhile and native.program.binary(build.compilation)
       if binary and binary ~= "" then
-         disk_cache.put(entry.key, string.pack("<s4s8", entry.log, binary))
+         disk_cache.put(build.key, string.pack("<s4s8", build.outcome.log, binary))
       end
    end
 end
@@ -68,10 +134,16 @@ end
 ---@param context kiln.Context
 ---@param code string
 ---@param options string
+---@param origin string  Names the file, or the line of a script, across edits.
 ---@return kiln.Compilation
 ---@return kiln.BuildOutcome
-function compile.cached(context, code, options)
-   local key = disk_cache.key(context.device, "program", options, code)
+function compile.cached(context, code, options, origin)
+   local device = context.device
+   -- A simulator builds in milliseconds, and quotes the source in what it finds.
+   if device.type == "simulator" or not disk_cache.is_enabled() then
+      return compile.with_warnings(context, code, options)
+   end
+   local key = disk_cache.key(device, "program", options, code)
    local entry = disk_cache.get(key)
    if entry then
       local log, binary = string.unpack("<s4s8", entry)
@@ -81,14 +153,15 @@ function compile.cached(context, code, options)
          return compilation, outcome
       end
    end
-   local compilation, outcome = compile.run(context, code, options)
-   if
-      not outcome.failure
-      and compile.saves_builds
-      and disk_cache.is_enabled()
-      and #unsaved < MAX_UNSAVED
-   then
-      unsaved[#unsaved + 1] = { key = key, compilation = compilation, log = outcome.log }
+   local compilation, outcome = compile.with_warnings(context, code, options)
+   if not outcome.failure and compile.saves_builds and #unsaved < MAX_UNSAVED then
+      unsaved[#unsaved + 1] = {
+         device = device,
+         key = key,
+         origin = origin,
+         compilation = compilation,
+         outcome = outcome,
+      }
    end
    return compilation, outcome
 end

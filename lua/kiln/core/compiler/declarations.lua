@@ -16,10 +16,12 @@ local declarations = {}
 ---@class kiln.Declarations
 ---@field typedefs table<string, kiln.Declarator>
 ---@field records table<string, kiln.Record>
+---@field tags table<string, string>  "struct P" for "P"; also of unions and enums.
 
 local MAX_NESTING = 64
 local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
 local TAGGED = { struct = true, union = true, enum = true }
+local ANNOTATIONS = { __attribute__ = true, __attribute = true, _Alignas = true, _Pragma = true }
 local IGNORED = { const = true, volatile = true, restrict = true, typedef = true }
 for _, space in ipairs { "global", "local", "constant", "private", "generic" } do
    IGNORED[space], IGNORED["__" .. space] = true, true
@@ -44,7 +46,7 @@ local function group_tokens(code)
          stack[#stack] = nil
          local outer = stack[#stack]
          local before = outer[#outer]
-         if before == "__attribute__" or before == "__attribute" or before == "_Alignas" then
+         if ANNOTATIONS[before] then
             outer[#outer] = nil
          else
             outer[#outer + 1] = top
@@ -79,6 +81,18 @@ local function split_statements(tokens)
    return statements
 end
 
+---A member such as `float (*rows)[4]`.
+---@param token kiln.Token
+---@param depth integer
+---@return boolean
+local function is_bracketed_name(token, depth)
+   return depth > 0
+      and type(token) == "table"
+      and token.opener == "("
+      and token[1] == "*"
+      and type(token[#token]) == "string"
+end
+
 local read_statement
 
 ---@param found kiln.Declarations
@@ -93,6 +107,9 @@ local function read_tagged(found, tokens, at, depth)
    if type(tokens[at + 1]) == "string" then
       at = at + 1
       name = keyword .. " " .. tokens[at]
+      found.tags[
+         tokens[at] --[[@as string]]
+      ] = name
    end
    local body = tokens[at + 1]
    if type(body) ~= "table" or body.opener ~= "{" then
@@ -105,7 +122,7 @@ local function read_tagged(found, tokens, at, depth)
       local members = read_statement(found, statement, depth + 1)
       table.move(members, 1, #members, #record.members + 1, record.members)
    end
-   found.records[name] = record
+   found.records[name] = found.records[name] or record
    return record, at + 1
 end
 
@@ -114,7 +131,7 @@ end
 ---@param depth integer
 ---@return kiln.Declarator[]
 function read_statement(found, tokens, depth)
-   local declarators, base, at = {}, nil, 1
+   local declarators, base, at, points_to_array = {}, nil, 1, false
    local current = { dimensions = 0, is_pointer = false }
    while at <= #tokens + 1 do
       local token = tokens[at] or ","
@@ -124,12 +141,16 @@ function read_statement(found, tokens, depth)
          current.base = base
          local is_anonymous = type(base) == "table" and not base.name:find " "
          declarators[#declarators + 1] = (current.name or is_anonymous) and base and current or nil
-         current = { dimensions = 0, is_pointer = false }
+         current, points_to_array = { dimensions = 0, is_pointer = false }, false
       elseif token == "*" then
          current.is_pointer = true
+      elseif is_bracketed_name(token, depth) then
+         base, current.name = current.name or base, token[#token]
+         current.is_pointer, points_to_array = true, true
       elseif type(token) == "table" then
-         current.dimensions = current.dimensions + (token.opener == "[" and 1 or 0)
-      elseif token:find "^[%a_]" and not IGNORED[token] then
+         local is_dimension = token.opener == "[" and not points_to_array
+         current.dimensions = current.dimensions + (is_dimension and 1 or 0)
+      elseif type(token) == "string" and token:find "^[%a_]" and not IGNORED[token] then
          -- The last word is the name, so the one before it belongs to the type.
          base, current.name = current.name or base, token
       end
@@ -141,7 +162,7 @@ end
 ---@param code string
 ---@return kiln.Declarations
 function declarations.parse(code)
-   local found = { typedefs = {}, records = {} }
+   local found = { typedefs = {}, records = {}, tags = {} }
    for _, statement in ipairs(split_statements(group_tokens(code))) do
       local declarators = read_statement(found, statement, 0)
       if statement[1] == "typedef" or statement[2] == "typedef" then
@@ -154,6 +175,21 @@ function declarations.parse(code)
       end
    end
    return found
+end
+
+---The image or sampler type that a typedef stands for.
+---@param found kiln.Declarations
+---@param name string
+---@return string?
+function declarations.opaque_type(found, name)
+   for _ = 1, MAX_NESTING do
+      local typedef = found.typedefs[name]
+      if not typedef or type(typedef.base) ~= "string" then
+         break
+      end
+      name = typedef.base --[[@as string]]
+   end
+   return (name == "sampler_t" or name:find "^image%dd[%w_]*_t$") and name or nil
 end
 
 return declarations

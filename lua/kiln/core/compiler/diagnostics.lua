@@ -17,6 +17,7 @@ local diagnostics = {}
 ---@field message string
 ---@field line integer?  In the text that the driver was given.
 ---@field column integer?
+---@field note kiln.LogEntry?  Where in a macro, if the driver gives no note of its own.
 
 local SEVERITIES =
    { error = "error", ["fatal error"] = "error", warning = "warning", note = "note" }
@@ -31,6 +32,7 @@ end
 ---@param line string
 ---@return kiln.LogEntry?
 local function parse_line(line)
+   local note
    local file, number, column, severity, message = line:match "^(.-):(%d+):(%d+): ([%a ]+): (.*)"
    if not SEVERITIES[severity] then -- PoCL leads with the severity.
       severity, file, number, column, message = line:match "^([%a ]+): (.-):(%d+):(%d+)(.*)"
@@ -40,10 +42,15 @@ local function parse_line(line)
       local spelt_file, spelt_number, spelt_column = message:match "^ <Spelling=(.-):(%d+):(%d+)>"
       if spelt_file and is_drivers_own(file) then
          file, number, column = spelt_file, spelt_number, spelt_column
+      elseif spelt_file and not is_drivers_own(spelt_file) and spelt_number ~= number then
+         note = { severity = "note", message = "expanded from this macro" }
+         note.line, note.column =
+            math.tointeger(tonumber(spelt_number)), math.tointeger(tonumber(spelt_column))
       end
       message = message:gsub("^ <Spelling=.-:%d+:%d+>", ""):gsub("^: ", "")
    end
-   local entry = { severity = SEVERITIES[severity], message = scan.original_name(message) }
+   local entry =
+      { severity = SEVERITIES[severity], message = scan.original_name(message), note = note }
    if not is_drivers_own(file) then
       entry.line, entry.column = math.tointeger(tonumber(number)), math.tointeger(tonumber(column))
    end
@@ -80,20 +87,32 @@ local function parse_link_error(line, code)
    end
 end
 
+---Warnings that the user can do nothing about.
+---@param entry kiln.LogEntry
+---@return boolean
+local function is_noise(entry)
+   return entry.severity == "warning"
+      and (not entry.line or entry.message:find "verriding noinline attribute" ~= nil)
+end
+
 ---@param log string
 ---@param code string  The text that the driver was given.
 ---@return kiln.LogEntry[]
 function diagnostics.parse(log, code)
    local entries, seen, is_skipping = {}, {}, false
-   for line in log:gmatch "[^\n]+" do
-      local entry = parse_line(line) or parse_link_error(line, code)
+   local lines = text.lines(text.normalize(log))
+   for i, line in ipairs(lines) do
+      -- The user's own line, quoted above a caret, may look like anything.
+      local is_quoted = (lines[i + 1] or ""):find "^[%s~|]*%^[%s~]*$"
+      local entry = not is_quoted and (parse_line(line) or parse_link_error(line, code))
       if entry then
          local key = ("%s %s %s"):format(entry.line, entry.column, entry.message)
          if entry.severity ~= "note" then -- Notes share the fate of what they explain.
-            is_skipping = seen[key] or entry.severity == "warning" and not entry.line
+            is_skipping = seen[key] or is_noise(entry)
          end
          if not is_skipping and (entry.line or entry.severity == "error") then
             entries[#entries + 1], seen[key] = entry, true
+            entries[#entries + 1] = entry.note
          end
       end
    end
@@ -120,19 +139,19 @@ end
 ---@param problem kiln.SourceProblem
 ---@return string
 function diagnostics.format(severity, problem)
-   local place = locate(problem.inclusion, problem.line, problem.column)
+   local place, message = locate(problem.inclusion, problem.line, problem.column), problem.message
    local lines = {
       ("%s:%d:%d: %s: %s"):format(
          place.path,
          place.line,
          place.column,
          severity,
-         text.to_utf8(problem.message)
+         text.to_utf8(type(message) == "string" and message or message())
       ),
       excerpt.format(place.line, place.content or "", place.column),
    }
    local inclusion, includers = problem.inclusion, {}
-   while inclusion.parent and severity ~= "note" do
+   while inclusion and inclusion.parent and severity ~= "note" do
       local includer = locate(inclusion.parent, inclusion.parent_line, 1)
       local line = ("  included from %s:%d"):format(includer.path, includer.line)
       lines[#lines + 1] = not includers[line] and line or nil
@@ -147,7 +166,7 @@ end
 ---@return string
 function diagnostics.format_entry(source, entry)
    if not entry.line then
-      return ("%s: %s: %s"):format(source.main.path, entry.severity, entry.message)
+      return ("%s: %s: %s"):format(source.main.path, entry.severity, text.to_utf8(entry.message))
    end
    local at = math.max(1, math.min(entry.line, #source.lines))
    return diagnostics.format(entry.severity, {
@@ -158,37 +177,74 @@ function diagnostics.format_entry(source, entry)
    })
 end
 
+---A number from `defines` has no `f` suffix, so that it keeps its precision where there are
+---doubles. Elsewhere the compiler rounds it, as the user wants, and says so.
+---@param source kiln.Source
+---@param entries kiln.LogEntry[]
+---@return kiln.LogEntry[]
+local function without_rounded_defines(source, entries)
+   local kept, warning_at, is_dropping = {}, nil, false
+   for _, entry in ipairs(entries) do
+      local inclusion = source.inclusions[entry.line]
+      if entry.severity ~= "note" then
+         local is_rounding = entry.severity == "warning"
+            and entry.message:find "^double precision constant"
+         warning_at, is_dropping = is_rounding and #kept + 1 or nil, false
+      elseif warning_at and inclusion and inclusion.path == "<defines>" then
+         is_dropping = true
+         for i = #kept, warning_at, -1 do
+            kept[i] = nil
+         end
+      end
+      kept[#kept + 1] = not is_dropping and entry or nil
+   end
+   return kept
+end
+
 local MAX_REPORTED = 20
 
 ---The user's view of a build.
 ---@param source kiln.Source
 ---@param outcome kiln.BuildOutcome
 ---@return string # Empty if there is nothing to say.
+---@return boolean is_located  Whether an error points into the source.
 function diagnostics.report(source, outcome)
    local entries = diagnostics.parse(outcome.log .. "\n" .. outcome.output, source.text)
-   local parts, has_error = {}, false
+   entries = without_rounded_defines(source, entries)
+   local parts, has_error, is_located, omitted = {}, false, false, 0
    for _, entry in ipairs(entries) do
       local problem = source.problems[tonumber(entry.message:match "^kiln_problem_(%d+)")]
       if problem then -- Whatever else is reported follows from this.
-         return diagnostics.format("error", problem)
+         return diagnostics.format("error", problem), true
       end
       has_error = has_error or entry.severity == "error"
+      is_located = is_located or entry.severity == "error" and entry.line ~= nil
    end
+   local is_shown = false
    for i, entry in ipairs(entries) do
-      -- Warnings must not crowd out the errors.
-      if
-         #parts < MAX_REPORTED
-         and (entry.severity == "error" or not has_error or i <= MAX_REPORTED // 2)
-      then
+      if entry.severity ~= "note" then -- Warnings must not crowd out the errors.
+         is_shown = entry.severity == "error" or not has_error or i <= MAX_REPORTED // 2
+      end
+      is_shown = is_shown and #parts < MAX_REPORTED
+      if is_shown then
          parts[#parts + 1] = diagnostics.format_entry(source, entry)
+      elseif entry.severity ~= "note" then
+         omitted = omitted + 1
       end
    end
+   if omitted > 0 then
+      parts[#parts + 1] = ("%s: note: and %d more"):format(source.main.path, omitted)
+   end
    if outcome.failure and not has_error then
-      local said = text.trim(text.to_utf8(outcome.log .. outcome.output))
+      local said = (outcome.log .. "\n" .. outcome.output):gsub(
+         "%f[^\n\0]%d+ [%w ]+ generated%.",
+         ""
+      )
+      said = text.trim(text.to_utf8(said)):gsub("\n+", "\n")
       local headline = ("%s: error: %s"):format(source.main.path, outcome.failure)
       parts[#parts + 1] = said == "" and headline or headline .. "\n  " .. said:gsub("\n", "\n  ")
    end
-   return table.concat(parts, "\n")
+   return table.concat(parts, "\n"), is_located
 end
 
 return diagnostics

@@ -6,6 +6,7 @@ local native = require "kiln.native"
 local disk_cache = {}
 
 local DEFAULT_LIMIT_MIB = 256
+local MAX_ENTRIES = 2000 -- Each write looks at all of them.
 local HEADER = "kiln cache 1\n"
 
 ---@return integer bytes
@@ -18,7 +19,7 @@ end
 local function folder()
    local base, home = os.getenv "XDG_CACHE_HOME", os.getenv "HOME"
    if not (base and base:find "^/") then
-      base = home and home .. "/.cache"
+      base = home and home ~= "" and home .. "/.cache" or nil
    end
    return base and limit() > 0 and base .. "/kiln/programs" or nil
 end
@@ -36,6 +37,8 @@ function disk_cache.key(device, ...)
    local platform = device.platform
    local parts = { native.system.version, platform.name, platform.version, device.name }
    parts[#parts + 1] = ("%s\0%s"):format(device.version, device.driver_version)
+   parts[#parts + 1] = os.getenv "POCL_EXTRA_BUILD_FLAGS" or ""
+   parts[#parts + 1] = os.getenv "OCLGRIND_BUILD_OPTIONS" or ""
    return table.concat(table.move({ ... }, 1, select("#", ...), #parts + 1, parts), "\0")
 end
 
@@ -76,8 +79,8 @@ local function trim(base)
    table.sort(entries, function(a, b)
       return a.status.modified < b.status.modified
    end)
-   for _, entry in ipairs(entries) do
-      if total <= limit() then
+   for i, entry in ipairs(entries) do
+      if total <= limit() and #entries - i < MAX_ENTRIES then
          break
       end
       os.remove(base .. "/" .. entry.name)
@@ -90,8 +93,8 @@ end
 ---@param value string
 function disk_cache.put(key, value)
    local base, path = folder(), path_of(key)
-   if base and path and files.make_folders(base) then
-      local content = HEADER .. string.pack("<s8s8i8", key, value, native.system.hash(value))
+   local content = HEADER .. string.pack("<s8s8i8", key, value, native.system.hash(value))
+   if base and path and #content <= limit() and files.make_folders(base) then
       files.replace(path, content, { durable = false })
       trim(base)
    end

@@ -8,39 +8,96 @@ local inline = {}
 ---@type table<string, true>
 inline.scripts = {}
 
+local NEIGHBOURS = 20
+local LEAST_EVIDENCE = 12 -- Characters that must match, the line's own counting double.
+
+---The longest stretch of a line around a column that stands in the script: the whole line, unless
+---`format` or `..` has put it together.
 ---@param line string
----@param script_line string?
----@return integer? # How far right the line stands in the script.
-local function find_shift(line, script_line)
-   local content = text.trim(line)
-   local at = script_line and content ~= "" and script_line:find(content, 1, true)
-   return at and at - line:find "%S" or nil
+---@param column integer
+---@param script string
+---@return string piece
+---@return integer first  Its column.
+local function find_piece(line, column, script)
+   local first, last = column, column - 1
+   for _, is_rightwards in ipairs { true, false } do
+      for _, step in ipairs { 64, 32, 16, 8, 4, 2, 1 } do
+         local from, to =
+            first - (is_rightwards and 0 or step), last + (is_rightwards and step or 0)
+         if from >= 1 and to <= #line and script:find(line:sub(from, to), 1, true) then
+            first, last = from, to
+         end
+      end
+   end
+   return line:sub(first, last), first
+end
+
+---@param line string
+---@param column integer?  Where to look first; else at both ends.
+---@param script string
+---@return string[]
+local function find_pieces(line, column, script)
+   local content, pieces = text.trim(line), {}
+   for _, anchor in ipairs { column or false, line:find "%S" or 1, #line + 1 } do
+      local piece = anchor and text.trim((find_piece(line, anchor, script))) or ""
+      if #piece >= 6 or piece == content and piece ~= "" then
+         pieces[#pieces + 1] = piece
+         if piece == content or anchor == column then
+            break
+         end
+      end
+   end
+   return pieces
 end
 
 ---The script line that best lines up with line `number`, judged by how much else then matches.
----That also places source that was put together with `format`, `gsub` or `..`.
 ---@param lines string[]
 ---@param number integer
----@param script string[]
+---@param column integer
+---@param script string
+---@param script_lines string[]
 ---@param near integer  Breaks ties.
 ---@return integer? line
 ---@return number score
-local function align(lines, number, script, near)
-   local best, best_score = nil, 0
-   for candidate = 1, #script do
-      local score = 0
-      for i = math.max(1, number - 20), math.min(#lines, number + 20) do
-         if find_shift(lines[i], script[candidate + i - number]) then
-            score = score + #text.trim(lines[i]) * (i == number and 100 or 1)
+local function align(lines, number, column, script, script_lines, near)
+   local scores, evidence = {}, {}
+   for i = math.max(1, number - NEIGHBOURS), math.min(#lines, number + NEIGHBOURS) do
+      local distance = math.abs(i - number)
+      for _, piece in ipairs(find_pieces(lines[i], i == number and column or nil, script)) do
+         for at, script_line in ipairs(script_lines) do
+            local candidate = at + number - i
+            if script_lines[candidate] and script_line:find(piece, 1, true) then
+               scores[candidate] = (scores[candidate] or 0) + #piece * 100 / (1 + 9 * distance)
+               evidence[candidate] = (evidence[candidate] or 0) + #piece * (i == number and 2 or 1)
+            end
          end
       end
-      score = score - math.abs(candidate - near) / (#script + 1)
-      if score > best_score then
-         best, best_score = candidate, score
+   end
+   local best, best_score = nil, 0
+   for candidate = 1, #script_lines do
+      if (evidence[candidate] or 0) >= LEAST_EVIDENCE then
+         local score = scores[candidate] - math.abs(candidate - near) / (#script_lines + 1) / 10
+         if score > best_score then
+            best, best_score = candidate, score
+         end
       end
    end
-   local MIN_MATCHED_CHARACTERS = 12
-   return best_score >= MIN_MATCHED_CHARACTERS and best or nil, best_score
+   return best, best_score
+end
+
+---@param line string
+---@param column integer
+---@param script_line string
+---@return integer? # The column of the same character in the script.
+local function find_column(line, column, script_line)
+   local content = text.trim(line)
+   local at = content ~= "" and script_line:find(content, 1, true)
+   if at then
+      return column + at - line:find "%S"
+   end
+   local piece, first = find_piece(line, column, script_line)
+   at = #piece >= 4 and script_line:find(piece, 1, true)
+   return at and at + column - first or nil
 end
 
 ---@param inclusion kiln.Inclusion
@@ -48,9 +105,8 @@ end
 ---@param column integer
 ---@return kiln.Place
 function inline.locate(inclusion, number, column)
-   local caller, lines =
-      inclusion.inline, --[[@as kiln.Caller]]
-      inclusion.unit.lines
+   local caller = inclusion.inline --[[@as kiln.Caller]]
+   local lines = inclusion.unit.lines
    local place =
       { path = caller.name, line = caller.line, column = column, content = lines[number] }
    local scripts, best_score = text.sorted_keys(inline.scripts), 0
@@ -58,12 +114,13 @@ function inline.locate(inclusion, number, column)
       table.insert(scripts, 1, caller.path)
    end
    for _, path in ipairs(scripts) do
-      local script = text.lines(files.read_source(path) or "")
-      local line, score = align(lines, number, script, caller.line)
+      local script = files.read_source(path) or ""
+      local script_lines = text.lines(script)
+      local line, score = align(lines, number, column, script, script_lines, caller.line)
       if line and score > best_score + 1 then
-         local shift = find_shift(lines[number], script[line])
-         place = { path = path, line = line, column = column + (shift or 0) }
-         place.content, best_score = shift and script[line] or lines[number], score
+         local in_script = find_column(lines[number], column, script_lines[line])
+         place = { path = path, line = line, column = in_script or column }
+         place.content, best_score = in_script and script_lines[line] or lines[number], score
       end
    end
    return place

@@ -29,7 +29,7 @@ end
 ---@param value string
 ---@return string?
 function recipes.check_define(name, value)
-   if type(name) ~= "string" or not name:gsub("%([%w_, ]*%)$", ""):find "^[%a_][%w_]*$" then
+   if type(name) ~= "string" or not name:gsub("%([%w_,. ]*%)$", ""):find "^[%a_][%w_]*$" then
       return ("%s cannot name a macro; use letters, digits and _"):format(errors.describe(name))
    end
    local _, unclosed = scan.mask(value)
@@ -44,6 +44,9 @@ end
 local function define_lines(who, given)
    local lines = {}
    for name, value in next, given do
+      if type(name) ~= "string" then
+         errors.raise("%s: defines go by name, as in { N = 4, FAST = true }", who)
+      end
       check.kind(who, ("define %s"):format(name), value, "number|string|boolean")
       -- False leaves the macro undefined, which both #if and #ifdef read as false.
       if value then
@@ -61,18 +64,53 @@ local function define_lines(who, given)
    return lines
 end
 
----Splits at spaces, except inside quotes.
+---Splits at spaces as a shell does: quotes group, and a backslash protects the next character.
+---@param who string
 ---@param options string
 ---@return string[]
-local function split_words(options)
-   local hidden = options:gsub("([\"'])(.-)%1", function(mark, inside)
-      return mark .. inside:gsub(" ", "\0") .. mark
-   end)
-   local words = {}
-   for word in hidden:gmatch "%S+" do
-      words[#words + 1] = word:gsub("\0", " ")
+local function split_words(who, options)
+   local words, word, quote = {}, nil, nil
+   for slash, character in (options .. " "):gmatch "(\\?)(.)" do
+      if slash ~= "" then
+         word = (word or "") .. (character:find "[%s\"'\\]" and "" or slash) .. character
+      elseif character == quote then
+         quote = nil
+      elseif not quote and character:find "[\"']" then
+         word, quote = word or "", character
+      elseif not quote and character:find "%s" then
+         words[#words + 1], word = word, nil
+      else
+         word = (word or "") .. character
+      end
+   end
+   if word then
+      errors.raise("%s: the options end inside a quote or after a backslash: %s", who, options)
    end
    return words
+end
+
+---Some drivers hand anything else to clang, where it may swallow the next option, write files,
+---or end the process.
+local OPTION_FORMS =
+   { "^%-cl%-[%w_=.,+-]+$", "^%-nv%-[%w_=.-]+$", "^%-W[%w=+-]+$", "^%-O[0-3s]$", "^%-[gw]$" }
+
+---@param who string
+---@param option string
+local function check_option(who, option)
+   local standard = option:match "^%-cl%-std=(.*)"
+   if standard and not standard:find "^CL%d%.%d$" and not standard:find "^CLC%+%+[%d.]*$" then
+      errors.raise("%s: '%s' names no version of OpenCL C; write it as -cl-std=CL1.2", who, option)
+   end
+   for _, form in ipairs(OPTION_FORMS) do
+      if option:find(form) then
+         return
+      end
+   end
+   errors.raise(
+      "%s: '%s' is no OpenCL compiler option; they look like -cl-fast-relaxed-math, -Werror or -DN=4",
+      who,
+      option
+   )
 end
 
 ---Moves `-I` and `-D` out of the compiler's options: drivers crash on some that Kiln can handle.
@@ -82,26 +120,21 @@ end
 ---@param folders string[]
 ---@return string
 local function sift_options(who, options, defines, folders)
-   local words, kept, i = type(options) == "string" and split_words(options) or options, {}, 1
+   local words, kept, i = type(options) == "string" and split_words(who, options) or options, {}, 1
    while i <= #words do
       check.kind(who, "a compiler option", words[i], "string")
-      local flag, value = words[i]:match "^%-([ID])(.*)"
+      local flag, value = words[i]:match "^%-([IDU])%s*(.*)"
       if value == "" then
          i = i + 1
          value = tostring(words[i] or errors.raise("%s: option -%s needs a value", who, flag))
       end
       if flag == "I" then
-         folders[#folders + 1] = value:gsub("^([\"'])(.*)%1$", "%2")
-      elseif flag == "D" then
+         folders[#folders + 1] = value
+      elseif flag then
          local name, content = value:match "^([^=]*)=(.*)"
-         defines[name or value] = content or true
-      elseif not words[i]:find "^%-[%w_=.,:+-]+$" then
-         errors.raise(
-            "%s: '%s' is no compiler option; they look like -cl-fast-relaxed-math",
-            who,
-            words[i]
-         )
+         defines[name or value] = flag == "D" and (content or true)
       else
+         check_option(who, words[i])
          kept[#kept + 1] = words[i]
       end
       i = i + 1

@@ -79,6 +79,25 @@ function scan.directives(masked)
    return list
 end
 
+---The bodies that a name is defined with: more than one if they are under `#if`.
+---@class kiln.Definitions
+---@field position integer  Of the first.
+---@field [integer] string
+
+---@param masked string
+---@return table<string, kiln.Definitions>
+function scan.functions(masked)
+   local found = {}
+   masked = masked:gsub("__attribute__%s*%b()", function(attribute)
+      return (" "):rep(#attribute)
+   end)
+   for position, name, body in masked:gmatch "%f[%w_]()([%a_][%w_]*)%s*%b()%s*(%b{})" do
+      found[name] = found[name] or { position = position }
+      table.insert(found[name], body)
+   end
+   return found
+end
+
 ---@param code string
 ---@param first integer
 ---@param last integer

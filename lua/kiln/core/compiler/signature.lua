@@ -15,6 +15,7 @@ local signatures = {}
 ---@field declared string  As the source has it: "global const float*".
 ---@field type_name string?  Of the value or what is pointed to; nil for void.
 ---@field type kiln.Type?
+---@field alias string?  The typedef that an image or sampler is declared with.
 ---@field read_only boolean?
 ---@field access string?  This and what follows, of an image.
 ---@field image_kind integer?
@@ -22,8 +23,9 @@ local signatures = {}
 
 ---@param kernel kiln.Kernel
 ---@param index integer
+---@param find_opaque fun(name: string): string?
 ---@return kiln.ParameterState
-local function read_parameter(kernel, index)
+local function read_parameter(kernel, index, find_opaque)
    local function ask(name)
       return errors.check(
          "build",
@@ -33,10 +35,22 @@ local function read_parameter(kernel, index)
       )
    end
    local spelling = scan.original_name(ask "type_name"):gsub("^__%a+_%a+ (image)", "%1")
+   local alias
+   if
+      spelling:find "^[%w_]+$"
+      and not (types.builtin(spelling) or image_formats.KINDS[spelling] or spelling == "sampler_t")
+   then
+      local opaque = find_opaque(spelling)
+      alias, spelling = opaque and spelling, opaque or spelling
+   end
    local space, access, qualifiers =
       ask "address_qualifier", ask "access_qualifier", ask "type_qualifier"
-   local parameter =
-      { name = scan.original_name(ask "name"), kind = "unsupported", declared = spelling }
+   local parameter = {
+      name = scan.original_name(ask "name"),
+      kind = "unsupported",
+      declared = spelling,
+      alias = alias,
+   }
 
    if image_formats.KINDS[spelling] then
       parameter.kind, parameter.image_kind = "image", image_formats.KINDS[spelling].code
@@ -50,14 +64,14 @@ local function read_parameter(kernel, index)
    elseif space == "private" then
       parameter.kind, parameter.type_name = "value", spelling
    else
-      local pointee = text.trim((spelling:gsub("%s*%*$", "")))
+      local pointee = text.trim((spelling:gsub("%s*%*$", ""):gsub("^__%a+ ", "")))
       local is_const = qualifiers.const and space ~= "constant"
       parameter.declared = ("%s %s%s*"):format(space, is_const and "const " or "", pointee)
       parameter.kind, parameter.read_only = space, qualifiers.const or space == "constant"
       -- Rows of an array, as in `float (*m)[4]`, are just its elements to the host.
       pointee = pointee:find "%*$" and "ulong"
          or text.trim((pointee:gsub("%s*[%[(][%d%[%]()* ]*$", "")))
-      parameter.type_name = pointee ~= "void" and pointee:gsub("^__%a+ ", "") or nil
+      parameter.type_name = pointee ~= "void" and pointee or nil
    end
    parameter.type = parameter.type_name and types.builtin(parameter.type_name)
    return parameter
@@ -66,14 +80,13 @@ end
 ---PixelClass in src/compute/memory.h.
 local PIXEL_CLASSES = { f = 1, h = 1, i = 2, ui = 4 }
 
----@param masked string
----@param kernel_name string
+---@param bodies string[]
 ---@param parameter_name string
 ---@return integer # How the kernel's own body reads and writes that image; 0 if it does not.
-local function find_pixel_classes(masked, kernel_name, parameter_name)
-   local classes = 0
-   for body in masked:gmatch("%f[%w_]" .. kernel_name .. "%s*%b()%s*(%b{})") do
-      for ending in body:gmatch("_image(%a+)%s*%(%s*" .. parameter_name .. "%s*,") do
+local function find_pixel_classes(bodies, parameter_name)
+   local classes, use = 0, "_image(%a+)%s*%(%s*" .. parameter_name:gsub("%p", "%%%0") .. "%s*,"
+   for _, body in ipairs(bodies) do
+      for ending in body:gmatch(use) do
          classes = classes | (PIXEL_CLASSES[ending] or 0)
       end
    end
@@ -81,22 +94,22 @@ local function find_pixel_classes(masked, kernel_name, parameter_name)
 end
 
 ---@param kernel kiln.Kernel
----@param code string
+---@param functions table<string, kiln.Definitions>
+---@param find_opaque fun(name: string): string?  The image or sampler type behind a typedef.
 ---@return string name
 ---@return kiln.ParameterState[] # Typedefs and structs still lack their `type`.
-function signatures.read(kernel, code)
+function signatures.read(kernel, functions, find_opaque)
    local function ask(name)
       return errors.check(
          "build",
          properties.query(properties.KERNEL[name], native.kernel.info, kernel)
       )
    end
-   local name, parameters, masked = scan.original_name(ask "function_name"), {}, nil
+   local name, parameters = scan.original_name(ask "function_name"), {}
    for index = 1, ask "num_args" do
-      local parameter = read_parameter(kernel, index)
+      local parameter = read_parameter(kernel, index, find_opaque)
       if parameter.kind == "image" then
-         masked = masked or scan.mask(code)
-         parameter.pixel_classes = find_pixel_classes(masked, name, parameter.name)
+         parameter.pixel_classes = find_pixel_classes(functions[name] or {}, parameter.name)
       end
       parameters[index] = parameter
    end

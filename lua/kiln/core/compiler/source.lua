@@ -1,18 +1,20 @@
 -- Pastes includes into one text and remembers where each line came from. Drivers cannot be
 -- trusted with `-I` or `#line`. Kiln does not evaluate `#if`: it pastes everything that might be
 -- included, puts an `#error` where that fails, and lets the driver's preprocessor decide.
+local IncludeMacros = require "kiln.core.compiler.include_macros"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local scan = require "kiln.core.compiler.scan"
+local search = require "kiln.core.compiler.include_search"
 local text = require "kiln.core.text"
 local units = require "kiln.core.compiler.unit"
 
 local sources = {}
 
-local MAX_DEPTH = 64
-local MAX_REENTRIES = 3 -- Enough for a file that includes itself to stamp out templates.
 local MAX_LINES = 1000000
+local MAX_BYTES = 64 << 20
+local MAX_INCLUDES = 20000
 
 ---One pasting of a file.
 ---@class kiln.Inclusion
@@ -28,7 +30,7 @@ local MAX_LINES = 1000000
 ---@field inclusion kiln.Inclusion
 ---@field line integer
 ---@field column integer
----@field message string
+---@field message string|fun(): string  A function if it is slow to work out.
 
 ---@class kiln.Source
 ---@field text string
@@ -42,12 +44,15 @@ local MAX_LINES = 1000000
 ---@class kiln.Resolver
 ---@field source kiln.Source
 ---@field include_folders string[]
----@field options string
 ---@field units table<string, kiln.Unit>  By identity.
----@field macros table<string, table<string, true>>  Every definition seen so far.
+---@field macros kiln.IncludeMacros
+---@field bytes integer  Pasted so far.
+---@field includes integer  Followed so far.
 ---@field undefined table<string, true>
 ---@field guard_owners table<string, string>
 ---@field once_macros table<string, string>
+---@field once_count integer
+---@field pasting table<string, true>
 ---@field scopes { is_open: boolean }[]  The conditional branches around the current line.
 ---@field settled table<string, { is_open: boolean }>  Where a file has made itself skippable.
 local Resolver = {}
@@ -71,6 +76,18 @@ local function problem_at(inclusion, position, message)
    return { inclusion = inclusion, line = line, column = column, message = message }
 end
 
+---Costs only the directive's length, for there may be thousands under a false `#if`.
+---@param inclusion kiln.Inclusion
+---@param directive kiln.LineDirective
+---@param message string|fun(): string
+---@return kiln.SourceProblem
+local function problem_in(inclusion, directive, message)
+   local code = inclusion.unit.code:sub(directive.first, directive.last)
+   local line, column = scan.line_at(code, directive.rest_at - directive.first + 1)
+   line = line + directive.first_line - 1
+   return { inclusion = inclusion, line = line, column = column, message = message }
+end
+
 ---Reports a problem if, and only if, the preprocessor reaches this line.
 ---@param problem kiln.SourceProblem
 function Resolver:emit_problem(problem)
@@ -80,88 +97,21 @@ function Resolver:emit_problem(problem)
 end
 
 ---@param inclusion kiln.Inclusion
----@param spelling string  With its quotes or angle brackets.
----@return string? path
----@return string[] folders  That were searched.
-function Resolver:search(inclusion, spelling)
-   local folders = spelling:sub(1, 1) == '"' and { inclusion.folder } or {}
-   table.move(self.include_folders, 1, #self.include_folders, #folders + 1, folders)
-   for _, folder in ipairs(folders) do
-      local path = paths.join(folder, spelling:sub(2, -2))
-      files.depend_on(path, "kernel")
-      local status = native.file.status(path)
-      if status and status.kind == "file" then
-         return path, folders
-      end
-   end
-   return nil, folders
-end
-
----@param words string
----@return string?
-local function literal_name(words)
-   return words:match '^"[^"]+"' or words:match "^<[^>]+>"
-end
-
----@param inclusion kiln.Inclusion
----@param directive kiln.Directive
----@return string? spelling
-function Resolver:included_name(inclusion, directive)
-   local literal = literal_name(inclusion.unit.code:sub(directive.rest_at, directive.last))
-   local macro = directive.rest:match "^([%w_]+)%s*$"
-   if macro == "__FILE__" and not inclusion.inline then
-      return '"' .. paths.name(inclusion.path) .. '"'
-   end
-   local definitions = text.sorted_keys(self.macros[macro] or {})
-   return literal or #definitions == 1 and literal_name(definitions[1]) or nil
-end
-
----@param spelling string
----@param folders string[]
----@return string
-local function explain_missing(spelling, folders)
-   local name = spelling:sub(2, -2)
-   local suggestion = #folders > 0 and files.suggest(paths.join(folders[1], name)) or ""
-   if suggestion == "" then
-      local searched = #folders > 0 and " in " .. text.list(folders, "or") or ""
-      suggestion = searched .. "; add its folder with -I or the `include` option"
-   end
-   return ("'%s' file not found%s"):format(name, suggestion)
-end
-
----@param child kiln.Inclusion
----@return string? # Why it must not be pasted.
-local function check_nesting(child)
-   local depth, repeats, cycle = 0, 0, { child.path }
-   local ancestor = child.parent
-   while ancestor do
-      depth = depth + 1
-      if repeats == 0 then
-         table.insert(cycle, 1, ancestor.path)
-      end
-      repeats = repeats + (ancestor.identity == child.identity and 1 or 0)
-      ancestor = ancestor.parent
-   end
-   if repeats >= MAX_REENTRIES then
-      return ("include cycle: %s; add #pragma once to these files"):format(
-         table.concat(cycle, " -> ")
-      )
-   elseif depth > MAX_DEPTH then
-      return ("includes are nested more than %d deep"):format(MAX_DEPTH)
-   end
-end
-
----@param inclusion kiln.Inclusion
 ---@param directive kiln.LineDirective
----@return string? failure
-function Resolver:include(inclusion, directive)
-   local spelling = self:included_name(inclusion, directive)
-   if not spelling then
-      return '#include needs "FILE", <FILE>, or a macro that is defined once as one of those'
+---@param spelling string
+---@return string|(fun(): string)|nil failure
+function Resolver:include_file(inclusion, directive, spelling)
+   self.includes = self.includes + 1
+   if self.includes > MAX_INCLUDES then
+      local message = "the program passes the limit of %d includes; do its headers lack guards?"
+      self.source.fatal = problem_in(inclusion, directive, message:format(MAX_INCLUDES))
+      return nil
    end
-   local path, folders = self:search(inclusion, spelling)
+   local path, folders = search.find(inclusion, spelling, self.include_folders)
    if not path then
-      return explain_missing(spelling, folders)
+      return function()
+         return search.explain_missing(spelling, folders)
+      end
    end
    local identity = native.file.real_path(path) or path
    if not self.units[identity] then
@@ -173,16 +123,67 @@ function Resolver:include(inclusion, directive)
    end
    local unit, settled = self.units[identity], self.settled[identity]
    -- Leaving out what is sure to be guarded out keeps a web of headers from growing exponentially.
-   if settled and settled.is_open and not self.undefined[unit.guard] then
+   local is_inside_guard = unit.guard and self.pasting[identity]
+   if (settled and settled.is_open or is_inside_guard) and not self.undefined[unit.guard] then
       return nil
    end
    local child = { path = path, folder = paths.folder(path), identity = identity, unit = unit }
    child.parent, child.parent_line = inclusion, directive.first_line
-   local failure = check_nesting(child)
-   if not failure then
-      self:paste(child)
+   local failure = search.check_nesting(child)
+   if failure then
+      return failure
    end
-   return failure
+   -- Testing the file's own guard around the #include is no condition at all.
+   local is_redundant = directive.outer_guard
+      and directive.outer_guard == unit.guard
+      and IncludeMacros.literal(directive.rest)
+      and self:owns_guard(child)
+   local lifted = is_redundant and table.remove(self.scopes)
+   self:paste(child)
+   self.scopes[#self.scopes + 1] = lifted or nil
+end
+
+---@param name string  Of a directive.
+function Resolver:track_scope(name)
+   local scopes = self.scopes
+   if name == "endif" or units.SWITCHES[name] then
+      table.remove(scopes).is_open = false
+   end
+   if units.OPENS[name] or units.SWITCHES[name] then
+      scopes[#scopes + 1] = { is_open = true }
+   end
+end
+
+local NO_NAME = '#include needs "FILE", <FILE>, or a macro that is defined as one of those'
+
+---@param inclusion kiln.Inclusion
+---@param directive kiln.LineDirective
+function Resolver:include(inclusion, directive)
+   local function follow(spelling)
+      local failure = not spelling and NO_NAME or self:include_file(inclusion, directive, spelling)
+      if failure then
+         self:emit_problem(problem_in(inclusion, directive, failure))
+      end
+   end
+   local function branch(name, condition)
+      self:emit(inclusion, directive.first_line, ("#%s %s"):format(name, condition or ""))
+      self:track_scope(name)
+   end
+   local words = text.trim(directive.rest)
+   if words == "__FILE__" and not inclusion.inline then
+      return follow('"' .. paths.name(inclusion.path) .. '"')
+   elseif not words:find "^[%w_]+$" then
+      local unmasked = inclusion.unit.code:sub(directive.rest_at, directive.last)
+      return follow(IncludeMacros.literal(unmasked) or self.macros:stringified(words))
+   end
+   branch("if", "0")
+   for _, candidate in ipairs(self.macros:candidates(words)) do
+      branch("elif", candidate.condition)
+      follow(candidate.spelling)
+   end
+   branch "else"
+   follow(nil)
+   branch "endif"
 end
 
 ---Whether the guard can be false only because this very file has been pasted before.
@@ -190,27 +191,33 @@ end
 ---@return boolean
 function Resolver:owns_guard(inclusion)
    local guard = inclusion.unit.guard
-   if guard and not self.macros[guard] and not self.options:find(guard, 1, true) then
+   if not guard or self.undefined[guard] then
+      return false
+   elseif not self.macros.definitions[guard] then
       self.guard_owners[guard] = inclusion.identity
    end
-   return guard ~= nil and self.guard_owners[guard] == inclusion.identity
+   return self.guard_owners[guard] == inclusion.identity
 end
 
----@param directive kiln.Directive
-function Resolver:track(directive)
-   local name, scopes = directive.name, self.scopes
-   if name == "endif" or units.SWITCHES[name] then
-      table.remove(scopes).is_open = false
-   end
-   if units.OPENS[name] or units.SWITCHES[name] then
-      scopes[#scopes + 1] = { is_open = true }
-   end
-   local macro, value = directive.rest:match "^([%w_]+)(.*)"
-   if macro and name == "define" then
-      self.macros[macro] = self.macros[macro] or {}
-      self.macros[macro][text.trim(value)] = true
-   elseif macro and name == "undef" then
+---@param inclusion kiln.Inclusion
+---@param directive kiln.LineDirective
+function Resolver:track_macro(inclusion, directive)
+   local macro, definition = directive.rest:match "^([%w_]+)(.*)"
+   local is_define = directive.name == "define"
+   if not macro or not is_define and directive.name ~= "undef" then
+      return
+   elseif not is_define then
       self.undefined[macro] = true
+   elseif self.guard_owners[macro] ~= inclusion.identity then
+      self.guard_owners[macro] = nil
+   end
+   if definition:find '^%s*["<]' then -- Masking changes brackets in a file's name.
+      local start = directive.rest_at + #macro + definition:find "%S" - 1
+      local spelling = IncludeMacros.literal(inclusion.unit.code:sub(start, directive.last))
+      definition = spelling and " " .. spelling or definition
+   end
+   for _, line in ipairs(self.macros:note(macro, is_define and definition or nil)) do
+      self:emit(inclusion, directive.first_line, line)
    end
 end
 
@@ -220,10 +227,7 @@ end
 function Resolver:rewrite(inclusion, directive)
    local line = directive.first_line
    if directive.name == "include" then
-      local failure = self:include(inclusion, directive)
-      if failure then
-         self:emit_problem(problem_at(inclusion, directive.rest_at, failure))
-      end
+      self:include(inclusion, directive)
    elseif units.is_once(directive) then
       self:emit(inclusion, line, "#define " .. self.once_macros[inclusion.identity])
       self.settled[inclusion.identity] = self.scopes[#self.scopes]
@@ -231,7 +235,7 @@ function Resolver:rewrite(inclusion, directive)
       local condition = directive.rest:gsub(
          '__has_include%s*%(%s*(["<].-[">])%s*%)',
          function(spelling)
-            return self:search(inclusion, spelling) and "1" or "0"
+            return search.find(inclusion, spelling, self.include_folders) and "1" or "0"
          end
       )
       self:emit(inclusion, line, ("#%s %s"):format(directive.name, condition))
@@ -244,20 +248,28 @@ end
 ---@param inclusion kiln.Inclusion
 function Resolver:paste(inclusion)
    local unit, identity, source = inclusion.unit, inclusion.identity, self.source
-   if #source.lines + #unit.lines > MAX_LINES then
-      local message =
-         "with its includes the program passes the limit of %d lines; do they lack guards?"
-      source.fatal = source.fatal or problem_at(inclusion, 1, message:format(MAX_LINES))
+   self.bytes = self.bytes + #unit.code
+   if #source.lines + #unit.lines > MAX_LINES or self.bytes > MAX_BYTES then
+      local message = "with its includes the program passes the limit of %d lines or %s"
+      source.fatal = problem_at(inclusion, 1, message:format(MAX_LINES, text.bytes(MAX_BYTES)))
    end
    if source.fatal then
       return
    elseif unit.problem then
       return self:emit_problem(problem_at(inclusion, unit.problem.position, unit.problem.message))
    end
+   -- A file that is still being pasted may be skipped before it has included anything.
+   local is_reentry = self.pasting[identity]
+   self.pasting[identity] = true
    if unit.has_once then
-      self.once_macros[identity] = self.once_macros[identity]
-         or "KILN_ONCE_" .. #text.sorted_keys(self.once_macros)
+      if not self.once_macros[identity] then
+         self.once_count = self.once_count + 1
+         self.once_macros[identity] = "KILN_ONCE_" .. self.once_count
+      end
       self:emit(inclusion, 1, "#ifndef " .. self.once_macros[identity])
+   end
+   if is_reentry then
+      self:track_scope "if"
    end
    local owns_guard = self:owns_guard(inclusion)
    if owns_guard then
@@ -273,9 +285,12 @@ function Resolver:paste(inclusion)
    end
    for _, directive in ipairs(unit.directives) do
       copy_through(directive.first_line - 1)
-      if not (owns_guard and directive.depth == 0) then
-         self:track(directive)
+      if source.fatal then
+         return
+      elseif not (owns_guard and directive.depth == 0) then
+         self:track_scope(directive.name)
       end
+      self:track_macro(inclusion, directive)
       if self:rewrite(inclusion, directive) then
          next_line = directive.last_line + 1
       end
@@ -287,6 +302,10 @@ function Resolver:paste(inclusion)
    if unit.has_once then
       self:emit(inclusion, #unit.lines, "#endif")
    end
+   if is_reentry and not source.fatal then
+      self:track_scope "endif"
+   end
+   self.pasting[identity] = is_reentry
 end
 
 ---@class kiln.Recipe
@@ -317,12 +336,15 @@ function sources.resolve(recipe)
    local resolver = setmetatable({
       source = source,
       include_folders = recipe.include_folders,
-      options = recipe.options,
       units = { [main.identity] = main.unit },
-      macros = {},
+      macros = IncludeMacros.new(),
+      bytes = 0,
+      includes = 0,
       undefined = {},
       guard_owners = {},
       once_macros = {},
+      once_count = 0,
+      pasting = {},
       scopes = { { is_open = true } },
       settled = {},
    }, Resolver)
@@ -331,41 +353,8 @@ function sources.resolve(recipe)
       resolver:paste { path = "<defines>", folder = ".", identity = "<defines>", unit = unit }
    end
    resolver:paste(main)
-   source.text = table.concat(source.lines, "\n") .. "\n"
+   source.text = source.fatal and "" or table.concat(source.lines, "\n") .. "\n"
    return source
-end
-
----@param path string
----@return string # A C string literal.
-local function quote(path)
-   return '"'
-      .. path:gsub('[%c"\\?]', function(character)
-         return ("\\%03o"):format(character:byte())
-      end)
-      .. '"'
-end
-
----The text with `#line` directives, if it asks for `__LINE__` or `__FILE__`. Drivers disagree
----about how to report errors in such a text, so diagnostics never come from it.
----@param source kiln.Source
----@return string?
-function sources.numbered_text(source)
-   if not source.text:find("__LINE__", 1, true) and not source.text:find("__FILE__", 1, true) then
-      return nil
-   end
-   local starts, line, counted = { [1] = true }, 1, 0
-   for after in scan.mask(source.text):gmatch "\n()" do
-      line = line + scan.count_newlines(source.text, counted + 1, after - 1)
-      starts[line], counted = true, after - 1
-   end
-   -- Before every logical line, because a false #if would hide an occasional one.
-   local parts = {}
-   for i, content in ipairs(source.lines) do
-      local mark = starts[i]
-         and ("#line %d %s\n"):format(source.numbers[i], quote(source.inclusions[i].path))
-      parts[i] = (mark or "") .. content
-   end
-   return table.concat(parts, "\n") .. "\n"
 end
 
 return sources

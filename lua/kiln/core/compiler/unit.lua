@@ -9,6 +9,7 @@ local units = {}
 ---@field first_line integer
 ---@field last_line integer
 ---@field depth integer  Conditionals open around it, not counting one that it opens or closes.
+---@field outer_guard string?  Of an `#include` that stands alone in `#ifndef THIS`.
 
 ---@class kiln.Unit
 ---@field code string
@@ -25,11 +26,18 @@ units.SWITCHES = { ["else"] = true, elif = true, elifdef = true, elifndef = true
 ---@param masked string
 ---@return string?
 local function find_guard(unit, masked)
-   local list = unit.directives
+   local list, code_from = {}, 1
+   for _, directive in ipairs(unit.directives) do
+      if not units.is_once(directive) then
+         list[#list + 1] = directive
+      elseif #list == 0 and not masked:sub(code_from, directive.first - 1):find "%S" then
+         code_from = directive.last + 1
+      end
+   end
    local first, second, last = list[1], list[2], list[#list]
    if #list < 3 or last.name ~= "endif" or second.name ~= "define" then
       return nil
-   elseif masked:sub(1, first.first - 1):find "%S" or masked:find("%S", last.last + 1) then
+   elseif masked:sub(code_from, first.first - 1):find "%S" or masked:find("%S", last.last + 1) then
       return nil
    end
    for i = 2, #list - 1 do
@@ -45,8 +53,17 @@ end
 ---@param unit kiln.Unit
 local function number_directives(unit)
    local open, line, counted = {}, 1, 0
-   for _, directive in ipairs(unit.directives) do
-      local name = directive.name
+   for i, directive in ipairs(unit.directives) do
+      local name, before, after = directive.name, unit.directives[i - 1], unit.directives[i + 1]
+      if
+         name == "include"
+         and before
+         and before.name == "ifndef"
+         and after
+         and after.name == "endif"
+      then
+         directive.outer_guard = before.rest:match "^[%w_]+"
+      end
       directive.first_line = line + scan.count_newlines(unit.code, counted + 1, directive.first - 1)
       line = directive.first_line + scan.count_newlines(unit.code, directive.first, directive.last)
       directive.last_line, counted = line, directive.last
