@@ -6,9 +6,29 @@ for name, bench in pairs(require "bench.window") do
    benches[name] = bench
 end
 
-local DEFAULT = { "start", "launch", "transfer", "npy", "allocation", "reload", "frame", "ui", "response", "idle" }
+local DEFAULT = {
+   "start",
+   "launch",
+   "transfer",
+   "npy",
+   "allocation",
+   "reload",
+   "frame",
+   "ui",
+   "response",
+   "idle",
+}
 
-print(("%s (%s, driver %s)"):format(kiln.device().name, kiln.device().platform.name, kiln.device().driver_version))
+print(
+   ("%s (%s, driver %s)"):format(
+      kiln.device().name,
+      kiln.device().platform.name,
+      kiln.device().driver_version
+   )
+)
 for _, name in ipairs(#arg > 0 and arg or DEFAULT) do
-   assert(benches[name], ("no benchmark '%s'; use reloads, %s"):format(name, table.concat(DEFAULT, ", ")))()
+   assert(
+      benches[name],
+      ("no benchmark '%s'; use reloads, %s"):format(name, table.concat(DEFAULT, ", "))
+   )()
 end

@@ -6,12 +6,9 @@ local file, counts_path = ...
 local suite = dofile(file)
 
 local runner = luaunit.LuaUnit.new()
-runner:runSuiteByInstances(
-   { { "suite", suite } },
-   "--verbose",
-   "--pattern",
-   os.getenv "KILN_TEST_ONLY" or "."
-)
+runner.verbosity = luaunit.VERBOSITY_VERBOSE
+runner.patternIncludeFilter = { os.getenv "KILN_TEST_ONLY" }
+runner:runSuiteByInstances { { "suite", suite } }
 local result = runner.result
 
 local counts <close> = assert(io.open(counts_path, "w"))

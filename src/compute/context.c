@@ -64,6 +64,8 @@ void context_release(Context *context) {
         opencl_warn(queue_drain(context->default_queue.handle), "clFinish");
         OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
     }
+    if (context->svm_count > 0)
+        clSVMFree(context->handle, context->svm_pointers[0]);
     if (context->handle)
         OPENCL_CLEANUP(clReleaseContext, context->handle);
     free(context->svm_pointers);

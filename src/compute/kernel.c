@@ -28,9 +28,23 @@ static bool query(Kernel *kernel, Error *error) {
                   sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
 }
 
+// See lua/kiln/core/compiler/padding.lua.
+static bool hide_padding(cl_kernel handle, cl_uint *count, Error *error) {
+    static const char PADDING[] = "kiln_unused";
+    char name[sizeof PADDING] = "";
+    // A longer name does not fit, which the driver reports as an error.
+    if (*count != 1 ||
+        clGetKernelArgInfo(handle, 0, CL_KERNEL_ARG_NAME, sizeof name, name, NULL) != CL_SUCCESS ||
+        memcmp(name, PADDING, sizeof name) != 0)
+        return true;
+    *count = 0;
+    return OPENCL(error, clSetKernelArg, handle, 0, sizeof(cl_int), &(cl_int){0});
+}
+
 Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     cl_uint count = 0;
-    if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
+    if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) ||
+        !hide_padding(handle, &count, error))
         return NULL;
     Kernel *kernel = allocate(sizeof *kernel + count * sizeof(Parameter), error);
     if (!kernel || !OPENCL(error, clRetainKernel, handle)) {

@@ -100,13 +100,9 @@ LaunchVerdict launch_check(const Kernel *kernel, Range *range) {
 
 static bool declare_svm(Kernel *kernel, Error *error) {
     const Context *context = kernel->context;
-    if (context->svm_count > 0) {
-        cl_int status =
-            clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                context->svm_count * sizeof(void *), context->svm_pointers);
-        if (!opencl_check(status, "clSetKernelExecInfo", error))
-            return false;
-    }
+    if (!OPENCL(error, clSetKernelExecInfo, kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                context->svm_count * sizeof(void *), context->svm_pointers))
+        return false;
     kernel->svm_generation = context->svm_generation;
     return true;
 }

@@ -38,18 +38,27 @@ static Memory *describe_root(Context *context, const MemoryLayout *layout, Error
     return memory;
 }
 
-static bool allocate_svm(Memory *memory, size_t size, Error *error) {
-    Context *context = memory->context;
+// NULL if there is no room.
+static void *add_svm_pointer(Context *context, size_t size) {
     void **pointers = realloc(context->svm_pointers, (context->svm_count + 1) * sizeof *pointers);
-    if (pointers) {
-        context->svm_pointers = pointers;
-        memory->svm = clSVMAlloc(context->handle, CL_MEM_READ_WRITE, size, 0);
+    if (!pointers)
+        return NULL;
+    context->svm_pointers = pointers;
+    void *svm = clSVMAlloc(context->handle, CL_MEM_READ_WRITE, size, 0);
+    if (svm) {
+        context->svm_pointers[context->svm_count++] = svm;
+        context->svm_generation++;
     }
-    if (!memory->svm)
-        return opencl_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", error);
-    context->svm_pointers[context->svm_count++] = memory->svm;
-    context->svm_generation++;
-    return true;
+    return svm;
+}
+
+static bool allocate_svm(Memory *memory, size_t size, Error *error) {
+    // NVIDIA refuses a kernel whose list holds a freed pointer, and no list can be made empty. So
+    // the first entry is one that lasts as long as the context.
+    Context *context = memory->context;
+    if (context->svm_count > 0 || add_svm_pointer(context, sizeof(cl_ulong)))
+        memory->svm = add_svm_pointer(context, size);
+    return memory->svm || opencl_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", error);
 }
 
 static void free_svm(Memory *memory) {

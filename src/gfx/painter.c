@@ -116,10 +116,8 @@ void painter_begin(Painter *painter, int width, int height, uint32_t background)
     painter->height = height;
     painter->vertex_count = 0;
     glViewport(0, 0, width, height);
-    glDisable(GL_SCISSOR_TEST);
     glClearColor(channel(background, 24), channel(background, 16), channel(background, 8), 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    glEnable(GL_SCISSOR_TEST);
     // The window's own alpha stays 1, or a compositor would show the desktop through text.
     glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     painter_clip(painter, (Rect){0, 0, (float)width, (float)height});
@@ -144,11 +142,9 @@ void painter_flush(Painter *painter) {
     draw(painter, painter->shape_program, painter->atlas.texture, false);
 }
 
+// Shapes are cut to the clip as they are added, so the whole UI is one draw call.
 void painter_clip(Painter *painter, Rect area) {
-    painter_flush(painter);
     painter->clip = area;
-    glScissor((GLint)area.x, painter->height - (GLint)(area.y + area.height),
-              (GLsizei)fmaxf(area.width, 0), (GLsizei)fmaxf(area.height, 0));
 }
 
 // Corners: top left, top right, bottom left, bottom right.
@@ -162,21 +158,23 @@ static void add_quad(Painter *painter, const Vertex corners[4]) {
 
 // Fills `area`, with (u, v) running over `uv`; `style` gives the rest of each vertex.
 static void add_box(Painter *painter, Rect area, Rect uv, Vertex style, uint32_t right_color) {
+    const Rect clip = painter->clip;
+    float xs[2] = {fmaxf(area.x, clip.x), fminf(area.x + area.width, clip.x + clip.width)};
+    float ys[2] = {fmaxf(area.y, clip.y), fminf(area.y + area.height, clip.y + clip.height)};
+    if (!(xs[0] < xs[1] && ys[0] < ys[1]))
+        return;
     Vertex corners[4] = {style, style, style, style};
     for (int i = 0; i < 4; i++) {
-        float across = (float)(i & 1), down = (float)(i >> 1);
-        corners[i].x = area.x + across * area.width;
-        corners[i].y = area.y + down * area.height;
-        corners[i].u = uv.x + across * uv.width;
-        corners[i].v = uv.y + down * uv.height;
+        corners[i].x = xs[i & 1];
+        corners[i].y = ys[i >> 1];
+        corners[i].u = uv.x + (corners[i].x - area.x) * (uv.width / area.width);
+        corners[i].v = uv.y + (corners[i].y - area.y) * (uv.height / area.height);
     }
     corners[1].color = corners[3].color = right_color;
     add_quad(painter, corners);
 }
 
 void painter_rect(Painter *painter, Rect area, float radius, uint32_t left, uint32_t right) {
-    if (!(area.width > 0 && area.height > 0))
-        return;
     Vertex style = {.half_width = area.width / 2, .half_height = area.height / 2, .color = left};
     style.radius = fminf(radius, fminf(style.half_width, style.half_height));
     Rect uv = {-style.half_width, -style.half_height, area.width, area.height};
@@ -185,6 +183,10 @@ void painter_rect(Painter *painter, Rect area, float radius, uint32_t left, uint
 
 void painter_line(Painter *painter, float x0, float y0, float x1, float y1, float thickness,
                   uint32_t color) {
+    const Rect clip = painter->clip;
+    if (fminf(x0, x1) < clip.x || fmaxf(x0, x1) > clip.x + clip.width || fminf(y0, y1) < clip.y ||
+        fmaxf(y0, y1) > clip.y + clip.height)
+        return;
     float length = hypotf(x1 - x0, y1 - y0), radius = thickness / 2;
     float along_x = length > 0 ? (x1 - x0) / length : 1,
           along_y = length > 0 ? (y1 - y0) / length : 0;
@@ -224,24 +226,14 @@ float painter_text(Painter *painter, Font *font, const char *text, size_t length
         }
         Rect uv = {(float)glyph->x, (float)glyph->y, (float)glyph->width, (float)glyph->height};
         Rect area = {pen + (float)glyph->left, baseline - (float)glyph->top, uv.width, uv.height};
-        if (glyph->width > 0)
-            add_box(painter, area, uv, (Vertex){.color = color}, color);
+        add_box(painter, area, uv, (Vertex){.color = color}, color);
     }
     return x;
 }
 
 void painter_picture(Painter *painter, GLuint texture, Rect area, bool smooth) {
-    // Cut to the clip here: deep zoom gives coordinates that the rasteriser would round badly.
-    const Rect clip = painter->clip;
-    Rect part = {.x = fmaxf(area.x, clip.x), .y = fmaxf(area.y, clip.y)};
-    part.width = fminf(area.x + area.width, clip.x + clip.width) - part.x;
-    part.height = fminf(area.y + area.height, clip.y + clip.height) - part.y;
-    if (!(part.width > 0 && part.height > 0))
-        return;
-    Rect uv = {(part.x - area.x) / area.width, (part.y - area.y) / area.height,
-               part.width / area.width, part.height / area.height};
     painter_flush(painter);
-    add_box(painter, part, uv, (Vertex){0}, 0);
+    add_box(painter, area, (Rect){0, 0, 1, 1}, (Vertex){0}, 0);
     glDisable(GL_BLEND);
     draw(painter, painter->picture_program, texture, smooth);
 }

@@ -20,6 +20,8 @@ void painter_clip(Painter *painter, Rect area);
 
 // The colour runs from `left` to `right`.
 void painter_rect(Painter *painter, Rect area, float radius, uint32_t left, uint32_t right);
+
+// For short strokes: one that leaves the clip is not drawn at all.
 void painter_line(Painter *painter, float x0, float y0, float x1, float y1, float thickness,
                   uint32_t color);
 

@@ -42,12 +42,17 @@ function benches.start()
          local x, y = kiln.buffer("float", { 1, 2, 3 }), kiln.buffer("float", 3)
          saxpy(3, 2, x, y, 3)
          print(table.unpack(y:read()))]],
-      ["main.py"] = PY_SAXPY .. [[
+      ["main.py"] = PY_SAXPY
+         .. [[
 x, y = arrays.to_device(queue, np.float32([1, 2, 3])), arrays.to_device(queue, np.float32([0, 0, 0]))
 saxpy(queue, (3,), None, 2, x.data, y.data, 3)
 print(*y.get(), sep="\t", flush=True)]],
    }
-   local commands = { { Sandbox.KILN, "run", "main.lua" }, { PLAIN, "start" }, has_python and { PYTHON, "main.py" } or nil }
+   local commands = {
+      { Sandbox.KILN, "run", "main.lua" },
+      { PLAIN, "start" },
+      has_python and { PYTHON, "main.py" } or nil,
+   }
    local times = { {}, {}, {} }
    for round = -2, 15 do
       for i, command in ipairs(commands) do
@@ -58,7 +63,13 @@ print(*y.get(), sep="\t", flush=True)]],
       end
    end
    local ours, plain = median(times[1]), median(times[2])
-   row("warm start to first result", "%.1f ms, C %.1f ms: %.2fx (target 1.15x)", ours * 1e3, plain * 1e3, ours / plain)
+   row(
+      "warm start to first result",
+      "%.1f ms, C %.1f ms: %.2fx (target 1.15x)",
+      ours * 1e3,
+      plain * 1e3,
+      ours / plain
+   )
    if has_python then
       row("  PyOpenCL", "%.1f ms: %.2fx", median(times[3]) * 1e3, median(times[3]) / plain)
    end
@@ -66,7 +77,8 @@ end
 
 function benches.launch()
    local ours, plain, python = contest({
-      ["main.lua"] = SAXPY .. [[
+      ["main.lua"] = SAXPY
+         .. [[
          local x, y = kiln.buffer("float", 64), kiln.buffer("float", 64)
          local forms = {
             positional = function() for i = 1, 5000 do saxpy(64, i, x, y, 64) end end,
@@ -97,18 +109,37 @@ for round in range(6):
    local c = median(plain.positional)
    for _, form in ipairs { { "positional", 1.05 }, { "named", 1.15 } } do
       local time = median(ours[form[1]])
-      row(form[1] .. " launch", "%.2f us, C %.2f us: %.3fx (GPU target %.2fx)", time * 1e6, c * 1e6, time / c, form[2])
+      row(
+         form[1] .. " launch",
+         "%.2f us, C %.2f us: %.3fx (GPU target %.2fx)",
+         time * 1e6,
+         c * 1e6,
+         time / c,
+         form[2]
+      )
    end
    row("  Lua bytes in 5000 positional", "%.0f (target 0)", median(ours.garbage))
    if has_python then
-      row("  PyOpenCL", "%.2f us: %.2fx", median(python.positional) * 1e6, median(python.positional) / c)
+      row(
+         "  PyOpenCL",
+         "%.2f us: %.2fx",
+         median(python.positional) * 1e6,
+         median(python.positional) / c
+      )
    end
 end
 
 local function rate_row(name, gibibytes, ours, plain, python)
    local format = "%.2f GiB/s, C %.2f: %.0f%% (target 95%%)"
    local peer = python and (", PyOpenCL %.2f"):format(gibibytes / median(python)) or ""
-   row(name, format .. "%s", gibibytes / median(ours), gibibytes / median(plain), 100 * median(plain) / median(ours), peer)
+   row(
+      name,
+      format .. "%s",
+      gibibytes / median(ours),
+      gibibytes / median(plain),
+      100 * median(plain) / median(ours),
+      peer
+   )
 end
 
 function benches.transfer()
@@ -185,7 +216,12 @@ function benches.allocation()
          print("buffers", most / (1 << 20))]],
    }
    local peaks = measure.run(sandbox, { Sandbox.KILN, "run", "main.lua" })
-   row("2000 unreleased 64 MiB buffers", "peak %.0f MiB on the host, %.0f MiB in buffers (target 2048)", peaks.host[1], peaks.buffers[1])
+   row(
+      "2000 unreleased 64 MiB buffers",
+      "peak %.0f MiB on the host, %.0f MiB in buffers (target 2048)",
+      peaks.host[1],
+      peaks.buffers[1]
+   )
 end
 
 return benches

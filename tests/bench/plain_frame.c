@@ -32,8 +32,8 @@ static void fill(const Setup *setup, cl_kernel kernel, cl_mem image, int frame) 
 // "direct" writes the texture itself. "frame" keeps the kernel's own image, as a script does.
 static void share(const Setup *setup, cl_kernel kernel, cl_mem image, GLuint texture) {
     cl_int status;
-    cl_mem shared =
-        clCreateFromGLTexture(setup->context, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0, texture, &status);
+    cl_mem shared = clCreateFromGLTexture(setup->context, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0,
+                                          texture, &status);
     CHECK(status);
     for (int frame = 0; frame < 2 * FRAMES; frame++) {
         double start = now();
@@ -80,9 +80,9 @@ int main(int argc, char **argv) {
     cl_int status;
     cl_image_desc description = {
         .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = HEIGHT};
-    cl_mem image = clCreateImage(setup.context, CL_MEM_READ_WRITE,
-                                 &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, &description, NULL,
-                                 &status);
+    cl_mem image =
+        clCreateImage(setup.context, CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
+                      &description, NULL, &status);
     CHECK(status);
     cl_kernel kernel = build(&setup, SOURCE, "fill");
     if (is_shared)

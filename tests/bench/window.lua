@@ -38,7 +38,7 @@ local function start_painting(arguments)
    local sandbox = Sandbox.new { ["main.lua"] = SKETCH, ["paint.cl"] = paint_source() }
    local live = Live.start(sandbox, arguments)
    live:wait("the picture", function()
-      return live:screenshot():color(10, 100) ~= "0b0c0e"
+      return live:screenshot():color(320, 300) ~= "0b0c0e"
    end)
    return live, sandbox
 end
@@ -49,7 +49,7 @@ end
 
 local function save(live, samples)
    live.sandbox:write("next.cl", paint_source())
-   return stopwatch(live, samples, 10, 100, "rename", "next.cl", "paint.cl")
+   return stopwatch(live, samples, 320, 300, "rename", "next.cl", "paint.cl")
 end
 
 function benches.reload()
@@ -65,7 +65,13 @@ function benches.reload()
       table.move(plain_edits(Sandbox.new(), 8).edit, 2, 8, #plain + 1, plain) -- The first loads the compiler.
    end
    local time, c = median(ours.seconds) * 1e3, median(plain) * 1e3
-   row("save to new pixels", "%.0f ms, C's build and launch %.0f ms: %+.0f ms (target +50; GPU 150 in all)", time, c, time - c)
+   row(
+      "save to new pixels",
+      "%.0f ms, C's build and launch %.0f ms: %+.0f ms (target +50; GPU 150 in all)",
+      time,
+      c,
+      time - c
+   )
 end
 
 function benches.reloads()
@@ -81,7 +87,8 @@ function benches.reloads()
          if i == WARM_UP or i == COUNT + WARM_UP then
             Live.sleep(0.3)
             local statm <close> = assert(io.open("/proc/" .. live.pid .. "/statm"))
-            counts[#counts + 1], resident[#resident + 1] = live:counts(), select(2, statm:read("n", "n")) * 4096
+            counts[#counts + 1], resident[#resident + 1] =
+               live:counts(), select(2, statm:read("n", "n")) * 4096
          end
       end
    end
@@ -89,7 +96,8 @@ function benches.reloads()
       row("500 reloads: live " .. name, "%d before, %d after", counts[1][name], counts[2][name])
    end
    local plain = plain_edits(Sandbox.new(), COUNT + WARM_UP).resident
-   local growth, own = (resident[2] - resident[1]) / (1 << 20), (plain[#plain] - plain[WARM_UP]) / (1 << 20)
+   local growth, own =
+      (resident[2] - resident[1]) / (1 << 20), (plain[#plain] - plain[WARM_UP]) / (1 << 20)
    row("500 reloads: memory growth", "%.1f MiB, C %.1f MiB (target: no more)", growth, own)
 end
 
@@ -112,7 +120,10 @@ local FRAME = [=[
 function benches.frame()
    local sandbox = Sandbox.new { ["main.lua"] = FRAME }
    local function kiln_frames(path, count, ...)
-      local live <close> = Live.start(sandbox, { LD_PRELOAD = "", "main.lua", "--size", "320x180", "--interop", path, ... })
+      local live <close> = Live.start(
+         sandbox,
+         { LD_PRELOAD = "", "main.lua", "--size", "320x180", "--interop", path, ... }
+      )
       return median(live:wait("frames", function()
          local frames = measure.collect(live:stdout()).frame or {}
          return #frames >= count and frames
@@ -122,10 +133,20 @@ function benches.frame()
       local bare, full = kiln_frames("share", 120, "--hide-ui"), kiln_frames("share", 120)
       local plain = measure.run(sandbox, { measure.tool "plain_frame", "share" })
       row("4K frame, share", "%.2f ms (target 1.2); with --hide-ui %.2f ms", full, bare)
-      row("  C", "%.2f ms; writing the texture itself %.2f ms", median(plain.frame) * 1e3, median(plain.direct) * 1e3)
+      row(
+         "  C",
+         "%.2f ms; writing the texture itself %.2f ms",
+         median(plain.frame) * 1e3,
+         median(plain.direct) * 1e3
+      )
    end
    local copy = kiln_frames("copy", 15)
-   row("4K frame, copy", "%.1f ms, C %.1f ms", copy, median(measure.run(sandbox, { measure.tool "plain_frame", "copy" }).frame) * 1e3)
+   row(
+      "4K frame, copy",
+      "%.1f ms, C %.1f ms",
+      copy,
+      median(measure.run(sandbox, { measure.tool "plain_frame", "copy" }).frame) * 1e3
+   )
 end
 
 -- Ten controls, three kernels and a busy log, with every panel open and a table on show.
@@ -159,7 +180,8 @@ local STUDIO = [=[
 ]=]
 
 function benches.ui()
-   local live <close> = Live.start(Sandbox.new { ["main.lua"] = STUDIO }, { "main.lua", LD_PRELOAD = "" })
+   local live <close> =
+      Live.start(Sandbox.new { ["main.lua"] = STUDIO }, { "main.lua", LD_PRELOAD = "" })
    local passes = live:wait("passes", function()
       Live.sleep(1)
       local all = measure.collect(live:stdout()).pass or {}
@@ -176,7 +198,12 @@ local function response_row(name, live, between)
       Live.sleep(0.05 + math.random() * 0.05)
       stopwatch(live, samples, 11, 9, "point", i % 2 == 1 and 20 or 500, 18)
    end
-   row(name, "median %.0f ms, worst %.0f ms (target 50)", median(samples.seconds) * 1e3, math.max(table.unpack(samples.seconds)) * 1e3)
+   row(
+      name,
+      "median %.0f ms, worst %.0f ms (target 50)",
+      median(samples.seconds) * 1e3,
+      math.max(table.unpack(samples.seconds)) * 1e3
+   )
 end
 
 local SLOW = [=[
@@ -193,7 +220,8 @@ local SLOW = [=[
 
 function benches.response()
    do
-      local live <close> = Live.start(Sandbox.new { ["main.lua"] = SLOW }, { "main.lua", LD_PRELOAD = "" })
+      local live <close> =
+         Live.start(Sandbox.new { ["main.lua"] = SLOW }, { "main.lua", LD_PRELOAD = "" })
       live:move(500, 18)
       live:wait_for_output "\n1\n"
       response_row("answer during a 2 s kernel", live, function() end)
@@ -206,7 +234,9 @@ function benches.response()
 end
 
 function benches.idle()
-   local sandbox = Sandbox.new { ["main.lua"] = 'require("kiln").show(require("kiln").buffer("float", 8, 8)) print "shown"' }
+   local sandbox = Sandbox.new {
+      ["main.lua"] = 'require("kiln").show(require("kiln").buffer("float", 8, 8)) print "shown"',
+   }
    local live <close> = Live.start(sandbox, { "main.lua", LD_PRELOAD = "" })
    local function cpu_seconds()
       local stat <close> = assert(io.open("/proc/" .. live.pid .. "/stat"))

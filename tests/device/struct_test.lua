@@ -75,7 +75,7 @@ kernel void by_value(global float *out, char before, Inner inner, char after) {
 }
 kernel void packed_value(global int *out, struct Packed packed) { out[0] = packed.b; out[1] = packed.c; }
 kernel void opaque(global struct Opaque *o) { *(global uchar *)o = 3; }
-kernel void sample(read_only Picture picture, const Sampler sampler, global float4 *out) {
+kernel void sample(Picture picture, const Sampler sampler, global float4 *out) {
     *out = read_imagef(picture, sampler, (int2)(0, 0));
 }]],
 }
@@ -149,11 +149,13 @@ function suite.test_structs_by_value()
 end
 
 function suite.test_packed_structs_by_value()
-   luaunit.skipIf(
-      expect.driver == "rusticl",
-      "it reads a misaligned argument from a rounded offset"
-   )
    local out = kiln.buffer("int", 2)
+   if expect.driver == "rusticl" then -- It reads a misaligned argument from a rounded offset.
+      expect.error(function()
+         program.packed_value(1, out, { a = 1, b = 70000, c = 5 })
+      end, "rusticl misreads", "pass it in a buffer")
+      return
+   end
    program.packed_value(1, out, { a = 1, b = 70000, c = 5 })
    luaunit.assertEquals(out:read(), { 70000, 5 })
 end

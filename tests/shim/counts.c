@@ -38,13 +38,14 @@ COUNTED(cl_mem, clCreateImage,
 COUNTED(cl_program, clCreateProgramWithSource,
         (cl_context c, cl_uint n, const char **s, const size_t *l, cl_int *e),
         (c, n, s, l, e), programs += result != NULL)
-COUNTED(cl_int, clCreateKernelsInProgram, (cl_program p, cl_uint n, cl_kernel *k, cl_uint *r),
-        (p, n, k, r), kernels += k && result == CL_SUCCESS ? n : 0)
+COUNTED(cl_kernel, clCreateKernel, (cl_program p, const char *n, cl_int *e), (p, n, e),
+        kernels += result != NULL)
 
 COMMAND(clEnqueueNDRangeKernel,
         (cl_command_queue q, cl_kernel k, cl_uint d, const size_t *o, const size_t *g,
          const size_t *l, WAITS),
         (q, k, d, o, g, l, n, list, event))
+COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q, WAITS), (q, n, list, event))
 COMMAND(clEnqueueFillBuffer,
         (cl_command_queue q, cl_mem m, const void *p, size_t ps, size_t o, size_t s, WAITS),
         (q, m, p, ps, o, s, n, list, event))

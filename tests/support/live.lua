@@ -18,23 +18,30 @@ Live.sleep = system.sleep
 -- KILN_TEST_INTEROP forces a path in the tests that do not choose one.
 function Live.start(sandbox, arguments)
    local command = { Sandbox.KILN, "live", "--interop", os.getenv "KILN_TEST_INTEROP" or "auto" }
-   command.LD_PRELOAD, command.SHIM_COUNTS = Sandbox.BUILD .. "/tests/libshim.so", sandbox:path ".counts"
+   command.LD_PRELOAD, command.SHIM_COUNTS =
+      Sandbox.BUILD .. "/tests/libshim.so", sandbox:path ".counts"
    for key, value in pairs(arguments) do
       command[math.type(key) and key + 4 or key] = value
    end
    for _, name in ipairs { ".pid", ".status", ".counts" } do
       os.remove(sandbox:path(name))
    end
-   assert(os.execute(("cd %s; ( (%s) >.out 2>.err </dev/null & echo $! >.pid; wait $!; echo $? >.status ) 2>/dev/null &"):format(
-      Sandbox.quote(sandbox.folder),
-      sandbox:command_line(command)
-   )))
+   assert(
+      os.execute(
+         ("cd %s; ( (%s) >.out 2>.err </dev/null & echo $! >.pid; wait $!; echo $? >.status ) 2>/dev/null &"):format(
+            Sandbox.quote(sandbox.folder),
+            sandbox:command_line(command)
+         )
+      )
+   )
    local self = setmetatable({ sandbox = sandbox }, Live)
    self.pid = self:wait("the process", function()
       return (sandbox:read ".pid" or ""):match "^(%d+)\n"
    end)
    self.window = self:wait("the window", function()
-      return self:xdotool("search --all --onlyvisible --pid %s --name ' - Kiln$'", self.pid):match "%d+"
+      return self
+         :xdotool("search --all --onlyvisible --pid %s --name ' - Kiln$'", self.pid)
+         :match "%d+"
    end)
    return self
 end
@@ -61,7 +68,14 @@ function Live:wait(what, condition)
       end
       system.sleep(0.02)
    until has_ended or kiln.now() > deadline
-   luaunit.fail(("gave up waiting for %s\nstatus: %s\nstderr: %s\nstdout: %s"):format(what, self:status(), self:stderr(), self:stdout():sub(-500)))
+   luaunit.fail(
+      ("gave up waiting for %s\nstatus: %s\nstderr: %s\nstdout: %s"):format(
+         what,
+         self:status(),
+         self:stderr(),
+         self:stdout():sub(-500)
+      )
+   )
 end
 
 function Live:xdotool(format, ...)
@@ -101,9 +115,10 @@ end
 
 -- What tests/shim/counts.c wrote at the last draw.
 function Live:counts()
-   local line, counts = self:wait("counts", function()
-      return (self.sandbox:read ".counts" or ""):match "^.+\n"
-   end), {}
+   local line, counts =
+      self:wait("counts", function()
+         return (self.sandbox:read ".counts" or ""):match "^.+\n"
+      end), {}
    for name, count in line:gmatch "(%a+)=(-?%d+)" do
       counts[name] = tonumber(count)
    end
@@ -119,7 +134,15 @@ function Live:click(x, y)
 end
 
 function Live:drag(x0, y0, x1, y1)
-   self:xdotool("mousemove --window %s %d %d mousedown 1 mousemove --window %s %d %d mouseup 1", self.window, x0, y0, self.window, x1, y1)
+   self:xdotool(
+      "mousemove --window %s %d %d mousedown 1 mousemove --window %s %d %d mouseup 1",
+      self.window,
+      x0,
+      y0,
+      self.window,
+      x1,
+      y1
+   )
 end
 
 -- With no window manager, keys go to the window under the pointer.

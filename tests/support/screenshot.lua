@@ -34,7 +34,8 @@ function Screenshot:count(color, x, y, w, h)
       repeat
          at = line:find(wanted, at + 1, true)
          if at and (at - 1) % self.pixel_bytes == 0 then
-            count, first_x, first_y = count + 1, first_x or x + (at - 1) // self.pixel_bytes, first_y or row
+            count, first_x, first_y =
+               count + 1, first_x or x + (at - 1) // self.pixel_bytes, first_y or row
          end
       until not at
    end

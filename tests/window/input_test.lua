@@ -55,8 +55,9 @@ end
 
 function suite.test_closing_under_an_endless_kernel()
    luaunit.skipIf(expect.driver ~= "pocl", "only a CPU can be left spinning")
-   local live <close> = Live.start(Sandbox.new {
-      ["main.lua"] = [[
+   local live <close> = Live.start(
+      Sandbox.new {
+         ["main.lua"] = [[
          local kiln = require "kiln"
          local spin = kiln.compile("kernel void spin(volatile global int *x) { while (*x == 0); }").spin
          local x = kiln.buffer("int", 1)
@@ -64,7 +65,9 @@ function suite.test_closing_under_an_endless_kernel()
          print "launched"
          x:read()
       ]],
-   }, { "main.lua", "--size", "600x400" })
+      },
+      { "main.lua", "--size", "600x400" }
+   )
    live:wait_for_output "launched"
    live:keys "F4"
    live:wait_for_color(300, 400, "1a1c20") -- The log opens, although the script is stuck.

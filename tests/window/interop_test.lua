@@ -31,7 +31,8 @@ local FILES = {
 local sandbox = Sandbox.new(FILES)
 
 local function headless(source)
-   local result = sandbox:kiln { "run", "main.lua", "--out", "out.png", "--set", "source=" .. source }
+   local result =
+      sandbox:kiln { "run", "main.lua", "--out", "out.png", "--set", "source=" .. source }
    luaunit.assertEquals(result.status, 0, result.stderr)
    local colors = {}
    for i, pixel in ipairs(kiln.load(sandbox:path "out.png"):read()) do
@@ -55,7 +56,13 @@ end
 
 local function start(interop, environment)
    environment = environment or {}
-   table.move({ "main.lua", "--hide-ui", "--size", "96x64", "--interop", interop }, 1, 6, 1, environment)
+   table.move(
+      { "main.lua", "--hide-ui", "--size", "96x64", "--interop", interop },
+      1,
+      6,
+      1,
+      environment
+   )
    return Live.start(sandbox, environment)
 end
 
@@ -80,7 +87,10 @@ end
 function suite.test_auto_names_its_choice()
    local live <close> = start "auto"
    assert_pictures(live)
-   expect.contains(live:stderr(), CAN_SHARE and "interop share" or "interop copy (the driver has no cl_khr_gl_sharing)")
+   expect.contains(
+      live:stderr(),
+      CAN_SHARE and "interop share" or "interop copy (the driver has no cl_khr_gl_sharing)"
+   )
 end
 
 for mode, reason in pairs {
@@ -105,7 +115,11 @@ function suite.test_forcing_a_path_that_cannot_work()
    end
    local result = sandbox:kiln(command)
    luaunit.assertEquals(result.status, 1)
-   expect.contains(result.stderr, "--interop share does not work with", "use --interop copy or auto")
+   expect.contains(
+      result.stderr,
+      "--interop share does not work with",
+      "use --interop copy or auto"
+   )
 end
 
 function suite.test_forced_sharing_that_fails_later_is_an_error()
@@ -114,12 +128,15 @@ function suite.test_forced_sharing_that_fails_later_is_an_error()
 end
 
 function suite.test_memory_of_another_context_is_copied()
-   local live <close> = Live.start(Sandbox.new {
-      ["main.lua"] = [[
+   local live <close> = Live.start(
+      Sandbox.new {
+         ["main.lua"] = [[
          local kiln = require "kiln"
          kiln.show(kiln.context():buffer("uchar4", { { 1, 2, 3, 4 } }, 1, 1))
       ]],
-   }, { "main.lua", "--hide-ui", "--size", "64x64", SHIM_SHARING = not CAN_SHARE and "works" or nil })
+      },
+      { "main.lua", "--hide-ui", "--size", "64x64", SHIM_SHARING = not CAN_SHARE and "works" or nil }
+   )
    live:wait_for_color(32, 32, "010203")
 end
 

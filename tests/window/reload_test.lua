@@ -23,7 +23,8 @@ end)
 
 local function kernel(color, prefix)
    local literal = color:find "^%x+$" and "0xff" .. color:gsub("(..)(..)(..)", "%3%2%1") or color
-   return (prefix or "") .. ([[
+   return (prefix or "")
+      .. ([[
 kernel void paint(global uint *out, global int *count) {
     int i = get_global_id(1) * 32 + get_global_id(0);
     out[i] = %s;
@@ -68,7 +69,10 @@ local function assert_unbroken(live)
 end
 
 function suite.test_edit_break_and_fix()
-   local live <close>, sandbox = start({ ["main.lua"] = SCRIPT, ["paint.cl"] = kernel "102030" }, { "--set", "level=7" })
+   local live <close>, sandbox = start(
+      { ["main.lua"] = SCRIPT, ["paint.cl"] = kernel "102030" },
+      { "--set", "level=7" }
+   )
    live:wait_for_color(320, 20, "102030")
    sandbox:write("paint.cl", kernel "405060")
    live:wait_for_color(320, 20, "405060")
@@ -226,7 +230,10 @@ function suite.test_dropping_a_broken_program_from_the_script_recovers()
 end
 
 function suite.test_frames_go_on_during_a_build()
-   local live <close>, sandbox = start({ ["main.lua"] = SCRIPT, ["paint.cl"] = kernel "102030" }, { SHIM_BUILD_DELAY = "1.5" })
+   local live <close>, sandbox = start(
+      { ["main.lua"] = SCRIPT, ["paint.cl"] = kernel "102030" },
+      { SHIM_BUILD_DELAY = "1.5" }
+   )
    live:wait_for_color(320, 20, "102030")
    local builds = live:counts().builds
    sandbox:write("paint.cl", kernel "405060")
@@ -240,7 +247,9 @@ end
 
 function suite.test_changed_struct_under_a_kept_buffer()
    local function source(fields)
-      return ("typedef struct { %s } Dot;\nkernel void poke(global Dot *dots) { dots[0].x += 1; }"):format(fields)
+      return ("typedef struct { %s } Dot;\nkernel void poke(global Dot *dots) { dots[0].x += 1; }"):format(
+         fields
+      )
    end
    local live <close>, sandbox = start {
       ["main.lua"] = [[

@@ -11,7 +11,9 @@ local suite = {}
 local function flat(parameters, color)
    return ("kernel void paint(write_only image2d_t out,\n%s\n) {\n%s\n}"):format(
       parameters,
-      ("write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), (float4)(%s, 1));"):format(color)
+      ("write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), (float4)(%s, 1));"):format(
+         color
+      )
    )
 end
 
@@ -19,7 +21,8 @@ local RED = "float red // @param 0.2 0..1"
 
 local function start(files, name, environment)
    local sandbox = Sandbox.new(files)
-   return Live.start(sandbox, table.move({ name, "--size", "600x400" }, 1, 3, 1, environment or {})), sandbox
+   return Live.start(sandbox, table.move({ name, "--size", "600x400" }, 1, 3, 1, environment or {})),
+      sandbox
 end
 
 function suite.test_slider_typed_entry_reset_and_a_new_parameter()
@@ -63,7 +66,8 @@ function suite.test_presets()
       live:click(700, 163)
       live:wait_for_color(300, 300, "ff0000")
    end
-   local live <close> = Live.start(sandbox, { "flat.cl", "--size", "600x400", "--preset", "full red" })
+   local live <close> =
+      Live.start(sandbox, { "flat.cl", "--size", "600x400", "--preset", "full red" })
    live:wait_for_color(300, 300, "ff0000")
 end
 
@@ -154,7 +158,10 @@ function suite.test_zoom_channels_screenshot_and_hiding()
       return sandbox:read "main-001.png"
    end)
    local saved = kiln.load(sandbox:path "main-001.png")
-   luaunit.assertEquals({ saved.width, saved:get(0, 0), saved:get(300, 200) }, { 600, { 51, 102, 153, 255 }, { 255, 0, 255, 255 } })
+   luaunit.assertEquals(
+      { saved.width, saved:get(0, 0), saved:get(300, 200) },
+      { 600, { 51, 102, 153, 255 }, { 255, 0, 255, 255 } }
+   )
 
    local _, _, channels = live:screenshot():count("131417", 620, 100, 200, 200)
    live:click(732, channels + 12) -- The green channel alone: 0.4 of the way through viridis.
@@ -203,7 +210,8 @@ function suite.test_inspector_shows_memory_as_it_was()
    live:click(table.unpack(tag))
    live:wait("the ramp's picture", function()
       local shot = live:screenshot()
-      return shot:count("440154", 560, 250, 290, 180) > 50 and shot:count("fde725", 560, 250, 290, 180) > 50
+      return shot:count("440154", 560, 250, 290, 180) > 50
+         and shot:count("fde725", 560, 250, 290, 180) > 50
    end)
    live:click(470, 363)
    live:wait("the file", function()
@@ -234,7 +242,8 @@ function suite.test_log_holds_print_and_printf_under_a_flood()
    live:keys "F4"
    live:wait("the kernel's line alone in the log", function()
       local shot = live:screenshot()
-      return shot:count("1a1c20", 10, 345, 200, 60) == 200 * 60 and shot:count("1a1c20", 10, 416, 200, 16) < 200 * 16 - 100
+      return shot:count("1a1c20", 10, 345, 200, 60) == 200 * 60
+         and shot:count("1a1c20", 10, 416, 200, 16) < 200 * 16 - 100
    end)
 end
 

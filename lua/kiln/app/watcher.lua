@@ -18,7 +18,7 @@ local native = require "kiln.native"
 local Watcher = {}
 Watcher.__index = Watcher
 
-Watcher.INTERVAL = 0.012
+Watcher.INTERVAL = 0.016
 
 local SETTLE = 0.005 -- A save may be several writes.
 local SETTLE_EMPTY = 0.4 -- Editors delete or truncate first; that is rarely meant to last.

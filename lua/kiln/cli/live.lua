@@ -6,7 +6,9 @@ local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
 local devices = require "kiln.core.devices"
 local errors = require "kiln.core.errors"
+local leave = require "kiln.cli.leave"
 local native = require "kiln.native"
+local presets = require "kiln.live.presets"
 local studio = require "kiln.ui.studio"
 local theme = require "kiln.ui.theme"
 
@@ -41,6 +43,13 @@ end
 ---@return integer status
 return function(command_line)
    compile.saves_builds = false
+   leave.guard_exit()
+   if command_line.preset then
+      local _, message, is_unknown = presets.find(command_line.file, command_line.preset)
+      if is_unknown then
+         console.stop(console.WRONG_USAGE, "--preset: %s", message)
+      end
+   end
    if #devices.all() == 0 then
       console.stop(console.FAILED, "%s", devices.NONE_FOUND)
    end

@@ -2,12 +2,11 @@
 local Evaluator = require "kiln.tools.evaluator"
 local History = require "kiln.tools.history"
 local Sketch = require "kiln.live.sketch"
-local check = require "kiln.core.check"
-local compile = require "kiln.core.compiler.compile"
 local completion = require "kiln.tools.completion"
 local console = require "kiln.cli.console"
 local contexts = require "kiln.core.context"
 local kiln = require "kiln"
+local leave = require "kiln.cli.leave"
 local native = require "kiln.native"
 local pretty = require "kiln.tools.pretty"
 local script = require "kiln.live.script"
@@ -149,25 +148,12 @@ local function evaluate(sketch, evaluator, entry, input)
    return report
 end
 
-local function leave()
-   native.interrupt.catch(false)
-   pcall(contexts.finish_all)
-   compile.save_builds()
-end
-
 ---@param arguments string[]
 ---@return table
 local function make_globals(arguments)
    local globals = script.fresh_globals(NAME, arguments)
    globals.kiln, globals.coroutine = kiln, require "kiln.tools.coroutines"
-   local exit = os.exit
-   function globals.os.exit(status, close)
-      if status ~= nil and type(status) ~= "boolean" then
-         status = check.whole("os.exit", "the status", tonumber(status) or status, -255)
-      end
-      leave()
-      exit(status, close)
-   end
+   leave.guard_exit()
    return globals
 end
 
@@ -179,7 +165,7 @@ return function(command_line)
    local is_terminal = native.system.is_terminal(stdin)
    local input = is_terminal and terminal_input(evaluator) or piped_input()
    native.interrupt.catch(is_terminal)
-   local _ <close> = setmetatable({}, { __close = leave })
+   local _ <close> = setmetatable({}, { __close = leave.settle })
    if is_terminal then
       io.stderr:write(
          ("Kiln %s. Tab completes, Ctrl-C interrupts, Ctrl-D exits.\n"):format(kiln.version)

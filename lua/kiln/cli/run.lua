@@ -1,10 +1,8 @@
 -- kiln run
 local Sketch = require "kiln.live.sketch"
 local Views = require "kiln.live.views"
-local check = require "kiln.core.check"
-local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
-local contexts = require "kiln.core.context"
+local leave = require "kiln.cli.leave"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 
@@ -59,17 +57,7 @@ return function(command_line)
       preset = command_line.preset,
       make_canvas = out and Views.plain_canvas,
    }
-   -- Exiting under a running kernel would lose its printf, and can crash the driver.
-   local exit = os.exit
-   ---@diagnostic disable-next-line: duplicate-set-field
-   function os.exit(status, close) -- luacheck: ignore 122
-      if status ~= nil and type(status) ~= "boolean" and not math.tointeger(tonumber(status)) then
-         check.refuse("os.exit", "the status", "a whole number, true or false", status)
-      end
-      pcall(contexts.finish_all)
-      compile.save_builds()
-      exit(status, close)
-   end
+   leave.guard_exit()
 
    local report = play(sketch, command_line)
    if report then
@@ -81,6 +69,6 @@ return function(command_line)
          console.stop(console.FAILED, "cannot save %s: %s", out, reason)
       end
    end
-   compile.save_builds()
+   leave.settle()
    return console.OK
 end

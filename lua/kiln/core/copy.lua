@@ -56,6 +56,15 @@ local function is_direct(place, from)
          and text.shape(place.size) == text.shape(from.size)
 end
 
+---NVIDIA's driver refuses valid copies between an array of 1D images and a buffer.
+---@param side kiln.Memory
+---@return boolean
+local function needs_host(side)
+   return object.state(side).class == "image"
+      and side.kind == "image1d_array_t"
+      and side.context.device.vendor:find "NVIDIA" ~= nil
+end
+
 ---@param who string
 ---@param place kiln.Region
 ---@param from kiln.Region
@@ -85,7 +94,10 @@ return function(self, source, options)
    transfer.check_same_elements(who, source.type, self.type, remedy)
    transfer.check_unmapped(who, source)
    local place, from = find_regions(who, self, source, options)
-   if place.count == 0 or is_direct(place, from) then
+   if needs_host(self) or needs_host(source) then
+      local bytes = transfer.read_bytes(who, from, { queue = options.queue, after = options.after })
+      return transfer.write_bytes(who, place, bytes, options)
+   elseif place.count == 0 or is_direct(place, from) then
       return submit(who, place, from, options)
    end
 

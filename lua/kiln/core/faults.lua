@@ -271,8 +271,9 @@ function argument_faults.argument_pixel_class(parameter, image)
    )
 end
 
-function argument_faults.argument_unsupported()
-   return "Kiln cannot pass that type; use scalars, vectors, structs of those, buffers, images or samplers"
+function argument_faults.argument_unsupported(parameter)
+   return parameter.obstacle
+      or "Kiln cannot pass that type; use scalars, vectors, structs of those, buffers, images or samplers"
 end
 
 for code, explain in pairs(argument_faults) do

@@ -54,6 +54,10 @@ for known, ask in pairs {
 end
 fields.function_name = fields.name
 
+function fields.num_args(_, state)
+   return #state.parameters
+end
+
 local ask_attributes = fields.attributes
 
 function fields.attributes(self, state)

@@ -147,17 +147,19 @@ local function resource(context, key, make)
 end
 
 ---@param source kiln.Memory
+---@param unit number  What a stored 1 stands for.
 ---@param is_field boolean
 ---@param to_image boolean
 ---@return kiln.Program
-local function program_for(source, is_field, to_image)
+local function program_for(source, unit, is_field, to_image)
    local format, type = present.format(source), source.type
-   local key = ("%s %s %s"):format(format or type.scalar .. type.lanes, is_field, to_image)
+   local key = ("%s %s %s %s"):format(format or type.scalar .. type.lanes, unit, is_field, to_image)
    return resource(source.context, key, function()
       return programs.builtin(source.context, "present.cl", {
          READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
          SCALAR = not format and type.scalar,
          LANES = not format and type.lanes,
+         UNIT = ("%af"):format(unit):gsub(",", "."),
          IS_HALF = type.scalar == "half",
          FIELD = is_field,
          TO_IMAGE = to_image,
@@ -200,6 +202,34 @@ end
 
 local ROWS_PER_ITEM = 32 -- As in present.cl.
 
+local UNITS = { uchar = 1 / 255, ushort = 1 / 65535 }
+
+---A CPU has no texture units: it copies an image and reads the copy several times faster.
+---@param source kiln.Memory
+---@return kiln.Memory
+---@return number unit
+local function cheapest_form(source)
+   local context, format = source.context, image_formats.parse(present.format(source) or "")
+   if not format then
+      return source.type.lanes == 3 and source:as(source.type.scalar .. "4") or source, 1
+   end
+   local unit = not format.normalized and 1 or UNITS[format.scalar]
+   local is_plain = format.channels == ("rgba"):sub(1, format.lanes) and format.lanes ~= 3
+   if context.device.type == "gpu" or not unit or not is_plain or format.name:find "%d%d%d" then
+      return source, 1
+   end
+   local copies = resource(context, "copies", function()
+      return {}
+   end)
+   local copy = copies[source.type]
+   if not copy or copy.width ~= source.width or copy.height ~= source.height then
+      copy = buffers.new(context, source.type, source.width, source.height)
+      copies[source.type] = copy
+   end
+   copy:copy_from(source)
+   return copy, unit
+end
+
 ---Builds what `paint` will need, so that no GL object is held during a build.
 ---@param source kiln.Memory
 ---@param look kiln.Look
@@ -208,14 +238,13 @@ local ROWS_PER_ITEM = 32 -- As in present.cl.
 ---@return fun() paint
 function present.prepare(source, look, extent, target)
    local context, size = source.context, source.shape
+   local unit
+   source, unit = cheapest_form(source)
    local program =
-      program_for(source, look.channel ~= nil, native.object.class_of(target) == "image")
+      program_for(source, unit, look.channel ~= nil, native.object.class_of(target) == "image")
    local colormap = resource(context, look.colormap, function()
       return buffers.new(context, "uint", colormaps.colors(look.colormap))
    end)
-   if not present.format(source) and source.type.lanes == 3 then
-      source = source:as(source.type.scalar .. "4")
-   end
    return function()
       local channel, paint, measure = look.channel or 0, program.paint, program.measure
       if not look.range then

@@ -31,7 +31,8 @@ local function reveal_caret(source, caret, columns)
    if not start then
       return source, caret
    end
-   return source:sub(1, gutter) .. "…" .. source:sub(start), caret:sub(1, gutter) .. caret:sub(gutter + excess + 1)
+   return source:sub(1, gutter) .. "…" .. source:sub(start),
+      caret:sub(1, gutter) .. caret:sub(gutter + excess + 1)
 end
 
 ---Messages are wrapped; source lines are not, or their carets would slip.
@@ -50,7 +51,9 @@ local function lay_out_report(ui, report, width)
       if above and line:find "^ +| +%^$" and columns > 20 then
          above.text, line = reveal_caret(above.text, line, columns)
       end
-      for _, part in ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width)) do
+      for _, part in
+         ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width))
+      do
          lines[#lines + 1] = { text = part, color = color }
       end
    end

@@ -82,6 +82,32 @@ function builds.find_type(build, name)
    return nil, text.sorted_keys(known)
 end
 
+---@param type kiln.Type
+---@param offset integer
+---@return boolean
+local function is_aligned(type, offset)
+   for _, field in ipairs(type.fields or {}) do
+      if not is_aligned(field.type, offset + field.offset) then
+         return false
+      end
+   end
+   if type.element then
+      return is_aligned(type.element, offset)
+         and (type.length == 1 or is_aligned(type.element, offset + type.element.size))
+   end
+   return not type.scalar or offset % types.vector(type.scalar, 1).size == 0
+end
+
+---@param device kiln.Device
+---@param parameter kiln.ParameterState
+---@return string?
+local function find_obstacle(device, parameter)
+   local type = device.platform.name == "rusticl" and parameter.kind == "value" and parameter.type
+   if type and not is_aligned(type, 0) then
+      return "rusticl misreads a packed struct that is passed by value; pass it in a buffer"
+   end
+end
+
 ---@param build kiln.Build
 local function declare_parameters(build)
    local unknown = {}
@@ -104,7 +130,9 @@ local function declare_parameters(build)
             then
                parameter.type = types.builtin "uchar" -- It has no layout, so it takes plain bytes.
             end
-            parameter.kind = parameter.type and parameter.kind or "unsupported"
+            parameter.obstacle = find_obstacle(build.context.device, parameter)
+            local is_usable = parameter.type and not parameter.obstacle
+            parameter.kind = is_usable and parameter.kind or "unsupported"
          end
       end
       native.kernel.declare(kernel.handle, kernel.parameters)

@@ -2,6 +2,7 @@
 local disk_cache = require "kiln.core.compiler.disk_cache"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
+local padding = require "kiln.core.compiler.padding"
 
 local compile = {}
 
@@ -39,7 +40,7 @@ local ENDS_A_BUILD = setmetatable({}, {
 ---@param is_binary boolean?
 ---@return kiln.Compilation
 ---@return kiln.BuildOutcome
-function compile.run(context, input, options, is_binary)
+local function run_once(context, input, options, is_binary)
    options = "-cl-kernel-arg-info " .. options
    local compilation =
       errors.check("build", native.program.start(context, input, options, is_binary))
@@ -50,6 +51,20 @@ function compile.run(context, input, options, is_binary)
       coroutine.yield()
    end
    return compilation, native.program.outcome(compilation)
+end
+
+---@param context kiln.Context
+---@param input string
+---@param options string
+---@param is_binary boolean?
+---@return kiln.Compilation
+---@return kiln.BuildOutcome
+function compile.run(context, input, options, is_binary)
+   local compilation, outcome = run_once(context, input, options, is_binary)
+   if not is_binary and padding.is_needed(outcome) then
+      return run_once(context, padding.add(input), options)
+   end
+   return compilation, outcome
 end
 
 ---@param device kiln.Device

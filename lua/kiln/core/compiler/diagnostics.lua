@@ -240,6 +240,7 @@ function diagnostics.report(source, outcome)
          "%f[^\n\0]%d+ [%w ]+ generated%.",
          ""
       )
+      said = said:gsub("%(%): Warning: Function %S+ is a kernel, so overriding[^\n]*", "")
       said = text.trim(text.to_utf8(said)):gsub("\n+", "\n")
       local headline = ("%s: error: %s"):format(source.main.path, outcome.failure)
       parts[#parts + 1] = said == "" and headline or headline .. "\n  " .. said:gsub("\n", "\n  ")

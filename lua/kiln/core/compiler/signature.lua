@@ -2,6 +2,7 @@
 local errors = require "kiln.core.errors"
 local image_formats = require "kiln.core.image_formats"
 local native = require "kiln.native"
+local padding = require "kiln.core.compiler.padding"
 local properties = require "kiln.core.properties"
 local scan = require "kiln.core.compiler.scan"
 local text = require "kiln.core.text"
@@ -16,6 +17,7 @@ local signatures = {}
 ---@field type_name string?  Of the value or what is pointed to; nil for void.
 ---@field type kiln.Type?
 ---@field alias string?  The typedef that an image or sampler is declared with.
+---@field obstacle string?  Why this driver cannot take it.
 ---@field read_only boolean?
 ---@field access string?  This and what follows, of an image.
 ---@field image_kind integer?
@@ -111,7 +113,7 @@ function signatures.read(kernel, functions, find_opaque)
       if parameter.kind == "image" then
          parameter.pixel_classes = find_pixel_classes(functions[name] or {}, parameter.name)
       end
-      parameters[index] = parameter
+      parameters[index] = parameter.name ~= padding.NAME and parameter or nil
    end
    return name, parameters
 end

@@ -24,7 +24,7 @@ local function find_compiled_runs(build, directives)
       if directive.name ~= "pragma" and directive.name ~= "warning" then
          lines[#lines + 1] = ("#%s %s"):format(directive.name, directive.rest)
       end
-      lines[#lines + 1] = ("__kernel void kiln_run_%d(void) {}"):format(i)
+      lines[#lines + 1] = ("__kernel void kiln_run_%d(int x) {}"):format(i)
    end
    local code = table.concat(lines, "\n") .. "\n"
    local compilation, outcome = compile.run(build.context, code, build.options)

@@ -29,7 +29,7 @@ local text = require "kiln.core.text"
 ---@field omitted integer
 
 ---How one command touches one memory.
----@class kiln.Use
+---@class kiln.MemoryUse
 ---@field label string
 ---@field memory kiln.Memory
 ---@field root kiln.Memory
@@ -73,7 +73,7 @@ end
 ---@param label string
 ---@param memory kiln.Memory
 ---@param writes boolean
----@return kiln.Use
+---@return kiln.MemoryUse
 local function new_use(label, memory, writes)
    local state = object.state(memory)
    return {
@@ -87,7 +87,7 @@ local function new_use(label, memory, writes)
 end
 
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
----@return kiln.Use[]
+---@return kiln.MemoryUse[]
 function Builder.uses(record)
    local uses = {}
    if record.kind == "launch" then
@@ -108,7 +108,7 @@ function Builder.uses(record)
 end
 
 ---Notes which wires' memory no longer has their content.
----@param uses kiln.Use[]
+---@param uses kiln.MemoryUse[]
 function Builder:overwrite(uses)
    for _, use in ipairs(uses) do
       local intact = use.writes and self.intact[use.root] or NONE
@@ -147,7 +147,7 @@ local function subtract(spans, version)
 end
 
 ---The versions that this frame has made, and that still show in the bytes of `use`.
----@param use kiln.Use
+---@param use kiln.MemoryUse
 ---@return kiln.Version[]
 function Builder:produced(use)
    local versions, found, spans = self.by_root[use.root] or NONE, {}, { { use.from, use.to } }
@@ -165,7 +165,7 @@ function Builder:produced(use)
    return found
 end
 
----@param use kiln.Use
+---@param use kiln.MemoryUse
 ---@param key string
 ---@param producer integer?
 ---@return kiln.Version
@@ -188,7 +188,7 @@ function Builder:add_version(use, key, producer)
 end
 
 ---What `use` reads from before the frame.
----@param use kiln.Use
+---@param use kiln.MemoryUse
 ---@param key string
 ---@return kiln.Version
 function Builder:inherited(use, key)
@@ -203,7 +203,7 @@ end
 ---A transfer has no parameter to name a wire after, so the first kernel to touch the wire does.
 ---@param version kiln.Version
 ---@param node kiln.GraphNode
----@param use kiln.Use
+---@param use kiln.MemoryUse
 local function name_wire(version, node, use)
    if node.is_kernel and not version.is_named then
       version.wire.label, version.is_named = use.label, true
@@ -244,7 +244,7 @@ local function new_node(record)
 end
 
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
----@param uses kiln.Use[]
+---@param uses kiln.MemoryUse[]
 ---@return kiln.GraphNode? # Nil once the graph is full.
 function Builder:add(record, uses)
    local nodes = self.graph.nodes

@@ -1,0 +1,29 @@
+-- Ending a command that has run a script.
+local check = require "kiln.core.check"
+local compile = require "kiln.core.compiler.compile"
+local contexts = require "kiln.core.context"
+local native = require "kiln.native"
+
+local leave = {}
+
+---Exiting under a running kernel would lose its printf, and can crash the driver.
+function leave.settle()
+   native.interrupt.catch(false)
+   pcall(contexts.finish_all)
+   compile.save_builds()
+end
+
+---Makes a script's `os.exit` settle first.
+function leave.guard_exit()
+   local exit = os.exit
+   ---@diagnostic disable-next-line: duplicate-set-field
+   function os.exit(status) -- luacheck: ignore 122
+      if status ~= nil and type(status) ~= "boolean" and not math.tointeger(tonumber(status)) then
+         check.refuse("os.exit", "the status", "a whole number, true or false", status)
+      end
+      leave.settle()
+      exit(status)
+   end
+end
+
+return leave
