@@ -13,6 +13,8 @@ add_project_arguments(
 )
 
 cc = meson.get_compiler('c')
+# A launch makes dozens of calls into the Lua library.
+add_project_arguments(cc.get_supported_arguments('-fno-plt'), language: 'c')
 math = cc.find_library('m')
 opencl = dependency('OpenCL')
 
@@ -37,6 +39,7 @@ sources = files(
   'src/base/signals.c',
   'src/base/stdout_tap.c',
   'src/base/task.c',
+  'src/bind/allocator.c',
   'src/bind/context.c',
   'src/bind/csv.c',
   'src/bind/device.c',

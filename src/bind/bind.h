@@ -23,7 +23,11 @@ bool bind_can_idle(lua_State *L);
 // The hook may run finalizers, so fetch objects' pointers again afterwards.
 void bind_await(lua_State *L, Task *task);
 
-// The same for a blocking function, which gets a thread only if there is a hook to call.
+// Many short waits must not starve the hook either. The window notes each time it takes input.
+void bind_idle_if_due(lua_State *L);
+void bind_note_idle(void);
+
+// Like bind_await for a blocking function, which gets a thread only if there is a hook to call.
 void bind_block(lua_State *L, TaskFunction *function, void *data);
 
 // Whether the `observer` hook is set: the one test that launches and transfers pay for it.

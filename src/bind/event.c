@@ -1,5 +1,8 @@
 // Events, and the `queue` and `after` options that launches and transfers share.
+#include "base/clock.h"
 #include "bind/compute.h"
+
+#include <sched.h>
 
 static void destroy_event(void *pointer) {
     const Event *event = pointer;
@@ -87,13 +90,26 @@ static bool flush_queue_of(cl_event event, Error *error) {
                                     OPENCL(error, clFlush, queue));
 }
 
+// Starting a thread takes longer than many a GPU frame.
+static bool ends_soon(cl_event event) {
+    static const double PATIENCE = 0.0015;
+    cl_int state = CL_QUEUED;
+    for (double start = clock_seconds(); state > CL_COMPLETE && clock_seconds() - start < PATIENCE;
+         sched_yield())
+        if (clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL))
+            return false;
+    return state == CL_COMPLETE;
+}
+
 bool event_await(lua_State *L, cl_event event, Error *error) {
     // Oclgrind is not thread-safe, and runs commands in whichever call first needs them done.
     // Flushing here leaves the waiting thread nothing to do but wait.
     if (!flush_queue_of(event, error) || !OPENCL(error, clRetainEvent, event))
         return false;
     Waiting waiting = {.event = event};
-    bind_block(L, run_wait, &waiting);
+    bind_idle_if_due(L);
+    if (!bind_can_idle(L) || !ends_soon(event))
+        bind_block(L, run_wait, &waiting);
     OPENCL_CLEANUP(clReleaseEvent, event);
     return opencl_check(waiting.status, "clWaitForEvents", error);
 }

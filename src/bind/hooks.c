@@ -1,14 +1,16 @@
 // The three Lua functions that C calls back: `fault`, `idle` and `observer`.
+#include "base/clock.h"
 #include "bind/bind.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const double IDLE_INTERVAL = 0.004;
+static const double IDLE_INTERVAL = 0.004, LONGEST_WITHOUT_IDLE = 0.025;
 
 // Their addresses are registry keys.
 static char fault_hook, idle_hook, observer_hook;
 static bool is_idling;
+static double last_idle;
 bool bind_is_observed;
 
 void bind_fault(lua_State *L, const char *code, int count) {
@@ -42,20 +44,32 @@ bool bind_can_idle(lua_State *L) {
     return is_set;
 }
 
-void bind_await(lua_State *L, Task *task) {
-    while (bind_can_idle(L) && !task_poll(task, IDLE_INTERVAL)) {
-        is_idling = true;
-        lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook);
-        // The task may be using the C stack, so nothing may unwind past here.
-        int status = lua_pcall(L, 0, 0, 0);
-        is_idling = false;
-        if (status != LUA_OK) {
-            const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
-            fprintf(stderr, "kiln: while waiting for the device: %s\n", text);
-            lua_pop(L, 1);
-            break;
-        }
+void bind_note_idle(void) {
+    last_idle = clock_seconds();
+}
+
+static bool call_idle(lua_State *L) {
+    is_idling = true;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook);
+    // A task may be using the C stack, so nothing may unwind past here.
+    int status = lua_pcall(L, 0, 0, 0);
+    is_idling = false;
+    if (status != LUA_OK) {
+        const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
+        fprintf(stderr, "kiln: while waiting for the device: %s\n", text);
+        lua_pop(L, 1);
     }
+    return status == LUA_OK;
+}
+
+void bind_idle_if_due(lua_State *L) {
+    if (clock_seconds() - last_idle > LONGEST_WITHOUT_IDLE && bind_can_idle(L))
+        call_idle(L);
+}
+
+void bind_await(lua_State *L, Task *task) {
+    while (bind_can_idle(L) && !task_poll(task, IDLE_INTERVAL) && call_idle(L))
+        continue;
     task_join(task);
 }
 

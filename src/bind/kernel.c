@@ -56,7 +56,9 @@ static Parameter read_parameter(lua_State *L, int table) {
         .image_kind = (cl_mem_object_type)bind_integer_field(L, table, "image_kind"),
         .pixel_classes = (unsigned)bind_integer_field(L, table, "pixel_classes"),
     };
-    lua_pop(L, 1);
+    lua_getfield(L, table, "name");
+    parameter.name_identity = lua_topointer(L, -1);
+    lua_pop(L, 2);
     if (!parameter.name || (parameter.kind == PARAMETER_VALUE && !parameter.type))
         luaL_error(L, "a parameter lacks its name or type");
     return parameter;

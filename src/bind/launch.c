@@ -34,15 +34,16 @@ static _Noreturn void refuse_driver(lua_State *L, const Error *error) {
     bind_fault(L, "launch_driver", 2);
 }
 
+// Lua interns short strings, so identity settles nearly every key with one call.
 static int find_parameter(lua_State *L, int key, const Kernel *kernel) {
-    if (lua_type(L, key) != LUA_TSTRING)
+    const void *identity = lua_topointer(L, key);
+    for (cl_uint i = 0; identity && i < kernel->parameter_count; i++)
+        if (kernel->parameters[i].name_identity == identity)
+            return (int)i;
+    if (!identity || lua_type(L, key) != LUA_TSTRING)
         return -1;
-    // Lua interns short strings, so addresses nearly always settle it.
     size_t length;
     const char *name = lua_tolstring(L, key, &length);
-    for (cl_uint i = 0; i < kernel->parameter_count; i++)
-        if (kernel->parameters[i].name == name)
-            return (int)i;
     for (cl_uint i = 0; i < kernel->parameter_count; i++)
         if (strcmp(kernel->parameters[i].name, name) == 0 && strlen(name) == length)
             return (int)i;
@@ -223,15 +224,12 @@ static void notify(lua_State *L, const Range *range) {
     lua_call(L, event - FIRST_ARGUMENT + 4, 0);
 }
 
-static Kernel *read_range(lua_State *L, Range *range, Schedule *schedule, bool *wants_event) {
-    Kernel *kernel = object_check(L, KERNEL, &KERNEL_CLASS);
+static bool read_range(lua_State *L, const Kernel *kernel, Range *range, Schedule *schedule) {
     schedule_init(schedule, kernel->context);
-    *wants_event = range_read(L, RANGE, range, schedule);
-    return kernel;
+    return range_read(L, RANGE, range, schedule);
 }
 
-static void order_arguments(lua_State *L) {
-    const Kernel *kernel = object_check(L, KERNEL, &KERNEL_CLASS);
+static void order_arguments(lua_State *L, const Kernel *kernel) {
     int count = lua_gettop(L);
     luaL_checkstack(L, (int)kernel->parameter_count + WORKING_ROOM, NULL);
     if (count == RANGE && lua_istable(L, RANGE)) {
@@ -245,15 +243,16 @@ static void order_arguments(lua_State *L) {
 }
 
 int launch(lua_State *L) {
-    order_arguments(L);
+    Kernel *kernel = object_check(L, KERNEL, &KERNEL_CLASS);
+    order_arguments(L, kernel);
     Range range;
     Schedule schedule;
-    bool wants_event;
-    Kernel *kernel = read_range(L, &range, &schedule, &wants_event);
+    bool wants_event = read_range(L, kernel, &range, &schedule);
     Event *event = NULL;
     if (wants_event || bind_is_observed) {
         event = event_push(L);
-        kernel = read_range(L, &range, &schedule, &wants_event); // Finalizers may have run.
+        kernel = object_check(L, KERNEL, &KERNEL_CLASS); // Finalizers may have run.
+        wants_event = read_range(L, kernel, &range, &schedule);
         schedule.submission.done = &event->done;
         schedule.submission.timed = &event->timed;
     }

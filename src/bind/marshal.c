@@ -18,12 +18,11 @@ static bool add_step(Mismatch *mismatch, const char *field, size_t position) {
 static bool store_scalar(lua_State *L, int index, Scalar scalar, unsigned char *to,
                          Mismatch *mismatch) {
     Conversion conversion;
-    int kind = lua_type(L, index);
-    if (kind == LUA_TNUMBER)
-        conversion = lua_isinteger(L, index)
-                         ? scalar_store_integer(scalar, lua_tointeger(L, index), to)
-                         : scalar_store_real(scalar, lua_tonumber(L, index), to);
-    else if (kind == LUA_TBOOLEAN && scalar_is_integer(scalar))
+    if (lua_isinteger(L, index))
+        conversion = scalar_store_integer(scalar, lua_tointeger(L, index), to);
+    else if (lua_type(L, index) == LUA_TNUMBER)
+        conversion = scalar_store_real(scalar, lua_tonumber(L, index), to);
+    else if (lua_isboolean(L, index) && scalar_is_integer(scalar))
         conversion = scalar_store_integer(scalar, lua_toboolean(L, index), to);
     else
         return refuse(mismatch, "not_a_number");

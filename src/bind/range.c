@@ -100,6 +100,11 @@ static bool read_options(lua_State *L, int table, Range *range, Schedule *schedu
 
 bool range_read(lua_State *L, int index, Range *range, Schedule *schedule) {
     *range = (Range){.dimensions = 1, .size = {1, 1, 1}, .group = {1, 1, 1}};
+    if (lua_isinteger(L, index)) {
+        range->size[0] = (size_t)lua_tointeger(L, index);
+        if (range->size[0] <= (size_t)MAX_EXTENT)
+            return false;
+    }
     int kind = lua_type(L, index);
     if (kind == LUA_TTABLE) {
         read_sizes(L, index, range);

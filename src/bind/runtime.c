@@ -2,6 +2,7 @@
 #include "bind/runtime.h"
 
 #include "base/embedded.h"
+#include "bind/allocator.h"
 #include "bind/bind.h"
 #include "compute/host_block.h"
 
@@ -79,6 +80,8 @@ static void preload_modules(lua_State *L) {
 static int run_command_line(lua_State *L) {
     char **argv = lua_touserdata(L, 1);
     luaL_openlibs(L);
+    // Most garbage is a frame's or a launch's, and dies young.
+    lua_gc(L, LUA_GCGEN, 10, 100);
     preload_modules(L);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "kiln.cli");
@@ -97,12 +100,23 @@ static int add_traceback(lua_State *L) {
     return 1;
 }
 
+// Lua warns of errors in finalizers, and for a script's `warn`.
+static void print_warning(void *unused, const char *piece, int is_continued) {
+    static bool is_mid_line;
+    (void)unused;
+    if (is_mid_line || piece[0] != '@') {
+        fprintf(stderr, "%s%s%s", is_mid_line ? "" : "warning: ", piece, is_continued ? "" : "\n");
+        is_mid_line = is_continued;
+    }
+}
+
 int runtime_main(char **argv) {
-    lua_State *L = luaL_newstate();
+    lua_State *L = lua_newstate(allocator_resize, NULL);
     if (!L) {
         fputs("kiln: not enough memory to start\n", stderr);
         return EXIT_FAILURE;
     }
+    lua_setwarnf(L, print_warning, NULL);
     lua_pushcfunction(L, add_traceback);
     lua_pushcfunction(L, run_command_line);
     lua_pushlightuserdata(L, argv);

@@ -73,6 +73,7 @@ static void push_event(lua_State *L, const InputEvent *event) {
 
 static int wait_for_events(lua_State *L) {
     const InputQueue *queue = window_wait(check_window(L), luaL_checknumber(L, 2));
+    bind_note_idle();
     lua_createtable(L, queue->count, 0);
     for (int i = 0; i < queue->count; i++) {
         push_event(L, &queue->events[i]);

@@ -119,8 +119,15 @@ bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *er
         bool accepted = OPENCL(error, clSetKernelArgSVMPointer, kernel->handle, index,
                                (char *)memory->root->svm + memory->offset);
         parameter->bound = accepted ? identity : 0;
+        parameter->held_svm = true;
         return accepted;
     }
+    // NVIDIA remembers an SVM pointer under a buffer that replaces it, and refuses the launch once
+    // that is freed. The context's first pointer never is.
+    if (parameter->held_svm && !OPENCL(error, clSetKernelArgSVMPointer, kernel->handle, index,
+                                       kernel->context->svm_pointers[0]))
+        return false;
+    parameter->held_svm = false;
     cl_mem handle = memory ? memory->handle : NULL;
     return set_argument(kernel, index, identity, sizeof(cl_mem), &handle, error);
 }

@@ -16,6 +16,7 @@ typedef enum ParameterKind {
 typedef struct Parameter {
     // Declared by the owner, who also keeps `name` and `type` alive.
     const char *name;
+    const void *name_identity; // For the owner to recognise the name by.
     ParameterKind kind;
     const Type *type; // Of the value or what is pointed to; NULL for void.
     bool read_only;
@@ -26,6 +27,7 @@ typedef struct Parameter {
     unsigned char *value; // The bytes the driver holds, followed by room to stage the next.
     Memory *memory;       // Valid only between binding and the launch.
     size_t local_bytes;
+    bool held_svm;
 } Parameter;
 
 typedef struct Sampler {

@@ -8,6 +8,7 @@
 #include <CL/cl_gl.h>
 #include <GLFW/glfw3.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     WIDTH = 3840,
@@ -36,6 +37,7 @@ static void share(const Setup *setup, cl_kernel kernel, cl_mem image, GLuint tex
                                           texture, &status);
     CHECK(status);
     for (int frame = 0; frame < 2 * FRAMES; frame++) {
+        usleep(15000); // As between real frames, when caches and clocks cool down.
         double start = now();
         if (frame < FRAMES)
             fill(setup, kernel, image, frame);
@@ -54,6 +56,7 @@ static void share(const Setup *setup, cl_kernel kernel, cl_mem image, GLuint tex
 static void copy(const Setup *setup, cl_kernel kernel, cl_mem image) {
     void *pixels = malloc((size_t)WIDTH * HEIGHT * 4);
     for (int frame = 0; frame < FRAMES / 4; frame++) {
+        usleep(15000); // As between real frames, when caches and clocks cool down.
         double start = now();
         fill(setup, kernel, image, frame);
         CHECK(clEnqueueReadImage(setup->queue, image, CL_TRUE, ORIGIN, REGION, 0, 0, pixels, 0,

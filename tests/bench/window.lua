@@ -130,7 +130,7 @@ function benches.frame()
       end)) * 1e3
    end
    if kiln.device().type == "gpu" then
-      local bare, full = kiln_frames("share", 120, "--hide-ui"), kiln_frames("share", 120)
+      local bare, full = kiln_frames("share", 300, "--hide-ui"), kiln_frames("share", 300)
       local plain = measure.run(sandbox, { measure.tool "plain_frame", "share" })
       row("4K frame, share", "%.2f ms (target 1.2); with --hide-ui %.2f ms", full, bare)
       row(

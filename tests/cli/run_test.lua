@@ -158,7 +158,7 @@ end
 
 function suite.test_files_that_are_no_scripts()
    local box =
-      Sandbox.new { ["wide.lua"] = "\xFF\xFEx\0", ["code.lua"] = string.dump(run), ["d/x"] = "" }
+      Sandbox.new { ["wide.lua"] = "x\0=\0", ["code.lua"] = string.dump(run), ["d/x"] = "" }
    box:write("k.ocl", "// A kernel.\n__kernel void f(global float *out) {}")
    assert_fails(box:kiln { "run", "wide.lua" }, 1, "wide.lua", "UTF-16")
    assert_fails(box:kiln { "run", "code.lua" }, 1, "code.lua", "not a text file")

@@ -58,7 +58,7 @@ local STORAGES = {
 
 ---@param name string
 ---@return kiln.ImageFormat?
-function image_formats.parse(name)
+local function parse(name)
    local channels, ending = name:match "^(%a+)(%d+%a*)$"
    local order, storage = ORDERS[channels], STORAGES[ending]
    return order
@@ -73,6 +73,16 @@ function image_formats.parse(name)
          access = storage[3],
          normalized = storage[3] == "f" and not ending:find "f",
       }
+end
+
+---@type table<string, kiln.ImageFormat>
+local parsed = {}
+
+---@param name string
+---@return kiln.ImageFormat? # Shared, so not to be changed.
+function image_formats.parse(name)
+   parsed[name] = parsed[name] or name ~= "" and parse(name) or nil
+   return parsed[name]
 end
 
 ---@param order integer

@@ -142,14 +142,16 @@ function Views:paint(view, memory, options, look)
       }
    local page = view.back --[[@as kiln.Page]]
    page.options, page.look = options, look
-   page.canvas:paint(function(pixels)
-      return present.prepare(memory, look, page.extent, pixels)
-   end)
+   -- First, so that the device copies while the host is busy acquiring the texture.
    if self.keeps_sources then
       keep_source(page, memory)
    else
       page.source = nil
    end
+   native.context.flush(memory.context)
+   page.canvas:paint(function(pixels)
+      return present.prepare(memory, look, page.extent, pixels)
+   end)
 end
 
 local OPTIONS = { name = "string", colormap = "string", range = "table|string", channel = "string" }
