@@ -1,0 +1,66 @@
+-- What stands behind the stage and the inspector, when memory changes or goes under them.
+local Inspector = require "kiln.app.inspector"
+local Pictures = require "kiln.app.pictures"
+local Views = require "kiln.live.views"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+
+local equal = luaunit.assertEquals
+local suite = {}
+
+local function show(views, memory)
+   views.keeps_sources = true
+   views:show(memory)
+   memory.context:finish()
+   views:commit()
+end
+
+function suite.test_readout_of_a_picture_that_shrinks()
+   local views = Views.new(Views.plain_canvas)
+   local pictures = Pictures.new(views, error)
+   show(views, kiln.buffer("float", { 1, 2, 3, 4.5 }, 2, 2))
+   pictures:refresh()
+   local pointing = { picture = pictures.list[1], x = 1.5, y = 1.5 }
+   pictures:readout(pointing)
+   pictures:update(0)
+   equal(pictures:readout(pointing), "(1, 1)  4.5")
+   show(views, kiln.buffer("float", { 1 }, 1, 1))
+   pictures:update(1)
+   luaunit.assertNil(pictures.probe)
+end
+
+function suite.test_picture_whose_context_is_released()
+   local views, context = Views.new(Views.plain_canvas), kiln.context()
+   local pictures = Pictures.new(views, error)
+   show(views, context:buffer("float", { 1, 2 }, 2, 1))
+   context:release()
+   pictures:refresh()
+   equal(pictures.list[1].width, 2)
+   pictures:readout { picture = pictures.list[1], x = 0, y = 0 }
+   equal({ pictures:update(0), pictures:look() }, { false })
+end
+
+local function inspect(memory, tab)
+   local stand = { sketch = { views = Views.new(Views.plain_canvas) }, reloader = {} }
+   local inspector = Inspector.new(stand, {})
+   inspector:set_open(true)
+   inspector:watch(function()
+      memory:read()
+   end)
+   inspector:change("tab", tab)
+   inspector:change("selected", inspector.graph.wires[1].key)
+   inspector:update(0)
+   return inspector
+end
+
+function suite.test_histogram_of_large_ulongs_and_then_of_released_memory()
+   local memory = kiln.buffer("ulong", { 1, math.mininteger })
+   local inspector = inspect(memory, "Histogram")
+   equal({ inspector.detail.histogram.min, inspector.detail.histogram.max }, { 1, 2.0 ^ 63 })
+   memory:release()
+   inspector:change("tab", "Picture")
+   inspector:update(1)
+   luaunit.assertStrContains(inspector.detail.problem, "released")
+end
+
+return suite

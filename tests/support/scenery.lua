@@ -1,0 +1,161 @@
+-- Models for the UI that need no device.
+local Controls = require "kiln.app.controls"
+local Log = require "kiln.ui.log"
+local Params = require "kiln.live.params"
+local Playback = require "kiln.app.playback"
+local commands = require "kiln.app.commands"
+local studio = require "kiln.ui.studio"
+
+local scenery = {}
+
+-- Loads the script again, as it were. Each declaration lists the arguments of kiln.param.
+function scenery.declare(model, declarations)
+   model.params:begin_load()
+   for _, declaration in ipairs(declarations) do
+      model.params:declare(table.unpack(declaration))
+   end
+   model.params:end_load(true)
+end
+
+function scenery.controls(declarations)
+   local complaints = {}
+   local model = Controls.new(Params.new {}, function(message)
+      table.insert(complaints, message)
+   end)
+   scenery.declare(model, declarations)
+   model:apply()
+   return model, complaints
+end
+
+-- Each step is { kernel, names that it reads, names that it writes }.
+function scenery.graph(steps)
+   local graph, latest = { nodes = {}, wires = {}, omitted = 0 }, {}
+   local function add_wire(name, producer)
+      local key = name .. (producer or 0)
+      latest[name] =
+         { key = key, label = name, description = "float[9]", producer = producer, consumers = {} }
+      table.insert(graph.wires, latest[name])
+      return latest[name]
+   end
+   for i, step in ipairs(steps) do
+      local node = {
+         name = step[1],
+         is_kernel = true,
+         range = "9",
+         seconds = i / 1000,
+         inputs = {},
+         outputs = {},
+      }
+      node.values = { { label = "n", text = "9" } }
+      graph.nodes[i] = node
+      for row, name in ipairs(step[2]) do
+         node.inputs[row] = { label = "in " .. name, wire = latest[name] or add_wire(name) }
+         table.insert(latest[name].consumers, i)
+      end
+      for row, name in ipairs(step[3]) do
+         node.outputs[row] = add_wire(name, i)
+      end
+   end
+   return graph
+end
+
+function scenery.picture(name, width, height)
+   return { name = name, surface = {}, width = width, height = height }
+end
+
+-- A wire of `count` elements is selected. Its rows are made up when they are asked for.
+function scenery.inspector(count, tab)
+   local model =
+      { tab = tab, choice = "x", selected = "b1", first_row = 0, row_count = 0, saves = 0 }
+   model.graph = scenery.graph {
+      { "one", { "a" }, { "b" } },
+      { "two", { "b" }, { "c" } },
+      { "three", { "a", "b" }, {} },
+   }
+   model.detail = {
+      title = "b",
+      subtitle = "float2",
+      count = count,
+      columns = { "x", "y" },
+      choices = { "x", "y" },
+   }
+   model.detail.figures = { { "min", "-1" }, { "NaN", "2" } }
+   model.detail.histogram = { counts = { 1000000, 0, 1, 7 }, min = -1, max = 1 }
+   model.detail.picture = scenery.picture("", 3, 3)
+   function model:change(field, value)
+      if self[field] ~= value then
+         self[field], self.detail.rows = value, {}
+         assert(math.type(self.first_row) == "integer" and self.first_row >= 0)
+         for index = self.first_row, math.min(count, self.first_row + self.row_count) - 1 do
+            table.insert(self.detail.rows, { index = index, cells = { "x" .. index, "nan" } })
+         end
+      end
+   end
+   function model:save()
+      self.saves = self.saves + 1
+   end
+   return model
+end
+
+-- With every panel open. What the UI asks of the pictures, presets and commands goes to `calls`.
+function scenery.scene(declarations)
+   local calls = {}
+   local function recorder(name)
+      return function(_, argument)
+         table.insert(calls, { name, argument })
+      end
+   end
+   local pictures = { list = { scenery.picture("left", 64, 48), scenery.picture("right", 64, 48) } }
+   function pictures:chosen()
+      return self.favourite or self.list[1]
+   end
+   function pictures:choose(picture)
+      self.favourite = picture
+   end
+   function pictures:readout(pointing)
+      return ("(%d, %d)"):format(math.floor(pointing.x), math.floor(pointing.y))
+   end
+   function pictures:restyle(changes)
+      table.insert(calls, { "restyle " .. self:chosen().name, changes })
+   end
+   function pictures:look()
+      local look =
+         { description = "float2[64 x 48]", channels = { "rgb", "r", "g" }, channel = "r" }
+      look.colormaps, look.colormap, look.colors = { "gray", "magma" }, "gray", { 0xFF, 0xFFFFFFFF }
+      look.range, look.is_automatic, look.is_changed = { -2.5, 7.5 }, true, true
+      return look
+   end
+   local layout = studio.new_layout()
+   layout.open = { controls = true, inspector = true, log = true }
+   return {
+      title = "sketch.lua",
+      clock = "1.00 s",
+      layout = layout,
+      status = {
+         state = "running",
+         device = "cpu",
+         interop = "copy",
+         frame_rate = 60,
+         kernel_seconds = 0.002,
+      },
+      playback = Playback.new(),
+      claimed = {},
+      pictures = pictures,
+      controls = scenery.controls(declarations or {}),
+      presets = {
+         names = {},
+         save = recorder "save",
+         apply = recorder "apply",
+         remove = recorder "remove",
+      },
+      inspector = scenery.inspector(1000, "Table"),
+      log = Log.new(),
+      tips = commands.TIPS,
+      run = function(command)
+         table.insert(calls, { "run", command })
+      end,
+   },
+      calls
+end
+
+return scenery
