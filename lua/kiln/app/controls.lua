@@ -24,8 +24,11 @@ end
 
 function Controls:value(param)
    local pending = self.pending[param]
-   if pending ~= nil and param_kinds.accept(param, pending) ~= nil then
-      return pending
+   if pending ~= nil then -- A reload may have changed the parameter since.
+      local accepted = param_kinds.accept(param, pending)
+      if accepted ~= nil then
+         return accepted
+      end
    end
    return param.value
 end
@@ -35,8 +38,9 @@ function Controls:is_default(param)
 end
 
 function Controls:set(param, value)
-   if not param_kinds.equal(value, self:value(param)) then
-      self.pending[param] = param_kinds.copy(value)
+   local accepted = param_kinds.accept(param, value)
+   if accepted ~= nil and not param_kinds.equal(accepted, self:value(param)) then
+      self.pending[param] = accepted
    end
 end
 

@@ -130,6 +130,17 @@ local function list_figures(result, scalar)
    }
 end
 
+---@param result table  From `statistics.measure`.
+---@param scalar string
+---@return { counts: integer[], min: number, max: number }?
+local function histogram_of(result, scalar)
+   local function real(value)
+      return scalar == "ulong" and value < 0 and value + 2.0 ^ 64 or value
+   end
+   return result.min
+      and { counts = result.histogram, min = real(result.min), max = real(result.max) }
+end
+
 ---The figures of a colour are those of its channels together, without alpha.
 ---@param memory kiln.Memory
 ---@param columns kiln.Column[]
@@ -139,10 +150,10 @@ local function measure_color(memory, columns)
    for channel = 1, 3 do
       local part = statistics.measure(memory, columns[channel])
       total.nan, total.infinite = total.nan + part.nan, total.infinite + part.infinite
-      if part.mean then
+      local min, max = part.min, part.max
+      if min and max then
          local count = #memory - part.nan - part.infinite
-         total.min, total.max =
-            math.min(total.min or part.min, part.min), math.max(total.max or part.max, part.max)
+         total.min, total.max = math.min(total.min or min, min), math.max(total.max or max, max)
          sum, finite = sum + part.mean * count, finite + count
          total.mean = sum / finite
       end
@@ -185,9 +196,7 @@ function Inspector:fill(detail, memory)
    else
       local result = chosen and statistics.measure(memory, chosen) or measure_color(memory, columns)
       detail.figures = list_figures(result, (chosen or columns[1]).scalar)
-      detail.histogram = chosen
-         and result.min
-         and { counts = result.histogram, min = result.min, max = result.max }
+      detail.histogram = chosen and histogram_of(result, chosen.scalar)
       detail.picture = self.tab == "Picture" and #memory > 0 and self:make_picture(memory, chosen)
          or nil
       measured.subject = subject

@@ -147,7 +147,8 @@ end
 function Pictures:read_values()
    local wanted, probe = self.wanted, self.probe or {}
    local source, version = source_of(wanted and wanted.view), self.views.version
-   if not wanted or not source then
+   -- The picture may have shrunk since it was pointed at.
+   if not wanted or not source or wanted.x >= source.width or wanted.y >= source.height then
       self.probe = nil
       return false
    elseif

@@ -39,7 +39,7 @@ end
 
 ---Call on every turn of the loop in which frames cannot run.
 function Playback:hold()
-   self.last_start, self.frame_rate, self.tally = nil, nil, nil
+   self.last_start, self.frame_rate, self.tally, self.due = nil, nil, nil, 0
 end
 
 ---@param now number
@@ -66,11 +66,13 @@ function Playback:begin_frame(now, refresh_rate)
    local elapsed = self.last_start and math.min(now - self.last_start, LONGEST_STEP) or STEP
    -- Slightly eager, so that where there is vsync it sets the pace.
    local interval = 0.99 / (refresh_rate >= 24 and refresh_rate or 60)
-   self.last_start, self.due = now, math.max(self.due + interval, now)
+   -- New code runs at once, even if `yield_cores` has put the frame off.
+   self.last_start, self.due, self.steps = now, math.max(math.min(self.due, now) + interval, now), 0
 
    local tally = self.tally or { start = now, frames = 0 }
    if now - tally.start >= RATE_WINDOW then
-      self.frame_rate, tally = tally.frames / (now - tally.start), { start = now, frames = 0 }
+      self.frame_rate = tally.frames / (now - tally.start)
+      tally.start, tally.frames = now, 0
    end
    tally.frames, self.tally = tally.frames + 1, tally
    return elapsed * self.speed, false

@@ -36,7 +36,7 @@ function Presets:save(name)
    self.host:later(function()
       local saved, reason = presets.save(self.stand.sketch, name)
       self.current = saved and name or self.current
-      self.host:tell(reason or "Saved to " .. presets.path(self.stand.sketch.path), not saved)
+      self.host:tell(reason or ("Saved to " .. presets.path(self.stand.sketch.path)), not saved)
    end)
 end
 

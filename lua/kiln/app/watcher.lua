@@ -44,8 +44,13 @@ function Watcher:watch(path, role)
    if not self.files[path] then
       local status = native.file.status(path)
       local version = status and status.version or false
-      self.files[path] =
-         { roles = {}, version = version, digest = digest_of(path, status), recheck = 0 }
+      self.files[path] = {
+         roles = {},
+         version = version,
+         digest = digest_of(path, status),
+         was_read = true,
+         recheck = 0,
+      }
    end
    self.files[path].roles[role], self.files[path].was_read = true, true
 end

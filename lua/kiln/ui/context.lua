@@ -44,6 +44,7 @@ local theme = require "kiln.ui.theme"
 ---@field active_button string?  and with what.
 ---@field focus any  The widget that has the keyboard.
 ---@field overlay fun(ui: kiln.Ui)?  Drawn last, and alone in getting input.
+---@field is_focus_drawn boolean
 ---@field is_blocked boolean
 ---@field cursor string?
 ---@field tip string?
@@ -85,6 +86,9 @@ function Ui:absorb(event)
    elseif kind == "text" then
       self.typed = self.typed .. event.text
    elseif kind == "button" then
+      if event.is_down and event.name == self.active_button then
+         self.active = nil -- Its release was lost.
+      end
       self.down[event.name], self.down.ctrl, self.down.shift =
          event.is_down, event.ctrl, event.shift
       self[event.is_down and "pressed" or "released"] = event.name
@@ -119,7 +123,7 @@ function Ui:pass(width, height, draw)
    self.is_blocked = false
    if overlay then
       overlay(self)
-      local is_escape = self.key and self.key.name == "escape"
+      local is_escape = self.key and self.key.is_down and self.key.name == "escape"
       if is_escape or self.pressed and not self.active then
          self.overlay, self.key = nil, nil
       end

@@ -239,9 +239,11 @@ function controls.draw(ui, model, x, y, w)
    end
    local heights = ui:state "control heights"
    for _, param in ipairs(params) do
-      local id, known = "control " .. param.name, heights[param.name]
-      -- Rows out of sight are only stepped over, unless one of them may have the pointer.
-      if not known or ui:shows(y, known) or ui.active then
+      local known = heights[param.name]
+      -- Rows out of sight are only stepped over, unless one may have the pointer or the keyboard.
+      if not known or ui:shows(y, known) or ui.active or ui.focus then
+         -- No name has "=", so no part of one control can be taken for another's.
+         local id = param.kind .. "=" .. param.name .. "="
          local row = { ui = ui, model = model, param = param, id = id, value = model:value(param) }
          heights[param.name] = KINDS[param.kind](row, x, y, w) - y + GAP
       end

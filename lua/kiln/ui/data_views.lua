@@ -28,7 +28,9 @@ function data_views.histogram(ui, histogram, area)
          is_hot and theme.text or theme.accent
       )
       if is_hot then
-         local from, to = min + (max - min) * (i - 1) / #counts, min + (max - min) * i / #counts
+         local bin = max / #counts - min / #counts -- The whole span may be too much for a float.
+         local from = min * (1 - (i - 1) / #counts) + max * ((i - 1) / #counts)
+         local to = from + bin
          ui.tip = ("%d from %s to %s"):format(count, slider.format(from), slider.format(to))
       end
    end
@@ -105,7 +107,7 @@ function data_views.table(ui, model, detail, area)
       "",
       { placeholder = "go to" }
    )
-   local wanted = tonumber(entered or "") or model.first_row - 3 * vertical
+   local wanted = tonumber(entered or "") or model.first_row + (state.part or 0) - 3 * vertical
    local first, draw_down = panels.scroll_bar(
       ui,
       "table down",
@@ -126,6 +128,7 @@ function data_views.table(ui, model, detail, area)
       total_width
    )
    model:change("first_row", math.floor(first + 0.5))
+   state.part = first - math.floor(first + 0.5) -- A touchpad scrolls by less than a row.
    model:change("row_count", visible)
 
    local rows, left = detail.rows or {}, x + widths[1]

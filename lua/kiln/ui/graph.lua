@@ -10,7 +10,7 @@ local HEAD, PORT, LANE, MARGIN = 40, 22, 9, 14
 ---Where everything goes, relative to the graph's corner. It is reused while the frames keep their
 ---structure, so it refers to nodes and wires by index.
 ---@class kiln.GraphLayout
----@field nodes { x: number, w: number, h: number }[]
+---@field nodes { x: number, w: number, h: number, entry: number }[]  `entry` is left of its tags.
 ---@field tags { x: number, y: number, w: number }[]  One for each wire: its name, to click on.
 ---@field paths number[][][]  For each wire, polylines from its tag to its readers.
 ---@field width number
@@ -105,10 +105,10 @@ local function layout_of(ui, graph)
    if state.graph == graph and state.scale == ui.painter.scale then
       return state.layout
    end
-   local index_of, parts = {}, { ui.painter.scale }
+   local index_of, parts = {}, { tostring(ui.painter.scale) }
    for index, wire in ipairs(graph.wires) do
       index_of[wire], parts[#parts + 1] =
-         index, wire.key .. " " .. table.concat(wire.consumers, " ")
+         index, wire.key .. " " .. wire.label .. " " .. table.concat(wire.consumers, " ")
    end
    for _, node in ipairs(graph.nodes) do
       parts[#parts + 1] = node.name .. #node.inputs .. (node.range or "")

@@ -22,7 +22,11 @@ end
 ---@param text string
 ---@param color integer
 function Log:add_line(text, color)
-   self.lines[self.count % Log.MAX_LINES] = { text = text:sub(1, MAX_LINE_BYTES), color = color }
+   if #text > MAX_LINE_BYTES then
+      -- Cut between characters. The search starts near the end, because a flood may be all such lines.
+      text = text:sub(1, text:sub(1, MAX_LINE_BYTES + 1):find(".[\x80-\xBF]*$", -4) - 1) .. "…"
+   end
+   self.lines[self.count % Log.MAX_LINES] = { text = text, color = color }
    self.count, self.is_open_ended = self.count + 1, false
 end
 

@@ -53,7 +53,7 @@ local function draw_range(ui, pictures, current, x, y, w)
          {}
       )
       if entered then
-         local range = { table.unpack(current.range) }
+         local range = { table.unpack(current.range) } ---@type (number|string)[]
          range[side] = tonumber(entered) or entered
          pictures:restyle { range = range }
       end

@@ -141,7 +141,7 @@ function panels.wrap(ui, font, text, width)
       local _, fitting = ui.painter.measure(font, text, width)
       if fitting < #text then
          fitting = text:sub(1, fitting + 1):match "^.*%S()%s"
-            or math.max(fitting, #text:match(utf8.charpattern) or 1)
+            or math.max(fitting, #text:match "^.[\x80-\xBF]*")
       end
       lines[#lines + 1], text = text:sub(1, fitting), text:sub(fitting + 1)
    until text == ""

@@ -21,7 +21,7 @@ local presets = {}
 ---@param y number
 ---@param w number
 local function draw_row(ui, model, name, x, y, w)
-   local state, id = ui:state "presets", "preset " .. name
+   local state, id = ui:state "presets", "preset=" .. name
    if not ui:is_over(x, y, w, theme.row) and state.doomed == name then
       state.doomed = nil
    end
@@ -53,7 +53,7 @@ local function draw_row(ui, model, name, x, y, w)
    local style = state.doomed == name and { text = "Delete" } or { icon = "cross", is_flat = true }
    if
       ui:is_over(x, y, w, theme.row)
-      and widgets.button(ui, id .. " delete", x + w - tail, y, tail, theme.row, style)
+      and widgets.button(ui, "delete " .. id, x + w - tail, y, tail, theme.row, style)
    then
       if state.doomed == name then
          model:remove(name)
@@ -78,6 +78,7 @@ function presets.draw(ui, model, x, y, w)
       end
       y = y + theme.row + 2
    end
+   local state = ui:state "presets"
    local entered = text_field.draw(
       ui,
       "preset name",
@@ -85,11 +86,14 @@ function presets.draw(ui, model, x, y, w)
       y + 2,
       w,
       theme.row,
-      "",
+      state.draft or "",
       { placeholder = "Type a name and Enter to save" }
    )
-   if entered and entered:find "%S" and not ui.pressed then
-      model:save(entered)
+   if entered then
+      state.draft = ui.pressed and entered or nil -- A click elsewhere neither saves nor loses it.
+      if not state.draft and entered:find "%S" then
+         model:save(entered)
+      end
    end
    return y + theme.row + 8
 end

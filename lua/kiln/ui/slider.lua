@@ -6,6 +6,7 @@ local slider = {}
 
 slider.HEIGHT = 16
 local KNOB = 12
+local MAX_REACH = 1e300 -- Leaves room to add and subtract.
 
 ---@class kiln.Scale
 ---@field min number
@@ -18,11 +19,17 @@ local KNOB = 12
 ---@param default number
 ---@return kiln.Scale
 function slider.scale(param, default)
-   local reach = math.max(2 * math.abs(default), default == 0 and (param.integer and 10 or 1) or 0)
+   -- In floats, because integers would wrap round.
+   local reach = default == 0 and (param.integer and 10.0 or 1.0)
+      or math.min(2 * math.abs(default + 0.0), MAX_REACH)
    local min = param.min or math.min(default < 0 and -reach or 0, (param.max or math.huge) - reach)
    local max = param.max or math.max(reach, min + reach)
+   if param.integer then
+      min, max = math.max(min, math.mininteger), math.min(max, math.maxinteger)
+   end
    -- `10, { min = 1, max = 50 }` is a count, but `1, { min = 0, max = 2 }` is a factor.
-   local looks_whole = math.type(default + min + max) == "integer" and max - min >= 5
+   local looks_whole = math.type(default + (param.min or 0) + (param.max or 0)) == "integer"
+      and max + 0.0 - min >= 5
    return {
       min = min,
       max = max,
@@ -37,7 +44,7 @@ end
 function slider.position(scale, value)
    value = panels.clamp(value, scale.min, scale.max) + 0.0
    if scale.log then
-      return math.log(value / scale.min) / math.log(scale.max / scale.min)
+      return (math.log(value) - math.log(scale.min)) / (math.log(scale.max) - math.log(scale.min))
    end
    return (value - scale.min) / (scale.max + 0.0 - scale.min)
 end
@@ -47,16 +54,17 @@ end
 ---@return number
 function slider.value(scale, position)
    local min, max = scale.min + 0.0, scale.max + 0.0
-   local value = scale.log and min * (max / min) ^ position or min + (max - min) * position
+   local value = scale.log and min ^ (1 - position) * max ^ position or min + (max - min) * position
    if scale.is_whole then
-      return panels.clamp(math.floor(value + 0.5), math.ceil(min), math.floor(max))
+      return panels.clamp(math.floor(value + 0.5), math.ceil(scale.min), math.floor(scale.max))
    elseif position <= 0 or position >= 1 then
       return position <= 0 and min or max
    end
    -- No more digits than a hand can set.
    local decimals = 3 - math.floor(math.log(scale.log and value or max - min, 10) + 0.5)
    local rounded = math.floor(value * 10.0 ^ decimals + 0.5) / 10.0 ^ decimals
-   return panels.clamp(tonumber(("%.14g"):format(rounded)) + 0.0, min, max)
+   -- Next to the smallest floats, that overflows and reads back as nil.
+   return panels.clamp((tonumber(("%.14g"):format(rounded)) or value) + 0.0, min, max)
 end
 
 ---A number as it is shown beside a control.

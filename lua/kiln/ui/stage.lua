@@ -27,7 +27,9 @@ end
 ---@return string caret
 local function reveal_caret(source, caret, columns)
    local gutter, excess = caret:find "|" + 1, #caret - columns * 3 // 4
-   local start = #caret > columns and utf8.offset(source, excess + 2, gutter + 1)
+   -- A script's own message may only look like an excerpt.
+   local is_excerpt = source:match "^ *%d+ | ()" == gutter + 1 and utf8.len(source)
+   local start = #caret > columns and is_excerpt and utf8.offset(source, excess + 2, gutter + 1)
    if not start then
       return source, caret
    end
@@ -130,7 +132,8 @@ local function draw_pictures(ui, scene, area)
          cell_height - GAP,
       }
       local pointing = viewport.draw(ui, picture, cell, scene.claimed)
-      if pointing and ui.pressed then
+      -- Not on the press, which enters a range that was being typed for another picture.
+      if pointing and ui.released then
          scene.pictures:choose(picture)
       end
       if not scene.layout.is_hidden then

@@ -44,6 +44,7 @@ local studio = {}
 ---@field run fun(command: string)
 
 local MIN_STAGE = 140
+local PANELS = { "inspector", "controls", "log" } -- Where dividers meet, the first wins.
 local MIN_SIZES = { controls = 200, inspector = 150, log = 64 }
 
 ---@param is_hidden boolean?
@@ -94,7 +95,7 @@ end
 ---@param layout kiln.Layout
 ---@param areas table<string, number[]>
 local function drag_dividers(ui, layout, areas)
-   for name in pairs(MIN_SIZES) do
+   for _, name in ipairs(PANELS) do
       local area, axis = areas[name], name == "controls" and 1 or 2
       local position = area
          and panels.divider(
@@ -141,7 +142,7 @@ function studio.draw(ui, scene)
    drag_dividers(ui, scene.layout, studio.arrange(scene.layout, ui.width, ui.height))
    local areas = studio.arrange(scene.layout, ui.width, ui.height)
    local pointing = stage.draw(ui, scene, areas.stage)
-   for name in pairs(MIN_SIZES) do
+   for _, name in ipairs(PANELS) do
       if areas[name] then
          local x, y, w, h = table.unpack(areas[name])
          ui.painter.rect(x, y, w, h, theme.panel)

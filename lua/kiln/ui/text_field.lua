@@ -9,8 +9,10 @@ local MAX_BYTES = 1000
 ---@field before string  The text up to the caret,
 ---@field after string  and from it on.
 ---@field is_selected boolean
+---@field original string
 
-local LAST, FIRST = utf8.charpattern .. "$", "^" .. utf8.charpattern
+-- A script's text need not be UTF-8, so any byte may start a character.
+local LAST, FIRST = ".[\x80-\xBF]*$", "^.[\x80-\xBF]*"
 
 ---@type table<string, fun(before: string, after: string): string, string>
 local EDITS = {
@@ -37,11 +39,12 @@ local EDITS = {
 ---@param state kiln.FieldState
 ---@param text string
 local function insert(state, text)
+   local before, after = state.before, state.after
    if state.is_selected then
-      state.before, state.after, state.is_selected = "", "", false
+      before, after = "", ""
    end
-   if #state.before + #state.after + #text <= MAX_BYTES and utf8.len(text) then
-      state.before = state.before .. text
+   if #before + #after + #text <= MAX_BYTES and utf8.len(text) then
+      state.before, state.after, state.is_selected = before .. text, after, false
    end
 end
 
@@ -62,6 +65,15 @@ local function press(ui, state, key)
    end
 end
 
+---@param key kiln.InputEvent
+---@return boolean # Whether it is left to the window even while text is being typed.
+local function is_shortcut(key)
+   local name = key.name or ""
+   return name:find "^f%d" ~= nil
+      or key.ctrl and name ~= "a" and name ~= "v" and not EDITS[name]
+      or false
+end
+
 ---@param ui kiln.Ui
 ---@param state kiln.FieldState
 ---@param is_over boolean
@@ -70,17 +82,16 @@ local function edit(ui, state, is_over)
    if ui.typed ~= "" then
       insert(state, ui.typed)
    end
-   local key = ui.key and ui.key.is_down and ui.key
-   local name = key and key.name
-   if key and not name:find "^f%d" then -- Function keys stay shortcuts.
-      ui.key = nil
+   local key, name = ui.key, nil
+   if key and key.is_down and not is_shortcut(key) then
+      ui.key, name = nil, key.name
       press(ui, state, key)
    end
    local is_left = ui.pressed and not is_over
    if name == "enter" or name == "tab" or name == "escape" or is_left then
       ui.focus = nil
       local entered = state.before .. state.after
-      return name ~= "escape" and (name == "enter" or not state.is_selected) and entered or nil
+      return name ~= "escape" and (name == "enter" or entered ~= state.original) and entered or nil
    end
 end
 
@@ -123,10 +134,11 @@ function text_field.draw(ui, id, x, y, w, h, text, style)
    local entered
    if ui.focus == id then
       ui.is_focus_drawn = true
-      entered = edit(ui, ui:state(id), is_hot)
+      entered = not ui.is_blocked and edit(ui, ui:state(id), is_hot) or nil
    elseif was_clicked then
       local state = ui:state(id)
-      ui.focus, state.before, state.after, state.is_selected = id, style.exact or text, "", true
+      ui.focus, state.original = id, style.exact or text
+      state.before, state.after, state.is_selected = state.original, "", true
    end
    ui.cursor = is_hot and "text" or ui.cursor
    if ui.focus == id then

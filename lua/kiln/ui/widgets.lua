@@ -157,7 +157,7 @@ function widgets.dropdown(ui, id, x, y, w, items, current)
       ui.overlay = menu(state, id, x, y + theme.row + 2, w, items, current)
    end
    local chosen = state.chosen
-   state.chosen = nil
+   state.chosen, ui.is_changing = nil, ui.is_changing or chosen ~= nil -- The label above is old.
    return chosen
 end
 
