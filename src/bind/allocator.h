@@ -6,4 +6,3 @@
 
 // A lua_Alloc. Main thread only.
 void *allocator_resize(void *unused, void *block, size_t old_size, size_t new_size);
-

@@ -258,9 +258,12 @@ int launch(lua_State *L) {
     }
 
     Error error;
-    for (cl_uint i = 0; i < kernel->parameter_count; i++)
-        if (!bind_argument(L, kernel, i, &error))
-            refuse_driver(L, &error);
+    do {
+        kernel->needs_binding = false;
+        for (cl_uint i = 0; i < kernel->parameter_count; i++)
+            if (!bind_argument(L, kernel, i, &error))
+                refuse_driver(L, &error);
+    } while (kernel->needs_binding);
     LaunchVerdict verdict = launch_check(kernel, &range);
     if (verdict.problem != LAUNCH_OK)
         refuse_launch(L, &verdict, &range, kernel->own_local_bytes);

@@ -109,10 +109,33 @@ bool kernel_bind_staged(Kernel *kernel, cl_uint index, Error *error) {
     return set_argument(kernel, index, BOUND_PLAIN, size, parameter->value, error);
 }
 
+// On NVIDIA a parameter that has held an SVM pointer never takes a buffer again.
+static bool renew(Kernel *kernel, Error *error) {
+    cl_program program;
+    if (!OPENCL(error, clGetKernelInfo, kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program),
+                &program, NULL))
+        return false;
+    cl_int status;
+    cl_kernel handle = clCreateKernel(program, kernel->name, &status);
+    if (!opencl_check(status, "clCreateKernel", error))
+        return false;
+    OPENCL_CLEANUP(clReleaseKernel, kernel->handle);
+    kernel->handle = handle;
+    kernel->svm_generation = 0;
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
+        kernel->parameters[i].bound = 0;
+        kernel->parameters[i].held_svm = false;
+    }
+    kernel->needs_binding = true;
+    return true;
+}
+
 bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *error) {
     Parameter *parameter = &kernel->parameters[index];
     uint64_t identity = memory ? memory->serial : BOUND_PLAIN;
     parameter->memory = memory;
+    if (parameter->held_svm && !(memory && memory->root->svm))
+        return renew(kernel, error);
     if (parameter->bound == identity || (memory && memory_is_misaligned(memory)))
         return true;
     if (memory && memory->root->svm) {
@@ -122,12 +145,6 @@ bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *er
         parameter->held_svm = true;
         return accepted;
     }
-    // NVIDIA remembers an SVM pointer under a buffer that replaces it, and refuses the launch once
-    // that is freed. The context's first pointer never is.
-    if (parameter->held_svm && !OPENCL(error, clSetKernelArgSVMPointer, kernel->handle, index,
-                                       kernel->context->svm_pointers[0]))
-        return false;
-    parameter->held_svm = false;
     cl_mem handle = memory ? memory->handle : NULL;
     return set_argument(kernel, index, identity, sizeof(cl_mem), &handle, error);
 }

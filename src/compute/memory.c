@@ -53,8 +53,8 @@ static void *add_svm_pointer(Context *context, size_t size) {
 }
 
 static bool allocate_svm(Memory *memory, size_t size, Error *error) {
-    // Kernels must not be left holding freed pointers, and their list cannot be made empty. So the
-    // first entry is one that lasts as long as the context.
+    // A kernel's list of pointers must hold no freed one, and cannot be made empty. So the first
+    // entry is one that lasts as long as the context.
     Context *context = memory->context;
     if (context->svm_count > 0 || add_svm_pointer(context, sizeof(cl_ulong)))
         memory->svm = add_svm_pointer(context, size);

@@ -171,6 +171,8 @@ function suite.test_shared_virtual_memory_works_or_is_refused()
    end, "a multiple of 4 bytes")
    shared:release() -- Must wait for the launch.
    luaunit.assertEquals(out:get(0), 99)
+   append(1, out, 5) -- A plain buffer where an SVM pointer was.
+   luaunit.assertEquals(out:get(0), 995)
 end
 
 local function record(action)

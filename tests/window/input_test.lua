@@ -54,9 +54,12 @@ function suite.test_high_density_display()
 end
 
 function suite.test_window_answers_between_many_short_waits()
-   local live <close> = Live.start(Sandbox.new {
-      ["main.lua"] = 'local x = require("kiln").buffer("int", 1) print "looping" while true do x:get(0) end',
-   }, { "main.lua", "--size", "600x400" })
+   local live <close> = Live.start(
+      Sandbox.new {
+         ["main.lua"] = 'local x = require("kiln").buffer("int", 1) print "looping" while true do x:get(0) end',
+      },
+      { "main.lua", "--size", "600x400" }
+   )
    live:wait_for_output "looping"
    live:keys "F4"
    live:wait_for_color(300, 400, "1a1c20")

@@ -135,7 +135,13 @@ function suite.test_memory_of_another_context_is_copied()
          kiln.show(kiln.context():buffer("uchar4", { { 1, 2, 3, 4 } }, 1, 1))
       ]],
       },
-      { "main.lua", "--hide-ui", "--size", "64x64", SHIM_SHARING = not CAN_SHARE and "works" or nil }
+      {
+         "main.lua",
+         "--hide-ui",
+         "--size",
+         "64x64",
+         SHIM_SHARING = not CAN_SHARE and "works" or nil,
+      }
    )
    live:wait_for_color(32, 32, "010203")
 end

@@ -54,7 +54,8 @@ end
 ---@param extension string
 ---@return string
 function Stand:unused_path(label, extension)
-   local stem, number, path = self.sketch.path:gsub("%.[^./]*$", ""), 0, nil
+   local stem, number = self.sketch.path:gsub("%.[^./]*$", ""), 0
+   local path
    repeat
       number = number + 1
       path = ("%s%s-%03d.%s"):format(stem, label, number, extension)
