@@ -33,6 +33,7 @@ local constructors = {
    end,
 }
 
+---@type table<string, function>
 local functions = {
    context = contexts.new,
    devices = devices.all,
@@ -74,6 +75,7 @@ function functions.show(...)
    Sketch.current.views:show(...)
 end
 
+---@type table<string, any>
 local kiln = { null = native.kernel.null, version = native.system.version }
 for name, implementation in pairs(functions) do
    kiln[name] = native.hooks.entry(implementation)

@@ -22,6 +22,7 @@ end
 function Display:make_painter()
    local brush, fonts, draw, heights = self.brush, self.fonts, native.painter, {}
    local scale, measure, text = self.scale, native.font.measure, draw.text
+   ---@type table<string, any>
    local painter = { scale = scale }
    for _, name in ipairs { "rect", "line", "clip", "picture" } do
       local call = draw[name]
@@ -77,9 +78,9 @@ function Display.open(request)
    if not window then
       return nil, failure
    end
-   local self = setmetatable({ window = window }, Display)
-   self.brush, failure = native.painter.create()
-   failure = failure or self:refresh()
+   local brush, problem = native.painter.create()
+   local self = setmetatable({ window = window, brush = brush }, Display)
+   failure = problem or self:refresh()
    return not failure and self or nil, failure
 end
 

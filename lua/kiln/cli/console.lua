@@ -39,6 +39,7 @@ end
 ---@param status integer
 ---@param format string
 ---@param ... any
+---@return any # Never.
 function console.stop(status, format, ...)
    error({ status = status, message = "kiln: " .. format:format(...) }, 0)
 end

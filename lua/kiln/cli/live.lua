@@ -72,6 +72,7 @@ return function(command_line)
    }
    session:follow_window()
    session.frame_size = command_line.size or session.frame_size
+   ---@diagnostic disable-next-line: duplicate-set-field
    function errors.warn(report)
       session:announce(report)
    end

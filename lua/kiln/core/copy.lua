@@ -1,6 +1,7 @@
 -- `copy_from`: between any two regions of buffers and images that hold as many elements.
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
+local image_formats = require "kiln.core.image_formats"
 local memory = require "kiln.core.memory"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
@@ -60,8 +61,7 @@ end
 ---@param side kiln.Memory
 ---@return boolean
 local function needs_host(side)
-   return object.state(side).class == "image"
-      and side.kind == "image1d_array_t"
+   return object.state(side).kind == image_formats.KINDS.image1d_array_t.code
       and side.context.device.vendor:find "NVIDIA" ~= nil
 end
 

@@ -34,6 +34,7 @@ local function check_showable(memory)
          remedy
       )
    elseif object.state(memory).class == "image" then
+      ---@cast memory kiln.Image
       if memory.kind ~= "image2d_t" then
          errors.raise("%s: an %s cannot be shown; copy it into a 2D image", WHO, memory.kind)
       end
@@ -211,6 +212,7 @@ local UNITS = { uchar = 1 / 255, ushort = 1 / 65535 }
 local function cheapest_form(source)
    local context, format = source.context, image_formats.parse(present.format(source) or "")
    if not format then
+      ---@cast source kiln.Buffer
       return source.type.lanes == 3 and source:as(source.type.scalar .. "4") or source, 1
    end
    local unit = not format.normalized and 1 or UNITS[format.scalar]
