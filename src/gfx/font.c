@@ -97,7 +97,8 @@ Glyph *font_glyph(Font *font, uint32_t codepoint) {
 bool font_place(Font *font, Glyph *glyph, Atlas *atlas) {
     if (glyph->generation == atlas->generation)
         return true;
-    bool rendered = FT_Load_Char(font->face, glyph->codepoint, LOAD_FLAGS | (FT_Int32)FT_LOAD_RENDER) == 0;
+    bool rendered =
+        FT_Load_Char(font->face, glyph->codepoint, LOAD_FLAGS | (FT_Int32)FT_LOAD_RENDER) == 0;
     const FT_Bitmap *bitmap = &font->face->glyph->bitmap;
     glyph->width = rendered ? (int)bitmap->width : 0;
     glyph->height = rendered ? (int)bitmap->rows : 0;

@@ -304,6 +304,15 @@ function suite.test_heat_sample_against_plain_lua()
    luaunit.assertEquals(rgb(box, "x.png", "9x9+511+511"), "\0\0\4", "the bottom of inferno")
 end
 
+function suite.test_a_misspelt_frame_field_is_no_silent_nil()
+   assert_fails(
+      run "kiln.frame(function(f) print(f.tiem) end)",
+      1,
+      "s.lua:1: ",
+      "did you mean 'time'"
+   )
+end
+
 function suite.test_results_that_cannot_be_written_fail_the_run()
    local sandbox = Sandbox.new { ["s.lua"] = "print(1)" }
    local result = sandbox:run { "sh", "-c", '"$0" run s.lua >/dev/full', Sandbox.KILN }

@@ -88,6 +88,7 @@ function Session:drop(path)
       return self:tell(("%s is no .lua or .cl file"):format(paths.name(path)), true)
    end
    self:later(function()
+      self.stand:close()
       self:open { path = path }
    end)
 end

@@ -44,6 +44,16 @@ function Stand.new(options, host)
    return self
 end
 
+---Call between frames.
+function Stand:close()
+   if self.reloader.job then
+      coroutine.close(self.reloader.job)
+   end
+   self.inspector:set_open(false)
+   self.sketch.views:mark_stale()
+   self.sketch.views:drop_stale()
+end
+
 function Stand:reset()
    self.sketch:reset()
    self.reloader.needs_load = true

@@ -10,6 +10,7 @@ local files = require "kiln.core.files"
 local param_kinds = require "kiln.live.param_kinds"
 local paths = require "kiln.core.paths"
 local script = require "kiln.live.script"
+local text = require "kiln.core.text"
 
 ---@class kiln.SketchOptions
 ---@field path string
@@ -268,6 +269,8 @@ function Sketch:step(input)
             self.claimed.scroll = true
             return input.scroll or 0.0
          end
+         local remedy = text.suggest(name, { "scroll", table.unpack(text.sorted_keys(frame)) })
+         errors.raise("a frame has no '%s'; %s", tostring(name), remedy)
       end,
    })
    local time, index = frame.time, frame.index

@@ -1,0 +1,94 @@
+-- What a newcomer runs first: the scripts, the README's examples and the samples.
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local function readme_example(language)
+   local readme <close> = assert(io.open "README.md")
+   return readme:read("a"):match("```" .. language .. "\n(.-)```")
+end
+
+local function render(sandbox, path, ...)
+   local result = sandbox:kiln { "run", path, "--size", "160x90", "--out", "out.png", ... }
+   luaunit.assertEquals(result, { status = 0, stdout = "", stderr = "" })
+   return kiln.load(sandbox:path "out.png")
+end
+
+function suite.test_readme_examples()
+   local sandbox =
+      Sandbox.new { ["glow.cl"] = readme_example "c", ["s.lua"] = readme_example "lua" }
+   luaunit.assertEquals(sandbox:kiln({ "run", "s.lua" }).stdout, "2.0\t4.0\t6.0\n")
+   -- 9 pixels from the mouse, a radius of 10 gives the tint itself.
+   luaunit.assertEquals(
+      render(sandbox, "glow.cl", "--set", "radius=10"):get(89, 45),
+      { 255, 136, 0, 255 }
+   )
+end
+
+function suite.test_embers_burn_from_below()
+   local picture = render(Sandbox.new(), Sandbox.ROOT .. "/samples/embers.lua", "--frames", "60")
+   local function brightness(y)
+      local sum = 0
+      for _, pixel in ipairs(picture:read { origin = { 0, y }, size = { picture.width, 1 } }) do
+         sum = sum + pixel[1] + pixel[2]
+      end
+      return sum / picture.width
+   end
+   local top, middle, bottom =
+      brightness(0), brightness(picture.height * 3 // 4), brightness(picture.height - 1)
+   luaunit.assertTrue(top < 5 and middle > 30 and bottom > middle)
+end
+
+-- By symmetry the ring stays a ring, so one body's orbit can be followed here.
+function suite.test_nbody_follows_a_plain_calculation()
+   local n, x, y = 1024, math.cos(2 * math.pi / 1024), math.sin(2 * math.pi / 1024)
+   local vx, vy = -y, x
+   for _ = 1, 100 do
+      local radius, pull = math.sqrt(x * x + y * y), 0
+      for k = 1, n - 1 do
+         local chord = 1 - math.cos(2 * math.pi * k / n)
+         pull = pull - chord / n / (2 * radius ^ 2 * chord + 0.01) ^ 1.5
+      end
+      vx, vy = vx + pull * x * 0.01, vy + pull * y * 0.01
+      x, y = x + vx * 0.01, y + vy * 0.01
+   end
+   local output = Sandbox.new():kiln({ "run", Sandbox.ROOT .. "/samples/nbody.lua" }).stdout
+   local got_x, got_y = output:match "(%S+)\t(%S+)"
+   luaunit.assertAlmostEquals({ tonumber(got_x), tonumber(got_y) }, { x, y }, 1e-3)
+end
+
+-- Runs scripts/setup with only these commands on the path, besides a few real ones.
+local function set_up_with(fakes)
+   local sandbox = Sandbox.new()
+   for name, body in pairs(fakes) do
+      sandbox:write("bin/" .. name, "#!/bin/sh\n" .. body .. "\n")
+   end
+   local link = 'chmod +x bin/*; for c in bash cat env grep; do ln -s "$(command -v $c)" bin/; done'
+   sandbox:run { "sh", "-c", link }
+   return sandbox:run { Sandbox.ROOT .. "/scripts/setup", "run", PATH = sandbox:path "bin" }
+end
+
+local ALL_BUT_MESON = 'for p; do [ "$p" = meson ] || echo "installed $p"; done'
+
+function suite.test_setup_says_what_it_installs_and_uses_sudo_only_then()
+   local fakes = { id = "echo 1000", sudo = 'echo "sudo $*" >&2', ["apt-get"] = "exit 9" }
+   fakes["dpkg-query"] = ALL_BUT_MESON
+   local result = set_up_with(fakes)
+   luaunit.assertStrMatches(
+      result.stderr,
+      "Installing: meson\nsudo apt%-get update.*install.* meson\n"
+   )
+   fakes["dpkg-query"] = 'for p; do echo "installed $p"; done'
+   luaunit.assertEquals(set_up_with(fakes), { status = 0, stdout = "", stderr = "" })
+end
+
+function suite.test_setup_lists_what_another_distribution_needs()
+   local result = set_up_with { id = "echo 1000" }
+   luaunit.assertEquals(result.status, 1)
+   expect.contains(result.stderr, "GLFW", "PoCL", "meson setup build")
+end
+
+return suite
