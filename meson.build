@@ -3,7 +3,13 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 0.62',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'b_lto=true'],
+  default_options: [
+    'c_std=c11',
+    'warning_level=2',
+    'buildtype=debugoptimized',
+    'b_lto=true',
+    'b_lto_threads=4',
+  ],
 )
 
 add_project_arguments(

@@ -95,7 +95,7 @@ function hooks.entry(implementation) end
 ---@field info fun(kernel: kiln.Kernel, code: integer): string?, string?, boolean?
 ---@field group_info fun(kernel: kiln.Kernel, code: integer): string?, string?, boolean?
 ---@field argument_info fun(kernel: kiln.Kernel, index: integer, code: integer): string?, string?, boolean?
----@field declare fun(kernel: kiln.Kernel, parameters: table[])  Says how to check and pass each argument.
+---@field declare fun(kernel: kiln.Kernel, parameters: table[], is_one_dimensional: boolean?)
 ---@field share fun(kernel: kiln.Kernel, handle: kiln.Kernel?): kiln.Kernel  Points `handle`, or a new one, at it.
 ---@field local_array fun(count: integer): kiln.LocalArray
 ---@field launch fun(kernel: kiln.Kernel, range: kiln.Range, ...: any): kiln.Event?

@@ -67,6 +67,7 @@ static Parameter read_parameter(lua_State *L, int table) {
 static int declare(lua_State *L) {
     Kernel *kernel = object_check(L, 1, &KERNEL_CLASS);
     luaL_checktype(L, 2, LUA_TTABLE);
+    kernel->is_one_dimensional = lua_toboolean(L, 3);
     lua_settop(L, 2);
     lua_pushvalue(L, 2);
     lua_setiuservalue(L, 1, OBJECT_ANCHOR);

@@ -25,19 +25,23 @@ static bool read_shape(lua_State *L, int index, Range *range) {
     const Memory *memory = memory_test(L, index);
     if (!memory)
         return false;
+    range->is_shape = true;
     range->dimensions = memory->layout.dimensions;
     memcpy(range->size, memory->layout.shape, sizeof range->size);
     return true;
 }
 
-static void read_sizes(lua_State *L, int table, Range *range) {
+// A lone first entry may be memory, or a shape as in `{ image.shape, group = 8 }`.
+static void read_sizes(lua_State *L, int table, Range *range, bool may_nest) {
     size_t length = lua_rawlen(L, table);
     if (length < 1 || length > 3)
         refuse(L, "range_dimensions", "range", table);
     range->dimensions = (cl_uint)length;
     for (size_t axis = 0; axis < length; axis++) {
         lua_rawgeti(L, table, (lua_Integer)axis + 1);
-        if (length > 1 || !read_shape(L, -1, range))
+        if (length == 1 && may_nest && lua_istable(L, -1))
+            read_sizes(L, lua_gettop(L), range, false);
+        else if (length > 1 || !read_shape(L, -1, range))
             range->size[axis] = read_extent(L, -1, "range", 0);
         lua_pop(L, 1);
     }
@@ -107,7 +111,7 @@ bool range_read(lua_State *L, int index, Range *range, Schedule *schedule) {
     }
     int kind = lua_type(L, index);
     if (kind == LUA_TTABLE) {
-        read_sizes(L, index, range);
+        read_sizes(L, index, range, true);
         return read_options(L, index, range, schedule);
     }
     if (kind == LUA_TNUMBER || !read_shape(L, index, range))

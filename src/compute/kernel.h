@@ -45,7 +45,8 @@ typedef struct Kernel {
     size_t required_group[3]; // Zeros without reqd_work_group_size.
     cl_ulong own_local_bytes; // Declared inside the kernel.
     uint64_t svm_generation;
-    bool needs_binding; // A binding has undone the others: clear this and bind them all again.
+    bool is_one_dimensional; // Known never to ask for a work-item's y or z.
+    bool needs_binding;      // A binding has undone the others: clear this and bind them all again.
     cl_uint parameter_count;
     Parameter parameters[];
 } Kernel;

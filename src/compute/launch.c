@@ -93,6 +93,8 @@ LaunchVerdict launch_check(const Kernel *kernel, Range *range) {
     }
     if (local_bytes > kernel->context->limits.local_bytes)
         verdict.problem = LAUNCH_TOO_MUCH_LOCAL;
+    else if (range->is_shape && kernel->is_one_dimensional && range->size[1] * range->size[2] > 1)
+        verdict.problem = LAUNCH_AXIS_IGNORED;
     else if (is_too_large(kernel, range))
         verdict.problem = LAUNCH_RANGE_TOO_LARGE;
     return verdict;

@@ -8,7 +8,8 @@ typedef struct Range {
     cl_uint dimensions;
     size_t size[3], group[3], offset[3]; // On unused axes: 1, 1 and 0.
     bool has_group, has_offset;
-    bool pad; // Round `size` up to whole groups.
+    bool is_shape; // Taken from a buffer or image, so its axes may be more than were meant.
+    bool pad;      // Round `size` up to whole groups.
 } Range;
 
 typedef enum LaunchProblem {
@@ -17,6 +18,7 @@ typedef enum LaunchProblem {
     LAUNCH_GROUP_TOO_LARGE,
     LAUNCH_GROUP_DOES_NOT_DIVIDE,
     LAUNCH_RANGE_TOO_LARGE,
+    LAUNCH_AXIS_IGNORED,
     LAUNCH_TOO_MUCH_LOCAL,
     LAUNCH_IMAGE_ALIASED,
     LAUNCH_SLICE_ALIASED,

@@ -100,4 +100,13 @@ function suite.test_wrong_usage()
    end
 end
 
+function suite.test_compiler_options_on_the_command_line()
+   local sandbox = Sandbox.new { ["k.cl"] = "kernel void k(int x) { x = __FAST_RELAXED_MATH__; }" }
+   luaunit.assertEquals(sandbox:kiln({ "build", "k.cl" }).status, 1)
+   luaunit.assertEquals(
+      sandbox:kiln({ "build", "k.cl", "-cl-fast-relaxed-math" }).stdout,
+      "k(int x)\n"
+   )
+end
+
 return suite

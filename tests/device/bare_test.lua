@@ -189,4 +189,15 @@ function suite.test_only_compiled_branches_count()
    luaunit.assertEquals(stage.warnings, {})
 end
 
+function suite.test_a_changed_init_is_pointed_out_until_a_reset()
+   local code = "kernel void init(global float *out, float seed) { out[0] = seed + %d; }\n"
+      .. "kernel void f(global float *out, float iTime) {}"
+   local stage = start(code:format(1)):step()
+   luaunit.assertStrContains(stage.warnings[1], "name it 'time'")
+   luaunit.assertFalse(stage.sketch.is_init_stale)
+   luaunit.assertTrue(stage:load(code:format(2)):step().sketch.is_init_stale)
+   stage.sketch:reset()
+   luaunit.assertFalse(stage:load():step().sketch.is_init_stale)
+end
+
 return suite

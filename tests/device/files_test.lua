@@ -163,4 +163,13 @@ function suite.test_kernels_see_the_colors_of_pictures()
    check_colors(kiln.load(box:path "a.hdr"), { { 8, 0.5, 100, 1 } }, 1e-6)
 end
 
+function suite.test_a_misspelt_header_does_not_swap_fields()
+   local source = "typedef struct { float dt; int n; } Par; kernel void k(Par p) {}"
+   local type = kiln.type(kiln.compile(source), "Par")
+   local path = Sandbox.new():write("p.csv", "n,dtt\n100,1\n")
+   expect.error(function()
+      kiln.load(path, { type = type })
+   end, "p.csv:1", "not 'dt'")
+end
+
 return suite

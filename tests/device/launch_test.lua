@@ -384,4 +384,18 @@ function suite.test_kernel_properties()
    end, "did you mean 'work_group_size'?")
 end
 
+function suite.test_a_shape_is_no_range_for_a_kernel_that_uses_only_x()
+   local own = kiln.compile [[
+      kernel void flat(global int *x) { x[get_global_id(0)] += 1; }
+      kernel void rows(global int *x) { x[get_global_id(1) * 3 + get_global_id(0)] += 10; }]]
+   local grid = kiln.buffer("int", 3, 2)
+   expect.error(function()
+      own.flat(grid, grid)
+   end, "3 x 2", "uses only x", "#memory")
+   own.flat(#grid, grid)
+   own.rows(grid, grid)
+   own.rows({ grid.shape, group = 1 }, grid)
+   luaunit.assertEquals(grid:read(), { 21, 21, 21, 21, 21, 21 })
+end
+
 return suite

@@ -18,8 +18,7 @@ Live.sleep = system.sleep
 -- KILN_TEST_INTEROP forces a path in the tests that do not choose one.
 function Live.start(sandbox, arguments)
    local command = { Sandbox.KILN, "live", "--interop", os.getenv "KILN_TEST_INTEROP" or "auto" }
-   command.LD_PRELOAD, command.SHIM_COUNTS =
-      Sandbox.BUILD .. "/tests/libshim.so", sandbox:path ".counts"
+   command.LD_PRELOAD, command.SHIM_COUNTS = Sandbox.shim(), sandbox:path ".counts"
    for key, value in pairs(arguments) do
       command[math.type(key) and key + 4 or key] = value
    end
@@ -171,6 +170,9 @@ function Live:__close(failure)
       __close = function()
          if not self:status() then
             os.execute("kill -9 " .. self.pid)
+            self:wait("the end", function()
+               return self:status()
+            end)
          end
       end,
    })

@@ -17,6 +17,15 @@ end
 -- The top of the source tree.
 Sandbox.ROOT = output_of "pwd"
 
+-- LD_PRELOAD cannot name a path with a space, which the source tree's may have.
+function Sandbox.shim()
+   local link = output_of "mktemp -d" .. "/libshim.so"
+   assert(
+      os.execute(("ln -s %s %s"):format(Sandbox.quote(Sandbox.BUILD .. "/tests/libshim.so"), link))
+   )
+   return link
+end
+
 -- An ICD folder that offers one driver, or "all".
 function Sandbox.icd_folder(driver)
    return os.getenv "KILN_TEST_WORK" .. "/icd/" .. driver

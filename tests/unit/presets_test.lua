@@ -120,7 +120,7 @@ function suite.test_a_bad_file_is_explained_and_never_overwritten()
       ["os.exit(9)"] = ":1:1: error: expected a value",
       [("["):rep(100000)] = "nested more than 32 deep",
       [(" "):rep(1 << 20) .. "{}"] = "larger than the limit of 1 MiB",
-      ["\xFF\xFE{\0}\0"] = "UTF-16",
+      ["{\0}\0"] = "UTF-16",
    } do
       stage.box:write(FILE, content)
       for _, result in ipairs {

@@ -291,4 +291,10 @@ function suite.test_histogram_shows_an_outlier_and_its_bin()
    equal(desk.ui.tip, "1 from 8e+307 to 1.6e+308")
 end
 
+function suite.test_log_wraps_reports_so_that_the_remedy_shows()
+   local log = Log.new()
+   log:add_report(("word "):rep(30) .. "remedy")
+   equal({ log:length(), log:line(2).text }, { 2, "  " .. ("word "):rep(10) .. "remedy" })
+end
+
 return suite

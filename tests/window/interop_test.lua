@@ -111,7 +111,7 @@ end
 function suite.test_forcing_a_path_that_cannot_work()
    local command = { "live", "main.lua", "--interop", "share" }
    if CAN_SHARE then
-      command.LD_PRELOAD, command.SHIM_SHARING = Sandbox.BUILD .. "/tests/libshim.so", "context"
+      command.LD_PRELOAD, command.SHIM_SHARING = Sandbox.shim(), "context"
    end
    local result = sandbox:kiln(command)
    luaunit.assertEquals(result.status, 1)

@@ -263,4 +263,15 @@ function suite.test_help_overlay_and_dropping_a_file()
    live:wait_for_color(20, 300, "000033")
 end
 
+function suite.test_a_paused_picture_ignores_the_pointer()
+   local source = flat(RED:gsub(" //", ", //") .. "\nfloat2 mouse", "red, mouse.x > 500, 0")
+   local live <close> = start({ ["flat.cl"] = source }, "flat.cl")
+   live:move(550, 300)
+   live:wait_for_color(300, 300, "33ff00")
+   live:keys "space"
+   live:move(100, 300)
+   live:drag(660, 98, 860, 98)
+   live:wait_for_color(300, 300, "ffff00")
+end
+
 return suite

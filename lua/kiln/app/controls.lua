@@ -7,6 +7,7 @@ local text = require "kiln.core.text"
 ---@field params kiln.Params
 ---@field shown kiln.ParamState[]  Steady while the script is declaring them again.
 ---@field pending table<kiln.ParamState, any>
+---@field is_edited boolean?  By hand, since the presets last looked.
 ---@field complain fun(message: string)
 local Controls = {}
 Controls.__index = Controls
@@ -40,7 +41,7 @@ end
 function Controls:set(param, value)
    local accepted = param_kinds.accept(param, value)
    if accepted ~= nil and not param_kinds.equal(accepted, self:value(param)) then
-      self.pending[param] = accepted
+      self.pending[param], self.is_edited = accepted, true
    end
 end
 

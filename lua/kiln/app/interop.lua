@@ -94,6 +94,7 @@ function Canvas:attach(state)
       return pixels
    end
    self.surface, self.pixels = surface, memory.complete(pixels, state, state.context)
+   self.is_shared = state.class == "image"
 end
 
 ---@param context kiln.Context

@@ -21,6 +21,9 @@ end
 ---Follows the file, which may also be edited by hand.
 ---@return boolean is_changed
 function Presets:update()
+   if self.stand.controls.is_edited then -- The values are no longer the preset's.
+      self.current, self.stand.controls.is_edited = nil, false
+   end
    local status = native.file.status(presets.path(self.stand.sketch.path))
    local version = status and status.version or false
    if version == self.version then

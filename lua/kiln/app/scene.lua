@@ -50,6 +50,7 @@ local function status_of(session)
    return {
       state = state,
       detail = state == "failed" and "fix it and save"
+         or session.stand.sketch.is_init_stale and "init has changed: Ctrl+R runs it"
          or state ~= "building" and seconds and "reloaded in " .. bars.duration(seconds)
          or nil,
       device = devices.default().name,

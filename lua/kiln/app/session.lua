@@ -243,8 +243,10 @@ function Session:time_to_frame()
 end
 
 function Session:step()
-   local stand, input = self.stand, self.stand.input:take()
-   input.dt, input.is_redraw = self.playback:begin_frame(now(), self.display.metrics.refresh_rate)
+   local stand = self.stand
+   local dt, is_redraw = self.playback:begin_frame(now(), self.display.metrics.refresh_rate)
+   local input = is_redraw and stand.input:again() or stand.input:take()
+   input.dt, input.is_redraw = dt, is_redraw
    input.width, input.height = table.unpack(self.frame_size)
    local is_first = stand.sketch.index == 0
    stand.reloader:step(input)

@@ -16,6 +16,10 @@ local function apply_build_options(command_line)
       end
       recipes.command_line.defines[name or define] = value or "1"
    end
+   local is_valid, reason = pcall(recipes.set_shared_options, command_line.compiler_options)
+   if not is_valid then
+      console.stop(console.WRONG_USAGE, "%s", reason)
+   end
    recipes.command_line.include_folders = command_line.include or {}
 end
 

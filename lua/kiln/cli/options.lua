@@ -87,7 +87,7 @@ local function make_parser()
       argparse("kiln", "Kiln runs OpenCL kernels from a few lines of Lua, and shows them live.")
          :command_target("command")
          :help_max_width(100)
-         :epilog "Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed."
+         :epilog "Options that start with -cl-, such as -cl-std=CL2.0, go to the compiler.\nExit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed."
    parser:flag("--version", "Print the version."):action(function()
       print("kiln " .. native.system.version)
       os.exit(console.OK)
@@ -124,6 +124,7 @@ end
 ---@field device string?
 ---@field defines string[]?
 ---@field include string[]?
+---@field compiler_options string[]
 ---@field settings table<string, string>
 ---@field preset string?
 ---@field size integer[]?
@@ -136,12 +137,14 @@ end
 ---@param argv string[]
 ---@return kiln.CommandLine
 function options.parse(argv)
-   local own, arguments = {}, nil
+   local own, compiler_options, arguments = {}, {}, nil
    for _, word in ipairs(argv) do
       if arguments then
          arguments[#arguments + 1] = word
       elseif word == "--" then
          arguments = {}
+      elseif word:find "^%-cl%-" then
+         compiler_options[#compiler_options + 1] = word
       else
          own[#own + 1] = word
       end
@@ -161,9 +164,11 @@ function options.parse(argv)
    if not is_valid then
       local command = own[1]:find "^%a" and not result:find "^unknown command" and own[1] .. " "
          or ""
+      result = result:gsub("^too many arguments", "%0; put a script's own after --")
       console.stop(console.WRONG_USAGE, "%s\nSee `kiln %s--help`.", text.trim(result), command)
    end
    result.arguments, result.settings = arguments or {}, {}
+   result.compiler_options = compiler_options
    for _, setting in ipairs(result.set or {}) do
       result.settings[setting[1]] = setting[2]
    end

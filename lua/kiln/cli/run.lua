@@ -69,6 +69,9 @@ return function(command_line)
          console.stop(console.FAILED, "cannot save %s: %s", out, reason)
       end
    end
+   if sketch.is_bare and not out and native.system.is_terminal(io.stderr) then
+      console.report "kiln: note: it ran; add --out FILE.png to save the picture"
+   end
    leave.settle()
    return console.OK
 end

@@ -81,6 +81,8 @@ function errors.describe(value)
       return "a released " .. class
    elseif value == native.kernel.null then
       return "kiln.null"
+   elseif getmetatable(value) == "parameter" then
+      return "a parameter (pass its .value)"
    elseif type(value) == "string" then
       local shown = #value > 40 and value:sub(1, 40) .. "..." or value
       return "the string " .. ("%q"):format(shown):gsub("\n", "n")

@@ -225,10 +225,9 @@ function argument_faults.argument_type(parameter, buffer)
          wanted.name
       )
    elseif held.size ~= wanted.size and held.builtin then
-      return ('%s; make a "%s" buffer, or use %s:as "%s" to reinterpret its bytes'):format(
+      return ('%s; make a "%s" buffer (kiln.load converts with { type = "%s" })'):format(
          holds,
          wanted.builtin,
-         parameter.name,
          wanted.builtin
       )
    end

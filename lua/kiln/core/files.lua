@@ -100,6 +100,8 @@ end
 function files.suggest(path)
    if native.file.status(path) then
       return ""
+   elseif ("/" .. path):find "/~/" then
+      return '; only a shell expands ~, so use os.getenv "HOME"'
    end
    local nearest = text.nearest(paths.name(path), native.file.list(paths.folder(path)) or {})
    return nearest and nearest ~= paths.name(path) and ("; did you mean '%s'?"):format(nearest) or ""

@@ -55,6 +55,13 @@ function faults.range_option(_, _, key)
    return ("a range has no option '%s'; %s"):format(tostring(key), remedy)
 end
 
+function faults.axis_ignored(_, range)
+   return (
+      "the range is the memory's shape, %s, but the kernel uses only x, so each row would redo the first; "
+      .. "for every element use #memory as the range"
+   ):format(text.shape(range.size))
+end
+
 function faults.range_too_large(_, range)
    return ("a range of %s is more than a device can count; loop inside the kernel"):format(
       text.shape(range.size)

@@ -64,8 +64,7 @@ local function explain_leaf(type, value, code)
    elseif code == "fields" then
       return explain_fields(state, value)
    elseif code == "not_a_number" then
-      local is_param = getmetatable(value) == "parameter"
-      return got .. (is_param and "; pass its .value" or "; it takes a number")
+      return got .. "; it takes a number"
    elseif state.fields then
       return ("%s; it takes a table with %s"):format(got, text.list(field_names(state), "and"))
    end

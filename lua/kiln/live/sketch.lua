@@ -36,6 +36,7 @@ local text = require "kiln.core.text"
 ---@field path string
 ---@field arguments string[]
 ---@field is_bare boolean  A `.cl` file with no script: any change to its files needs a `load`.
+---@field is_init_stale boolean?  A bare kernel's `init` or its controls have changed since it ran.
 ---@field is_still boolean?  Its frames differ only if a parameter, the size or the mouse does.
 ---@field claimed table<string, boolean>  Keys, buttons and "scroll" that it reads; the window leaves them to it.
 ---@field preset_name string?
@@ -133,7 +134,11 @@ end
 ---@return any ...
 function Sketch:keep(name, make, ...)
    check.kind("kiln.keep", "the name", name, "string")
-   check.kind("kiln.keep", "the second argument", make, "function")
+   if type(make) ~= "function" then
+      local example =
+         'a function that makes the value, as in kiln.keep("x", kiln.buffer, "float", n)'
+      check.refuse("kiln.keep", "the second argument", example, make)
+   end
    local arguments, entry = table.pack(...), self.kept[name]
    if not entry or not same(entry.arguments, arguments, 0) then
       self.keep_depth = self.keep_depth + 1

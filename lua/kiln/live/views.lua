@@ -10,6 +10,7 @@ local stream = require "kiln.core.stream"
 ---Where pixels are painted: a plain buffer, or something that OpenGL can draw.
 ---@class kiln.Canvas
 ---@field pixels kiln.Memory
+---@field is_shared boolean?  With OpenGL.
 ---@field surface kiln.Surface?  For the painter.
 ---@field paint fun(self: kiln.Canvas, prepare: fun(pixels: kiln.Memory): fun())  `prepare` returns what enqueues.
 ---@field publish fun(self: kiln.Canvas)  Called once the device has finished.
@@ -142,6 +143,10 @@ function Views:paint(view, memory, options, look)
       }
    local page = view.back --[[@as kiln.Page]]
    page.options, page.look = options, look
+   if page.canvas.is_shared then
+      -- OpenGL stalls while an acquire is queued, so it must not queue behind a slow kernel.
+      memory.context:finish()
+   end
    -- First, so that the device copies while the host is busy acquiring the texture.
    if self.keeps_sources then
       keep_source(page, memory)

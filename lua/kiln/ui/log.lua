@@ -6,6 +6,7 @@ local widgets = require "kiln.ui.widgets"
 
 ---@class kiln.Log
 ---@field lines table<integer, { text: string, color: integer }>  A ring.
+---@field columns integer  That fitted when it was last drawn.
 ---@field count integer  Ever added.
 ---@field is_open_ended boolean  The last line has had no newline yet.
 local Log = {}
@@ -16,7 +17,7 @@ local MAX_LINE_BYTES, LINE = 400, 17
 
 ---@return kiln.Log
 function Log.new()
-   return setmetatable({ lines = {}, count = 0, is_open_ended = false }, Log)
+   return setmetatable({ lines = {}, columns = 100, count = 0, is_open_ended = false }, Log)
 end
 
 ---@param text string
@@ -52,7 +53,15 @@ end
 ---@param report string  An error or a warning.
 function Log:add_report(report)
    for position, line in report:gmatch "()([^\n]+)" do
-      self:add_line(line, stage.report_color(line, position == 1))
+      local color = stage.report_color(line, position == 1)
+      -- The remedy comes last, so a message must not run off the edge.
+      local cut = not line:find "^ *%d* | " and self.columns
+      while cut and #line > cut and line:sub(1, cut):find "%S " do
+         local head = line:sub(1, cut):match "^(.*%S) "
+         self:add_line(head, color)
+         line = "  " .. line:sub(#head + 2)
+      end
+      self:add_line(line, color)
    end
 end
 
@@ -82,6 +91,7 @@ end
 ---@param h number
 function Log:draw(ui, x, y, w, h)
    local pad, header = theme.padding, panels.HEADER_HEIGHT - 4
+   self.columns = math.max(40, math.floor((w - 2 * pad) / ui.painter.measure("code", "0")))
    ui:label("bold", "Log", x + pad, y, w, header, theme.dim)
    if self.count == 0 then
       panels.hint(

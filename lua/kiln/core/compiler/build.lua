@@ -21,6 +21,7 @@ local builds = {}
 ---@field name string
 ---@field parameters kiln.ParameterState[]
 ---@field handle kiln.Kernel  Never given to a script, which gets a share of it.
+---@field is_one_dimensional boolean
 ---@field position integer  Of its definition in the source's text.
 
 ---@class kiln.Build
@@ -135,7 +136,7 @@ local function declare_parameters(build)
             parameter.kind = is_usable and parameter.kind or "unsupported"
          end
       end
-      native.kernel.declare(kernel.handle, kernel.parameters)
+      native.kernel.declare(kernel.handle, kernel.parameters, kernel.is_one_dimensional)
    end
 end
 
@@ -168,6 +169,7 @@ local function read_kernels(build, compilation, count, follows_typedefs)
          position = functions[name] and functions[name].position or #code + index,
       }
    end
+   signatures.mark_one_dimensional(build.kernels, masked, functions)
    table.sort(build.kernels, function(a, b)
       return a.position < b.position
    end)

@@ -7,8 +7,8 @@ local text = require "kiln.core.text"
 
 local recipes = {}
 
----From `-D` and `-I`. They apply to every program of the user's, and their defines win.
----@type { defines: table<string, string>, include_folders: string[] }
+---From `-D`, `-I` and `-cl-`. They apply to every program of the user's, and their defines win.
+---@type { defines: table<string, string>, include_folders: string[], options: string? }
 recipes.command_line = { defines = {}, include_folders = {} }
 
 ---@param number number
@@ -159,6 +159,7 @@ function recipes.complete(who, recipe, options, is_builtin)
    local folders = type(options.include) == "table" and { table.unpack(options.include) }
       or { options.include }
    recipe.options = sift_options(who, options.options or "", defines, folders)
+   recipe.options = text.trim(recipe.options .. " " .. (shared.options or ""))
    for name, value in pairs(shared.defines) do
       defines[name] = value
    end
@@ -168,6 +169,11 @@ function recipes.complete(who, recipe, options, is_builtin)
    table.move(shared.include_folders, 1, #shared.include_folders, #folders + 1, folders)
    recipe.defines, recipe.include_folders = define_lines(who, defines), folders
    return recipe
+end
+
+---@param words string[]  From the command line.
+function recipes.set_shared_options(words)
+   recipes.command_line.options = sift_options("the command line", words, {}, {})
 end
 
 return recipes

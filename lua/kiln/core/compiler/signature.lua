@@ -118,6 +118,34 @@ function signatures.read(kernel, functions, find_opaque)
    return name, parameters
 end
 
+---@param code string
+---@return integer # How often it may ask for a work-item's place other than along x.
+local function count_other_axes(code)
+   local all = select(2, code:gsub("%f[%w_]get_[%w_]+_id%f[^%w_]", ""))
+   return all - select(2, code:gsub("%f[%w_]get_[%w_]+_id%s*%(%s*0%s*%)", ""))
+end
+
+---Finds the kernels that are sure to use x alone: nothing else is asked for in their bodies, or
+---anywhere outside the kernels, and they call no kernel.
+---@param kernels kiln.BuiltKernel[]
+---@param masked string
+---@param functions table<string, kiln.Definitions>
+function signatures.mark_one_dimensional(kernels, masked, functions)
+   local outside, bodies = count_other_axes(masked), {}
+   for _, kernel in ipairs(kernels) do
+      bodies[kernel.name] = table.concat(functions[kernel.name] or {})
+      outside = outside - count_other_axes(bodies[kernel.name])
+   end
+   for _, kernel in ipairs(kernels) do
+      local body = bodies[kernel.name]
+      local is_sure = outside == 0 and body:find "get_[%w_]+_id" and count_other_axes(body) == 0
+      for word in body:gmatch "([%a_][%w_]*)%s*%(" do
+         is_sure = is_sure and not bodies[word]
+      end
+      kernel.is_one_dimensional = is_sure or false
+   end
+end
+
 ---@param name string
 ---@param parameters kiln.ParameterState[]
 ---@return string # "saxpy(float a, global const float* x)"

@@ -135,6 +135,24 @@ local function refuse_no_numbers(who, records)
    )
 end
 
+---Columns are about to be taken in order, which must not put one into another field than it names.
+---@param who string
+---@param heading kiln.CsvRecord
+---@param field_names string[]
+local function check_order(who, heading, field_names)
+   local indices, missing, is_misplaced = index_names(heading), nil, false
+   for position, name in ipairs(field_names) do
+      local column = find_name(indices, name)
+      missing = missing or column == nil and name
+      is_misplaced = is_misplaced or column and column ~= position
+   end
+   if missing and is_misplaced then
+      local message =
+         "%s:%d: the header names some of the struct's fields but not '%s'; rename that column, or give `columns`"
+      errors.raise(message, who, heading.line, missing)
+   end
+end
+
 ---@param who string
 ---@param records kiln.CsvRecord[]  A sample, from after the lines that are skipped.
 ---@param skipped kiln.CsvRecord[]  A sample from the top, in which a header may also be.
@@ -158,6 +176,9 @@ function columns.select(who, records, skipped, wanted, field_names)
    local rows, heading = sheet.find_rows(who, below, chosen)
    if #rows == 0 then
       refuse_no_numbers(who, records)
+   end
+   if field_names and heading and not header and not wanted then
+      check_order(who, heading, field_names)
    end
    heading = header or heading
 

@@ -5,11 +5,13 @@ local kiln = require "kiln"
 local native = require "kiln.native"
 local plans = require "kiln.live.bare.plan"
 local programs = require "kiln.core.program"
+local scan = require "kiln.core.compiler.scan"
 local types = require "kiln.core.types"
 
 ---What outlives a reload, besides the memory.
 ---@class kiln.BareHistory
 ---@field initialised table<kiln.Memory, true>  What `init` has seen.
+---@field init_version string?
 ---@field index integer  Of the frame that `previous` is ready for.
 ---@field dt number?  Of that frame.
 ---@field previous kiln.Memory?
@@ -23,6 +25,7 @@ local types = require "kiln.core.types"
 ---@field params table<string, kiln.Param>
 ---@field shared table<string, any>  Memory and samplers, by name.
 ---@field init kiln.Header?
+---@field init_text string
 local Bare = {}
 Bare.__index = Bare
 
@@ -86,6 +89,18 @@ function Bare:launch(kernel, frame)
    self.problems:blame(kernel.position, self.program[kernel.name], range, table.unpack(arguments))
 end
 
+---@return string? # Changes with the text of `init`, and with the controls that only it uses.
+function Bare:init_version()
+   local parts = { self.init_text }
+   for _, use in ipairs(self.init and self.init.uses or {}) do
+      local binding = self.plan.by_name[use.parameter.name]
+      if binding.control and #binding.uses == 1 then
+         parts[#parts + 1] = tostring(self.params[binding.name])
+      end
+   end
+   return self.init and table.concat(parts, "\0")
+end
+
 ---Runs `init` if there is memory that it has not seen.
 ---@param frame table
 ---@return boolean # Whether it ran.
@@ -97,6 +112,7 @@ function Bare:initialise(frame)
    end
    if #fresh > 0 then
       self:launch(self.init, frame)
+      self.history.init_version = self:init_version()
    end
    for _, memory in ipairs(fresh) do
       seen[memory] = true
@@ -196,6 +212,8 @@ return function(sketch)
    local problems = Problems.new(build.source)
    local plan = plans.make(build, sketch.params, problems)
    local self = { program = program, plan = plan, problems = problems, params = {}, shared = {} }
+   self.init_text =
+      table.concat(scan.functions((scan.mask(build.source.text))).init or {}):gsub("%s", "")
    setmetatable(self, Bare)
    self.history = kiln.keep(HISTORY, function()
       return { initialised = setmetatable({}, { __mode = "k" }), index = -1 }
@@ -214,5 +232,6 @@ return function(sketch)
    sketch.is_still, sketch.claimed.mouse = is_still(plan), plan.by_name.mouse ~= nil
    kiln.frame(function(frame)
       self:draw(frame)
+      sketch.is_init_stale = self.init and self:init_version() ~= self.history.init_version
    end)
 end

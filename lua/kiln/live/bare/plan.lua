@@ -23,6 +23,9 @@ local plans = {}
 local CLASSES = { value = "value", global = "buffer", constant = "buffer", image = "image" }
 CLASSES.sampler = "sampler"
 
+local SHADERTOY =
+   { iTime = "time", iTimeDelta = "dt", iFrame = "frame", iMouse = "mouse", iResolution = "size" }
+
 local OUT_FORMS = "write_only image2d_t, global float4*, global uchar4* or global float*"
 
 ---@param parameter kiln.ParameterState
@@ -97,6 +100,14 @@ local function bind(plan, binding, params, problems)
          plan.inputs[use] = inputs.bind(use, problems)
       end
    else
+      if SHADERTOY[binding.name] and not annotation then
+         problems:warn(
+            first.position,
+            "'%s' becomes a control; for Shadertoy's meaning, name it '%s'",
+            binding.name,
+            SHADERTOY[binding.name]
+         )
+      end
       local asked = params:numbers_asked_for(binding.name)
       local control, problem = controls.describe(first.parameter.type, annotation, asked)
       binding.control = control
