@@ -212,10 +212,10 @@ local SLOW = [=[
       float v = x[get_global_id(0)];
       for (int i = 0; i < turns; i++) v = v * 0.999f + 1;
       x[get_global_id(0)] = v; }]]).spin
-   local x = kiln.buffer("float", kiln.device().max_compute_units * 1024, 1)
-   spin(x, x, 1)
-   local turns = math.floor(10000 * 2 / spin({ #x, 1, event = true }, x, 10000):duration())
-   kiln.frame(function(frame) spin(x, x, frame.index > 0 and turns or 1); kiln.show(x); print(frame.index) end)
+   local x = kiln.buffer("float", 1024, kiln.device().max_compute_units)
+   spin(#x, x, 1)
+   local turns = math.floor(10000 * 2 / spin({ #x, event = true }, x, 10000):duration())
+   kiln.frame(function(frame) spin(#x, x, frame.index > 0 and turns or 1); kiln.show(x); print(frame.index) end)
 ]=]
 
 function benches.response()

@@ -146,6 +146,16 @@ function suite.test_memory_of_another_context_is_copied()
    live:wait_for_color(32, 32, "010203")
 end
 
+function suite.test_a_picture_too_large_for_any_texture()
+   local script = 'local kiln = require "kiln"; kiln.show(kiln.buffer("float", 200000, 1))'
+   local live <close> = Live.start(
+      Sandbox.new { ["main.lua"] = script },
+      { "main.lua", SHIM_SHARING = not CAN_SHARE and "works" or nil }
+   )
+   live:wait_for_stderr "the picture is 200000 x 1, but this display shows at most"
+   luaunit.assertNotStrContains(live:stderr(), "falling back")
+end
+
 function suite.test_no_display()
    local result = sandbox:kiln { "live", "main.lua", DISPLAY = "" }
    luaunit.assertEquals(result.status, 1)

@@ -151,14 +151,16 @@ end
 ---@return kiln.Canvas
 function Interop:canvas(context, width, height)
    local canvas, shape = setmetatable({ interop = self }, Canvas), { width, height }
-   local failure = context ~= self.shared_context
-      or canvas:attach(images.describe(WHO, context, "rgba8", "image2d_t", shape))
+   local fits, state = pcall(images.describe, WHO, context, "rgba8", "image2d_t", shape)
+   if context ~= self.shared_context or not fits then
+      canvas:attach_copy(context, shape)
+      return canvas
+   end
+   local failure = canvas:attach(state)
    if failure then
       -- Copying first: a picture too large for any texture is no fault of sharing.
       canvas:attach_copy(context, shape)
-      if type(failure) == "string" then
-         self:give_up_sharing(failure)
-      end
+      self:give_up_sharing(failure)
    end
    return canvas
 end
