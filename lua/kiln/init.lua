@@ -44,11 +44,17 @@ local functions = {
    type = programs.type,
 }
 
-for name, construct in pairs(constructors) do
-   object.add_method("context", name, construct)
-   functions[name] = function(...)
+---@param construct function
+---@return function
+local function in_default_context(construct)
+   return function(...)
       return construct(contexts.default(), ...)
    end
+end
+
+for name, construct in pairs(constructors) do
+   object.add_method("context", name, construct)
+   functions[name] = in_default_context(construct)
 end
 
 function functions.device(spec)

@@ -70,7 +70,9 @@ end
 ---@return kiln.FrameInput
 function SketchInput:again()
    self.is_changed = false
-   return { mouse = self.last_mouse } --[[@as kiln.FrameInput]]
+   local input = {}
+   input.mouse = self.last_mouse
+   return input
 end
 
 return SketchInput

@@ -7,6 +7,9 @@ local text = require "kiln.core.text"
 local options = {}
 
 local MAX_SIDE = 16384
+local EPILOG = [[
+Options that start with -cl-, such as -cl-std=CL2.0, go to the compiler.
+Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed.]]
 
 ---@param word string
 ---@return integer[]?
@@ -87,7 +90,7 @@ local function make_parser()
       argparse("kiln", "Kiln runs OpenCL kernels from a few lines of Lua, and shows them live.")
          :command_target("command")
          :help_max_width(100)
-         :epilog "Options that start with -cl-, such as -cl-std=CL2.0, go to the compiler.\nExit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed."
+         :epilog(EPILOG)
    parser:flag("--version", "Print the version."):action(function()
       print("kiln " .. native.system.version)
       os.exit(console.OK)

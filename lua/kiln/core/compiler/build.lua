@@ -21,7 +21,7 @@ local builds = {}
 ---@field name string
 ---@field parameters kiln.ParameterState[]
 ---@field handle kiln.Kernel  Never given to a script, which gets a share of it.
----@field is_one_dimensional boolean
+---@field is_one_dimensional boolean?
 ---@field position integer  Of its definition in the source's text.
 
 ---@class kiln.Build

@@ -144,7 +144,7 @@ local function check_order(who, heading, field_names)
    for position, name in ipairs(field_names) do
       local column = find_name(indices, name)
       missing = missing or column == nil and name
-      is_misplaced = is_misplaced or column and column ~= position
+      is_misplaced = is_misplaced or (column or position) ~= position
    end
    if missing and is_misplaced then
       local message =
