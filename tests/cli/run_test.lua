@@ -313,6 +313,13 @@ function suite.test_a_misspelt_frame_field_is_no_silent_nil()
    )
 end
 
+function suite.test_a_crashing_kernel_is_named_and_exits_with_3()
+   luaunit.skipIf(expect.driver ~= "pocl", "wild pointers are for a CPU only")
+   local result =
+      run 'kiln.compile("kernel void wild(global int *x) { *x = 1; }").wild(1, kiln.null)'
+   assert_fails(result, 3, "a kernel crashed", "wild()")
+end
+
 function suite.test_results_that_cannot_be_written_fail_the_run()
    local sandbox = Sandbox.new { ["s.lua"] = "print(1)" }
    local result = sandbox:run { "sh", "-c", '"$0" run s.lua >/dev/full', Sandbox.KILN }

@@ -25,6 +25,12 @@ void glfwWaitEventsTimeout(double seconds) {
     fclose(file);
 }
 
+// Keeps OpenGL's driver loaded to the end, so that LeakSanitizer can tell its leaks from Kiln's.
+int dlclose(void *library) {
+    (void)library;
+    return 0;
+}
+
 void glfwSwapBuffers(void *window) {
     REAL(glfwSwapBuffers)(window);
     shim_write_counts();

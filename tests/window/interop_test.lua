@@ -110,9 +110,7 @@ end
 
 function suite.test_forcing_a_path_that_cannot_work()
    local command = { "live", "main.lua", "--interop", "share" }
-   if CAN_SHARE then
-      command.LD_PRELOAD, command.SHIM_SHARING = Sandbox.shim(), "context"
-   end
+   command.LD_PRELOAD, command.SHIM_SHARING = Sandbox.shim(), CAN_SHARE and "context" or nil
    local result = sandbox:kiln(command)
    luaunit.assertEquals(result.status, 1)
    expect.contains(
