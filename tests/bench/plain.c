@@ -99,8 +99,7 @@ static double resident_bytes(void) {
 // Builds and launches kernels that no cache has seen. `format` has one %ld, for the colour.
 static void edits(const Setup *setup, const char *format, long first, long count) {
     cl_mem pixels = make_buffer(setup, 0, (size_t)640 * 480 * 4, NULL);
-    // The last kernel lives until the next has run, as in a reload. With no program left, PoCL
-    // would drop its built-in library and load it again for every edit.
+    // The last kernel lives until the next has run, as in a reload.
     cl_kernel previous = NULL;
     for (long color = first; color < first + count; color++) {
         char source[1000];
