@@ -8,7 +8,6 @@ project(
     'warning_level=2',
     'buildtype=debugoptimized',
     'b_lto=true',
-    'b_lto_threads=4',
   ],
 )
 
