@@ -13,6 +13,7 @@
 ---@field memory kiln.native.memory
 ---@field object kiln.native.object
 ---@field picture kiln.native.picture
+---@field process kiln.native.process
 ---@field program kiln.native.program
 ---@field sampler kiln.native.sampler
 ---@field system kiln.native.system
@@ -74,7 +75,7 @@ function contexts.create(platform, device, properties) end
 ---@class kiln.native.hooks
 ---@field set_fault fun(hook: fun(code: string, ...: any))  The hook words a mistake that C found, and raises.
 ---@field set_idle fun(hook: function?)  The hook runs every few milliseconds while Kiln waits for the driver.
----@field set_observer fun(hook: function?)  The hook runs after each launch and transfer.
+---@field set_observer fun(hook: function?, previews: boolean?)  See core/stream.lua.
 ---@field has_idle fun(): boolean
 local hooks = {}
 
@@ -123,6 +124,15 @@ function memory.create(context, layout, placement) end
 
 ---@class kiln.native.picture
 ---@field encode_png fun(pixels: string, width: integer, height: integer, channels: integer): string?, string?
+
+---`kiln.core.process` wraps these.
+---@class kiln.native.process
+---@field start fun(request: table): userdata?, string?
+---@field write fun(process: userdata, bytes: string): boolean?, string?
+---@field close_input fun(process: userdata)
+---@field signal fun(process: userdata, name: "kill"|"stop"|"continue")
+---@field poll fun(process: userdata): integer?
+---@field environment fun(): string[]  Entries such as "HOME=/root".
 
 ---All but `start` and `is_done` wait for the compiler.
 ---@class kiln.native.program

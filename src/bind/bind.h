@@ -32,6 +32,7 @@ void bind_block(lua_State *L, TaskFunction *function, void *data);
 
 // Whether the `observer` hook is set: the one test that launches and transfers pay for it.
 extern bool bind_is_observed;
+extern bool bind_is_previewed; // The hook also wants each launch before it is enqueued.
 void bind_push_observer(lua_State *L);
 
 size_t bind_check_size(lua_State *L, int index);
@@ -63,6 +64,7 @@ int open_memory(lua_State *L);
 int open_object(lua_State *L);
 int open_painter(lua_State *L);
 int open_picture(lua_State *L);
+int open_process(lua_State *L);
 int open_program(lua_State *L);
 int open_repack(lua_State *L);
 int open_sampler(lua_State *L);

@@ -11,7 +11,7 @@ static const double IDLE_INTERVAL = 0.004, LONGEST_WITHOUT_IDLE = 0.025;
 static char fault_hook, idle_hook, observer_hook;
 static bool is_idling;
 static double last_idle;
-bool bind_is_observed;
+bool bind_is_observed, bind_is_previewed;
 
 void bind_fault(lua_State *L, const char *code, int count) {
     luaL_checkstack(L, 2, NULL);
@@ -103,6 +103,7 @@ static int set_idle(lua_State *L) {
 
 static int set_observer(lua_State *L) {
     bind_is_observed = lua_isfunction(L, 1);
+    bind_is_previewed = bind_is_observed && lua_toboolean(L, 2);
     return set_hook(L, &observer_hook);
 }
 

@@ -211,18 +211,32 @@ static _Noreturn void refuse_launch(lua_State *L, const LaunchVerdict *verdict, 
     bind_fault(L, CODES[verdict->problem], 6);
 }
 
-// Calls observer("launch", event, kernel, range, arguments...). The event is on top of the stack.
-static void notify(lua_State *L, const Range *range) {
+// Calls observer(moment, event, kernel, range, range as given, arguments...). The event is on top
+// of the stack.
+static void notify(lua_State *L, const char *moment, const Range *range) {
     int event = lua_gettop(L);
     luaL_checkstack(L, event + 8, NULL);
     bind_push_observer(L);
-    lua_pushliteral(L, "launch");
+    lua_pushstring(L, moment);
     lua_pushvalue(L, event);
     lua_pushvalue(L, KERNEL);
     push_range(L, range);
-    for (int slot = FIRST_ARGUMENT; slot < event; slot++)
+    for (int slot = RANGE; slot < event; slot++)
         lua_pushvalue(L, slot);
-    lua_call(L, event - FIRST_ARGUMENT + 4, 0);
+    lua_call(L, event - RANGE + 4, 0);
+}
+
+static void bind_and_check(lua_State *L, Kernel *kernel, Range *range) {
+    Error error;
+    do {
+        kernel->needs_binding = false;
+        for (cl_uint i = 0; i < kernel->parameter_count; i++)
+            if (!bind_argument(L, kernel, i, &error))
+                refuse_driver(L, &error);
+    } while (kernel->needs_binding);
+    LaunchVerdict verdict = launch_check(kernel, range);
+    if (verdict.problem != LAUNCH_OK)
+        refuse_launch(L, &verdict, range, kernel->own_local_bytes);
 }
 
 static bool read_range(lua_State *L, const Kernel *kernel, Range *range, Schedule *schedule) {
@@ -254,21 +268,18 @@ int launch(lua_State *L) {
         event = event_push(L);
         kernel = object_check(L, KERNEL, &KERNEL_CLASS); // Finalizers may have run.
         wants_event = read_range(L, kernel, &range, &schedule);
+        if (bind_is_previewed) {
+            bind_and_check(L, kernel, &range);
+            notify(L, "preview", &range);
+            kernel = object_check(L, KERNEL, &KERNEL_CLASS); // The observer may have done anything.
+            wants_event = read_range(L, kernel, &range, &schedule);
+        }
         schedule.submission.done = &event->done;
         schedule.submission.timed = &event->timed;
     }
 
+    bind_and_check(L, kernel, &range);
     Error error;
-    do {
-        kernel->needs_binding = false;
-        for (cl_uint i = 0; i < kernel->parameter_count; i++)
-            if (!bind_argument(L, kernel, i, &error))
-                refuse_driver(L, &error);
-    } while (kernel->needs_binding);
-    LaunchVerdict verdict = launch_check(kernel, &range);
-    if (verdict.problem != LAUNCH_OK)
-        refuse_launch(L, &verdict, &range, kernel->own_local_bytes);
-
     if (!launch_enqueue(kernel, &range, &schedule.submission, &error))
         refuse_driver(L, &error);
     if (!event)
@@ -277,6 +288,6 @@ int launch(lua_State *L) {
     if (wants_event && !OPENCL(&error, clFlush, schedule.submission.queue->handle))
         refuse_driver(L, &error);
     if (bind_is_observed)
-        notify(L, &range);
+        notify(L, "launch", &range);
     return wants_event;
 }

@@ -29,6 +29,7 @@ static int open_native(lua_State *L) {
         {"object", open_object},
         {"painter", open_painter},
         {"picture", open_picture},
+        {"process", open_process},
         {"program", open_program},
         {"repack", open_repack},
         {"sampler", open_sampler},

@@ -219,6 +219,20 @@ function suite.test_observers_see_every_command_once()
    luaunit.assertEquals(#records, 7)
 end
 
+function suite.test_a_preview_sees_the_inputs_and_may_launch_the_same_kernel()
+   local number, other, queue = kiln.buffer("uint", { 1 }), kiln.buffer("uint", 1), kiln.queue()
+   local seen = {}
+   local _ <close> = stream.preview(function(entry)
+      seen[#seen + 1] = { entry.arguments[1]:get(0), entry.queue == queue }
+      append(1, other, 9)
+   end)
+   append(1, number, 2)
+   luaunit.assertError(append, 1, "no buffer", 2)
+   append({ 1, queue = queue }, number, 3)
+   luaunit.assertEquals(seen, { { 1, false }, { 12, true } })
+   luaunit.assertEquals({ number:get(0), other:get(0) }, { 123, 99 })
+end
+
 function suite.test_a_failing_observer_leaves_the_stream_working()
    local number = kiln.buffer("uint", 1)
    local records = record(function()

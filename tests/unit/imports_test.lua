@@ -18,11 +18,12 @@ local C_LIBRARIES =
 
 -- "init" is the module `kiln` itself.
 local LUA_LAYERS = {
-   cli = "cli app init live tools ui core native",
-   app = "app init live tools ui core native",
-   init = "live core native",
-   live = "live init core native",
-   tools = "tools init core native",
+   cli = "cli app init live tools ui algo core native",
+   app = "app init live tools ui algo core native",
+   init = "live tools core native",
+   live = "live init algo core native",
+   tools = "tools init algo core native",
+   algo = "algo init core native",
    ui = "ui",
    core = "core native",
 }
@@ -76,7 +77,9 @@ end
 
 function suite.test_samples_use_only_public_modules()
    for path, code in pairs(sources "find samples -name '*.lua'") do
-      luaunit.assertNil(code:match 'require[ (]"(kiln%.[^"]*)"', path)
+      for module in code:gmatch 'require[ (]"(kiln%.[^"]*)"' do
+         luaunit.assertEquals(module, "kiln.algo", path)
+      end
    end
 end
 

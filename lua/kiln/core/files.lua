@@ -7,6 +7,16 @@ local files = {}
 
 files.MAX_SOURCE_BYTES = 16 << 20
 
+---Starts the path of a file that is compiled into Kiln, such as "[kiln] kernels/kiln/noise.h".
+files.EMBEDDED = "[kiln] "
+
+---@param path string
+---@return string? content  Nil unless the path names an embedded file.
+function files.embedded(path)
+   local is_inside = path:sub(1, #files.EMBEDDED) == files.EMBEDDED
+   return is_inside and native.system.embedded(path:sub(#files.EMBEDDED + 1)) or nil
+end
+
 ---What must happen when a file changes: run the script again, or rebuild programs.
 ---@alias kiln.FileRole "script"|"kernel"
 
@@ -71,7 +81,10 @@ end
 ---@return string? content
 ---@return string? reason
 function files.read_source(path, role)
-   if role then
+   local embedded = files.embedded(path)
+   if embedded then
+      return embedded
+   elseif role then
       files.depend_on(path, role)
    end
    local content, reason = files.read(path, files.MAX_SOURCE_BYTES)

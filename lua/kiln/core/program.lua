@@ -151,7 +151,7 @@ function programs.builtin(context, name, defines)
    local path = "kernels/" .. name
    local recipe = {
       code = assert(native.system.embedded(path)),
-      folder = ".",
+      folder = files.EMBEDDED .. paths.folder(path),
       caller = { name = path, line = 1 },
    }
    return create(context, recipes.complete(path, recipe, { defines = defines }, true)).program

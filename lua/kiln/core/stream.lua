@@ -6,9 +6,10 @@ local stream = {}
 
 ---@class kiln.LaunchRecord
 ---@field kind "launch"
----@field event kiln.Event
+---@field event kiln.Event  Nil in a preview.
 ---@field kernel kiln.Kernel
 ---@field range { size: integer[], offset: integer[], group: integer[]? }  After padding.
+---@field queue kiln.Queue?  Nil for the default one.
 ---@field arguments any[]  In the order of the parameters, however they were given.
 
 ---@class kiln.TransferRecord: kiln.TransferRequest
@@ -16,25 +17,28 @@ local stream = {}
 
 ---@alias kiln.Observer fun(record: kiln.LaunchRecord|kiln.TransferRecord)
 
----@type kiln.Observer[]
-local observers = {}
+---@type kiln.Observer[], kiln.Observer[]
+local observers, previewers = {}, {}
 local is_muted = false
 
-local function dispatch(source, event, subject, range, ...)
+local function dispatch(moment, event, subject, range, given_range, ...)
    local record = subject
-   if source == "launch" then
+   if moment ~= "transfer" then
       record = { kind = "launch", kernel = subject, range = range, arguments = { ... } }
+      record.queue = type(given_range) == "table" and rawget(given_range, "queue") or nil
    end
-   record.event = event
+   record.event = moment ~= "preview" and event or nil
    -- What an observer itself enqueues is not part of the user's stream.
    local _ <close> = stream.mute()
-   for _, observer in ipairs { table.unpack(observers) } do -- One may leave meanwhile.
-      observer(record)
+   local listeners = moment == "preview" and previewers or observers
+   for _, listener in ipairs { table.unpack(listeners) } do -- One may leave meanwhile.
+      listener(record)
    end
 end
 
 local function update_hook()
-   native.hooks.set_observer(not is_muted and #observers > 0 and dispatch or nil)
+   local is_wanted = not is_muted and #observers + #previewers > 0
+   native.hooks.set_observer(is_wanted and dispatch or nil, #previewers > 0)
 end
 
 ---@param action function
@@ -43,20 +47,35 @@ local function closer(action)
    return setmetatable({}, { __close = action })
 end
 
----Calls `observer` just after each command is enqueued, until the result is closed.
----@param observer kiln.Observer
+---@param listeners kiln.Observer[]
+---@param listener function
 ---@return table
-function stream.observe(observer)
-   observers[#observers + 1] = observer
+local function subscribe(listeners, listener)
+   listeners[#listeners + 1] = listener
    update_hook()
    return closer(function()
-      for i = #observers, 1, -1 do
-         if observers[i] == observer then
-            table.remove(observers, i)
+      for i = #listeners, 1, -1 do
+         if listeners[i] == listener then
+            table.remove(listeners, i)
          end
       end
       update_hook()
    end)
+end
+
+---Calls `observer` just after each command is enqueued, until the result is closed.
+---@param observer kiln.Observer
+---@return table
+function stream.observe(observer)
+   return subscribe(observers, observer)
+end
+
+---Calls `previewer` for each launch that has passed its checks, just before it is enqueued, until
+---the result is closed. If it raises, the launch does not happen.
+---@param previewer fun(record: kiln.LaunchRecord)
+---@return table
+function stream.preview(previewer)
+   return subscribe(previewers, previewer)
 end
 
 ---Hides Kiln's own commands from observers until the result is closed.

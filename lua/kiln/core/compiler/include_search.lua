@@ -6,6 +6,7 @@ local text = require "kiln.core.text"
 
 local search = {}
 
+local OWN_FOLDER = files.EMBEDDED .. "kernels"
 local MAX_DEPTH = 64
 local MAX_REENTRIES = 3 -- Enough for a file that includes itself to stamp out templates.
 
@@ -20,13 +21,17 @@ function search.find(inclusion, spelling, include_folders)
    table.move(include_folders, 1, #include_folders, #folders + 1, folders)
    for _, folder in ipairs(name:find "^/" and { "/" } or folders) do
       local path = paths.join(folder, name)
+      if files.embedded(path) then
+         return path, folders
+      end
       files.depend_on(path, "kernel")
       local status = native.file.status(path)
       if status and status.kind == "file" then
          return path, folders
       end
    end
-   return nil, folders
+   local own = name:find "^kiln/" and paths.join(OWN_FOLDER, name)
+   return own and files.embedded(own) and own or nil, folders
 end
 
 ---@param spelling string

@@ -1,0 +1,86 @@
+-- Other programs, and other Kilns. No shell is involved, so arguments stay text. A child ends
+-- when it is closed or collected, and when Kiln ends in any way.
+local native = require "kiln.native"
+
+---@class kiln.Process
+---@field handle userdata
+local Process = {}
+Process.__index = Process
+
+---The running binary, even if its file has since been replaced.
+Process.KILN = "/proc/self/exe"
+
+local POLL_INTERVAL = 0.005
+
+---@class kiln.ProcessOptions
+---@field environment table<string, string|false>?  Changes to Kiln's own; false removes one.
+---@field takes_input boolean?  From `write`. Otherwise it reads nothing.
+---@field output string?  A file that standard output is appended to, in place of Kiln's own.
+---@field errors string?  The same for standard error.
+
+---@param changes table<string, string|false>
+---@return string[]
+local function changed_environment(changes)
+   local entries = {}
+   for _, entry in ipairs(native.process.environment()) do
+      if changes[entry:match "^[^=]*"] == nil then
+         entries[#entries + 1] = entry
+      end
+   end
+   for name, value in pairs(changes) do
+      entries[#entries + 1] = value and name .. "=" .. value or nil
+   end
+   return entries
+end
+
+---@param arguments string[]  The first is searched for on PATH.
+---@param options kiln.ProcessOptions?
+---@return kiln.Process? process
+---@return string? reason
+function Process.start(arguments, options)
+   options = options or {}
+   local handle, reason = native.process.start {
+      arguments = arguments,
+      environment = changed_environment(options.environment or {}),
+      takes_input = options.takes_input,
+      output = options.output,
+      errors = options.errors,
+   }
+   return handle and setmetatable({ handle = handle }, Process), reason
+end
+
+---Waits until the child has taken the bytes.
+---@param bytes string
+---@return boolean? written
+---@return string? reason
+function Process:write(bytes)
+   return native.process.write(self.handle, bytes)
+end
+
+function Process:close_input()
+   native.process.close_input(self.handle)
+end
+
+---@param name "kill"|"stop"|"continue"
+function Process:signal(name)
+   native.process.signal(self.handle, name)
+end
+
+---@param seconds number?  The longest to wait: 0 only asks, and nil waits for good.
+---@return integer? status  128 plus the number of a fatal signal; nil while it runs.
+function Process:wait(seconds)
+   local deadline = native.system.now() + (seconds or math.huge)
+   local status = native.process.poll(self.handle)
+   while not status and native.system.now() < deadline do
+      native.system.sleep(POLL_INTERVAL)
+      status = native.process.poll(self.handle)
+   end
+   return status
+end
+
+function Process:close()
+   native.object.release(self.handle)
+end
+Process.__close = Process.close
+
+return Process

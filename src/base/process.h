@@ -1,0 +1,33 @@
+// A child process. It is started without a shell and never outlives Kiln.
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct ProcessRequest {
+    char *const *arguments; // Ends with NULL. The first is searched for on PATH.
+    char *const *environment;
+    bool takes_input;   // Otherwise it reads /dev/null.
+    const char *output; // A file to append to, or NULL for Kiln's own stream.
+    const char *errors;
+} ProcessRequest;
+
+typedef struct Process {
+    pid_t id;
+    int input; // -1 once closed.
+    bool has_ended;
+    int status; // As from waitpid.
+} Process;
+
+Process *process_start(const ProcessRequest *request, Error *error);
+
+// Kills it if it is still running.
+void process_destroy(Process *process);
+
+bool process_write(Process *process, const void *bytes, size_t size, Error *error);
+void process_close_input(Process *process);
+void process_signal(const Process *process, int number);
+
+// Whether it has ended. Does not wait.
+bool process_poll(Process *process);
