@@ -27,13 +27,26 @@ static const char *volatile last_launch;
 static char forgotten_name[128];
 static volatile sig_atomic_t interrupt, may_run_kernel;
 static void (*volatile notify_interrupt)(void);
+static SignalsFaultFilter *volatile fault_filter;
 
 static void say(const char *text) {
     if (write(driver_output_real_stderr(), text, strlen(text)) < 0)
         return;
 }
 
-static void report_crash(int number) {
+static bool is_fault_handled(int number, const siginfo_t *info, void *context) {
+    SignalsFaultFilter *filter = fault_filter;
+    if (!filter || (number != SIGSEGV && number != SIGBUS) || info->si_code <= 0)
+        return false;
+    int saved_errno = errno;
+    bool is_handled = filter(info->si_addr, context);
+    errno = saved_errno;
+    return is_handled;
+}
+
+static void report_crash(int number, siginfo_t *info, void *context) {
+    if (is_fault_handled(number, info, context))
+        return;
     // Kernels and compilers run on other threads; an overrun shows here as an abort in free().
     bool on_main_thread = pthread_equal(pthread_self(), main_thread);
     if (on_main_thread && !(number == SIGABRT && last_launch)) {
@@ -112,13 +125,17 @@ void signals_shield_new_threads(void) {
 }
 
 void signals_reclaim(void) {
-    struct sigaction crash = {.sa_handler = report_crash, .sa_flags = SA_ONSTACK};
+    struct sigaction crash = {.sa_sigaction = report_crash, .sa_flags = SA_ONSTACK | SA_SIGINFO};
     for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++)
         sigaction(CRASHES[i], &crash, NULL);
     for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)
         sigaction(REQUESTS[i], action_for(REQUESTS[i]), NULL);
     if (pthread_equal(pthread_self(), main_thread))
         mask_interrupt(SIG_UNBLOCK);
+}
+
+void signals_filter_faults(SignalsFaultFilter *filter) {
+    fault_filter = filter;
 }
 
 void signals_note_launch(const char *name) {

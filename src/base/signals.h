@@ -18,6 +18,13 @@ void signals_shield_new_threads(void);
 // to survive a kernel's division by zero.
 void signals_reclaim(void);
 
+// Runs in the signal handler, on the thread that faulted; `context` is its ucontext_t. Returning
+// true runs the instruction again; false makes the fault a crash.
+typedef bool SignalsFaultFilter(void *address, void *context);
+
+// Gives `filter` first refusal of each SIGSEGV and SIGBUS. NULL removes it.
+void signals_filter_faults(SignalsFaultFilter *filter);
+
 // Names the kernel that a crash report mentions. `name` must stay valid until it is forgotten.
 void signals_note_launch(const char *name);
 void signals_forget_launch(const char *name);
