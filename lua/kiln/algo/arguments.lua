@@ -1,0 +1,110 @@
+-- Checks on the buffers that scripts give to the algorithms.
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local memories = require "kiln.core.memory"
+local text = require "kiln.core.text"
+local transfer = require "kiln.core.transfer"
+local types = require "kiln.core.types"
+
+local arguments = {}
+
+arguments.INTEGERS = { "int", "uint", "long", "ulong" }
+arguments.FLOATS = { "float", "double" }
+arguments.NUMBERS = { "int", "uint", "long", "ulong", "float", "double" }
+
+---A live buffer that is not mapped.
+---@param who string
+---@param what string  Such as "the keys".
+---@param value any
+---@param context kiln.Context?  That it must belong to.
+---@return kiln.Buffer
+function arguments.buffer(who, what, value, context)
+   check.kind(who, what, value, "buffer")
+   transfer.check_unmapped(who, value)
+   if context and value.context ~= context then
+      errors.raise(
+         "%s: %s is in another context than the other buffers; copy it with to:write(from:bytes())",
+         who,
+         what
+      )
+   end
+   return value
+end
+
+---Refuses doubles on a device without them.
+---@param who string
+---@param context kiln.Context
+---@param type kiln.Type
+function arguments.supported(who, context, type)
+   local device = context.device
+   if type.scalar == "double" and not next(device.double_fp_config or {}) then
+      errors.raise("%s: %s has no double; use float", who, device.name)
+   end
+end
+
+---The built-in name of a buffer's elements, behind any typedef, which must be one of `allowed`.
+---@param who string
+---@param what string
+---@param buffer kiln.Buffer
+---@param allowed string[]
+---@return string
+function arguments.element(who, what, buffer, allowed)
+   local name = types.state(buffer.type).builtin
+   for _, candidate in ipairs(allowed) do
+      if name == candidate then
+         arguments.supported(who, buffer.context, buffer.type)
+         return candidate
+      end
+   end
+   return errors.raise(
+      "%s: %s must hold %s, but holds %s; use algo.convert, or :as to reinterpret it",
+      who,
+      what,
+      text.list(allowed, "or"),
+      types.label(buffer.type)
+   )
+end
+
+---@param who string
+---@param what string
+---@param buffer kiln.Buffer
+---@param other string  What it must match.
+---@param count integer
+function arguments.same_length(who, what, buffer, other, count)
+   if #buffer ~= count then
+      errors.raise(
+         "%s: %s must have as many elements as %s, %d, but has %d; use :slice(first, count)",
+         who,
+         what,
+         other,
+         count,
+         #buffer
+      )
+   end
+end
+
+---@param a kiln.Buffer
+---@param b kiln.Buffer
+---@return boolean overlap  Whether they share any bytes.
+---@return boolean coincide  Whether they also match element for element.
+function arguments.overlap(a, b)
+   local one, two = memories.state(a), memories.state(b)
+   local overlap = (one.root or a) == (two.root or b)
+      and math.max(one.offset, two.offset)
+         < math.min(one.offset + #a * one.type.size, two.offset + #b * two.type.size)
+   return overlap, overlap and one.offset == two.offset and one.type.size == two.type.size
+end
+
+---Refuses two buffers that share any bytes.
+---@param who string
+---@param what string
+---@param a kiln.Buffer
+---@param other string
+---@param b kiln.Buffer
+function arguments.apart(who, what, a, other, b)
+   if arguments.overlap(a, b) then
+      errors.raise("%s: %s and %s share memory; give each its own buffer", who, what, other)
+   end
+end
+
+return arguments

@@ -1,0 +1,167 @@
+-- One call of an algorithm: which kernels suit the device, their programs, and borrowed memory.
+-- Hold a job in a `<close>` variable.
+local errors = require "kiln.core.errors"
+local memories = require "kiln.core.memory"
+local object = require "kiln.core.object"
+local programs = require "kiln.core.program"
+local scratch = require "kiln.algo.scratch"
+local text = require "kiln.core.text"
+local types = require "kiln.core.types"
+
+---@class kiln.Target
+---@field is_gpu boolean  Many small work-items that share local memory; else few that loop.
+---@field has_progress boolean  A group may wait for one that started before it.
+---@field is_nvidia boolean  Inline PTX works.
+---@field group integer  A power of two that suits simple kernels.
+---@field units integer  Compute units.
+---@field max_turns integer  Of all of a work-item's loops together.
+
+---@class kiln.Job: kiln.Target
+---@field who string
+---@field context kiln.Context
+---@field lent kiln.ScratchBlock[]
+---@field staged [kiln.Buffer, kiln.Buffer][]  Outputs, each with its stand-in.
+local Job = {}
+Job.__index = Job
+
+---For tests: takes these kernels on any device. "progress" is "gpu" with those in which groups
+---wait for each other, which is safe only on drivers that finish every group they start.
+---@type "cpu"|"gpu"|"progress"|nil
+Job.forced = nil
+
+local NVIDIA = 0x10DE
+local ALIGNMENT = 128 -- Of the widest vector.
+
+---@param device kiln.Device
+---@return kiln.Target
+local function describe(device)
+   local is_gpu = device.type ~= "cpu"
+   -- From Volta on, NVIDIA promises that a thread which has started keeps running.
+   local is_nvidia = device.vendor_id == NVIDIA and (device.compute_capability_major_nv or 0) >= 7
+   local target = { is_gpu = is_gpu, has_progress = is_nvidia, is_nvidia = is_nvidia, group = 256 }
+   if Job.forced then
+      target.is_gpu, target.has_progress = Job.forced ~= "cpu", Job.forced == "progress"
+   end
+   while target.group > device.max_work_group_size do
+      target.group = target.group // 2
+   end
+   target.units = device.max_compute_units
+   -- llvmpipe silently ends all loops once they have made 65,535 turns between them.
+   target.max_turns = device.software and 60000 or math.maxinteger
+   return target
+end
+
+---@param who string  Such as "algo.sum".
+---@param context kiln.Context
+---@return kiln.Job
+function Job.begin(who, context)
+   local state, key = object.state(context), Job.forced or "own"
+   state.targets = state.targets or {}
+   state.targets[key] = state.targets[key] or describe(context.device)
+   local job = { who = who, context = context, lent = {}, staged = {} }
+   for name, value in pairs(state.targets[key]) do
+      job[name] = value
+   end
+   return setmetatable(job, Job)
+end
+
+---@param failure any
+function Job:__close(failure)
+   for _, block in ipairs(self.lent) do
+      block.is_lent = false
+   end
+   for _, pair in ipairs(failure == nil and self.staged or {}) do
+      pair[1]:slice():copy_from(pair[2])
+   end
+end
+
+local MAX_PROGRAMS = 256 -- A script may make a new expression in every frame.
+
+---A program from kernels/algo/, built once for each context and set of macros.
+---@param file string
+---@param defines table<string, string|number|boolean>?
+---@return kiln.Program
+function Job:program(file, defines)
+   local words = { file }
+   for name, value in pairs(defines or {}) do
+      words[#words + 1] = name .. "=" .. tostring(value)
+   end
+   table.sort(words)
+   local state, key = object.state(self.context), table.concat(words, "\n")
+   if not (state.algorithms and state.algorithms[key]) then
+      local program = programs.builtin(self.context, "algo/" .. file, defines)
+      if not state.algorithms or #text.sorted_keys(state.algorithms) >= MAX_PROGRAMS then
+         state.algorithms = {}
+      end
+      state.algorithms[key] = program
+   end
+   return state.algorithms[key]
+end
+
+---Flat memory with undefined content, until the job ends. Never release it.
+---@param type kiln.Type|string
+---@param count integer
+---@return kiln.Buffer
+function Job:scratch(type, count)
+   local block = scratch.lend(self.who, self.context, types.check(self.who, type), count)
+   self.lent[#self.lent + 1] = block
+   return block.view
+end
+
+---A buffer for the script to keep. Its content is undefined, so write all of it.
+---@param type kiln.Type|string
+---@param shape integer[]
+---@return kiln.Buffer
+function Job:result(type, shape)
+   return scratch.allocate(self.who, self.context, types.check(self.who, type), shape)
+end
+
+---A flat copy, until the job ends.
+---@param buffer kiln.Buffer
+---@return kiln.Buffer
+function Job:copy(buffer)
+   local copy = self:scratch(buffer.type, #buffer)
+   copy:copy_from(buffer)
+   return copy
+end
+
+---@param buffer kiln.Buffer
+---@return boolean
+function Job:is_aligned(buffer)
+   local offset = memories.state(buffer).offset
+   return offset == 0
+      or offset % math.max(ALIGNMENT, self.context.device.mem_base_addr_align // 8) == 0
+end
+
+---What a kernel should read in place of `buffer`: itself, or for a slice at an odd place a flat
+---copy. So kernels may load whole vectors, and no launch has to allocate a copy of its own.
+---@param buffer kiln.Buffer
+---@return kiln.Buffer
+function Job:input(buffer)
+   return self:is_aligned(buffer) and buffer or self:copy(buffer)
+end
+
+---Like `input`, for a buffer that kernels change. A copy goes back when the job ends.
+---@param buffer kiln.Buffer
+---@return kiln.Buffer
+function Job:output(buffer)
+   local stand_in = self:input(buffer)
+   self.staged[#self.staged + 1] = stand_in ~= buffer and { buffer, stand_in } or nil
+   return stand_in
+end
+
+---A range of at least `count` work-items. The group is fixed, as PoCL compiles again for each size.
+---@param count integer
+---@return table
+function Job:range(count)
+   return { count, group = self.group, pad = true }
+end
+
+---@param format string
+---@param ... any
+---@return any
+function Job:raise(format, ...)
+   return errors.raise("%s: " .. format, self.who, ...)
+end
+
+return Job

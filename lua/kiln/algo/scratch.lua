@@ -1,0 +1,94 @@
+-- Temporary device memory, kept with its context and lent to one call after another. Commands run
+-- in order, so a block can be lent again as soon as its last user has been enqueued.
+local memories = require "kiln.core.memory"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local types = require "kiln.core.types"
+
+local scratch = {}
+
+---@class kiln.ScratchBlock
+---@field bytes kiln.Buffer
+---@field size integer
+---@field view kiln.Buffer?  As it was last lent.
+---@field is_lent boolean?
+
+local LEAST_BYTES = 4096
+local MAX_WASTE = 16 -- A small request must not take the block that a large one will want next.
+
+---@param context kiln.Context
+---@return kiln.ScratchBlock[]
+local function blocks_of(context)
+   local state = object.state(context)
+   state.scratch = state.scratch or {}
+   return state.scratch
+end
+
+---A buffer whose content is undefined.
+---@param who string
+---@param context kiln.Context
+---@param type kiln.Type
+---@param shape integer[]
+---@return kiln.Buffer
+function scratch.allocate(who, context, type, shape)
+   local state = { class = "buffer", context = context, type = type, shape = shape }
+   return memories.allocate(who, state, { undefined = true })
+end
+
+---Frees the blocks that are not in use and whose size lies within the bounds.
+---@param context kiln.Context
+---@param least integer
+---@param most integer
+function scratch.free(context, least, most)
+   local blocks = blocks_of(context)
+   for i = #blocks, 1, -1 do
+      local block = blocks[i]
+      if not block.is_lent and block.size >= least and block.size <= most then
+         object.release(table.remove(blocks, i).bytes)
+      end
+   end
+end
+
+---@param who string
+---@param context kiln.Context
+---@param size integer
+---@return kiln.ScratchBlock
+local function find_block(who, context, size)
+   local blocks, best = blocks_of(context), nil
+   for _, block in ipairs(blocks) do
+      local fits = not block.is_lent and block.size >= size and block.size <= size * MAX_WASTE
+      best = fits and not (best and best.size <= block.size) and block or best
+   end
+   if not best then
+      -- The new block replaces those that it outgrew, and has an eighth to spare for further growth.
+      scratch.free(context, size // MAX_WASTE + 1, size)
+      size = math.max(size, math.min(size + size // 8, context.device.max_mem_alloc_size))
+      best =
+         { size = size, bytes = scratch.allocate(who, context, types.vector("uchar", 1), { size }) }
+      blocks[#blocks + 1] = best
+   end
+   return best
+end
+
+---Lends a block, whose `view` holds `count` undefined elements, until `is_lent` is cleared.
+---@param who string
+---@param context kiln.Context
+---@param type kiln.Type
+---@param count integer
+---@return kiln.ScratchBlock
+function scratch.lend(who, context, type, count)
+   local size = count * type.size
+   local block = find_block(who, context, math.max(size, LEAST_BYTES))
+   block.is_lent = true
+   local view = block.view
+   local is_live = view and select(2, native.object.class_of(view))
+   if not (view and is_live and #view == count and view.type == type) then
+      if view then
+         object.release(memories.state(view).parent)
+      end
+      block.view = block.bytes:slice(0, size):as(type, count)
+   end
+   return block
+end
+
+return scratch
