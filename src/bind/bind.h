@@ -70,6 +70,7 @@ int open_repack(lua_State *L);
 int open_sampler(lua_State *L);
 int open_surface(lua_State *L);
 int open_system(lua_State *L);
+int open_target(lua_State *L);
 int open_transfer(lua_State *L);
 int open_type(lua_State *L);
 int open_window(lua_State *L);

@@ -3,4 +3,4 @@
 
 #include "bind/object.h"
 
-extern const Class FONT_CLASS, SURFACE_CLASS;
+extern const Class FONT_CLASS, SURFACE_CLASS, TARGET_CLASS;

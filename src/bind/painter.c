@@ -1,6 +1,7 @@
 // 2D drawing. Lua gives the UI's units; they are scaled here, and edges land on whole pixels.
 #include "gfx/painter.h"
 #include "bind/graphics.h"
+#include "gfx/target.h"
 #include "interop/surface.h"
 
 #include <math.h>
@@ -84,6 +85,11 @@ static int text(lua_State *L) {
 }
 
 static int picture(lua_State *L) {
+    const Target *target = object_test(L, 2, &TARGET_CLASS);
+    if (target) {
+        painter_target(check_painter(L), target->texture, check_rect(L, 3), lua_toboolean(L, 7));
+        return 0;
+    }
     Surface *surface = object_check(L, 2, &SURFACE_CLASS);
     painter_picture(check_painter(L), surface->texture, check_rect(L, 3), lua_toboolean(L, 7));
     surface_note_draw(surface);

@@ -35,6 +35,7 @@ static int open_native(lua_State *L) {
         {"sampler", open_sampler},
         {"surface", open_surface},
         {"system", open_system},
+        {"target", open_target},
         {"transfer", open_transfer},
         {"type", open_type},
         {"window", open_window},

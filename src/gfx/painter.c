@@ -118,8 +118,6 @@ void painter_begin(Painter *painter, int width, int height, uint32_t background)
     glViewport(0, 0, width, height);
     glClearColor(channel(background, 24), channel(background, 16), channel(background, 8), 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    // The window's own alpha stays 1, or a compositor would show the desktop through text.
-    glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     painter_clip(painter, (Rect){0, 0, (float)width, (float)height});
 }
 
@@ -129,6 +127,8 @@ static void draw(Painter *painter, GLuint program, GLuint texture, bool smooth) 
                 (float)painter->height);
     glBindTexture(GL_TEXTURE_2D, texture);
     glBindSampler(0, painter->samplers[smooth]);
+    glBindVertexArray(painter->vertex_array);
+    glBindBuffer(GL_ARRAY_BUFFER, painter->vertex_buffer);
     glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)sizeof(Vertex) * painter->vertex_count,
                  painter->vertices, GL_STREAM_DRAW);
     glDrawArrays(GL_TRIANGLES, 0, painter->vertex_count);
@@ -139,6 +139,8 @@ void painter_flush(Painter *painter) {
     if (painter->vertex_count == 0)
         return;
     glEnable(GL_BLEND);
+    // The window's own alpha stays 1, or a compositor would show the desktop through text.
+    glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     draw(painter, painter->shape_program, painter->atlas.texture, false);
 }
 
@@ -231,9 +233,17 @@ float painter_text(Painter *painter, Font *font, const char *text, size_t length
     return x;
 }
 
-void painter_picture(Painter *painter, GLuint texture, Rect area, bool smooth) {
+static void draw_texture(Painter *painter, GLuint texture, Rect area, Rect uv, bool smooth) {
     painter_flush(painter);
-    add_box(painter, area, (Rect){0, 0, 1, 1}, (Vertex){0}, 0);
+    add_box(painter, area, uv, (Vertex){0}, 0);
     glDisable(GL_BLEND);
     draw(painter, painter->picture_program, texture, smooth);
+}
+
+void painter_picture(Painter *painter, GLuint texture, Rect area, bool smooth) {
+    draw_texture(painter, texture, area, (Rect){0, 0, 1, 1}, smooth);
+}
+
+void painter_target(Painter *painter, GLuint texture, Rect area, bool smooth) {
+    draw_texture(painter, texture, area, (Rect){0, 1, 1, -1}, smooth);
 }

@@ -31,3 +31,6 @@ float painter_text(Painter *painter, Font *font, const char *text, size_t length
 
 // Opaque. `area` may reach far outside the clip.
 void painter_picture(Painter *painter, GLuint texture, Rect area, bool smooth);
+
+// The same for a texture that was drawn into, whose bottom row comes first.
+void painter_target(Painter *painter, GLuint texture, Rect area, bool smooth);

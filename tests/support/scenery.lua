@@ -112,6 +112,9 @@ function scenery.scene(declarations)
    function pictures:choose(picture)
       self.favourite = picture
    end
+   function pictures:click(pointing)
+      self.clicked = pointing
+   end
    function pictures:readout(pointing)
       return ("(%d, %d)"):format(math.floor(pointing.x), math.floor(pointing.y))
    end

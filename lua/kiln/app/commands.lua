@@ -1,7 +1,7 @@
 -- Everything that a key or a toolbar button can do, and the keys that do it.
 local help = require "kiln.ui.help"
 local native = require "kiln.native"
-local snapshot = require "kiln.live.snapshot"
+local snapshot = require "kiln.app.snapshot"
 
 local commands = {}
 
@@ -26,8 +26,12 @@ end
 local function set_zoom(zoom)
    return function(session)
       for _, picture in ipairs(session.stand.pictures.list) do
-         picture.zoom, picture.center_x, picture.center_y =
-            zoom, picture.width / 2, picture.height / 2
+         if not picture.display then
+            picture.zoom, picture.center_x, picture.center_y =
+               zoom, picture.width / 2, picture.height / 2
+         elseif not zoom then
+            picture.display.fit(picture)
+         end
       end
    end
 end
@@ -36,7 +40,7 @@ end
 local function screenshot(session)
    session:later(function()
       local path = session.stand:unused_path("", "png")
-      local saved, reason = snapshot.save(session.stand.sketch.views, path)
+      local saved, reason = snapshot.save(session.stand.sketch.views, path, session.frame_size)
       session:tell(
          saved and "Saved " .. path or ("Cannot save %s: %s"):format(path, reason),
          not saved

@@ -1,5 +1,6 @@
 -- The window as the UI wants it: events and a painter in the UI's units, at the monitor's scale.
 local native = require "kiln.native"
+local painters = require "kiln.app.painter"
 local theme = require "kiln.ui.theme"
 
 ---@class kiln.Display
@@ -8,7 +9,6 @@ local theme = require "kiln.ui.theme"
 ---@field scale number
 ---@field painter kiln.Painter
 ---@field brush kiln.NativePainter
----@field fonts table<string, kiln.Font>
 local Display = {}
 Display.__index = Display
 
@@ -16,37 +16,6 @@ Display.__index = Display
 function Display.forced_scale()
    local scale = tonumber(os.getenv "KILN_SCALE" or "")
    return scale and math.max(0.5, math.min(scale, 8))
-end
-
----@return kiln.Painter
-function Display:make_painter()
-   local brush, fonts, draw, heights = self.brush, self.fonts, native.painter, {}
-   local scale, measure, text = self.scale, native.font.measure, draw.text
-   ---@type table<string, any>
-   local painter = { scale = scale }
-   for _, name in ipairs { "rect", "line", "clip", "picture" } do
-      local call = draw[name]
-      painter[name] = function(...)
-         call(brush, ...)
-      end
-   end
-   for name, font in pairs(fonts) do
-      heights[name] = native.font.height(font) / scale
-   end
-   function painter.text(font, ...)
-      return text(brush, fonts[font], ...)
-   end
-   function painter.measure(font, content, limit)
-      local width, fitting = measure(fonts[font], content, limit and limit * scale)
-      return width / scale, fitting
-   end
-   function painter.height(font)
-      return heights[font]
-   end
-   function painter.clipboard()
-      return native.window.clipboard(self.window)
-   end
-   return painter
 end
 
 ---Follows the window's size and its monitor's scale.
@@ -57,16 +26,14 @@ function Display:refresh()
    if scale == self.scale then
       return nil
    end
-   local fonts = {}
-   for name, style in pairs(theme.fonts) do
-      local font, failure = native.font.open(style.pattern, math.floor(style.size * scale + 0.5))
-      if not font then
-         return failure
-      end
-      fonts[name] = font
+   local painter, failure = painters.new(self.brush, scale)
+   if not painter then
+      return failure
    end
-   self.scale, self.fonts = scale, fonts
-   self.painter = self:make_painter()
+   function painter.clipboard()
+      return native.window.clipboard(self.window)
+   end
+   self.scale, self.painter = scale, painter
 end
 
 ---@param request kiln.WindowRequest

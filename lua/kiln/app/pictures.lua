@@ -1,10 +1,12 @@
 -- The sketch's views behind the stage: what to draw, the values under the pointer, and the user's
 -- choice of channel and range. The UI only asks; `update` does the device's part between frames.
+local Views = require "kiln.live.views"
 local colormaps = require "kiln.live.colormaps"
 local native = require "kiln.native"
 local present = require "kiln.live.present"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
+local view_displays = require "kiln.app.view_displays"
 
 ---@class kiln.Pictures: kiln.PictureModel
 ---@field views kiln.Views
@@ -17,6 +19,7 @@ local text = require "kiln.core.text"
 ---@field probe { view: kiln.View, x: integer, y: integer, version: integer, text: string }?
 ---@field measured { view: kiln.View, range: number[], version: integer, time: number }?
 ---@field wants_range boolean
+---@field clicked { view: kiln.View, x: integer, y: integer }?  The last pixel, until someone clears it.
 local Pictures = {}
 Pictures.__index = Pictures
 
@@ -38,7 +41,12 @@ end
 function Pictures:refresh()
    self.list, self.wanted, self.wants_range = {}, nil, false
    for _, view in ipairs(self.views.list) do
-      if view.front then
+      if view.front and view.kind ~= Views.PICTURE then
+         local picture = self.by_view[view]
+            or { name = view.name, view = view, display = view_displays.of(view) }
+         self.list[#self.list + 1], self.by_view[view], self.view_of[picture] =
+            picture, picture, view
+      elseif view.front then
          local picture, canvas = self.by_view[view] or { name = view.name }, view.front.canvas
          local width, height = canvas.pixels.width, canvas.pixels.height
          picture.zoom = picture.width == width and picture.height == height and picture.zoom or nil
@@ -62,6 +70,13 @@ function Pictures:choose(picture)
    self.favourite = picture
 end
 
+function Pictures:click(pointing)
+   local picture, x, y = pointing.picture, math.floor(pointing.x), math.floor(pointing.y)
+   if x >= 0 and y >= 0 and x < picture.width and y < picture.height then
+      self.clicked = { view = self.view_of[picture], x = x, y = y }
+   end
+end
+
 function Pictures:readout(pointing)
    local picture, x, y = pointing.picture, math.floor(pointing.x), math.floor(pointing.y)
    if x < 0 or y < 0 or x >= picture.width or y >= picture.height then
@@ -76,7 +91,7 @@ end
 ---@param view kiln.View?
 ---@return kiln.Memory? # The copy of what it shows, unless the script has released its context.
 local function source_of(view)
-   local source = view and view.front and view.front.source
+   local source = view and view.kind == Views.PICTURE and view.front and view.front.source
    return source and select(2, native.object.class_of(source)) and source or nil
 end
 

@@ -64,7 +64,7 @@ return function(command_line)
       console.report(report)
       return sketch.params.bad_setting and console.WRONG_USAGE or console.FAILED
    elseif out then
-      local saved, reason = require("kiln.live.snapshot").save(sketch.views, out)
+      local saved, reason = require("kiln.app.snapshot").save(sketch.views, out, command_line.size)
       if not saved then
          console.stop(console.FAILED, "cannot save %s: %s", out, reason)
       end

@@ -253,7 +253,7 @@ end
 ---@param input kiln.FrameInput
 ---@return string? report
 function Sketch:step(input)
-   local picture = not self.is_bare and self.views.list[1] or input
+   local picture = not self.is_bare and self.views:first_picture() or input
    local mouse = param_kinds.copy(input.mouse) or { picture.width / 2, picture.height / 2 }
    mouse.x, mouse.y = mouse[1], mouse[2]
    local elapsed = (input.is_redraw or self.index == 0) and 0.0 or input.dt

@@ -1,5 +1,5 @@
--- The pictures that a sketch shows. Each is painted behind the one on display and takes its
--- place only when the frame has succeeded, so a mistake leaves the last good picture.
+-- The pictures, scenes and plots that a sketch shows. Each is painted behind the one on display and
+-- takes its place only when the frame has succeeded, so a mistake leaves the last good one.
 local buffers = require "kiln.core.buffer"
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
@@ -27,12 +27,19 @@ local stream = require "kiln.core.stream"
 ---@field look kiln.Look
 ---@field source kiln.Memory?  A copy of what was shown, for reading exact values.
 
+---A sort of view. Unless it is a picture, `kiln.app.NAME_view` draws it: see `kiln.ViewDisplay`.
+---@class kiln.ViewKind
+---@field name string
+---@field publish fun(page: table, view: kiln.View)  Once the device has finished; it may raise.
+---@field release fun(page: table)
+
 ---@class kiln.View
 ---@field name string
+---@field kind kiln.ViewKind
 ---@field width integer  This and the height, of what was last painted.
 ---@field height integer
----@field front kiln.Page?
----@field back kiln.Page?
+---@field front kiln.Page|table|nil  On display. Other kinds than pictures fill their pages as they like.
+---@field back kiln.Page|table|nil
 ---@field changes table?  Options that the user has chosen in the window.
 ---@field is_painted boolean  Since the last commit.
 ---@field is_stale boolean  Left from before the script was loaded again.
@@ -46,6 +53,17 @@ local Views = {}
 Views.__index = Views
 
 local MAX_VIEWS = 16
+
+---@type kiln.ViewKind
+Views.PICTURE = {
+   name = "picture",
+   publish = function(page)
+      page.canvas:publish()
+   end,
+   release = function(page)
+      page.canvas:release()
+   end,
+}
 
 ---@param make_canvas kiln.CanvasMaker?
 ---@return kiln.Views
@@ -70,20 +88,45 @@ function Views.plain_canvas(context, width, height)
    }
 end
 
+---@param who string
+---@param kind kiln.ViewKind
 ---@param name string
 ---@return kiln.View
-function Views:named(name)
+function Views:named(who, kind, name)
    for _, view in ipairs(self.list) do
-      if view.name == name then
+      if view.name == name and view.kind == kind then
          return view
       end
    end
    if #self.list >= MAX_VIEWS then
-      errors.raise("kiln.show: at most %d views can be shown; use a name again", MAX_VIEWS)
+      errors.raise("%s: at most %d views can be shown; use a name again", who, MAX_VIEWS)
    end
    self.list[#self.list + 1] =
-      { name = name, width = 1, height = 1, is_painted = false, is_stale = false }
+      { name = name, kind = kind, width = 1, height = 1, is_painted = false, is_stale = false }
    return self.list[#self.list]
+end
+
+---The page to paint for a view that is no picture. It still holds what it did two frames ago.
+---@param who string
+---@param kind kiln.ViewKind
+---@param name string?
+---@return table page
+---@return boolean is_first  Whether this is the frame's first call for that view.
+---@return kiln.View view
+function Views:page(who, kind, name)
+   local view = self:named(who, kind, name or "")
+   local is_first = not view.is_painted
+   view.back, view.is_painted, view.is_stale = view.back or {}, true, false
+   return view.back, is_first, view
+end
+
+---@return kiln.View? # The first that is a picture.
+function Views:first_picture()
+   for _, view in ipairs(self.list) do
+      if view.kind == Views.PICTURE then
+         return view
+      end
+   end
 end
 
 ---@param pixels kiln.Memory
@@ -170,7 +213,7 @@ function Views:show(memory, options)
    if native.memory.is_mapped(memory) then
       errors.raise "kiln.show: the buffer is mapped; close the map first"
    end
-   local view = self:named(options.name or "")
+   local view = self:named("kiln.show", Views.PICTURE, options.name or "")
    if self.make_canvas then
       self:paint(view, memory, options, changed_look(view, memory, options) or look)
    end
@@ -195,7 +238,7 @@ end
 function Views:commit()
    for _, view in ipairs(self.list) do
       if view.is_painted and view.back then
-         view.back.canvas:publish()
+         view.kind.publish(view.back, view)
          view.front, view.back = view.back, view.front
          self.version = self.version + 1
       end
@@ -217,17 +260,27 @@ function Views:mark_stale()
    end
 end
 
-function Views:drop_stale()
+---@param is_unwanted fun(view: kiln.View): boolean
+function Views:drop(is_unwanted)
    for i = #self.list, 1, -1 do
       local view = self.list[i]
-      if view.is_stale then
+      if is_unwanted(view) then
          table.remove(self.list, i)
          self.version = self.version + 1
          for _, page in pairs { view.front, view.back } do
-            page.canvas:release()
+            view.kind.release(page)
          end
       end
    end
+end
+
+---@param view kiln.View
+local function is_stale(view)
+   return view.is_stale
+end
+
+function Views:drop_stale()
+   self:drop(is_stale)
 end
 
 return Views

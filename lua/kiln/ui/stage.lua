@@ -95,7 +95,8 @@ end
 local function draw_badges(ui, scene, picture, cell, pointing)
    local x, y, limit = cell[1] + 8, cell[2] + 8, cell[3] - 16
    local pictures = scene.pictures
-   local caption = picture.name .. (picture.zoom and ("  %.0f%%"):format(picture.zoom * 100) or "")
+   local name = picture.display and picture.display.has_title and "" or picture.name
+   local caption = name .. (picture.zoom and ("  %.0f%%"):format(picture.zoom * 100) or "")
    if caption ~= "" then
       local is_chosen = #pictures.list > 1 and picture == pictures:chosen()
       viewport.badge(
@@ -109,7 +110,7 @@ local function draw_badges(ui, scene, picture, cell, pointing)
       )
       y = y + 26
    end
-   local readout = pointing and pictures:readout(pointing)
+   local readout = pointing and not picture.display and pictures:readout(pointing)
    if readout then
       viewport.badge(ui, "code", readout, x, y, limit)
    end
@@ -122,7 +123,8 @@ end
 local function draw_pictures(ui, scene, area)
    local x, y, w, h = table.unpack(area)
    local list, found = scene.pictures.list, nil
-   local columns, rows = viewport.grid(#list, list[1].width / list[1].height, w, h)
+   local aspect = list[1].display and 4 / 3 or list[1].width / list[1].height
+   local columns, rows = viewport.grid(#list, aspect, w, h)
    local cell_width, cell_height = (w + GAP) / columns, (h + GAP) / rows
    for i, picture in ipairs(list) do
       local cell = {
@@ -131,7 +133,15 @@ local function draw_pictures(ui, scene, area)
          cell_width - GAP,
          cell_height - GAP,
       }
-      local pointing = viewport.draw(ui, picture, cell, scene.claimed)
+      local pointing
+      if not picture.display then
+         pointing = viewport.draw(ui, picture, cell, scene.claimed)
+      elseif cell[3] >= 1 and cell[4] >= 1 then
+         pointing = picture.display.draw(ui, picture, cell, scene.claimed)
+      end
+      if pointing and pointing.is_clicked then
+         scene.pictures:click(pointing)
+      end
       -- Not on the press, which enters a range that was being typed for another picture.
       if pointing and ui.released then
          scene.pictures:choose(picture)

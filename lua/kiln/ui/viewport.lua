@@ -13,12 +13,16 @@ local viewport = {}
 ---@field center_x number?  The point of it in the middle of the area.
 ---@field center_y number?
 ---@field shown_zoom number?  What it was last drawn at, also when fitted.
+---@field display kiln.ViewDisplay?  Of a scene or a plot, which has no surface, size or zoom.
+---@field view kiln.View?  For that display.
+---@field is_dragged boolean?  The pointer has moved since the press.
 
 ---@class kiln.Pointing
 ---@field picture kiln.Picture
 ---@field x number  In the picture's pixels; may be outside it.
 ---@field y number
 ---@field is_held boolean  A press that began here, and that is not panning.
+---@field is_clicked boolean?  The left button came up where it went down.
 ---@field scroll number  Turns of the wheel that did not zoom.
 
 local MAX_ZOOM, ZOOM_STEP, GRID_ZOOM = 256, 1.25, 16
@@ -104,7 +108,10 @@ function viewport.draw(ui, picture, area, claimed)
    if w < 1 or h < 1 then
       return nil
    end
-   local is_hot, is_held = ui:interact(picture, x, y, w, h, true)
+   local is_hot, is_held, is_clicked = ui:interact(picture, x, y, w, h, true)
+   picture.is_dragged = is_held
+      and not ui.pressed
+      and (picture.is_dragged or ui.dx ~= 0 or ui.dy ~= 0)
    local turns = ui:take_scroll(x, y, w, h)
    local is_panning = is_held
       and (ui.down.ctrl or not claimed[ui.active_button])
@@ -138,6 +145,7 @@ function viewport.draw(ui, picture, area, claimed)
             x = (ui.x - left) / size,
             y = (ui.y - top) / size,
             is_held = is_held and not (is_panning and (picture.zoom or ui.down.ctrl)),
+            is_clicked = is_clicked and not picture.is_dragged,
             scroll = zooms and 0 or turns,
          }
       or nil

@@ -1,0 +1,19 @@
+-- Finds what draws a view that is no picture. Each is loaded when it is first needed.
+
+---Its calls never touch the device: they may run while a frame is under way. `draw` shows
+---`picture.view.front` and takes input; `picture` lives as long as the view, and may hold its state.
+---@class kiln.ViewDisplay
+---@field draw fun(ui: kiln.Ui, picture: kiln.Picture, area: number[], claimed: table): kiln.Pointing?
+---@field pixels fun(view: kiln.View, width: integer, height: integer): string  RGBA, top row first.
+---@field fit fun(picture: kiln.Picture)  Undoes the user's zooming.
+---@field has_title boolean?  It shows its own name.
+
+local view_displays = {}
+
+---@param view kiln.View
+---@return kiln.ViewDisplay
+function view_displays.of(view)
+   return (require("kiln.app." .. view.kind.name .. "_view"))
+end
+
+return view_displays
