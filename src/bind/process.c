@@ -46,12 +46,26 @@ static int start(lua_State *L) {
     return object_result(L, box, &error);
 }
 
-static int write_input(lua_State *L) {
+typedef struct Write {
+    Process process; // A copy, as the idle hook may end the real one.
+    const char *bytes;
     size_t size;
-    const char *bytes = luaL_checklstring(L, 2, &size);
+    bool succeeded;
     Error error;
-    if (!process_write(object_check(L, 1, &PROCESS_CLASS), bytes, size, &error))
-        return bind_failure(L, &error);
+} Write;
+
+static void write_all(void *data) {
+    Write *job = data;
+    job->succeeded = process_write(&job->process, job->bytes, job->size, &job->error);
+}
+
+static int write_input(lua_State *L) {
+    Write job = {0};
+    job.bytes = luaL_checklstring(L, 2, &job.size);
+    job.process = *(Process *)object_check(L, 1, &PROCESS_CLASS);
+    bind_block(L, write_all, &job);
+    if (!job.succeeded)
+        return bind_failure(L, &job.error);
     lua_pushboolean(L, true);
     return 1;
 }

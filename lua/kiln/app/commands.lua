@@ -138,6 +138,14 @@ commands.LIST = {
       run = screenshot,
    },
    {
+      name = "record",
+      title = "Start or end a movie beside the sketch",
+      keys = { "ctrl+f12" },
+      run = function(session)
+         session.recorder.is_wanted = not session.recorder.is_wanted
+      end,
+   },
+   {
       name = "help",
       title = "List the keys",
       keys = { "f1" },

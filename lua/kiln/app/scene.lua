@@ -33,8 +33,9 @@ end
 ---@return string
 function scenes.summary(session)
    local stand = session.stand
-   return ("%s %d %d %d %s %s"):format(
+   return ("%s %s %d %d %d %s %s"):format(
       state_of(session),
+      session.recorder:describe(),
       stand.sketch.views.version,
       stand.sketch.index,
       #stand.controls:list(),
@@ -73,6 +74,7 @@ function scenes.build(session)
       status = status_of(session),
       report = stand.reloader:report(),
       toast = session.toast,
+      recording = session.recorder:describe(),
       playback = session.playback,
       claimed = sketch.claimed,
       pictures = stand.pictures,

@@ -5,6 +5,7 @@
 -- sketch or the device: it leaves requests, and `turn` carries them out between frames.
 local Log = require "kiln.ui.log"
 local Playback = require "kiln.app.playback"
+local Recorder = require "kiln.app.recorder"
 local Stand = require "kiln.app.stand"
 local Ui = require "kiln.ui.context"
 local Watcher = require "kiln.app.watcher"
@@ -25,6 +26,7 @@ local now = native.system.now
 ---@field layout kiln.Layout
 ---@field log kiln.Log
 ---@field playback kiln.Playback
+---@field recorder kiln.Recorder
 ---@field stand kiln.Stand
 ---@field errands fun()[]
 ---@field toast { text: string, is_problem: boolean?, ends: number }?
@@ -49,6 +51,7 @@ local FEW_CORES = 4
 function Session.new(parts)
    local self = setmetatable(parts, Session) --[[@as kiln.Session]]
    self.ui, self.log, self.playback = Ui.new(self.display.painter), Log.new(), Playback.new()
+   self.recorder = Recorder.new(self)
    self.errands, self.next_draw, self.needs_draw, self.is_closing = {}, 0, true, false
    return self
 end
@@ -245,6 +248,9 @@ end
 function Session:step()
    local stand = self.stand
    local dt, is_redraw = self.playback:begin_frame(now(), self.display.metrics.refresh_rate)
+   if self.recorder:is_recording() and not is_redraw then
+      dt = self.playback.speed / Recorder.FPS
+   end
    local input = is_redraw and stand.input:again() or stand.input:take()
    input.dt, input.is_redraw = dt, is_redraw
    input.width, input.height = table.unpack(self.frame_size)
@@ -268,6 +274,7 @@ function Session:turn()
       self:step()
    end
    self:follow_reloader()
+   self.recorder:update(is_due)
    if is_due then
       self:tend(0, true)
       local device = devices.default()
@@ -277,6 +284,7 @@ function Session:turn()
    else
       local is_busy = reloader.job
          or reloader.watcher.is_saving
+         or self.recorder.movie
          or self.needs_draw and self.display.metrics.is_visible
       self:tend(math.min(self:time_to_frame(), is_busy and BUSY_INTERVAL or Watcher.INTERVAL))
    end
@@ -285,7 +293,7 @@ end
 function Session:run()
    native.hooks.set_idle(function()
       self:tend(0)
-      if self.is_closing then -- What is being waited for may never end.
+      if self.is_closing and self.recorder:close() then -- What is being waited for may never end.
          native.system.exit_now(0)
       end
    end)
@@ -294,6 +302,7 @@ function Session:run()
       self:turn()
    end
    native.hooks.set_idle(nil)
+   self.recorder:close()
 end
 
 return Session

@@ -24,15 +24,29 @@ local function parse_size(word)
    return { width, height }
 end
 
----@param word string
----@return integer?
----@return string?
-local function parse_frames(word)
-   local count = math.tointeger(tonumber(word) or 0)
-   if not count or count < 1 then
-      return nil, ("--frames takes a whole number from 1 up, but got '%s'"):format(word)
+---@param option string
+---@param least integer
+---@return fun(word: string): integer?, string?
+local function count_parser(option, least)
+   return function(word)
+      local count = math.tointeger(tonumber(word) or -1)
+      if not count or count < least then
+         return nil,
+            ("%s takes a whole number from %d up, but got '%s'"):format(option, least, word)
+      end
+      return math.min(count, math.maxinteger // 2) -- So that two can be added.
    end
-   return count
+end
+
+---@param word string
+---@return number?
+---@return string?
+local function parse_fps(word)
+   local fps = tonumber(word)
+   if not fps or fps < 0.01 or fps > 1000 then
+      return nil, ("--fps takes a number from 0.01 to 1000, but got '%s'"):format(word)
+   end
+   return fps
 end
 
 ---@param word string
@@ -105,8 +119,14 @@ local function make_parser()
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
-   run:option("--frames", "How many frames, 1/60 s apart.", "1"):argname("N"):convert(parse_frames)
-   run:option("--out", "Save what is shown as a PNG file."):argname "PATH"
+   run:option("--frames", "How many frames.", "1"):argname("N"):convert(count_parser("--frames", 1))
+   run:option("--skip", "Run this many frames first, and save none of them.", "0")
+      :argname("N")
+      :convert(count_parser("--skip", 0))
+   run:option("--fps", "Frames in a second of the sketch's time. Default: 60, or 50 for a GIF.")
+      :argname("N")
+      :convert(parse_fps)
+   run:option("--out", "Save what is shown: x.png, frame%04d.png, x.mp4 or x.gif."):argname "PATH"
 
    local build = parser:command("build", "Compile only, and list the kernels' signatures.")
    build:argument("FILE", "An OpenCL C file."):target "file"
@@ -132,6 +152,8 @@ end
 ---@field preset string?
 ---@field size integer[]?
 ---@field frames integer
+---@field skip integer
+---@field fps number?
 ---@field out string?
 ---@field hide_ui boolean?
 ---@field interop string

@@ -4,52 +4,53 @@ local Views = require "kiln.live.views"
 local console = require "kiln.cli.console"
 local leave = require "kiln.cli.leave"
 local native = require "kiln.native"
-local paths = require "kiln.core.paths"
 
-local STEP = 1 / 60
-
----Refuses before a long run what would fail after it.
----@param path string
-local function check_output(path)
-   local folder = native.file.status(paths.folder(path))
-   if paths.extension(path) ~= "png" then
-      console.stop(console.WRONG_USAGE, "--out writes PNG files; give %s the ending .png", path)
-   elseif not folder or folder.kind ~= "folder" then
-      console.stop(console.WRONG_USAGE, "--out: there is no folder %s", paths.folder(path))
-   elseif (native.file.status(path) or {}).kind == "folder" then
-      console.stop(console.WRONG_USAGE, "--out: %s is a folder; give a file name", path)
-   end
-end
+local DEFAULT_FPS = 60
 
 ---@param sketch kiln.Sketch
 ---@param command_line kiln.CommandLine
+---@param output kiln.Output?
 ---@return string? report
-local function play(sketch, command_line)
+local function play(sketch, command_line, output)
    local width, height = table.unpack(command_line.size or Sketch.DEFAULT_SIZE)
+   local step, skip =
+      1 / (output and output.fps or command_line.fps or DEFAULT_FPS), command_line.skip
    local report = sketch:load()
-   for index = 1, command_line.frames do
+   local total = sketch.frame_function and skip + command_line.frames or 1
+   local progress <close> = total > 1
+      and require("kiln.tools.progress").new {
+         title = output and "Rendering" or "Running",
+         total = total,
+         unit = "frame",
+      }
+   for index = 1, total do
       if not report and sketch.frame_function then
-         -- Summing steps would drift off the multiples of 1/60.
+         -- Summing steps would drift off their multiples.
          report =
-            sketch:step { time = (index - 1) * STEP, dt = STEP, width = width, height = height }
+            sketch:step { time = (index - 1) * step, dt = step, width = width, height = height }
       end
       local complaint = not report and index == 1 and sketch.params:check_settings()
       if complaint then
          console.stop(console.WRONG_USAGE, "%s", complaint)
-      elseif report or not sketch.frame_function then
-         break
+      elseif report then
+         return report
+      elseif output and (index > skip or not sketch.frame_function) then
+         output:add(sketch.views)
+      end
+      if progress then
+         progress:update(index)
       end
    end
-   return report
+   if output then
+      output:finish(sketch.views, progress or nil)
+   end
 end
 
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
    local out = command_line.out
-   if out then
-      check_output(out)
-   end
+   local output <close> = out and require("kiln.cli.output").open(command_line)
    local sketch = Sketch.new {
       path = command_line.file,
       arguments = command_line.arguments,
@@ -59,15 +60,10 @@ return function(command_line)
    }
    leave.guard_exit()
 
-   local report = play(sketch, command_line)
+   local report = play(sketch, command_line, output or nil)
    if report then
       console.report(report)
       return sketch.params.bad_setting and console.WRONG_USAGE or console.FAILED
-   elseif out then
-      local saved, reason = require("kiln.app.snapshot").save(sketch.views, out, command_line.size)
-      if not saved then
-         console.stop(console.FAILED, "cannot save %s: %s", out, reason)
-      end
    end
    if sketch.is_bare and not out and native.system.is_terminal(io.stderr) then
       console.report "kiln: note: it ran; add --out FILE.png to save the picture"

@@ -23,7 +23,7 @@ local Progress = {}
 Progress.__index = Progress
 
 local TERMINAL = { delay = 0.5, interval = 0.1 }
-local LOG = { delay = 5, interval = 5 }
+local LOG = { delay = 5, interval = 5, least_left = 2 }
 local PACE_SECONDS = 10
 local BAR_CELLS = 20
 local ERASE, NO_WRAP, WRAP = "\r\27[K", "\27[?7l", "\27[?7h"
@@ -122,7 +122,8 @@ end
 function Progress:update(done, detail)
    local time = self.now()
    local left = self:seconds_left(done, time)
-   if time < self.due then
+   -- A log is spared the job that was only slow to start, or is about to end.
+   if time < self.due or not self.is_terminal and self.total and (left or 0) < LOG.least_left then
       return
    end
    local line = self:describe(done, left, detail)

@@ -13,6 +13,7 @@ local bars = {}
 ---@field kernel_seconds number?
 
 local BUTTON, MARGIN = 26, 5
+local RECORDING = 0xFF3B30FF
 
 ---@param ui kiln.Ui
 ---@param scene kiln.Scene
@@ -64,10 +65,18 @@ local function draw_tools(ui, scene, right)
    for _, tool in ipairs {
       { "help", text = "?" },
       { "fullscreen", icon = "fullscreen" },
+      { "record", icon = "record", is_on = scene.recording ~= nil },
       { "screenshot", icon = "camera" },
    } do
       right = right - BUTTON - 2
-      command_button(ui, scene, tool[1], right, BUTTON, { text = tool.text, icon = tool.icon })
+      command_button(
+         ui,
+         scene,
+         tool[1],
+         right,
+         BUTTON,
+         { text = tool.text, icon = tool.icon, is_on = tool.is_on }
+      )
    end
    right = right - 8
    for _, panel in ipairs(PANELS) do
@@ -98,6 +107,18 @@ function bars.toolbar(ui, scene, w)
    if scene.clock and right - left > 60 then
       ui:label("code", scene.clock, left, 0, right - left, h, theme.dim)
    end
+end
+
+---Over the stage, so that it shows when the toolbar is hidden.
+---@param ui kiln.Ui
+---@param label string
+---@param stage number[]
+function bars.recording(ui, label, stage)
+   local w = ui.painter.measure("code", label) + 34
+   local x, y = stage[1] + (stage[3] - w) / 2, stage[2] + 8
+   ui.painter.rect(x, y, w, 22, theme.well, 11)
+   ui.painter.rect(x + 9, y + 6, 10, 10, RECORDING, 5)
+   ui:label("code", label, x + 25, y, w, 22, theme.text)
 end
 
 local STATES = {

@@ -34,6 +34,7 @@ local studio = {}
 ---@field status kiln.Status
 ---@field report string?
 ---@field toast { text: string, is_problem: boolean? }?
+---@field recording string?  How far a movie has come.
 ---@field playback { is_paused: boolean, speed: number, SPEEDS: number[] }
 ---@field claimed table<string, boolean>  Inputs that the sketch reads.
 ---@field pictures kiln.PictureModel
@@ -164,6 +165,9 @@ function studio.draw(ui, scene)
    end
    if areas.inspector then
       inspector.draw(ui, scene.inspector, table.unpack(areas.inspector))
+   end
+   if scene.recording then
+      bars.recording(ui, scene.recording, areas.stage)
    end
    if not scene.layout.is_hidden then
       bars.toolbar(ui, scene, ui.width)

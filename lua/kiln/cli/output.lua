@@ -1,0 +1,144 @@
+-- Where `kiln run --out` puts what is shown: one picture, a numbered sequence, or a movie.
+local Movie = require "kiln.tools.movie"
+local console = require "kiln.cli.console"
+local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local snapshot = require "kiln.app.snapshot"
+
+---@class kiln.Output
+---@field path string
+---@field size integer[]?
+---@field fps number
+---@field name_of (fun(number: integer): string)?  Of a sequence.
+---@field movie kiln.Movie?
+---@field frames integer  Saved so far.
+local Output = {}
+Output.__index = Output
+
+local DEFAULT_FPS = 60
+
+---Splits a PNG file's path at each `%d` or `%04d` of its name, in which `%%` stands for `%`.
+---@param path string
+---@return string[] texts
+---@return integer[] digits  Of the numbers between them.
+function Output.parse_pattern(path)
+   local name = paths.name(path)
+   local texts, digits, at = { path:sub(1, #path - #name) }, {}, 1
+   while at <= #name do
+      local width, after = name:match("^%%(%d?%d?)d()", at)
+      if width then
+         digits[#digits + 1], texts[#texts + 1], at = tonumber(width) or 0, "", after
+      else
+         texts[#texts] = texts[#texts] .. name:sub(at, at)
+         at = at + (name:find("^%%%%", at) and 2 or 1)
+      end
+   end
+   return texts, digits
+end
+
+---@param path string
+local function check_place(path)
+   local folder, extension = native.file.status(paths.folder(path)), paths.extension(path)
+   if extension ~= "png" and not Movie.FORMATS[extension] then
+      console.stop(console.WRONG_USAGE, "--out: give %s the ending .png, .mp4 or .gif", path)
+   elseif not folder or folder.kind ~= "folder" then
+      console.stop(console.WRONG_USAGE, "--out: there is no folder %s", paths.folder(path))
+   elseif (native.file.status(path) or {}).kind == "folder" then
+      console.stop(console.WRONG_USAGE, "--out: %s is a folder; give a file name", path)
+   end
+end
+
+---@generic T
+---@param path string
+---@param result T?
+---@param reason any
+---@return T
+local function need(path, result, reason)
+   return result or console.stop(console.FAILED, "cannot save %s: %s", path, reason)
+end
+
+---Refuses before a long run what would fail after it.
+---@param command_line kiln.CommandLine
+---@return kiln.Output
+function Output.open(command_line)
+   local path = command_line.out --[[@as string]]
+   check_place(path)
+   local is_gif = paths.extension(path) == "gif"
+   local fps = command_line.fps or is_gif and Movie.MAX_GIF_FPS or DEFAULT_FPS
+   local self =
+      setmetatable({ path = path, size = command_line.size, fps = fps, frames = 0 }, Output)
+   if paths.extension(path) ~= "png" then
+      self.movie = need(path, Movie.new(path, { fps = fps }))
+      if is_gif and fps > Movie.MAX_GIF_FPS then
+         local warning =
+            "kiln: warning: a GIF plays at most %d frames a second, so some are left out"
+         errors.warn(warning:format(Movie.MAX_GIF_FPS))
+      end
+      return self
+   end
+   local texts, digits = Output.parse_pattern(path)
+   if #digits > 1 then
+      console.stop(console.WRONG_USAGE, "--out: %s has two numbers; write %%%% for a %% sign", path)
+   elseif #digits == 0 then
+      self.path = texts[1]
+   else
+      function self.name_of(number)
+         return texts[1] .. ("0"):rep(digits[1] - #tostring(number)) .. number .. texts[2]
+      end
+   end
+   return self
+end
+
+---Call after each frame that is not skipped.
+---@param views kiln.Views
+function Output:add(views)
+   local movie = self.movie
+   if movie or self.name_of then
+      local path = movie and self.path or self.name_of(self.frames)
+      local bytes, width, height = snapshot.pixels(views, self.size)
+      need(path, bytes, width)
+      ---@cast bytes string
+      ---@cast width integer
+      ---@cast height integer
+      if movie then
+         local was_resized = movie.is_resized
+         need(path, movie:add(bytes, width, height))
+         if movie.is_resized and not was_resized then
+            local warning = "kiln: warning: frame %d is %d x %d, but the movie is %d x %d; "
+               .. "such frames are centred, and padded or cut"
+            errors.warn(warning:format(self.frames, width, height, movie.width, movie.height))
+         end
+      else
+         local file = need(path, native.picture.encode_png(bytes, width, height, 4))
+         need(path, files.replace(path, file, { durable = native.file.status(path) ~= nil }))
+      end
+   end
+   self.frames = self.frames + 1
+end
+
+---@param views kiln.Views
+---@param progress kiln.Progress?
+function Output:finish(views, progress)
+   if self.movie then
+      local saved, reason
+      repeat
+         if progress then
+            progress:update(progress.total, "encoding")
+         end
+         saved, reason = self.movie:finish(0.1)
+      until saved ~= false
+      need(self.path, saved, reason)
+   elseif not self.name_of then
+      need(self.path, snapshot.save(views, self.path, self.size))
+   end
+end
+
+function Output:__close()
+   if self.movie then
+      self.movie:close()
+   end
+end
+
+return Output
