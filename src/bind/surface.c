@@ -1,15 +1,49 @@
-// Surfaces, and the context that shares them.
-#include "interop/surface.h"
+// Surfaces, and what each path to them needs opened first.
 #include "bind/compute.h"
 #include "bind/graphics.h"
-#include "gfx/texture.h"
+#include "gfx/headless.h"
+#include "gfx/window.h"
+#include "interop/copy.h"
+#include "interop/external.h"
 #include "interop/share.h"
 
 static void destroy_surface(void *surface) {
     surface_destroy(surface);
 }
 
+static void destroy_bridge(void *unused) {
+    (void)unused;
+    external_close();
+}
+
 const Class SURFACE_CLASS = {"surface", destroy_surface};
+static const Class BRIDGE_CLASS = {"bridge", destroy_bridge};
+
+static Surface *check_surface(lua_State *L) {
+    return object_check(L, 1, &SURFACE_CLASS);
+}
+
+static int outcome(lua_State *L, bool succeeded, const Error *error) {
+    if (!succeeded)
+        return bind_failure(L, error);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
+static int open_headless(lua_State *L) {
+    cl_device_id device = lua_touserdata(L, 1);
+    unsigned char uuid[CL_UUID_SIZE_KHR];
+    bool has_uuid =
+        device && clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS;
+    Error error;
+    return outcome(L, headless_open(has_uuid ? uuid : NULL, &error), &error);
+}
+
+static int renderer(lua_State *L) {
+    lua_pushstring(L, window_gl_vendor());
+    lua_pushstring(L, window_gl_renderer());
+    return 2;
+}
 
 static int shared_context(lua_State *L) {
     Error error;
@@ -18,62 +52,102 @@ static int shared_context(lua_State *L) {
     return object_result(L, box, &error);
 }
 
+static int open_external(lua_State *L) {
+    Error error;
+    Box *box = object_push(L, &BRIDGE_CLASS);
+    box->pointer = external_open(object_check(L, 1, &CONTEXT_CLASS), &error) ? box : NULL;
+    return object_result(L, box, &error);
+}
+
 // Returns the surface and the memory that fills it.
 static int create(lua_State *L) {
+    static const char *const NAMES[] = {"share", "external", "copy", NULL};
+    static const SurfacePath *const PATHS[] = {&SHARE_PATH, &EXTERNAL_PATH, &COPY_PATH};
+    const SurfacePath *path = PATHS[luaL_checkoption(L, 3, NULL, NAMES)];
     Box *surface = object_push(L, &SURFACE_CLASS);
-    Box *pixels = object_push(L, bind_integer_field(L, 2, "kind") ? &IMAGE_CLASS : &BUFFER_CLASS);
+    Box *memory = object_push(L, bind_integer_field(L, 2, "kind") ? &IMAGE_CLASS : &BUFFER_CLASS);
     MemoryLayout layout = memory_layout_read(L, 2);
-    luaL_argcheck(L, layout.type->size == 4 && layout.dimensions == 2, 2, "not a picture");
+    bool is_picture = layout.dimensions == 2 && layout.type->size == 4;
+    luaL_argcheck(L, (is_picture || layout.dimensions == 1) && surface_capacity(&layout) > 0, 2,
+                  "neither a picture nor vertices");
     Error error;
-    surface->pointer = surface_create(object_check(L, 1, &CONTEXT_CLASS), &layout, &error);
+    surface->pointer = surface_create(object_check(L, 1, &CONTEXT_CLASS), &layout, path, &error);
     if (!surface->pointer)
         return bind_failure(L, &error);
-    pixels->pointer = memory_retain(((Surface *)surface->pointer)->pixels);
+    memory->pointer = memory_retain(((Surface *)surface->pointer)->memory);
     return 2;
 }
 
-static int apply(lua_State *L, bool (*action)(Surface *, Error *)) {
+static int blank(lua_State *L) {
+    size_t width = bind_check_size(L, 1), height = bind_check_size(L, 2);
     Error error;
-    if (!action(object_check(L, 1, &SURFACE_CLASS), &error))
-        return bind_failure(L, &error);
-    lua_pushboolean(L, true);
-    return 1;
+    Box *box = object_push(L, &SURFACE_CLASS);
+    box->pointer = surface_create_blank(width, height, &error);
+    return object_result(L, box, &error);
 }
 
 static int acquire(lua_State *L) {
-    return apply(L, surface_acquire);
+    size_t used = bind_check_size(L, 2);
+    Error error;
+    return outcome(L, surface_acquire(check_surface(L), used, &error), &error);
 }
 
 static int release(lua_State *L) {
-    return apply(L, surface_release);
+    Error error;
+    return outcome(L, surface_release(check_surface(L), &error), &error);
 }
 
 static int publish(lua_State *L) {
-    return apply(L, surface_publish);
+    surface_publish(check_surface(L));
+    return 0;
 }
 
-static int read_pixels(lua_State *L) {
-    size_t size = ((Surface *)object_check(L, 1, &SURFACE_CLASS))->pixels->size;
+static int deliver(lua_State *L) {
+    Error error;
+    return outcome(L, surface_begin_draw(check_surface(L), &error), &error);
+}
+
+static int read_bytes(lua_State *L) {
+    size_t size = check_surface(L)->used;
     luaL_Buffer buffer;
     char *bytes = luaL_buffinitsize(L, &buffer, size);
     Error error;
-    if (!texture_download(((Surface *)object_check(L, 1, &SURFACE_CLASS))->texture, bytes, &error))
+    if (!surface_read(check_surface(L), bytes, &error))
         return bind_failure(L, &error);
     luaL_pushresultsize(&buffer, size);
     return 1;
 }
 
+static int finish(lua_State *L) {
+    (void)L;
+    glFinish();
+    return 0;
+}
+
+static int copied_bytes(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)copy_total_bytes());
+    return 1;
+}
+
 int open_surface(lua_State *L) {
     static const luaL_Reg functions[] = {
+        {"open_headless", open_headless},
+        {"renderer", renderer},
         {"shared_context", shared_context},
+        {"open_external", open_external},
         {"create", create},
+        {"blank", blank},
         {"acquire", acquire},
         {"release", release},
         {"publish", publish},
-        {"read", read_pixels},
+        {"deliver", deliver},
+        {"read", read_bytes},
+        {"finish", finish},
+        {"copied_bytes", copied_bytes},
         {NULL, NULL},
     };
     object_define(L, &SURFACE_CLASS);
+    object_define(L, &BRIDGE_CLASS);
     luaL_newlib(L, functions);
     return 1;
 }

@@ -1,43 +1,43 @@
 #include "interop/share.h"
 
-#include "compute/transfer.h"
-#include "gfx/texture.h"
 #include "gfx/window.h"
-#include "interop/surface.h"
 
-#include <string.h>
-
-static bool prove(Context *context, Error *error) {
-    static const Type PIXEL = {.kind = TYPE_NUMERIC, .size = 4, .count = 4, .scalar = SCALAR_UCHAR};
-    static const MemoryLayout LAYOUT = {.kind = CL_MEM_OBJECT_IMAGE2D,
-                                        .type = &PIXEL,
-                                        .dimensions = 2,
-                                        .shape = {2, 2, 1},
-                                        .format = {CL_RGBA, CL_UNORM_INT8}};
-    // All different, so that swapped channels or rows show.
-    unsigned char written[16] = {1,   2,   3,   255, 50,  60,  70,  255,
-                                 110, 120, 130, 255, 200, 210, 220, 255};
-    unsigned char seen[sizeof written] = {0};
-
-    Surface *surface = surface_create(context, &LAYOUT, error);
-    if (!surface)
+static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
+    if (!surface->texture) {
+        surface_add_buffer(surface);
+        glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)surface_capacity(layout), NULL,
+                     GL_DYNAMIC_COPY);
+        if (!gl_check("making a vertex buffer", error))
+            return false;
+    }
+    glFinish();
+    cl_int status;
+    cl_mem handle =
+        surface->texture
+            ? clCreateFromGLTexture(context->handle, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0,
+                                    surface->texture, &status)
+            : clCreateFromGLBuffer(context->handle, CL_MEM_READ_WRITE, surface->buffer, &status);
+    if (!opencl_check(status, surface->texture ? "clCreateFromGLTexture" : "clCreateFromGLBuffer",
+                      error))
         return false;
-    Transfer write = {.kind = TRANSFER_WRITE,
-                      .place = {.memory = surface->pixels},
-                      .size = {2, 2, 1},
-                      .host = written,
-                      .host_size = sizeof written,
-                      .blocking = true};
-    bool completed =
-        surface_acquire(surface, error) &&
-        transfer_enqueue(&write, &(Submission){.queue = &context->default_queue}, error) &&
-        surface_release(surface, error) && context_finish(context, error) &&
-        texture_download(surface->texture, seen, error);
-    surface_destroy(surface);
-    if (completed && memcmp(written, seen, sizeof written) != 0)
-        return error_set(error, "a test pixel did not reach OpenGL");
-    return completed;
+    surface->is_aliased = true;
+    surface->memory = memory_adopt(context, layout, handle, error);
+    return surface->memory;
 }
+
+static bool acquire(Surface *surface, Error *error) {
+    Memory *memory = surface->memory;
+    return OPENCL(error, clEnqueueAcquireGLObjects, memory->context->default_queue.handle, 1,
+                  &memory->handle, 0, NULL, NULL);
+}
+
+static bool release(Surface *surface, Error *error) {
+    Memory *memory = surface->memory;
+    return OPENCL(error, clEnqueueReleaseGLObjects, memory->context->default_queue.handle, 1,
+                  &memory->handle, 0, NULL, NULL);
+}
+
+const SurfacePath SHARE_PATH = {.attach = attach, .acquire = acquire, .release = release};
 
 Context *share_context_create(cl_platform_id platform, cl_device_id device, Error *error) {
     WindowGlHandles gl;
@@ -52,7 +52,7 @@ Context *share_context_create(cl_platform_id platform, cl_device_id device, Erro
         .property_count = 2,
     };
     Context *context = context_create(&request, error);
-    if (!context || prove(context, error))
+    if (!context || surface_prove(context, &SHARE_PATH, CL_MEM_OBJECT_IMAGE2D, error))
         return context;
     context_release(context);
     return NULL;

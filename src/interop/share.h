@@ -1,9 +1,11 @@
-// cl_khr_gl_sharing: a context whose kernels write the window's textures.
+// cl_khr_gl_sharing: kernels write OpenGL's own textures and buffers.
 #pragma once
 
-#include "compute/context.h"
+#include "interop/surface.h"
 
-// Drivers misreport sharing both ways, so the context is returned only after pixels written by
-// OpenCL have been read back through OpenGL. Do not call it for a driver with no sign of the
-// extension: rusticl crashes.
+// Needs a context from share_context_create.
+extern const SurfacePath SHARE_PATH;
+
+// Returns a context only if the path is proved in it. Do not call it for a driver with no sign of
+// the extension: rusticl crashes.
 Context *share_context_create(cl_platform_id platform, cl_device_id device, Error *error);

@@ -1,89 +1,166 @@
 #include "interop/surface.h"
 
-#include "compute/host_block.h"
+#include "compute/transfer.h"
 #include "gfx/texture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const GLuint64 FENCE_TIMEOUT_NANOSECONDS = 5000000000;
+static const SurfacePath NO_PATH = {0};
 
-static Memory *share_texture(Context *context, const MemoryLayout *layout, GLuint texture,
-                             Error *error) {
-    glFinish();
-    cl_int status;
-    cl_mem handle = clCreateFromGLTexture(context->handle, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0,
-                                          texture, &status);
-    if (!opencl_check(status, "clCreateFromGLTexture", error))
-        return NULL;
-    return memory_adopt(context, layout, handle, error);
+Surface *surface_create_blank(size_t width, size_t height, Error *error) {
+    GLuint texture = texture_create(width, height, error);
+    Surface *surface = texture ? allocate(sizeof *surface, error) : NULL;
+    if (surface)
+        *surface = (Surface){.texture = texture,
+                             .width = width,
+                             .height = height,
+                             .used = width * height * 4,
+                             .path = &NO_PATH};
+    else
+        texture_destroy(texture);
+    return surface;
 }
 
-Surface *surface_create(Context *context, const MemoryLayout *layout, Error *error) {
-    Surface *surface = allocate(sizeof *surface, error);
+Surface *surface_create(Context *context, const MemoryLayout *layout, const SurfacePath *path,
+                        Error *error) {
+    Surface *surface = layout->dimensions == 2
+                           ? surface_create_blank(layout->shape[0], layout->shape[1], error)
+                           : allocate(sizeof *surface, error);
     if (!surface)
         return NULL;
-    surface->is_shared = layout->kind != CL_MEM_OBJECT_BUFFER;
-    surface->texture = texture_create(layout->shape[0], layout->shape[1], error);
-    // Pinned, so that a GPU's map is one transfer into memory that is already there.
-    if (surface->texture)
-        surface->pixels = surface->is_shared
-                              ? share_texture(context, layout, surface->texture, error)
-                              : memory_create(context, layout, PLACE_PINNED, error);
-    if (surface->pixels)
+    surface->path = path;
+    if (path->attach(surface, context, layout, error))
         return surface;
     surface_destroy(surface);
     return NULL;
 }
 
 void surface_destroy(Surface *surface) {
-    if (surface->pixels) {
+    if (surface->memory) {
         Error ignored;
-        if (surface->is_shared) // The texture must outlive the commands that write it.
-            context_finish(surface->pixels->context, &ignored);
-        memory_release(surface->pixels);
+        if (surface->is_aliased) // OpenGL's object must outlive the commands that write it.
+            context_finish(surface->memory->context, &ignored);
+        memory_release(surface->memory);
     }
-    glDeleteSync(surface->last_draw);
+    if (surface->path->detach)
+        surface->path->detach(surface);
+    glDeleteSync(surface->last_use);
+    glDeleteBuffers(1, &surface->buffer);
     texture_destroy(surface->texture);
     free(surface);
 }
 
-bool surface_acquire(Surface *surface, Error *error) {
-    if (!surface->is_shared)
-        return true;
-    if (surface->last_draw) {
-        GLenum outcome = glClientWaitSync(surface->last_draw, GL_SYNC_FLUSH_COMMANDS_BIT,
-                                          FENCE_TIMEOUT_NANOSECONDS);
-        if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED)
-            glFinish();
-        glDeleteSync(surface->last_draw);
-        surface->last_draw = NULL;
-    }
-    Queue *queue = &surface->pixels->context->default_queue;
-    return queue_admit(queue, error) && OPENCL(error, clEnqueueAcquireGLObjects, queue->handle, 1,
-                                               &surface->pixels->handle, 0, NULL, NULL);
+static void await_last_use(Surface *surface) {
+    if (!surface->last_use)
+        return;
+    GLenum outcome =
+        glClientWaitSync(surface->last_use, GL_SYNC_FLUSH_COMMANDS_BIT, FENCE_TIMEOUT_NANOSECONDS);
+    if (outcome != GL_ALREADY_SIGNALED && outcome != GL_CONDITION_SATISFIED)
+        glFinish();
+    glDeleteSync(surface->last_use);
+    surface->last_use = NULL;
+}
+
+bool surface_acquire(Surface *surface, size_t used, Error *error) {
+    if (!surface->memory || used > surface->memory->size)
+        return error_set(error, "the surface does not hold %zu bytes", used);
+    await_last_use(surface);
+    surface->used = surface->texture ? surface->memory->size : used;
+    surface->is_undelivered = false;
+    return !surface->path->acquire || (queue_admit(&surface->memory->context->default_queue, error) &&
+                                       surface->path->acquire(surface, error));
 }
 
 bool surface_release(Surface *surface, Error *error) {
-    Queue *queue = &surface->pixels->context->default_queue;
-    return !surface->is_shared || OPENCL(error, clEnqueueReleaseGLObjects, queue->handle, 1,
-                                         &surface->pixels->handle, 0, NULL, NULL);
+    return !surface->path->release || surface->path->release(surface, error);
 }
 
-bool surface_publish(Surface *surface, Error *error) {
-    if (surface->is_shared)
+void surface_publish(Surface *surface) {
+    surface->is_undelivered = surface->path->deliver && surface->used > 0;
+}
+
+bool surface_begin_draw(Surface *surface, Error *error) {
+    if (!surface->is_undelivered)
         return true;
-    HostBlock *block = host_block_map(surface->pixels, CL_MAP_READ, error);
-    if (!block)
-        return false;
-    const size_t *shape = surface->pixels->layout.shape;
-    bool uploaded = texture_upload(surface->texture, shape[0], shape[1], block->bytes, error);
-    host_block_destroy(block);
-    return uploaded;
+    surface->is_undelivered = false;
+    return surface->path->deliver(surface, error);
+}
+
+static void fence(Surface *surface) {
+    glDeleteSync(surface->last_use);
+    surface->last_use = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
 }
 
 void surface_note_draw(Surface *surface) {
-    if (!surface->is_shared)
-        return;
-    glDeleteSync(surface->last_draw);
-    surface->last_draw = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    bool is_unpacked = surface->texture && surface->buffer;
+    if (surface->is_aliased && !is_unpacked)
+        fence(surface);
+}
+
+bool surface_read(Surface *surface, void *bytes, Error *error) {
+    if (!surface_begin_draw(surface, error))
+        return false;
+    if (surface->texture)
+        return texture_download(surface->texture, bytes, error);
+    glBindBuffer(GL_COPY_WRITE_BUFFER, surface->buffer);
+    glGetBufferSubData(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)surface->used, bytes);
+    return gl_check("reading vertices", error);
+}
+
+void surface_add_buffer(Surface *surface) {
+    glGenBuffers(1, &surface->buffer);
+    glBindBuffer(GL_COPY_WRITE_BUFFER, surface->buffer);
+}
+
+bool surface_unpack(Surface *surface, Error *error) {
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, surface->buffer);
+    bool unpacked = texture_upload(surface->texture, surface->width, surface->height, NULL, error);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    fence(surface);
+    return unpacked;
+}
+
+static bool prove_layout(Context *context, const SurfacePath *path, const MemoryLayout *layout,
+                         Error *error) {
+    // All different, so that swapped channels or rows show.
+    unsigned char written[16] = {1,   2,   3,   255, 50,  60,  70,  255,
+                                 110, 120, 130, 255, 200, 210, 220, 255};
+    unsigned char seen[sizeof written] = {0};
+
+    Surface *surface = surface_create(context, layout, path, error);
+    if (!surface)
+        return false;
+    Transfer write = {.kind = TRANSFER_WRITE,
+                      .place = {.memory = surface->memory},
+                      .size = {layout->shape[0], layout->shape[1], 1},
+                      .host = written,
+                      .host_size = sizeof written,
+                      .blocking = true};
+    bool completed =
+        surface_acquire(surface, sizeof written, error) &&
+        transfer_enqueue(&write, &(Submission){.queue = &context->default_queue}, error) &&
+        surface_release(surface, error) && context_finish(context, error);
+    surface_publish(surface);
+    completed = completed && surface_read(surface, seen, error);
+    surface_destroy(surface);
+    if (completed && memcmp(written, seen, sizeof written) != 0)
+        return error_set(error, "a test %s did not reach OpenGL",
+                         layout->dimensions == 2 ? "pixel" : "vertex");
+    return completed;
+}
+
+bool surface_prove(Context *context, const SurfacePath *path, cl_mem_object_type picture_kind,
+                   Error *error) {
+    static const Type PIXEL = {.kind = TYPE_NUMERIC, .size = 4, .count = 4, .scalar = SCALAR_UCHAR};
+    const MemoryLayout picture = {.kind = picture_kind,
+                                  .type = &PIXEL,
+                                  .dimensions = 2,
+                                  .shape = {2, 2, 1},
+                                  .format = {CL_RGBA, CL_UNORM_INT8}};
+    const MemoryLayout vertices = {
+        .kind = CL_MEM_OBJECT_BUFFER, .type = &PIXEL, .dimensions = 1, .shape = {4, 1, 1}};
+    return prove_layout(context, path, &picture, error) &&
+           prove_layout(context, path, &vertices, error);
 }

@@ -1,0 +1,186 @@
+-- Chooses how pictures and vertices get from OpenCL to OpenGL, and opens OpenGL if no window has.
+local Canvas = require "kiln.live.surface_canvas"
+local contexts = require "kiln.core.context"
+local devices = require "kiln.core.devices"
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local types = require "kiln.core.types"
+
+---@alias kiln.InteropPath "share"|"external"|"copy"
+
+---@class kiln.Interop
+---@field path kiln.InteropPath
+---@field reason string
+---@field is_forced boolean
+---@field refusals string[]  Why each better path is not taken.
+---@field context kiln.Context?  In which the path was proved.
+---@field bridge userdata?  Keeps Vulkan open.
+local Interop = {}
+Interop.__index = Interop
+
+---What `current` asks for: the value of --interop.
+---@type "auto"|kiln.InteropPath
+Interop.wanted = "auto"
+
+---@type kiln.Interop?
+local opened
+local has_headless_context = false
+
+---Each path's test. It returns the context that passed, or why none did.
+---@type table<string, fun(self: kiln.Interop, device: kiln.Device): kiln.Context?, string?>
+local TRIALS = {}
+
+function TRIALS.share(_, device)
+   -- Some drivers crash if they are even asked. NVIDIA's compute cards can share, but do not say so.
+   local is_all_nvidia = device.vendor:find "NVIDIA" and native.surface.renderer():find "NVIDIA"
+   if not is_all_nvidia and not devices.has_extension(device, "cl_khr_gl_sharing") then
+      return nil,
+         device.vendor:find "NVIDIA" and "OpenGL runs on another vendor's driver"
+            or "the driver has no cl_khr_gl_sharing"
+   elseif not device.image_support then
+      return nil, "the device has no images"
+   end
+   local context, failure =
+      native.surface.shared_context(devices.handle(device.platform), devices.handle(device))
+   if context then
+      contexts.set_default(contexts.register(context))
+   end
+   return context, failure
+end
+
+function TRIALS.external(self, device)
+   for _, extension in ipairs { "cl_khr_external_memory_opaque_fd", "cl_khr_device_uuid" } do
+      if not devices.has_extension(device, extension) then
+         return nil, "the driver has no " .. extension
+      end
+   end
+   local has_context, context = pcall(contexts.default)
+   if not has_context then
+      return nil, tostring(context)
+   end
+   local failure
+   self.bridge, failure = native.surface.open_external(context)
+   return self.bridge and context, failure
+end
+
+---Takes the first of `paths` that passes its test, or else copies.
+---@param paths kiln.InteropPath[]
+---@return string? failure  Of the last.
+function Interop:try(paths)
+   local failure
+   for _, path in ipairs(paths) do
+      self.context, failure = TRIALS[path](self, devices.default())
+      if self.context then
+         local reason = { "zero copy, proved with a test pixel", table.unpack(self.refusals) }
+         self.path, self.reason = path, table.concat(reason, "; ")
+         return nil
+      end
+      self.refusals[#self.refusals + 1] = ("no %s: %s"):format(path, failure)
+   end
+   self.path, self.context = "copy", nil
+   self.reason = #self.refusals > 0 and table.concat(self.refusals, "; ") or "as asked"
+   return failure
+end
+
+---Call with OpenGL open. Sharing needs a default context of its own making, so it is possible only
+---before anything has used that.
+---@param wanted "auto"|kiln.InteropPath
+---@param is_late boolean?  The script is running already.
+---@return kiln.Interop? interop
+---@return string? failure
+function Interop.choose(wanted, is_late)
+   local self = setmetatable({ is_forced = wanted ~= "auto", refusals = {} }, Interop)
+   local automatic = is_late and { "external" } or { "share", "external" }
+   local failure = self:try(wanted == "auto" and automatic or { wanted ~= "copy" and wanted or nil })
+   if failure and self.is_forced then
+      return nil,
+         ("--interop %s does not work with %s: %s; use --interop copy or auto"):format(
+            wanted,
+            devices.default().name,
+            failure
+         )
+   end
+   opened = self
+   return self
+end
+
+---Opens OpenGL without a display, and chooses the wanted path.
+---@param is_late boolean?  As for `choose`.
+---@return kiln.Interop? interop
+---@return string? failure
+function Interop.open_headless(is_late)
+   if not has_headless_context then
+      local device = devices.default()
+      local has_uuid = devices.has_extension(device, "cl_khr_device_uuid")
+      local is_open, failure = native.surface.open_headless(has_uuid and devices.handle(device) or nil)
+      if not is_open then
+         return nil,
+            ("cannot draw without a display: %s; install your GPU's EGL driver, or libegl1 and libgl1-mesa-dri"):format(
+               failure
+            )
+      end
+      has_headless_context = true
+   end
+   return Interop.choose(Interop.wanted, is_late)
+end
+
+---The window's, or else one without a display, which the first call opens.
+---@param who string
+---@return kiln.Interop
+function Interop.current(who)
+   return opened or errors.check(who, Interop.open_headless(true))
+end
+
+---@return kiln.Interop? # Nil if nothing has needed OpenGL yet.
+function Interop.opened()
+   return opened
+end
+
+---@return string
+function Interop:describe()
+   return ("%s (%s)"):format(self.path, self.reason)
+end
+
+---The best path for memory of `context`.
+---@param context kiln.Context
+---@return kiln.InteropPath
+function Interop:path_for(context)
+   local is_served = context == self.context
+      or self.path == "external" and context.device == self.context.device
+   return is_served and self.path or "copy"
+end
+
+---A path that passed its test may still fail later, say for a large picture. Takes the next.
+---@param who string
+---@param path kiln.InteropPath
+---@param failure string
+function Interop:give_up(who, path, failure)
+   if self.is_forced then
+      errors.raise("%s: interop %s failed: %s; use --interop copy or auto", who, path, failure)
+   elseif path == self.path then
+      self.refusals[#self.refusals + 1] = ("no %s: %s"):format(path, failure)
+      self:try { path == "share" and "external" or nil }
+      errors.warn("kiln: warning: falling back to interop " .. self:describe())
+   end
+end
+
+---@param context kiln.Context
+---@param width integer
+---@param height integer
+---@return kiln.SurfaceCanvas
+function Interop:canvas(context, width, height)
+   return Canvas.new(self, "kiln.show", context, types.vector("uint", 1), { width, height })
+end
+
+---A canvas whose surface is a buffer of `capacity` elements.
+---@param context kiln.Context
+---@param element string|kiln.Type
+---@param capacity integer
+---@param who string?  For errors.
+---@return kiln.SurfaceCanvas
+function Interop:vertex_canvas(context, element, capacity, who)
+   who = who or "drawing geometry"
+   return Canvas.new(self, who, context, types.check(who, element), { math.max(capacity, 1) })
+end
+
+return Interop

@@ -1,0 +1,22 @@
+---@meta _
+-- The part of `kiln.native` that hands memory to OpenGL. Calls that can fail return nil and the reason.
+
+---@class kiln.Surface: userdata
+
+---@class kiln.native.surface
+---@field open_headless fun(device: lightuserdata?): boolean?, string?  On that GPU if possible.
+---@field renderer fun(): string, string  OpenGL's vendor and renderer.
+---@field shared_context fun(platform: lightuserdata?, device: lightuserdata?): kiln.Context?, string?
+---@field open_external fun(context: kiln.Context): userdata?, string?  Open while the result lives.
+---@field create fun(context: kiln.Context, layout: kiln.MemoryState, path: kiln.InteropPath): kiln.Surface?, any  And its memory.
+---@field blank fun(width: integer, height: integer): kiln.Surface?, string?  Only a texture.
+---@field acquire fun(surface: kiln.Surface, bytes: integer): boolean?, string?
+---@field release fun(surface: kiln.Surface): boolean?, string?
+---@field publish fun(surface: kiln.Surface)
+---@field deliver fun(surface: kiln.Surface): boolean?, string?  Does now what the first draw would.
+---@field read fun(surface: kiln.Surface): string?, string?
+---@field finish fun()  Waits for OpenGL.
+---@field copied_bytes fun(): integer  Through the host, so far.
+
+---@class kiln.native
+---@field surface kiln.native.surface

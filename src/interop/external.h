@@ -1,0 +1,15 @@
+// External memory: Vulkan allocates, and OpenCL and OpenGL both import. Unlike sharing, it needs
+// nothing of the contexts, so it works under EGL and with contexts that exist already.
+#pragma once
+
+#include "interop/surface.h"
+
+// Works in any context on the device that external_open accepted.
+extern const SurfacePath EXTERNAL_PATH;
+
+// Succeeds only if the path is proved in `context`, whose device must list
+// cl_khr_external_memory_opaque_fd and cl_khr_device_uuid.
+bool external_open(Context *context, Error *error);
+
+// Surfaces outlive it.
+void external_close(void);
