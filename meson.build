@@ -92,13 +92,18 @@ sources = files(
   'src/compute/types.c',
   'src/gfx/font.c',
   'src/gfx/gl.c',
+  'src/gfx/headless.c',
+  'src/gfx/identity.c',
   'src/gfx/input.c',
   'src/gfx/painter.c',
   'src/gfx/target.c',
   'src/gfx/texture.c',
   'src/gfx/window.c',
+  'src/interop/copy.c',
+  'src/interop/external.c',
   'src/interop/share.c',
   'src/interop/surface.c',
+  'src/interop/vulkan.c',
   'src/main.c',
 )
 
@@ -117,6 +122,7 @@ executable(
     dependency('lua5.4', 'lua-5.4', 'lua', version: ['>= 5.4', '< 5.5']),
     dependency('stb'),
     dependency('threads'),
+    dependency('vulkan').partial_dependency(compile_args: true), # Loaded at run time.
     math,
     opencl,
   ],

@@ -4,7 +4,6 @@
 ---@class kiln.Window: userdata
 ---@class kiln.NativePainter: userdata
 ---@class kiln.Font: userdata
----@class kiln.Surface: userdata
 
 ---@class kiln.WindowRequest
 ---@field title string
@@ -48,14 +47,6 @@
 ---@field text fun(painter: kiln.NativePainter, font: kiln.Font, ...): number
 ---@field picture fun(painter: kiln.NativePainter, ...)
 
----@class kiln.native.surface
----@field shared_context fun(platform: lightuserdata?, device: lightuserdata?): kiln.Context?, string?
----@field create fun(context: kiln.Context, layout: kiln.MemoryState): kiln.Surface?, any  And its memory.
----@field acquire fun(surface: kiln.Surface): boolean?, string?
----@field release fun(surface: kiln.Surface): boolean?, string?
----@field publish fun(surface: kiln.Surface): boolean?, string?
----@field read fun(surface: kiln.Surface): string?, string?
-
 ---@class kiln.native.system
 ---@field tap_stdout fun(): boolean?, string?
 ---@field take_stdout fun(): string, integer  And how many bytes before it were dropped.
@@ -64,4 +55,3 @@
 ---@field window kiln.native.window
 ---@field font kiln.native.font
 ---@field painter kiln.native.painter
----@field surface kiln.native.surface

@@ -91,6 +91,9 @@ static int picture(lua_State *L) {
         return 0;
     }
     Surface *surface = object_check(L, 2, &SURFACE_CLASS);
+    Error error;
+    if (!surface_begin_draw(surface, &error))
+        return bind_failure(L, &error);
     painter_picture(check_painter(L), surface->texture, check_rect(L, 3), lua_toboolean(L, 7));
     surface_note_draw(surface);
     return 0;

@@ -1,11 +1,11 @@
 // SHIM_SHARING=MODE: gives a driver cl_khr_gl_sharing, so that the share path runs without a GPU.
-// A shared texture is an ordinary image that is uploaded on release. The modes:
+// A shared texture or buffer is ordinary memory that is uploaded on release. The modes:
 //   works     nothing fails
 //   context   no context can share
 //   texture   no texture can be shared
 //   acquire   none can be acquired
 //   pixel     every call succeeds, but nothing arrives
-//   large     only the test texture can be shared
+//   large     only the test objects can be shared
 //   late      acquiring fails after a few frames
 #include "shim.h"
 
@@ -15,15 +15,17 @@ enum {
     TEXTURE_2D = 0x0DE1,
     TEXTURE_WIDTH = 0x1000,
     TEXTURE_HEIGHT = 0x1001,
+    COPY_WRITE_BUFFER = 0x8F37,
+    BUFFER_SIZE = 0x8764,
     RGBA = 0x1908,
     UNSIGNED_BYTE = 0x1401,
     MAX_SHARED = 256
 };
 
 typedef struct Shared {
-    cl_mem image;
-    unsigned texture;
-    int width, height;
+    cl_mem memory;
+    unsigned texture, buffer;
+    int width, height, size;
     bool is_acquired;
 } Shared;
 
@@ -56,7 +58,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
                            cl_int *status) {
     if (!mode() || properties[2] != CL_GL_CONTEXT_KHR)
         return REAL(clCreateContext)(properties, count, devices, notify, data, status);
-    cl_context_properties display = getenv("KILN_GL") ? CL_EGL_DISPLAY_KHR : CL_GLX_DISPLAY_KHR;
+    bool is_egl = getenv("KILN_GL") || !GL(void *, glXGetCurrentContext, void)();
+    cl_context_properties display = is_egl ? CL_EGL_DISPLAY_KHR : CL_GLX_DISPLAY_KHR;
     if (mode_is("context") || !properties[3] || properties[4] != display || !properties[5]) {
         *status = CL_INVALID_OPERATION;
         return NULL;
@@ -85,15 +88,45 @@ cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum t
     cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE2D,
                                  .image_width = (size_t)entry->width,
                                  .image_height = (size_t)entry->height};
-    entry->image = clCreateImage(context, flags, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
+    entry->memory = clCreateImage(context, flags, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
                                  &description, NULL, status);
-    return entry->image;
+    return entry->memory;
 }
 
-// The newest entry, because a released image's address may be used again.
-static Shared *find(cl_mem image) {
+cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
+                            cl_int *status) {
+    if (!mode()) {
+        shim_count_memory();
+        return REAL(clCreateFromGLBuffer)(context, flags, buffer, status);
+    }
+    Shared *entry = &shared[shared_count++ % MAX_SHARED];
+    *entry = (Shared){.buffer = buffer};
+    GL(void, glBindBuffer, unsigned, unsigned)(COPY_WRITE_BUFFER, buffer);
+    GL(void, glGetBufferParameteriv, unsigned, unsigned, int *)
+    (COPY_WRITE_BUFFER, BUFFER_SIZE, &entry->size);
+    if (mode_is("large") && entry->size > 16) {
+        *status = CL_INVALID_GL_OBJECT;
+        return NULL;
+    }
+    entry->memory = clCreateBuffer(context, flags, (size_t)entry->size, NULL, status);
+    return entry->memory;
+}
+
+static cl_int upload_buffer(cl_command_queue queue, const Shared *entry) {
+    void *bytes = malloc((size_t)entry->size);
+    cl_int status = clEnqueueReadBuffer(queue, entry->memory, CL_TRUE, 0, (size_t)entry->size, bytes,
+                                        0, NULL, NULL);
+    GL(void, glBindBuffer, unsigned, unsigned)(COPY_WRITE_BUFFER, entry->buffer);
+    GL(void, glBufferSubData, unsigned, intptr_t, intptr_t, void *)
+    (COPY_WRITE_BUFFER, 0, entry->size, bytes);
+    free(bytes);
+    return status;
+}
+
+// The newest entry, because a released object's address may be used again.
+static Shared *find(cl_mem memory) {
     for (int age = 1; age <= shared_count && age <= MAX_SHARED; age++)
-        if (shared[(shared_count - age) % MAX_SHARED].image == image)
+        if (shared[(shared_count - age) % MAX_SHARED].memory == memory)
             return &shared[(shared_count - age) % MAX_SHARED];
     return NULL;
 }
@@ -118,10 +151,12 @@ cl_int clEnqueueReleaseGLObjects(cl_command_queue queue, cl_uint count, const cl
     if (!entry || !entry->is_acquired)
         return CL_INVALID_GL_OBJECT;
     entry->is_acquired = false;
+    if (entry->buffer)
+        return upload_buffer(queue, entry);
     size_t origin[3] = {0}, region[3] = {(size_t)entry->width, (size_t)entry->height, 1};
     void *pixels = calloc(region[0] * region[1], 4);
     cl_int status = mode_is("pixel") ? CL_SUCCESS
-                                     : clEnqueueReadImage(queue, entry->image, CL_TRUE, origin,
+                                     : clEnqueueReadImage(queue, entry->memory, CL_TRUE, origin,
                                                           region, 0, 0, pixels, 0, NULL, NULL);
     GL(void, glBindTexture, unsigned, unsigned)(TEXTURE_2D, entry->texture);
     GL(void, glTexSubImage2D, unsigned, int, int, int, int, int, unsigned, unsigned, void *)

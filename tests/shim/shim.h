@@ -13,9 +13,9 @@
 // The function that this library's own of that name stands in front of.
 #define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
 
-// A function of the window's OpenGL context.
-void *glfwGetProcAddress(const char *name);
-#define GL(result, name, ...) (__extension__(result(*)(__VA_ARGS__)) glfwGetProcAddress(#name))
+// A function of the current OpenGL context, be it GLX's or EGL's.
+void *shim_gl_function(const char *name);
+#define GL(result, name, ...) (__extension__(result(*)(__VA_ARGS__)) shim_gl_function(#name))
 
 // Writes the counts to the file that SHIM_COUNTS names.
 void shim_write_counts(void);

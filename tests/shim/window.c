@@ -31,6 +31,11 @@ int dlclose(void *library) {
     return 0;
 }
 
+void *shim_gl_function(const char *name) {
+    void *symbol = dlsym(dlopen("libGL.so.1", RTLD_LAZY), "glXGetProcAddressARB");
+    return (__extension__(void *(*)(const char *)) symbol)(name);
+}
+
 void glfwSwapBuffers(void *window) {
     REAL(glfwSwapBuffers)(window);
     shim_write_counts();

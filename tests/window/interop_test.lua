@@ -89,17 +89,17 @@ function suite.test_auto_names_its_choice()
    assert_pictures(live)
    expect.contains(
       live:stderr(),
-      CAN_SHARE and "interop share" or "interop copy (the driver has no cl_khr_gl_sharing)"
+      CAN_SHARE and "interop share" or "interop copy (no share: the driver has no cl_khr_gl_sharing"
    )
 end
 
 for mode, reason in pairs {
-   context = "interop copy (clCreateContext failed with CL_INVALID_OPERATION",
-   texture = "interop copy (clCreateFromGLTexture failed with CL_INVALID_GL_OBJECT",
-   acquire = "interop copy (clEnqueueAcquireGLObjects failed with CL_INVALID_GL_OBJECT",
-   pixel = "interop copy (a test pixel did not reach OpenGL)",
-   large = "falling back to interop copy (clCreateFromGLTexture failed",
-   late = "falling back to interop copy (clEnqueueAcquireGLObjects failed",
+   context = "interop copy (no share: clCreateContext failed with CL_INVALID_OPERATION",
+   texture = "interop copy (no share: clCreateFromGLTexture failed with CL_INVALID_GL_OBJECT",
+   acquire = "interop copy (no share: clEnqueueAcquireGLObjects failed with CL_INVALID_GL_OBJECT",
+   pixel = "interop copy (no share: a test pixel did not reach OpenGL",
+   large = "falling back to interop copy (no share: clCreateFromGLTexture failed",
+   late = "falling back to interop copy (no share: clEnqueueAcquireGLObjects failed",
 } do
    suite["test_auto_falls_back_when_" .. mode .. "_fails"] = function()
       local live <close> = start("auto", { SHIM_SHARING = mode })
@@ -122,7 +122,7 @@ end
 
 function suite.test_forced_sharing_that_fails_later_is_an_error()
    local live <close> = start("share", { SHIM_SHARING = "late" })
-   live:wait_for_stderr "main.lua:11: kiln.show: sharing with OpenGL failed"
+   live:wait_for_stderr "main.lua:11: kiln.show: interop share failed"
 end
 
 function suite.test_memory_of_another_context_is_copied()

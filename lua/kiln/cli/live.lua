@@ -1,6 +1,6 @@
 -- kiln live
 local Display = require "kiln.app.display"
-local Interop = require "kiln.app.interop"
+local Interop = require "kiln.live.interop"
 local Session = require "kiln.app.session"
 local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
@@ -56,7 +56,7 @@ return function(command_line)
    local display, failure = Display.open(window_request(command_line))
    local interop
    if display then
-      interop, failure = Interop.choose(command_line.interop, display.window)
+      interop, failure = Interop.choose(command_line.interop)
    end
    if not display or not interop then
       return console.stop(console.FAILED, "%s", failure)
