@@ -9,7 +9,6 @@
 ---@field shared_context fun(platform: lightuserdata?, device: lightuserdata?): kiln.Context?, string?
 ---@field open_external fun(context: kiln.Context): userdata?, string?  Open while the result lives.
 ---@field create fun(context: kiln.Context, layout: kiln.MemoryState, path: kiln.InteropPath): kiln.Surface?, any  And its memory.
----@field blank fun(width: integer, height: integer): kiln.Surface?, string?  Only a texture.
 ---@field acquire fun(surface: kiln.Surface, bytes: integer): boolean?, string?
 ---@field release fun(surface: kiln.Surface): boolean?, string?
 ---@field publish fun(surface: kiln.Surface)

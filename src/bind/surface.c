@@ -78,14 +78,6 @@ static int create(lua_State *L) {
     return 2;
 }
 
-static int blank(lua_State *L) {
-    size_t width = bind_check_size(L, 1), height = bind_check_size(L, 2);
-    Error error;
-    Box *box = object_push(L, &SURFACE_CLASS);
-    box->pointer = surface_create_blank(width, height, &error);
-    return object_result(L, box, &error);
-}
-
 static int acquire(lua_State *L) {
     size_t used = bind_check_size(L, 2);
     Error error;
@@ -136,7 +128,6 @@ int open_surface(lua_State *L) {
         {"shared_context", shared_context},
         {"open_external", open_external},
         {"create", create},
-        {"blank", blank},
         {"acquire", acquire},
         {"release", release},
         {"publish", publish},

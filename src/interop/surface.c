@@ -7,31 +7,19 @@
 #include <string.h>
 
 static const GLuint64 FENCE_TIMEOUT_NANOSECONDS = 5000000000;
-static const SurfacePath NO_PATH = {0};
-
-Surface *surface_create_blank(size_t width, size_t height, Error *error) {
-    GLuint texture = texture_create(width, height, error);
-    Surface *surface = texture ? allocate(sizeof *surface, error) : NULL;
-    if (surface)
-        *surface = (Surface){.texture = texture,
-                             .width = width,
-                             .height = height,
-                             .used = width * height * 4,
-                             .path = &NO_PATH};
-    else
-        texture_destroy(texture);
-    return surface;
-}
 
 Surface *surface_create(Context *context, const MemoryLayout *layout, const SurfacePath *path,
                         Error *error) {
-    Surface *surface = layout->dimensions == 2
-                           ? surface_create_blank(layout->shape[0], layout->shape[1], error)
-                           : allocate(sizeof *surface, error);
+    Surface *surface = allocate(sizeof *surface, error);
     if (!surface)
         return NULL;
-    surface->path = path;
-    if (path->attach(surface, context, layout, error))
+    *surface = (Surface){.width = layout->shape[0], .height = layout->shape[1], .path = path};
+    bool is_picture = layout->dimensions == 2;
+    if (is_picture) {
+        surface->texture = texture_create(surface->width, surface->height, error);
+        surface->used = surface_capacity(layout);
+    }
+    if ((!is_picture || surface->texture) && path->attach(surface, context, layout, error))
         return surface;
     surface_destroy(surface);
     return NULL;
@@ -64,7 +52,7 @@ static void await_last_use(Surface *surface) {
 }
 
 bool surface_acquire(Surface *surface, size_t used, Error *error) {
-    if (!surface->memory || used > surface->memory->size)
+    if (used > surface->memory->size)
         return error_set(error, "the surface does not hold %zu bytes", used);
     await_last_use(surface);
     surface->used = surface->texture ? surface->memory->size : used;

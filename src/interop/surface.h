@@ -34,9 +34,6 @@ struct Surface {
 Surface *surface_create(Context *context, const MemoryLayout *layout, const SurfacePath *path,
                         Error *error);
 
-// Only a texture, for OpenGL to render into.
-Surface *surface_create_blank(size_t width, size_t height, Error *error);
-
 void surface_destroy(Surface *surface);
 
 // Commands that write the first `used` bytes of `memory` go between these two, on the default queue.

@@ -98,6 +98,13 @@ local function add_sketch_options(command)
       :convert(parse_size)
 end
 
+---@param command table
+local function add_interop_option(command)
+   command
+      :option("--interop", "How pictures and vertices reach OpenGL.", "auto")
+      :choices { "auto", "share", "external", "copy" }
+end
+
 ---@return table
 local function make_parser()
    local parser =
@@ -113,12 +120,11 @@ local function make_parser()
    local live = parser:command("live", "Open a window, and reload on every save.")
    add_sketch_options(live)
    live:flag("--hide-ui", "Fill the window with the picture alone.")
-   live
-      :option("--interop", "How pictures reach OpenGL.", "auto")
-      :choices { "auto", "share", "copy" }
+   add_interop_option(live)
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
+   add_interop_option(run)
    run:option("--frames", "How many frames.", "1"):argname("N"):convert(count_parser("--frames", 1))
    run:option("--skip", "Run this many frames first, and save none of them.", "0")
       :argname("N")

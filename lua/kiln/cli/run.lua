@@ -51,6 +51,12 @@ end
 return function(command_line)
    local out = command_line.out
    local output <close> = out and require("kiln.cli.output").open(command_line)
+   if (command_line.interop or "auto") ~= "auto" then
+      local failure = require("kiln.live.interop").insist_on(command_line.interop)
+      if failure then
+         console.stop(console.FAILED, "%s", failure)
+      end
+   end
    local sketch = Sketch.new {
       path = command_line.file,
       arguments = command_line.arguments,

@@ -18,9 +18,8 @@ local types = require "kiln.core.types"
 local Interop = {}
 Interop.__index = Interop
 
----What `current` asks for: the value of --interop.
 ---@type "auto"|kiln.InteropPath
-Interop.wanted = "auto"
+local wanted_without_window = "auto"
 
 ---@type kiln.Interop?
 local opened
@@ -104,11 +103,12 @@ function Interop.choose(wanted, is_late)
    return self
 end
 
----Opens OpenGL without a display, and chooses the wanted path.
+---Opens OpenGL without a display, and chooses a path.
+---@param wanted "auto"|kiln.InteropPath
 ---@param is_late boolean?  As for `choose`.
 ---@return kiln.Interop? interop
 ---@return string? failure
-function Interop.open_headless(is_late)
+function Interop.open_headless(wanted, is_late)
    if not has_headless_context then
       local device = devices.default()
       local has_uuid = devices.has_extension(device, "cl_khr_device_uuid")
@@ -121,14 +121,25 @@ function Interop.open_headless(is_late)
       end
       has_headless_context = true
    end
-   return Interop.choose(Interop.wanted, is_late)
+   return Interop.choose(wanted, is_late)
+end
+
+---For --interop without a window. A path that may fail is tested at once, before the script runs.
+---@param path kiln.InteropPath
+---@return string? failure
+function Interop.insist_on(path)
+   wanted_without_window = path
+   if #devices.all() == 0 then
+      return devices.NONE_FOUND
+   end
+   return path ~= "copy" and select(2, Interop.open_headless(path)) or nil
 end
 
 ---The window's, or else one without a display, which the first call opens.
 ---@param who string
 ---@return kiln.Interop
 function Interop.current(who)
-   return opened or errors.check(who, Interop.open_headless(true))
+   return opened or errors.check(who, Interop.open_headless(wanted_without_window, true))
 end
 
 ---@return kiln.Interop? # Nil if nothing has needed OpenGL yet.
