@@ -51,6 +51,7 @@ static Parameter read_parameter(lua_State *L, int table) {
     Parameter parameter = {
         .kind = (ParameterKind)luaL_checkoption(L, -1, NULL, KINDS),
         .name = bind_string_field(L, table, "name"),
+        .type_name = bind_string_field(L, table, "type_name"),
         .type = object_field(L, table, "type", &TYPE_CLASS),
         .read_only = bind_boolean_field(L, table, "read_only"),
         .image_kind = (cl_mem_object_type)bind_integer_field(L, table, "image_kind"),

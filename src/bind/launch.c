@@ -1,6 +1,7 @@
 // The one launch path: `kernel(range, ...)` and `kernel { range, name = value }`.
 // A launch that succeeds allocates nothing in Lua unless it needs an event, so no finalizer can
 // release an argument between its check and the enqueue.
+#include "bind/guard.h"
 #include "bind/marshal.h"
 #include "bind/range.h"
 
@@ -259,6 +260,10 @@ static void order_arguments(lua_State *L, const Kernel *kernel) {
 
 int launch(lua_State *L) {
     Kernel *kernel = object_check(L, KERNEL, &KERNEL_CLASS);
+    if (bind_is_guarding && kernel->context->guard_log && guard_is_backlogged(kernel)) {
+        guard_clear_backlog(L);
+        kernel = object_check(L, KERNEL, &KERNEL_CLASS);
+    }
     order_arguments(L, kernel);
     Range range;
     Schedule schedule;
@@ -280,7 +285,9 @@ int launch(lua_State *L) {
 
     bind_and_check(L, kernel, &range);
     Error error;
-    if (!launch_enqueue(kernel, &range, &schedule.submission, &error))
+    bool is_guarded = bind_is_guarding && kernel->context->guard_log;
+    Site site = is_guarded ? guard_find_site(L) : (Site){0};
+    if (!launch_enqueue(kernel, &range, &schedule.submission, is_guarded ? &site : NULL, &error))
         refuse_driver(L, &error);
     if (!event)
         return 0;

@@ -1,6 +1,7 @@
 #include "compute/context.h"
 
 #include "base/signals.h"
+#include "compute/guard_log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,8 @@ void context_release(Context *context) {
         return;
     if (context->default_queue.handle) {
         opencl_warn(queue_drain(context->default_queue.handle), "clFinish");
+        if (context->guard_log)
+            guard_log_close(context);
         OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
     }
     if (context->svm_count > 0)

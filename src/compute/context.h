@@ -27,7 +27,8 @@ struct Context {
     Queue *extra_queues;
     void **svm_pointers; // Every live SVM allocation: a kernel may reach any through a pointer.
     size_t svm_count;
-    uint64_t svm_generation; // Changes with that list.
+    uint64_t svm_generation;    // Changes with that list.
+    struct GuardLog *guard_log; // Once it has had a guarded buffer.
 };
 
 // Where a command goes, what it waits for, and where its event is wanted (or NULL).

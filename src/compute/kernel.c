@@ -54,6 +54,7 @@ Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     kernel->references = 1;
     kernel->context = context_retain(context);
     kernel->handle = handle;
+    kernel->serial = next_serial();
     kernel->parameter_count = count;
     for (cl_uint i = 0; i < count; i++)
         kernel->parameters[i] = (Parameter){.name = "", .kind = PARAMETER_UNSUPPORTED};

@@ -14,8 +14,8 @@ typedef enum ParameterKind {
 } ParameterKind;
 
 typedef struct Parameter {
-    // Declared by the owner, who also keeps `name` and `type` alive.
-    const char *name;
+    // Declared by the owner, who also keeps the names and `type` alive.
+    const char *name, *type_name;
     const void *name_identity; // For the owner to recognise the name by.
     ParameterKind kind;
     const Type *type; // Of the value or what is pointed to; NULL for void.
@@ -41,6 +41,7 @@ typedef struct Kernel {
     Context *context;
     cl_kernel handle;
     char *name;
+    uint64_t serial;
     size_t max_group;         // Work-items in one group.
     size_t required_group[3]; // Zeros without reqd_work_group_size.
     cl_ulong own_local_bytes; // Declared inside the kernel.

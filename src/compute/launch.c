@@ -120,6 +120,14 @@ static bool enqueue(Kernel *kernel, const Range *range, const Submission *submis
                   range->has_group ? range->group : NULL, SUBMISSION_EVENTS(submission));
 }
 
+static bool enqueue_guarded(Kernel *kernel, const Range *range, const Submission *submission,
+                            const Site *site, Error *error) {
+    Queue *queue = submission->queue;
+    return (!site || guard_before_launch(kernel, site, queue, error)) &&
+           enqueue(kernel, range, submission, error) &&
+           (!site || guard_after_launch(kernel, site, queue, error));
+}
+
 static bool copy_whole(Memory *to, Memory *from, Queue *queue, Error *error) {
     Transfer transfer = {.kind = TRANSFER_COPY,
                          .place = {.memory = to, .flat = true},
@@ -144,7 +152,7 @@ static bool lend(Kernel *kernel, const Memory *view, Memory *copy, bool *is_writ
 
 // Lends an aligned copy to each misaligned parameter from `index` on, around the launch.
 static bool enqueue_with_copies(Kernel *kernel, cl_uint index, const Range *range,
-                                const Submission *submission, Error *error) {
+                                const Submission *submission, const Site *site, Error *error) {
     for (; index < kernel->parameter_count; index++) {
         Memory *view = kernel->parameters[index].memory;
         if (!view || !memory_is_misaligned(view))
@@ -156,12 +164,12 @@ static bool enqueue_with_copies(Kernel *kernel, cl_uint index, const Range *rang
         bool is_written = false;
         bool launched =
             copy_whole(copy, view, queue, error) && lend(kernel, view, copy, &is_written, error) &&
-            enqueue_with_copies(kernel, index + 1, range, submission, error) &&
+            enqueue_with_copies(kernel, index + 1, range, submission, site, error) &&
             queue_barrier(queue, error) && (!is_written || copy_whole(view, copy, queue, error));
         memory_release(copy);
         return launched;
     }
-    return enqueue(kernel, range, submission, error);
+    return enqueue_guarded(kernel, range, submission, site, error);
 }
 
 static bool needs_copies(const Kernel *kernel) {
@@ -172,23 +180,25 @@ static bool needs_copies(const Kernel *kernel) {
 }
 
 bool launch_enqueue(Kernel *kernel, const Range *range, const Submission *submission,
-                    Error *error) {
+                    const Site *site, Error *error) {
     Queue *queue = submission->queue;
-    if (!queue_admit(queue, error))
+    bool is_checked_at_once = site && queue != &kernel->context->default_queue;
+    if ((is_checked_at_once && !guard_flush(kernel->context, error)) || !queue_admit(queue, error))
         return false;
     if (!range->size[0] || !range->size[1] || !range->size[2])
         return OPENCL(error, clEnqueueMarkerWithWaitList, queue->handle,
                       SUBMISSION_EVENTS(submission));
     if (kernel->svm_generation != kernel->context->svm_generation && !declare_svm(kernel, error))
         return false;
-    if (!needs_copies(kernel))
-        return enqueue(kernel, range, submission, error);
+    if (!is_checked_at_once && !needs_copies(kernel))
+        return enqueue_guarded(kernel, range, submission, site, error);
 
     // The first copy does the waiting, and the event comes after the last.
     Submission inner = {.queue = queue, .done = submission->timed};
     return (!submission->wait_count ||
             OPENCL(error, clEnqueueBarrierWithWaitList, queue->handle, submission->wait_count,
                    submission->wait_list, NULL)) &&
-           queue_barrier(queue, error) && enqueue_with_copies(kernel, 0, range, &inner, error) &&
+           queue_barrier(queue, error) &&
+           enqueue_with_copies(kernel, 0, range, &inner, site, error) &&
            OPENCL(error, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, submission->done);
 }

@@ -2,7 +2,7 @@
 // cannot work, or refuse them with a bare status, so everything knowable is checked here first.
 #pragma once
 
-#include "compute/kernel.h"
+#include "compute/guard.h"
 
 typedef struct Range {
     cl_uint dimensions;
@@ -32,5 +32,6 @@ typedef struct LaunchVerdict {
 // Completes `range` with the kernel's required group and the padding, then judges the launch.
 LaunchVerdict launch_check(const Kernel *kernel, Range *range);
 
-// An empty range launches nothing, but still waits and signals.
-bool launch_enqueue(Kernel *kernel, const Range *range, const Submission *submission, Error *error);
+// An empty range launches nothing, but still waits and signals. With a `site`, guards watch it.
+bool launch_enqueue(Kernel *kernel, const Range *range, const Submission *submission,
+                    const Site *site, Error *error);

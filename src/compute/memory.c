@@ -1,5 +1,7 @@
 #include "compute/memory.h"
 
+#include "compute/guard.h"
+
 #include <stdlib.h>
 
 static size_t total_bytes;
@@ -73,7 +75,7 @@ static void free_svm(Memory *memory) {
     context->svm_generation++;
 }
 
-static bool create_buffer(Memory *memory, Placement placement, Error *error) {
+static bool create_buffer(Memory *memory, Placement placement, void *host, Error *error) {
     // OpenCL has no empty buffers.
     size_t size = memory->size ? memory->size : memory->layout.type->size;
     cl_mem_flags flags = CL_MEM_READ_WRITE;
@@ -83,10 +85,12 @@ static bool create_buffer(Memory *memory, Placement placement, Error *error) {
         // A buffer over an SVM pointer shares its bytes, so transfers need no second form.
         if (!allocate_svm(memory, size, error))
             return false;
-        flags |= CL_MEM_USE_HOST_PTR;
+        host = memory->svm;
     }
+    if (host)
+        flags |= CL_MEM_USE_HOST_PTR;
     cl_int status;
-    memory->handle = clCreateBuffer(memory->context->handle, flags, size, memory->svm, &status);
+    memory->handle = clCreateBuffer(memory->context->handle, flags, size, host, &status);
     return opencl_check(status, "clCreateBuffer", error);
 }
 
@@ -122,13 +126,41 @@ static bool create_image(Memory *memory, Error *error) {
                      pixel_size, layout->type->size);
 }
 
+// NULL also where guards cannot be had.
+static Memory *create_guarded(Context *context, const MemoryLayout *layout, Placement placement) {
+    Error ignored;
+    Memory *root = describe(context, layout, &ignored), *buffer = NULL;
+    if (!root)
+        return NULL;
+    GuardZone plan = {0};
+    root->size = guard_zone_plan(&plan, context, root->size, placement, root->serial);
+    total_bytes += root->size;
+    void *host = plan.pages ? guard_pages_bytes(plan.pages) : NULL;
+    if (root->size && guard_log_open(context, &ignored) &&
+        create_buffer(root, placement, host, &ignored)) {
+        if (guard_zone_attach(&plan, root, &ignored))
+            buffer = memory_view(root, plan.buffer.offset, layout, &ignored);
+    } else if (plan.pages) {
+        guard_pages_destroy(plan.pages);
+    }
+    memory_release(root);
+    return buffer;
+}
+
 Memory *memory_create(Context *context, const MemoryLayout *layout, Placement placement,
                       Error *error) {
+    // No kernel is ever given pinned memory.
+    if (guard_mode != GUARD_OFF && layout->kind == CL_MEM_OBJECT_BUFFER &&
+        placement != PLACE_PINNED) {
+        Memory *guarded = create_guarded(context, layout, placement);
+        if (guarded)
+            return guarded;
+    }
     Memory *memory = describe_root(context, layout, error);
     if (!memory)
         return NULL;
     if (memory_is_image(memory) ? create_image(memory, error)
-                                : create_buffer(memory, placement, error))
+                                : create_buffer(memory, placement, NULL, error))
         return memory;
     memory_release(memory);
     return NULL;
@@ -145,12 +177,15 @@ Memory *memory_adopt(Context *context, const MemoryLayout *layout, cl_mem handle
 
 static bool attach_view(Memory *view, Error *error) {
     Memory *root = view->root;
-    if (view->size == root->size || view->size == 0) {
+    bool is_aligned = view->offset % view->context->limits.alignment == 0;
+    // An empty view may point anywhere, unless guards are to tell its index.
+    bool is_anywhere = view->size == 0 && !(root->zone && is_aligned && view->offset < root->size);
+    if (view->size == root->size || is_anywhere) {
         if (!OPENCL(error, clRetainMemObject, root->handle))
             return false;
         view->handle = root->handle;
-    } else if (!root->svm && view->offset % view->context->limits.alignment == 0) {
-        cl_buffer_region region = {view->offset, view->size};
+    } else if (!root->svm && is_aligned) {
+        cl_buffer_region region = {view->offset, view->size ? view->size : 1};
         cl_int status;
         view->handle = clCreateSubBuffer(root->handle, CL_MEM_READ_WRITE,
                                          CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
@@ -181,6 +216,8 @@ Memory *memory_retain(Memory *memory) {
 void memory_release(Memory *memory) {
     if (--memory->references > 0)
         return;
+    if (memory->zone)
+        guard_release(memory->zone);
     if (memory->handle)
         OPENCL_CLEANUP(clReleaseMemObject, memory->handle);
     if (memory->backing)

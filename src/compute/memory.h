@@ -30,6 +30,7 @@ typedef struct Memory {
     uint64_t serial; // Unlike handles and addresses, never reused.
     void *svm;       // Of a root in shared virtual memory.
     int mappings;    // Of a root: open maps of any part of it.
+    struct GuardZone *zone; // Of a root that is larger than its buffer: see guard_zone.h.
 } Memory;
 
 typedef enum Placement {
@@ -39,6 +40,7 @@ typedef enum Placement {
 } Placement;
 
 // The content starts undefined. Only for PLACE_SVM must the caller have checked device support.
+// While guards are on, a buffer comes back as a view into a larger root.
 Memory *memory_create(Context *context, const MemoryLayout *layout, Placement placement,
                       Error *error);
 

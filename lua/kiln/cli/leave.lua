@@ -1,8 +1,10 @@
 -- Ending a command that has run a script.
 local check = require "kiln.core.check"
 local compile = require "kiln.core.compiler.compile"
+local console = require "kiln.cli.console"
 local contexts = require "kiln.core.context"
 local native = require "kiln.native"
+local stream = require "kiln.core.stream"
 
 local leave = {}
 
@@ -21,8 +23,12 @@ function leave.guard_exit()
       if status ~= nil and type(status) ~= "boolean" and not math.tointeger(tonumber(status)) then
          check.refuse("os.exit", "the status", "a whole number, true or false", status)
       end
+      local finding = stream.find_cause()
+      if finding then
+         console.report(finding)
+      end
       leave.settle()
-      exit(status)
+      exit(finding and console.FAILED or status)
    end
 end
 

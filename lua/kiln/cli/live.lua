@@ -76,6 +76,7 @@ return function(command_line)
    function errors.warn(report)
       session:announce(report)
    end
+   require("kiln.cli.debugging").start(command_line, session)
    session:open {
       path = command_line.file,
       arguments = command_line.arguments,

@@ -120,11 +120,13 @@ local function make_parser()
    local live = parser:command("live", "Open a window, and reload on every save.")
    add_sketch_options(live)
    live:flag("--hide-ui", "Fill the window with the picture alone.")
+   live:flag("--no-guard", "Do not watch for kernels that leave their buffers.")
    add_interop_option(live)
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
    add_interop_option(run)
+   run:flag("--guard", "Fail if a kernel leaves its buffers.")
    run:option("--frames", "How many frames.", "1"):argname("N"):convert(count_parser("--frames", 1))
    run:option("--skip", "Run this many frames first, and save none of them.", "0")
       :argname("N")
@@ -161,6 +163,8 @@ end
 ---@field skip integer
 ---@field fps number?
 ---@field out string?
+---@field guard boolean?
+---@field no_guard boolean?
 ---@field hide_ui boolean?
 ---@field interop string
 ---@field json boolean?

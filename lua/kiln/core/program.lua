@@ -7,6 +7,7 @@ local kernels = require "kiln.core.kernel"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local recipes = require "kiln.core.compiler.recipe"
+local scan = require "kiln.core.compiler.scan"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
@@ -155,6 +156,22 @@ function programs.builtin(context, name, defines)
       caller = { name = path, line = 1 },
    }
    return create(context, recipes.complete(path, recipe, { defines = defines }, true)).program
+end
+
+---Where a kernel of that name is defined, in any open program.
+---@param name string
+---@return string? path
+---@return integer? line
+function programs.locate_kernel(name)
+   for _, state in pairs(states) do
+      local source = state.recipe.path and state.build and state.build.source
+      for _, built in ipairs(source and state.build.kernels or {}) do
+         if built.name == name and built.position <= #source.text then
+            local line = scan.line_at(source.text, built.position)
+            return source.inclusions[line].path, source.numbers[line]
+         end
+      end
+   end
 end
 
 ---Builds whatever has changed on disk, without swapping anything in. Raises on the first failure.

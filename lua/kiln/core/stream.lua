@@ -1,5 +1,6 @@
 -- The one stream of launches and transfers, for tools to watch. With no observer it costs a
 -- launch one test of a C flag; with any, each command also asks the driver for an event.
+local contexts = require "kiln.core.context"
 local native = require "kiln.native"
 
 local stream = {}
@@ -21,6 +22,14 @@ local stream = {}
 local observers, previewers = {}, {}
 local is_muted = false
 
+---Finds fault with launches once they have run.
+---@class kiln.Auditor
+---@field prepare fun()?  Enqueues what `judge` will need.
+---@field judge fun(): string?  Once every device has finished: the message of what went wrong.
+
+---@type kiln.Auditor[]
+local auditors = {}
+
 local function dispatch(moment, event, subject, range, given_range, ...)
    local record = subject
    if moment ~= "transfer" then
@@ -39,6 +48,7 @@ end
 local function update_hook()
    local is_wanted = not is_muted and #observers + #previewers > 0
    native.hooks.set_observer(is_wanted and dispatch or nil, #previewers > 0)
+   native.guard.set_muted(is_muted)
 end
 
 ---@param action function
@@ -47,8 +57,8 @@ local function closer(action)
    return setmetatable({}, { __close = action })
 end
 
----@param listeners kiln.Observer[]
----@param listener function
+---@param listeners any[]
+---@param listener any
 ---@return table
 local function subscribe(listeners, listener)
    listeners[#listeners + 1] = listener
@@ -78,7 +88,40 @@ function stream.preview(previewer)
    return subscribe(previewers, previewer)
 end
 
----Hides Kiln's own commands from observers until the result is closed.
+---Has `stream.settle` ask `auditor`, until the result is closed.
+---@param auditor kiln.Auditor
+---@return table
+function stream.audit(auditor)
+   return subscribe(auditors, auditor)
+end
+
+---Waits for every device.
+---@return string? # What the auditors hold against the launches since the last call.
+function stream.settle()
+   for _, auditor in ipairs(auditors) do
+      if auditor.prepare then
+         auditor.prepare()
+      end
+   end
+   contexts.finish_all()
+   local first
+   for _, auditor in ipairs(auditors) do
+      local message = auditor.judge()
+      first = first or message
+   end
+   return first
+end
+
+---Like `stream.settle`, for code that has failed: a launch before the error may be its cause.
+---@return string?
+function stream.find_cause()
+   if #auditors > 0 then
+      local has_settled, message = pcall(stream.settle)
+      return has_settled and message or nil
+   end
+end
+
+---Hides Kiln's own commands from observers and guards until the result is closed.
 ---@return table
 function stream.mute()
    local was_muted = is_muted

@@ -82,4 +82,15 @@ function failure.explain(value)
    return table.concat(lines, "\n")
 end
 
+---Puts what an earlier launch did wrong in front of the report of an error that it may have caused.
+---@param cause string?
+---@param report string
+---@return string
+function failure.after(cause, report)
+   if not cause or report:find(cause, 1, true) then
+      return report
+   end
+   return failure.explain(cause) .. "\n" .. report
+end
+
 return failure

@@ -3,13 +3,13 @@
 local Params = require "kiln.live.params"
 local Views = require "kiln.live.views"
 local check = require "kiln.core.check"
-local contexts = require "kiln.core.context"
 local errors = require "kiln.core.errors"
 local failure = require "kiln.live.failure"
 local files = require "kiln.core.files"
 local param_kinds = require "kiln.live.param_kinds"
 local paths = require "kiln.core.paths"
 local script = require "kiln.live.script"
+local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 
 ---@class kiln.SketchOptions
@@ -171,12 +171,15 @@ function Sketch:attempt(action)
    Sketch.current = self
    local succeeded, report = xpcall(function()
       action()
-      contexts.finish_all()
+      local finding = stream.settle()
+      if finding then
+         error(finding, 0)
+      end
       self.views:commit()
    end, failure.explain)
    if not succeeded then
       self.views:roll_back()
-      return report
+      return failure.after(stream.find_cause(), report)
    end
 end
 
