@@ -1,6 +1,6 @@
 shared_module(
   'shim',
-  files('shim/counts.c', 'shim/sharing.c', 'shim/window.c'),
+  files('shim/counts.c', 'shim/device.c', 'shim/external.c', 'shim/sharing.c', 'shim/window.c'),
   dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
   c_args: '-fplt', # Binds lazily: PoCL's linker inherits the preload, and has no OpenCL or GLFW.
   override_options: ['b_sanitize=none', 'b_lto=false'],

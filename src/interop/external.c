@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+// Mesa refuses memory that ends where the buffer does.
+static const size_t SLACK_BYTES = 256;
+
 typedef cl_int Handover(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *,
                         cl_event *);
 
@@ -53,7 +56,7 @@ static bool attach(Surface *surface, Context *context, const MemoryLayout *layou
     if (!bridge.vulkan)
         return error_set(error, "Vulkan is not open");
     ExportedMemory exported;
-    if (!vulkan_export(bridge.vulkan, surface_capacity(layout), &exported, error))
+    if (!vulkan_export(bridge.vulkan, surface_capacity(layout) + SLACK_BYTES, &exported, error))
         return false;
     if (!import_to_opengl(surface, &exported, surface_capacity(layout), error)) {
         close(exported.for_opencl);

@@ -40,18 +40,6 @@ static bool mode_is(const char *name) {
     return mode() && strcmp(mode(), name) == 0;
 }
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
-                       size_t *needed) {
-    static const char EXTENSIONS[] = "cl_khr_fp64 cl_khr_gl_sharing";
-    if (!mode() || name != CL_DEVICE_EXTENSIONS)
-        return REAL(clGetDeviceInfo)(device, name, size, value, needed);
-    if (needed)
-        *needed = sizeof EXTENSIONS;
-    if (value)
-        snprintf(value, size, "%s", EXTENSIONS);
-    return CL_SUCCESS;
-}
-
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
                            const cl_device_id *devices,
                            void (*notify)(const char *, const void *, size_t, void *), void *data,

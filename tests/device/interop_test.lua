@@ -1,0 +1,71 @@
+-- Pictures and vertices reach OpenGL without a display, on each path that this machine has.
+local Interop = require "kiln.live.interop"
+local expect = require "support.expect"
+local handover = require "support.handover"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+local native = require "kiln.native"
+
+local suite = {}
+
+local BEST = expect.driver == "nvidia" and "external" or "copy"
+
+local function open(wanted)
+   return assert(Interop.open_headless(wanted, true))
+end
+
+for _, wanted in ipairs { "copy", BEST ~= "copy" and "auto" or nil } do
+   suite["test_every_byte_arrives_with_" .. wanted] = function()
+      local interop, before = open(wanted), native.surface.copied_bytes()
+      luaunit.assertEquals(interop.path, wanted == "auto" and BEST or wanted, interop.reason)
+      handover.check_bytes(interop, expect.driver == "nvidia")
+      luaunit.assertEquals(handover.leaked_descriptors(interop), 0)
+      luaunit.assertEquals(native.surface.copied_bytes() > before, interop.path == "copy")
+   end
+end
+
+local function paint_ones(canvas, count)
+   canvas:paint(function(target)
+      return function()
+         target:fill(1)
+      end
+   end, count)
+   kiln.finish()
+   canvas:publish()
+end
+
+function suite.test_only_drawn_vertices_of_drawn_frames_are_copied()
+   local canvas = open("copy"):vertex_canvas(kiln.buffer("int", 1).context, "int", 1000)
+   local before = native.surface.copied_bytes()
+   paint_ones(canvas, 1000)
+   paint_ones(canvas, 3)
+   for _ = 1, 2 do
+      luaunit.assertEquals(canvas:read(), string.pack("i4", 1):rep(3))
+   end
+   luaunit.assertEquals(native.surface.copied_bytes() - before, 12)
+end
+
+function suite.test_a_canvas_survives_a_failed_painting_and_its_context()
+   local context = kiln.context()
+   local canvas = open("auto"):vertex_canvas(context, "int", 4)
+   luaunit.assertEquals(canvas.path, BEST)
+   luaunit.assertErrorMsgContains("broken", canvas.paint, canvas, function()
+      return function()
+         error "broken"
+      end
+   end)
+   paint_ones(canvas, 2)
+   context:release()
+   luaunit.assertEquals(canvas:read(), string.pack("i4i4", 1, 1))
+   canvas:release()
+end
+
+function suite.test_too_many_vertices_are_refused()
+   local interop = open "auto"
+   expect.error(function()
+      interop:vertex_canvas(kiln.buffer("int", 1).context, "float4", 1 << 40, "kiln.points")
+   end, "kiln.points", "the limit for one allocation")
+   luaunit.assertEquals(interop.path, BEST)
+end
+
+return suite

@@ -1,0 +1,109 @@
+// SHIM_EXTERNAL=MODE: lets a driver import the memory that Mesa's lavapipe exports, so that the
+// external path runs without a GPU, through a real Vulkan and a real OpenGL. An imported buffer is
+// ordinary memory, whose bytes arrive only when a release has run. The modes:
+//   works      nothing fails
+//   elsewhere  OpenGL runs on another device
+//   calls      the extension's functions are missing
+//   import     nothing can be imported
+//   acquire    nothing can be acquired
+//   pixel      every call succeeds, but nothing arrives
+//   large      only the test objects can be imported
+//   late       acquiring fails after a few frames
+#include "shim.h"
+
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    MAX_IMPORTS = 256,
+    TEST_OBJECT_BYTES = 512
+};
+
+// How Mesa's files of memory begin.
+typedef struct Header {
+    size_t file_size, offset;
+} Header;
+
+typedef struct Import {
+    cl_mem buffer;
+    Header *file;
+    size_t size;
+    bool is_acquired;
+} Import;
+
+static Import imports[MAX_IMPORTS];
+static int import_count;
+
+static bool mode_is(const char *name) {
+    const char *mode = getenv("SHIM_EXTERNAL");
+    return mode && strcmp(mode, name) == 0;
+}
+
+static void unmap(cl_mem buffer, void *file) {
+    (void)buffer;
+    munmap(file, ((Header *)file)->file_size);
+}
+
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
+                                    cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    if (!getenv("SHIM_EXTERNAL")) {
+        cl_mem buffer =
+            REAL(clCreateBufferWithProperties)(context, properties, flags, size, host, status);
+        if (buffer)
+            shim_count_memory();
+        return buffer;
+    }
+    int descriptor = (int)properties[1];
+    Header header;
+    *status = CL_INVALID_PROPERTY;
+    if (mode_is("import") || (mode_is("large") && size > TEST_OBJECT_BYTES) ||
+        properties[0] != CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR ||
+        pread(descriptor, &header, sizeof header, 0) != sizeof header ||
+        header.offset + size > header.file_size)
+        return NULL;
+    Header *file = mmap(NULL, header.file_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (file == MAP_FAILED)
+        return NULL;
+    close(descriptor);
+    cl_mem buffer = clCreateBuffer(context, flags, size, NULL, status);
+    clSetMemObjectDestructorCallback(buffer, unmap, file);
+    imports[import_count++ % MAX_IMPORTS] = (Import){buffer, file, size, false};
+    return buffer;
+}
+
+// The newest entry, because a released buffer's address may be used again.
+static Import *find(cl_mem buffer) {
+    for (int age = 1; age <= import_count && age <= MAX_IMPORTS; age++)
+        if (imports[(import_count - age) % MAX_IMPORTS].buffer == buffer)
+            return &imports[(import_count - age) % MAX_IMPORTS];
+    return NULL;
+}
+
+static cl_int acquire(cl_command_queue queue, cl_uint count, const cl_mem *buffers, cl_uint waits,
+                      const cl_event *list, cl_event *event) {
+    static int calls;
+    Import *import = count == 1 ? find(buffers[0]) : NULL;
+    if (!import || import->is_acquired || mode_is("acquire") || (mode_is("late") && ++calls > 5))
+        return CL_INVALID_MEM_OBJECT;
+    import->is_acquired = true;
+    return clEnqueueMarkerWithWaitList(queue, waits, list, event);
+}
+
+static cl_int release(cl_command_queue queue, cl_uint count, const cl_mem *buffers, cl_uint waits,
+                      const cl_event *list, cl_event *event) {
+    Import *import = count == 1 ? find(buffers[0]) : NULL;
+    if (!import || !import->is_acquired)
+        return CL_INVALID_MEM_OBJECT;
+    import->is_acquired = false;
+    return mode_is("pixel")
+               ? CL_SUCCESS
+               : clEnqueueReadBuffer(queue, import->buffer, CL_FALSE, 0, import->size,
+                                     (char *)import->file + import->file->offset, waits, list, event);
+}
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
+    if (!getenv("SHIM_EXTERNAL") || !strstr(name, "ExternalMemObjectsKHR"))
+        return REAL(clGetExtensionFunctionAddressForPlatform)(platform, name);
+    return mode_is("calls") ? NULL : __extension__(void *)(strstr(name, "Acquire") ? acquire : release);
+}
