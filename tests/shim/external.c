@@ -17,7 +17,7 @@
 
 enum {
     MAX_IMPORTS = 256,
-    TEST_OBJECT_BYTES = 512
+    TEST_OBJECTS = 2
 };
 
 // How Mesa's files of memory begin.
@@ -57,7 +57,7 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     int descriptor = (int)properties[1];
     Header header;
     *status = CL_INVALID_PROPERTY;
-    if (mode_is("import") || (mode_is("large") && size > TEST_OBJECT_BYTES) ||
+    if (mode_is("import") || (mode_is("large") && import_count >= TEST_OBJECTS) ||
         properties[0] != CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR ||
         pread(descriptor, &header, sizeof header, 0) != sizeof header ||
         header.offset + size > header.file_size)
