@@ -2,15 +2,18 @@
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
 local memories = require "kiln.core.memory"
+local native = require "kiln.native"
 local text = require "kiln.core.text"
 local transfer = require "kiln.core.transfer"
 local types = require "kiln.core.types"
+local values = require "kiln.core.values"
 
 local arguments = {}
 
 arguments.INTEGERS = { "int", "uint", "long", "ulong" }
 arguments.FLOATS = { "float", "double" }
 arguments.NUMBERS = { "int", "uint", "long", "ulong", "float", "double" }
+arguments.SCALARS = { "char", "uchar", "short", "ushort", table.unpack(arguments.NUMBERS) }
 
 ---A live buffer that is not mapped.
 ---@param who string
@@ -63,6 +66,76 @@ function arguments.element(who, what, buffer, allowed)
       text.list(allowed, "or"),
       types.label(buffer.type)
    )
+end
+
+---The scalar of a type that is a number or a vector of them, and how many of those it has room for.
+---@param who string
+---@param what string
+---@param context kiln.Context
+---@param type kiln.Type
+---@return string scalar
+---@return integer room  4 for a 3-vector.
+function arguments.numbers(who, what, context, type)
+   if not type.scalar or type.scalar == "half" then
+      local remedy = type.scalar and 'use algo.convert(buffer, "float") first'
+         or "pick a field with algo.map first"
+      errors.raise(
+         "%s: %s must hold numbers or vectors, but holds %s; %s",
+         who,
+         what,
+         types.label(type),
+         remedy
+      )
+   end
+   arguments.supported(who, context, type)
+   return type.scalar, type.lanes == 3 and 4 or type.lanes
+end
+
+---@param scalar string?
+---@return boolean
+function arguments.is_float(scalar)
+   return scalar == "float" or scalar == "double"
+end
+
+---Refuses a buffer whose elements are not those of another.
+---@param who string
+---@param what string
+---@param buffer kiln.Buffer
+---@param other string
+---@param type kiln.Type
+function arguments.same_type(who, what, buffer, other, type)
+   if types.state(buffer.type).layout ~= types.state(type).layout then
+      errors.raise(
+         "%s: %s must hold %s, like %s, but holds %s",
+         who,
+         what,
+         types.label(type),
+         other,
+         types.label(buffer.type)
+      )
+   end
+end
+
+---A value that must suit a type, rounded as that type holds it.
+---@param who string
+---@param what string
+---@param type kiln.Type
+---@param value any  A number stands for every lane of a vector.
+---@return any # As a kernel takes it.
+function arguments.value(who, what, type, value)
+   if math.type(value) and (type.lanes or 1) > 1 then
+      local number = value
+      value = {}
+      for lane = 1, type.lanes do
+         value[lane] = number
+      end
+   end
+   local bytes, code, path = native.type.pack(type, { value }, 1)
+   if not bytes then
+      table.remove(path, 1)
+      errors.raise("%s: %s", who, values.explain(what, type, value, code, path))
+   end
+   return native.type.unpack(type, bytes)[1]
 end
 
 ---@param who string

@@ -8,7 +8,15 @@ require "kiln" -- Completes the contexts and buffers that the algorithms work wi
 
 ---The functions of each module in this folder.
 ---@type table<string, string[]>
-local MODULES = {}
+local MODULES = {
+   histogram = { "histogram" },
+   map = { "map", "iota", "convert" },
+   matmul = { "matmul" },
+   move = { "compact" },
+   reduce = { "sum", "dot", "min", "max", "argmin", "argmax" },
+   scan = { "scan", "reduce" },
+   sort = { "sort" },
+}
 
 ---@param name string
 ---@param implementation function

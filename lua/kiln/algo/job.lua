@@ -10,7 +10,6 @@ local types = require "kiln.core.types"
 
 ---@class kiln.Target
 ---@field is_gpu boolean  Many small work-items that share local memory; else few that loop.
----@field has_progress boolean  A group may wait for one that started before it.
 ---@field is_nvidia boolean  Inline PTX works.
 ---@field group integer  A power of two that suits simple kernels.
 ---@field units integer  Compute units.
@@ -24,27 +23,28 @@ local types = require "kiln.core.types"
 local Job = {}
 Job.__index = Job
 
----For tests: takes these kernels on any device. "progress" is "gpu" with those in which groups
----wait for each other, which is safe only on drivers that finish every group they start.
----@type "cpu"|"gpu"|"progress"|nil
+---For tests: takes the kernels for CPUs, or those for any maker's GPUs, whatever the device is.
+---@type "cpu"|"gpu"|nil
 Job.forced = nil
 
 local NVIDIA = 0x10DE
+local WARP = 32 -- The smallest group that the GPU kernels work with.
 local ALIGNMENT = 128 -- Of the widest vector.
 
 ---@param device kiln.Device
 ---@return kiln.Target
 local function describe(device)
-   local is_gpu = device.type ~= "cpu"
-   -- From Volta on, NVIDIA promises that a thread which has started keeps running.
+   -- The warp instructions of kernels/algo/warp.h are those of Volta and later.
    local is_nvidia = device.vendor_id == NVIDIA and (device.compute_capability_major_nv or 0) >= 7
-   local target = { is_gpu = is_gpu, has_progress = is_nvidia, is_nvidia = is_nvidia, group = 256 }
+   local target = { is_gpu = device.type ~= "cpu", is_nvidia = is_nvidia, group = 256 }
    if Job.forced then
-      target.is_gpu, target.has_progress = Job.forced ~= "cpu", Job.forced == "progress"
+      target.is_gpu, target.is_nvidia = Job.forced ~= "cpu", false
    end
-   while target.group > device.max_work_group_size do
+   -- rusticl claims groups of 1,024 for llvmpipe, but gives no kernel more than 32.
+   while target.group > (device.software and WARP or device.max_work_group_size) do
       target.group = target.group // 2
    end
+   target.is_gpu = target.is_gpu and target.group >= WARP
    target.units = device.max_compute_units
    -- llvmpipe silently ends all loops once they have made 65,535 turns between them.
    target.max_turns = device.software and 60000 or math.maxinteger
@@ -80,16 +80,19 @@ local MAX_PROGRAMS = 256 -- A script may make a new expression in every frame.
 ---A program from kernels/algo/, built once for each context and set of macros.
 ---@param file string
 ---@param defines table<string, string|number|boolean>?
+---@param options string?  For the compiler.
 ---@return kiln.Program
-function Job:program(file, defines)
-   local words = { file }
+function Job:program(file, defines, options)
+   local words = { file, options }
    for name, value in pairs(defines or {}) do
       words[#words + 1] = name .. "=" .. tostring(value)
    end
    table.sort(words)
    local state, key = object.state(self.context), table.concat(words, "\n")
    if not (state.algorithms and state.algorithms[key]) then
-      local program = programs.builtin(self.context, "algo/" .. file, defines)
+      -- Warnings would be about lines that the user did not write.
+      local program =
+         programs.builtin(self.context, "algo/" .. file, defines, "-w " .. (options or ""))
       if not state.algorithms or #text.sorted_keys(state.algorithms) >= MAX_PROGRAMS then
          state.algorithms = {}
       end
@@ -155,6 +158,29 @@ end
 ---@return table
 function Job:range(count)
    return { count, group = self.group, pad = true }
+end
+
+---A range of `count` groups.
+---@param count integer
+---@param group integer
+---@return table
+function Job.groups(count, group)
+   return { count * group, group = group }
+end
+
+---How many pieces of `size` hold `count`.
+---@param count integer
+---@param size integer
+---@return integer
+function Job.pieces(count, size)
+   return (count + size - 1) // size
+end
+
+---The narrower of uint and ulong that can count to `count`.
+---@param count integer
+---@return string
+function Job.index_type(count)
+   return count < 1 << 32 and "uint" or "ulong"
 end
 
 ---@param format string

@@ -147,15 +147,17 @@ end
 ---@param context kiln.Context
 ---@param name string
 ---@param defines table?
+---@param options string?  For the compiler.
 ---@return kiln.Program
-function programs.builtin(context, name, defines)
+function programs.builtin(context, name, defines, options)
    local path = "kernels/" .. name
    local recipe = {
       code = assert(native.system.embedded(path)),
       folder = files.EMBEDDED .. paths.folder(path),
       caller = { name = path, line = 1 },
    }
-   return create(context, recipes.complete(path, recipe, { defines = defines }, true)).program
+   local given = { defines = defines, options = options }
+   return create(context, recipes.complete(path, recipe, given, true)).program
 end
 
 ---Where a kernel of that name is defined, in any open program.

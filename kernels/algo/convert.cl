@@ -1,0 +1,24 @@
+// Converts numbers from one type to another. Half is only a way of storing floats, so it needs no
+// extension.
+//
+//   FROM, TO             the two types
+//   FROM_HALF, TO_HALF   set if that one is half
+//   CONVERT              the built-in function that gives a TO, or a float or double for half
+
+kernel void convert_numbers(global const void *source, ulong count, global void *target) {
+    ulong at = get_global_id(0);
+    if (at >= count)
+        return;
+#ifdef FROM_HALF
+    float number = vload_half(at, (global const half *)source);
+#else
+    FROM number = ((global const FROM *)source)[at];
+#endif
+#ifdef TO_HALF
+    vstore_half_rte(CONVERT(number), at, (global half *)target);
+#elif defined(NAN_TO_ZERO) // OpenCL only recommends that for saturating conversions.
+    ((global TO *)target)[at] = isnan(number) ? 0 : CONVERT(number);
+#else
+    ((global TO *)target)[at] = CONVERT(number);
+#endif
+}

@@ -1,0 +1,82 @@
+// Scans for GPUs: one group works on each tile. The host totals the tiles, scans those totals in
+// the same way, and then scans each tile from the total of those before it.
+//
+// That reads the elements twice. A single pass is possible if each group waits for those before
+// it, but OpenCL does not promise that they ever run, and float results would depend on timing.
+//
+//   KILN_GROUP   work-items in a group: a power of two
+//   KILN_ITEMS   elements for each work-item; see also operator.h
+#include "group_scan.h"
+
+#define KILN_TILE (KILN_GROUP * KILN_ITEMS)
+
+// Global memory is fastest when neighbouring work-items touch neighbouring elements, but a scan
+// wants each to own a run of them. So the tile passes through local memory, where a gap after
+// every two runs keeps the work-items out of each other's banks.
+#define KILN_PADDED(index) ((index) + (index) / (2 * KILN_ITEMS))
+#define KILN_STRIPE(k) ((k)*KILN_GROUP + (uint)get_local_id(0))
+#define KILN_RUN(k) (KILN_ITEMS * (uint)get_local_id(0) + (k))
+
+// Brings `count` elements into `tile`, filled out with the identity, and totals this item's run.
+KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, uint count, KILN_ELEMENT identity,
+                            local KILN_ELEMENT *tile) {
+    if (count == KILN_TILE) { // With no test between them, the loads are all in flight at once.
+#pragma unroll
+        for (uint k = 0; k < KILN_ITEMS; k++)
+            tile[KILN_PADDED(KILN_STRIPE(k))] = source[KILN_STRIPE(k)];
+    } else {
+        for (uint at = KILN_STRIPE(0); at < KILN_TILE; at += KILN_GROUP)
+            tile[KILN_PADDED(at)] = at < count ? source[at] : identity;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    local KILN_ELEMENT *run = tile + KILN_PADDED(KILN_RUN(0));
+    KILN_ELEMENT total = run[0];
+#pragma unroll
+    for (uint k = 1; k < KILN_ITEMS; k++)
+        total = kiln_combine(total, run[k]);
+    return total;
+}
+
+kernel __attribute__((reqd_work_group_size(KILN_GROUP, 1, 1))) void
+total_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
+            global KILN_ELEMENT *totals) {
+    local KILN_ELEMENT tile[KILN_PADDED(KILN_TILE)], board[2 * KILN_GROUP];
+    ulong first = (ulong)get_group_id(0) * KILN_TILE;
+    uint size = min(count - first, (ulong)KILN_TILE);
+    kiln_scan_group(kiln_load_tile(source + first, size, identity, tile), board);
+    if (get_local_id(0) == 0)
+        totals[get_group_id(0)] = board[KILN_GROUP - 1];
+}
+
+// `carries` holds the inclusive scan of the totals. `target` may be `source`.
+kernel __attribute__((reqd_work_group_size(KILN_GROUP, 1, 1))) void
+scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
+           global const KILN_ELEMENT *carries, int is_exclusive, global KILN_ELEMENT *target) {
+    local KILN_ELEMENT tile[KILN_PADDED(KILN_TILE)], board[2 * KILN_GROUP];
+    // Backwards, because the cache still holds the tiles that were totalled last.
+    uint number = get_num_groups(0) - 1 - get_group_id(0), id = get_local_id(0);
+    ulong first = (ulong)number * KILN_TILE;
+    uint size = min(count - first, (ulong)KILN_TILE);
+    // The carry stays out of the running total, or small floats would be lost against it.
+    KILN_ELEMENT carry = identity, running = identity;
+    if (number > 0)
+        carry = carries[number - 1];
+
+    kiln_scan_group(kiln_load_tile(source + first, size, identity, tile), board);
+    if (id > 0)
+        running = board[id - 1];
+    local KILN_ELEMENT *run = tile + KILN_PADDED(KILN_RUN(0));
+#pragma unroll
+    for (uint k = 0; k < KILN_ITEMS; k++) {
+        KILN_ELEMENT before = running;
+        running = kiln_combine(running, run[k]);
+        run[k] = kiln_combine(carry, is_exclusive ? before : running);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    target += first;
+#pragma unroll
+    for (uint k = 0; k < KILN_ITEMS; k++)
+        if (KILN_STRIPE(k) < size)
+            target[KILN_STRIPE(k)] = tile[KILN_PADDED(KILN_STRIPE(k))];
+}

@@ -1,0 +1,174 @@
+-- Scripts' expressions in OpenCL C: checking them, building them in, and explaining their errors.
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local scan = require "kiln.core.compiler.scan"
+local text = require "kiln.core.text"
+local types = require "kiln.core.types"
+
+local expressions = {}
+
+---@class kiln.Expression
+---@field what string  Such as "the operator".
+---@field code string  On one line.
+---@field header string?  As `#include` takes it.
+---@field names string[]?  What it may use.
+---@field is_wide boolean?  Whether it works with 64-bit numbers.
+---@field is_test boolean?  Whether only its truth matters.
+
+local MAX_BYTES = 1 << 16
+local MAX_NESTING = 100
+local MAX_SHOWN = 70
+local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
+
+---@param code string
+---@return string
+local function quote(code)
+   return '"' .. text.to_utf8(#code > MAX_SHOWN and code:sub(1, MAX_SHOWN) .. "..." or code) .. '"'
+end
+
+---What would let the text reach outside its place in the kernel.
+---@param code string
+---@return string?
+local function find_flaw(code)
+   if code == "" then
+      return "is empty"
+   elseif code:find ";" or code:find "^return%f[^%w_]" then
+      return "must be one expression, with no ; or return; put functions in a file, and name it in option 'header'"
+   end
+   local stray = code:match '[#\\"%c]'
+      or code:match "%?%?"
+      or code:match "%%[:>]"
+      or code:match "<%%"
+   if stray then
+      return ("cannot contain %s"):format(stray:find "%c" and "control characters" or stray)
+   end
+   local open = {}
+   for bracket in code:gsub("'.'", ""):gmatch "[][(){}]" do
+      if CLOSERS[bracket] then
+         open[#open + 1] = bracket
+      elseif CLOSERS[table.remove(open)] ~= bracket then
+         return ("has a %s that closes nothing"):format(bracket)
+      end
+      if #open > MAX_NESTING then
+         return ("nests brackets more than %d deep"):format(MAX_NESTING)
+      end
+   end
+   return open[1] and ("lacks a %s"):format(CLOSERS[open[#open]])
+end
+
+---@param who string
+---@param name string
+---@return string
+local function spell_header(who, name)
+   local own = name:match "^<(kiln/[%w_./]+)>$" or name:match "^kiln/[%w_./]+$"
+   if own and native.system.embedded("kernels/" .. own) then
+      return "<" .. own .. ">"
+   end
+   local path = paths.from_caller(who, name)
+   local real = native.file.real_path(path)
+   if not real then
+      files.depend_on(path, "kernel")
+      errors.raise("%s: there is no header %s%s", who, path, files.suggest(path))
+   elseif real:find '["\\%c]' then
+      errors.raise(
+         "%s: #include cannot name %s; rename it without quotes and backslashes",
+         who,
+         real
+      )
+   end
+   return '"' .. real .. '"'
+end
+
+---@param who string
+---@param what string
+---@param code any
+---@param header string?  The option of that name.
+---@return kiln.Expression
+function expressions.check(who, what, code, header)
+   if type(code) ~= "string" then
+      check.refuse(who, what, "a string of OpenCL C", code)
+   elseif #code > MAX_BYTES then
+      errors.raise("%s: %s is longer than %s", who, what, text.bytes(MAX_BYTES))
+   end
+   local masked, unclosed = scan.mask(text.normalize(code))
+   code = text.trim((masked:gsub("%s+", " ")))
+   local flaw = unclosed and "has a comment that never ends" or find_flaw(code)
+   if flaw then
+      errors.raise("%s: %s %s %s", who, what, quote(code), flaw)
+   end
+   return { what = what, code = code, header = header and spell_header(who, header) }
+end
+
+---Notes that an expression works with a type, and gives its name in OpenCL C.
+---@param job kiln.Job
+---@param expression kiln.Expression
+---@param type kiln.Type
+---@return string
+function expressions.use_type(job, expression, type)
+   local builtin, scalar = types.state(type).builtin, type.scalar
+   if not builtin and not expression.header then
+      job:raise(
+         "%s needs the definition of %s; name its file in option 'header'",
+         expression.what,
+         type.name
+      )
+   end
+   expression.is_wide = expression.is_wide or not scalar or types.vector(scalar, 1).size == 8
+   return builtin or type.name
+end
+
+---@param expression kiln.Expression
+---@param message string  The compiler's.
+---@return string
+local function find_remedy(expression, message)
+   local name = message:match "undeclared identifier '([%w_]+)'"
+   local is_call = message:find "declaration of function"
+      or name and expression.code:find("%f[%w_]" .. name .. " ?%(")
+   if is_call then
+      return "; a function of your own needs option 'header'"
+   elseif name then
+      return "; " .. text.suggest(name, expression.names)
+   elseif message:find "^subscripted value" then
+      return "; a name stands for one element, so reach its neighbours through slices"
+   end
+   return ""
+end
+
+---Builds a program that holds the expression. An error in it is raised at the script's line.
+---@param job kiln.Job
+---@param expression kiln.Expression
+---@param file string
+---@param defines table
+---@return kiln.Program
+function expressions.build(job, expression, file, defines)
+   defines.KILN_HEADER = expression.header
+   -- Else 0.5 is a double: slow on GPUs, and an error beside a vector of floats.
+   local options = not expression.is_wide and "-cl-single-precision-constant" or nil
+   local is_built, result = pcall(job.program, job, file, defines, options)
+   if is_built then
+      return result
+   end
+   local place, message = ("\n" .. tostring(result)):match "\n([^\n]-): error: ([^\n]*)"
+   if not message then
+      error(result, 0)
+   elseif expression.header and place:find(expression.header:sub(2, -2), 1, true) then
+      job:raise("its header does not build\n%s", result)
+   end
+   message = message:gsub("__private ", ""):gsub(" %(vector of %d+ '[%w ]+' values%)", "")
+   message = message:gsub(
+      "^returning ('.-') from a function with incompatible result type",
+      "cannot store %1 as"
+   )
+   return job:raise(
+      "in %s %s: %s%s",
+      expression.what,
+      quote(expression.code),
+      message,
+      find_remedy(expression, message)
+   )
+end
+
+return expressions

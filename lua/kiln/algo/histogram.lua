@@ -1,0 +1,141 @@
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local reduce = require "kiln.algo.reduce"
+local types = require "kiln.core.types"
+
+local histogram = {}
+
+local MAX_BINS = 1 << 24 -- As far as a float counts exactly.
+local MAX_COUNT = (1 << 32) - 1
+local LOCAL_BINS = 4096
+local LEAST_SPAN = 1 << 14
+
+---bins / width in fixed point.
+---@param bins integer
+---@param width integer  Unsigned.
+---@return integer whole
+---@return integer fraction  64 bits.
+local function divide(bins, width)
+   local whole = width > 0 and bins // width or 0
+   local rest, fraction = bins - whole * width, 0
+   for _ = 1, 64 do
+      local fits = rest < 0 or not math.ult(rest << 1, width)
+      rest, fraction = (rest << 1) - (fits and width or 0), fraction << 1 | (fits and 1 or 0)
+   end
+   return whole, fraction
+end
+
+---@param job kiln.Job
+---@param buffer kiln.Buffer
+---@param options table
+---@return number least
+---@return number most
+local function find_bounds(job, buffer, options)
+   local bounds = {}
+   for i, name in ipairs { "min", "max" } do
+      local bound = options[name] or reduce[name](buffer)
+      if bound ~= bound or math.abs(bound) == math.huge then
+         local cause = options[name] and ("option '%s'"):format(name)
+            or ("the buffer's %s"):format(name)
+         job:raise("%s is not finite; give finite options 'min' and 'max'", cause)
+      end
+      bounds[i] = arguments.value(job.who, ("option '%s'"):format(name), buffer.type, bound)
+   end
+   local least, most = bounds[1], bounds[2]
+   local is_reversed = most < least
+   if buffer.type.scalar == "ulong" then
+      is_reversed = math.ult(most, least)
+   end
+   if is_reversed and options.min and options.max then
+      job:raise("option 'min' is %s, which is above option 'max', %s", options.min, options.max)
+   elseif is_reversed then -- No number lies on the right side of the one bound that was given.
+      least = options.min and least or most
+      most = least
+   end
+   return least, most
+end
+
+---@param job kiln.Job
+---@param buffer kiln.Buffer
+---@param bins integer
+---@param options table
+---@return number[] # RANGE_PARAMETERS of the kernel.
+---@return boolean? by_value
+local function describe_range(job, buffer, bins, options)
+   local scalar = buffer.type.scalar
+   if not (arguments.is_float(scalar) or options.min or options.max) then
+      local bits = 8 * buffer.type.size - (scalar:find "^u" and 0 or 1)
+      return { 0, (bits < 32 and math.min(bins, 1 << bits) or bins) - 1, 0, 0, 0 }, true
+   end
+   local least, most = find_bounds(job, buffer, options)
+   if not arguments.is_float(scalar) then
+      local width = most == least and 1 or most - least
+      return {
+         least,
+         most,
+         width,
+         divide(bins, width --[[@as integer]]),
+      }
+   elseif most == least then
+      return { least, most, 1, 1 }
+   end
+   local limit = scalar == "float" and 126 or 1022
+   local power = math.max(math.min(math.log(most - least, 2) // 1, limit), -limit)
+   local unit = 2 ^ -power
+   return { least, most, unit, most * unit - least * unit }
+end
+
+function histogram.histogram(buffer, bins, options)
+   local who = "algo.histogram"
+   local job <close> = Job.begin(who, arguments.buffer(who, "the buffer", buffer).context)
+   local scalar = arguments.element(who, "the buffer", buffer, arguments.SCALARS)
+   bins = check.whole(who, "the number of bins", bins, 1)
+   options = check.options(who, options, { min = "number", max = "number", into = "buffer" })
+   if bins > MAX_BINS then
+      job:raise("there can be at most %d bins, but got %d", MAX_BINS, bins)
+   elseif #buffer > MAX_COUNT then
+      job:raise(
+         "a uint counts only to %d, but the buffer has %d elements; use slices",
+         MAX_COUNT,
+         #buffer
+      )
+   elseif options.into then
+      arguments.buffer(who, "option 'into'", options.into, job.context)
+      arguments.same_type(who, "option 'into'", options.into, "the counts", types.vector("uint", 1))
+      arguments.same_length(who, "option 'into'", options.into, "there are bins", bins)
+      arguments.apart(who, "the buffer", buffer, "option 'into'", options.into)
+   end
+   local counts = options.into or job:result("uint", { bins })
+   if #buffer == 0 then
+      counts:fill(0)
+      return counts
+   end
+
+   local range, is_by_value = describe_range(job, buffer, bins, options)
+   local group = job.is_gpu and job.group or 1
+   local program = job:program("histogram.cl", {
+      SCALAR = scalar,
+      IS_FLOAT = arguments.is_float(scalar),
+      BY_VALUE = is_by_value,
+      GROUP = group,
+      LOCAL_BINS = bins <= LOCAL_BINS and LOCAL_BINS,
+   })
+   local span = math.max(Job.pieces(#buffer, 8 * job.units * group) * group, LEAST_SPAN)
+   span = math.min(span // group, job.max_turns - 2 * LOCAL_BINS) * group
+   local output = job:output(counts)
+   output:fill(0)
+   local groups = Job.groups(Job.pieces(#buffer, span), group)
+   program.count_in_bins(
+      groups,
+      job:input(buffer),
+      #buffer,
+      span,
+      output,
+      bins,
+      table.unpack(range)
+   )
+   return counts
+end
+
+return histogram

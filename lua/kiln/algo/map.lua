@@ -1,0 +1,262 @@
+-- Element by element: `map`, `iota` and `convert`.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local errors = require "kiln.core.errors"
+local expressions = require "kiln.algo.expression"
+local native = require "kiln.native"
+local types = require "kiln.core.types"
+
+local map = {}
+
+local MAX_NAMES = 48
+local GPU_ITEMS = 4
+
+local KEYWORDS = {}
+for word in
+   ([[auto bool break case const constant continue default do else enum extern false for
+   generic global goto if inline kernel local pipe private read_only read_write register restrict
+   return signed sizeof static struct switch true typedef union unsigned void volatile while
+   write_only]]):gmatch "%S+"
+do
+   KEYWORDS[word] = true
+end
+
+---@param who string
+---@param named table
+---@return string[] # In order.
+local function check_names(who, named)
+   local names = {}
+   for name in next, named do
+      if type(name) ~= "string" or not name:find "^[%a_][%w_]*$" then
+         errors.raise(
+            "%s: the values go by the names that the expression uses, as in { x = buffer, a = 2 }",
+            who
+         )
+      elseif KEYWORDS[name] or types.builtin(name) or name:lower():find "^kiln_" then
+         errors.raise("%s: '%s' is a reserved word in OpenCL C; choose another name", who, name)
+      end
+      names[#names + 1] = name
+   end
+   if #names > MAX_NAMES then
+      errors.raise("%s: at most %d values can be named, but got %d", who, MAX_NAMES, #names)
+   end
+   table.sort(names)
+   return names
+end
+
+---@param value any
+---@return boolean
+local function is_buffer(value)
+   return native.object.class_of(value) == "buffer"
+end
+
+---The type in which the expression sees a Lua number, boolean or sequence.
+---@param who string
+---@param name string
+---@param value any
+---@param real string  "float" or "double".
+---@param result kiln.Type
+---@return kiln.Type
+local function type_of_value(who, name, value, real, result)
+   if math.type(value) == "float" then
+      return types.vector(real, 1)
+   elseif math.type(value) or type(value) == "boolean" then
+      local is_long = math.type(value) and (value < -(1 << 31) or value >= 1 << 31)
+      local is_uint = is_long and result.scalar == "uint" and value >> 32 == 0
+      return types.vector(is_uint and "uint" or is_long and "long" or "int", 1)
+   end
+   local lanes = errors.kind_of(value) == "table" and rawlen(value) or 0
+   if lanes < 2 or not types.builtin("int" .. lanes) then
+      check.refuse(
+         who,
+         "'" .. name .. "'",
+         "a buffer, a number or a vector of 2, 3, 4, 8 or 16",
+         value
+      )
+   end
+   local is_whole = result.scalar and not arguments.is_float(result.scalar)
+   for lane = 1, lanes do
+      is_whole = is_whole and math.type(rawget(value, lane)) == "integer"
+   end
+   return types.vector(is_whole and result.scalar or real, lanes)
+end
+
+---@param job kiln.Job
+---@param expression kiln.Expression
+---@param what string
+---@param type kiln.Type
+---@return string
+local function element_name(job, expression, what, type)
+   if type.scalar then
+      arguments.numbers(job.who, what, job.context, type)
+   end
+   return expressions.use_type(job, expression, type)
+end
+
+---Stores the expression in every element of `target`.
+---@param job kiln.Job
+---@param target kiln.Buffer
+---@param expression kiln.Expression
+---@param named table<string, any>  The buffers and other values that it may use.
+---@param whose string  What sets the length, for messages.
+function map.evaluate(job, target, expression, named, whose)
+   local who, names = job.who, check_names(job.who, named)
+   local real = target.type.scalar == "double" and "double" or "float"
+   for _, name in ipairs(names) do
+      local value, what = rawget(named, name), "'" .. name .. "'"
+      if is_buffer(value) then
+         arguments.buffer(who, what, value, job.context)
+         arguments.same_length(who, what, value, whose, #target)
+         real = value.type.scalar == "double" and "double" or real
+      end
+   end
+
+   local parameters, declared, passed, given = { "" }, {}, {}, {}
+   for i, name in ipairs(names) do
+      local value, what = rawget(named, name), "'" .. name .. "'"
+      local type = is_buffer(value) and value.type
+         or type_of_value(who, name, value, real, target.type)
+      local spelt = element_name(job, expression, what, type)
+      declared[i] = spelt .. " " .. name
+      if is_buffer(value) then
+         local overlaps, coincides = arguments.overlap(value, target)
+         given[i] = overlaps and not coincides and job:copy(value) or job:input(value)
+         parameters[i + 1], passed[i] =
+            ("global const %s *kiln_%d"):format(spelt, i), ("kiln_%d[at]"):format(i)
+      else
+         given[i] = arguments.value(who, what, type, value)
+         parameters[i + 1], passed[i] = ("%s kiln_%d"):format(spelt, i), "kiln_" .. i
+      end
+   end
+   if rawget(named, "i") == nil then
+      table.insert(declared, 1, "long i")
+      table.insert(passed, 1, "at")
+      names[#names + 1] = "i"
+   end
+   expression.names = names
+
+   local items = job.is_gpu and target.type.size <= 8 and GPU_ITEMS or 1
+   local program = expressions.build(job, expression, "map.cl", {
+      KILN_EXPRESSION = expression.is_test and ("(bool)(%s)"):format(expression.code)
+         or expression.code,
+      KILN_PARAMETERS = table.concat(parameters, ", "),
+      KILN_NAMES = table.concat(declared, ", "),
+      ["KILN_VALUES(at)"] = table.concat(passed, ", "),
+      KILN_ELEMENT = element_name(job, expression, "the target", target.type),
+      KILN_ITEMS = items,
+   })
+   if #target > 0 then
+      local range = job:range(Job.pieces(#target, items))
+      program.map_elements(range, job:output(target), #target, table.unpack(given))
+   end
+end
+
+---@param who string
+---@param named table
+---@return kiln.Buffer model  The first by name.
+---@return string what
+local function find_model(who, named)
+   for _, name in ipairs(check_names(who, named)) do
+      local value, what = rawget(named, name), "'" .. name .. "'"
+      if is_buffer(value) then
+         return arguments.buffer(who, what, value), what
+      end
+   end
+   return errors.raise(
+      "%s: no value is a buffer, so the length is unknown; give a buffer as the target",
+      who
+   )
+end
+
+function map.map(target, code, named, options)
+   local who = "algo.map"
+   check.kind(who, "the target", target, "buffer|string|type")
+   options = check.options(who, options, { header = "string" })
+   local expression = expressions.check(who, "the expression", code, options.header)
+   named = named == nil and {} or named
+   check.kind(who, "the values", named, "table")
+   local model, whose = target, "the target"
+   if is_buffer(target) then
+      arguments.buffer(who, whose, target)
+   else
+      target = types.check(who, target)
+      model, whose = find_model(who, named)
+   end
+   local job <close> = Job.begin(who, model.context)
+   target = is_buffer(target) and target or job:result(target, model.shape)
+   map.evaluate(job, target, expression, named, whose)
+   return target
+end
+
+function map.iota(target, first, step)
+   local who = "algo.iota"
+   arguments.buffer(who, "the buffer", target)
+   local scalar = arguments.element(who, "the buffer", target, arguments.SCALARS)
+   local job <close> = Job.begin(who, target.context)
+   local is_float = arguments.is_float(scalar)
+   first = arguments.value(who, "the first value", target.type, first == nil and 0 or first)
+   step = arguments.value(
+      who,
+      "the step",
+      is_float and target.type or types.vector("long", 1),
+      step == nil and 1 or step
+   )
+   local code = is_float and "first + i * step" or "(ulong)first + (ulong)i * (ulong)step"
+   map.evaluate(
+      job,
+      target,
+      { what = "the sequence", code = code },
+      { first = first, step = step },
+      ""
+   )
+   return target
+end
+
+---@param from string
+---@param to string
+---@return table
+local function conversion_defines(from, to)
+   local is_to_integer = not arguments.is_float(to) and to ~= "half"
+   local result = to ~= "half" and to or from == "double" and "double" or "float"
+   return {
+      FROM = from,
+      TO = to,
+      FROM_HALF = from == "half",
+      TO_HALF = to == "half",
+      NAN_TO_ZERO = is_to_integer and (arguments.is_float(from) or from == "half"),
+      CONVERT = "convert_" .. result .. (is_to_integer and "_sat" or ""),
+   }
+end
+
+function map.convert(source, target)
+   local who = "algo.convert"
+   arguments.buffer(who, "the source", source)
+   check.kind(who, "the target", target, "buffer|string|type")
+   local job <close> = Job.begin(who, source.context)
+   if is_buffer(target) then
+      arguments.buffer(who, "the target", target, job.context)
+      arguments.same_length(who, "the target", target, "the source", #source)
+   end
+   local from, to = source.type, is_buffer(target) and target.type or types.check(who, target)
+   if not (from.scalar and from.lanes == to.lanes) then
+      local remedy = from.scalar
+            and to.scalar
+            and ("use %s"):format(types.vector(to.scalar, from.lanes).name)
+         or "use algo.map"
+      job:raise("cannot convert %s to %s; %s", types.label(from), types.label(to), remedy)
+   end
+   arguments.supported(who, job.context, from)
+   arguments.supported(who, job.context, to)
+   target = is_buffer(target) and target or job:result(to, source.shape)
+   local count = #source * (from.lanes == 3 and 4 or from.lanes)
+   if count > 0 then
+      local overlaps, coincides = arguments.overlap(source, target)
+      source = overlaps and not coincides and job:copy(source) or job:input(source)
+      local program = job:program("convert.cl", conversion_defines(from.scalar, to.scalar))
+      program.convert_numbers(job:range(count), source, count, job:output(target))
+   end
+   return target
+end
+
+return map

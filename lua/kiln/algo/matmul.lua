@@ -1,0 +1,140 @@
+-- Matrices are 2D buffers: the width counts the columns, and rows lie one after another.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local text = require "kiln.core.text"
+
+local matmul = {}
+
+---The macros of matmul_gpu.cl.
+matmul.tuning = {
+   large = { DOWN = 16, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 2, DEPTH = 8 },
+   small = { DOWN = 16, ACROSS = 16, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 16 },
+   narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
+}
+
+local CPU_ROWS, CPU_LINE_BYTES, CPU_DEPTH = 6, 64, 512
+local KERNEL_SCALARS = { int = "uint", long = "ulong" } -- The same bits, and free to wrap.
+
+---@class kiln.Product
+---@field a kiln.Buffer
+---@field b kiln.Buffer
+---@field c kiln.Buffer
+---@field scalar string
+---@field rows integer
+---@field columns integer
+---@field inner integer
+
+---@param job kiln.Job
+---@param product kiln.Product
+local function multiply_on_cpu(job, product)
+   local rows, columns, inner = product.rows, product.columns, product.inner
+   local width = CPU_LINE_BYTES // product.a.type.size
+   local program =
+      job:program("matmul_cpu.cl", { SCALAR = product.scalar, WIDTH = width, ROWS = CPU_ROWS })
+   local across = Job.pieces(columns, width)
+   local panels = job:scratch(product.scalar, across * width * math.min(inner, CPU_DEPTH))
+   local blocks = Job.groups(across * Job.pieces(rows, CPU_ROWS), 1)
+   for first = 0, inner - 1, CPU_DEPTH do
+      local depth = math.min(inner - first, CPU_DEPTH)
+      program.pack_panels(Job.groups(across, 1), product.b, columns, first, depth, panels)
+      program.multiply_panels(
+         blocks,
+         product.a,
+         panels,
+         product.c,
+         rows,
+         columns,
+         inner,
+         first,
+         depth
+      )
+   end
+end
+
+---@param product kiln.Product
+---@param tiling table
+---@return integer
+local function count_tiles(product, tiling)
+   return Job.pieces(product.rows, 4 * tiling.DOWN * tiling.BLOCKS_DOWN)
+      * Job.pieces(product.columns, 4 * tiling.ACROSS * tiling.BLOCKS_ACROSS)
+end
+
+---@param job kiln.Job
+---@param product kiln.Product
+local function multiply_on_gpu(job, product)
+   local rows, columns, inner, tuning = product.rows, product.columns, product.inner, matmul.tuning
+   local is_wide = product.a.type.size == 8
+   local tiling = tuning.large
+   if is_wide or job.group < 256 or count_tiles(product, tiling) < job.units then
+      tiling = job.group < 256 and tuning.narrow or tuning.small
+   end
+   local defines = { SCALAR = product.scalar, WHOLE_QUADS = columns % 4 == 0 and inner % 4 == 0 }
+   defines.INDEX = math.max(rows, columns, inner) < 1 << 30 and "int" or "long"
+   for name, value in pairs(tiling) do
+      defines[name] = value
+   end
+   local range = Job.groups(count_tiles(product, tiling), tiling.DOWN * tiling.ACROSS)
+   local program = job:program("matmul_gpu.cl", defines, job.is_nvidia and tuning.options or nil)
+   program.multiply_tiles(range, product.a, product.b, product.c, rows, columns, inner)
+end
+
+---A flat buffer is a row on the left, and a column on the right.
+---@param job kiln.Job
+---@param a kiln.Buffer
+---@param b kiln.Buffer
+---@return integer rows
+---@return integer columns
+---@return integer[] shape  Of the product.
+local function check_shapes(job, a, b)
+   if a.depth ~= 1 or b.depth ~= 1 then
+      job:raise(
+         "a matrix has two dimensions, but one buffer is %s",
+         text.shape(a.depth ~= 1 and a.shape or b.shape)
+      )
+   end
+   local is_row, is_column = #a.shape == 1, #b.shape == 1
+   local rows, columns, inner = a.height, is_column and 1 or b.width, is_column and #b or b.height
+   if a.width ~= inner then
+      job:raise(
+         "the first matrix has %s, but the second has %s; shape one with :as(type, columns, rows)",
+         text.count(a.width, "column"),
+         text.count(inner, "row")
+      )
+   end
+   return rows, columns, (is_row or is_column) and { rows * columns } or { columns, rows }
+end
+
+function matmul.matmul(a, b, options)
+   local who = "algo.matmul"
+   local job <close> = Job.begin(who, arguments.buffer(who, "the first matrix", a).context)
+   arguments.buffer(who, "the second matrix", b, job.context)
+   local scalar = arguments.element(who, "the first matrix", a, arguments.NUMBERS)
+   arguments.same_type(who, "the second matrix", b, "the first", a.type)
+   local into = check.options(who, options, { into = "buffer" }).into
+   local rows, columns, shape = check_shapes(job, a, b)
+   if into then
+      arguments.buffer(who, "option 'into'", into, job.context)
+      arguments.same_type(who, "option 'into'", into, "the matrices", a.type)
+      arguments.same_length(who, "option 'into'", into, "the product", rows * columns)
+      if #into.shape > 1 and #shape > 1 and into.width ~= columns then
+         job:raise("option 'into' must be %s, but is %s", text.shape(shape), text.shape(into.shape))
+      end
+   end
+   local c = into or job:result(a.type, shape)
+   if #c == 0 or a.width == 0 then
+      c:fill(0)
+      return c
+   end
+   local function operand(matrix)
+      return arguments.overlap(matrix, c) and job:copy(matrix) or job:input(matrix)
+   end
+   local product =
+      { a = operand(a), b = operand(b), c = job:output(c), rows = rows, columns = columns }
+   product.scalar, product.inner = KERNEL_SCALARS[scalar] or scalar, a.width
+   local multiply = job.is_gpu and multiply_on_gpu or multiply_on_cpu
+   multiply(job, product)
+   return c
+end
+
+return matmul

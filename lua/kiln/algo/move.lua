@@ -1,0 +1,114 @@
+-- Moving elements of any type: `compact`, and the gathering that a sort ends with.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local expressions = require "kiln.algo.expression"
+local map = require "kiln.algo.map"
+local scan = require "kiln.algo.scan"
+
+local move = {}
+
+local WORDS = { { 16, "uint4" }, { 8, "uint2" }, { 4, "uint" }, { 2, "ushort" }, { 1, "uchar" } }
+local FLAGS_PER_MASK = 32
+
+---@param job kiln.Job
+---@param source kiln.Buffer
+---@return kiln.Program
+local function program_for(job, source)
+   local size = source.type.size
+   for _, word in ipairs(WORDS) do
+      if size % word[1] == 0 then
+         local words = size // word[1]
+         if words > job.max_turns // 2 then
+            job:raise("elements of %d bytes are too large for %s", size, job.context.device.name)
+         end
+         return job:program(
+            "move.cl",
+            { WORD = word[2], WORDS = words, INDEX = Job.index_type(#source) }
+         )
+      end
+   end
+   error "unreachable"
+end
+
+---Puts the elements in the order of their indices.
+---@param job kiln.Job
+---@param buffer kiln.Buffer
+---@param indices kiln.Buffer
+function move.rearrange(job, buffer, indices)
+   local source = job:copy(buffer)
+   program_for(job, buffer).gather(job:range(#buffer), source, indices, #buffer, job:output(buffer))
+end
+
+---A byte for each element: 1 to keep it, else 0.
+---@param job kiln.Job
+---@param source kiln.Buffer
+---@param keep kiln.Buffer|string
+---@param options table
+---@return kiln.Buffer
+local function find_flags(job, source, keep, options)
+   local named, test = {}, nil
+   if type(keep) == "string" then
+      test = expressions.check(job.who, "the test", keep, options.header)
+      for name, value in next, options.values or {} do
+         named[name] = value
+      end
+      if named.x ~= nil then
+         job:raise "'x' is the element under test; choose another name in option 'values'"
+      end
+      named.x = keep:find "%f[%w_]x%f[^%w_]" and source or nil
+   else
+      arguments.buffer(job.who, "the flags", keep, job.context)
+      arguments.element(job.who, "the flags", keep, arguments.SCALARS)
+      arguments.same_length(job.who, "the flags", keep, "the buffer", #source)
+      if options.values or options.header then
+         job:raise "options 'values' and 'header' go with a test, not with a buffer of flags"
+      end
+      test, named.x = { what = "the test", code = "x" }, keep
+   end
+   test.is_test = true
+   local flags = job:scratch("uchar", #source)
+   map.evaluate(job, flags, test, named, "the buffer")
+   return flags
+end
+
+function move.compact(source, keep, options)
+   local who = "algo.compact"
+   local job <close> = Job.begin(who, arguments.buffer(who, "the buffer", source).context)
+   check.kind(who, "the test or the flags", keep, "string|buffer")
+   options = check.options(who, options, { values = "table", header = "string", into = "buffer" })
+   local into = options.into and arguments.buffer(who, "option 'into'", options.into, job.context)
+   if into then
+      arguments.same_type(who, "option 'into'", into, "the buffer", source.type)
+   end
+   local flags, count = find_flags(job, source, keep, options), #source
+   if count == 0 then
+      return into and into:slice(0, 0) or job:result(source.type, { 0 })
+   end
+
+   local program, masks =
+      program_for(job, source), job:scratch("uint", Job.pieces(count, FLAGS_PER_MASK))
+   local ends = job:scratch(Job.index_type(count), #masks)
+   program.pack_flags(job:range(#masks), flags, count, masks, ends)
+   local kept = scan.scan(ends):get(#ends - 1)
+   if into and kept > #into then
+      job:raise("%d elements are kept, but option 'into' has room for %d", kept, #into)
+   end
+   local result = into and into:slice(0, kept) or job:result(source.type, { kept })
+   if kept > 0 then
+      source = arguments.overlap(source, result) and job:copy(source) or job:input(source)
+      local is_by_mask = not job.is_gpu and FLAGS_PER_MASK * source.type.size < job.max_turns
+      local kernel = is_by_mask and program.keep_by_mask or program.keep_by_element
+      kernel(
+         job:range(is_by_mask and #masks or count),
+         source,
+         count,
+         masks,
+         ends,
+         job:output(result)
+      )
+   end
+   return result
+end
+
+return move
