@@ -11,12 +11,12 @@
 // (first's low, second's low, first's high, second's high). links.xy are the children: an element
 // number for a branch, its negative for a leaf, and 0 for none. A leaf holds a triangle's corners
 // in x, y and z, and its number in links.x. Element 0 is a branch with the root as its one child.
-typedef struct {
+typedef struct KilnBvh {
     float4 x, y, z;
     int4 links;
 } Bvh;
 
-typedef struct {
+typedef struct KilnBvhHit {
     float3 normal;  // A unit vector along cross(b - a, c - a), whichever side was hit.
     float2 uv;      // The point is a + uv.x * (b - a) + uv.y * (c - a).
     float distance; // RAY_MISS if nothing was hit.
@@ -56,7 +56,8 @@ static inline BvhHit kiln_bvh_walk(global const Bvh *bvh, float3 origin, float3 
             at = 0;
         } else {
             global const Bvh *node = bvh + at;
-            float4 spans = kiln_bvh_slabs((float4)(from, from, to, to), node->x, origin.x, inverse.x);
+            float4 spans =
+                kiln_bvh_slabs((float4)(from, from, to, to), node->x, origin.x, inverse.x);
             spans = kiln_bvh_slabs(spans, node->y, origin.y, inverse.y);
             spans = kiln_bvh_slabs(spans, node->z, origin.z, inverse.z);
             // The margin keeps rounding from losing a box that the ray grazes.

@@ -23,7 +23,8 @@ static inline float color_luminance(float3 linear) {
 // Light of any brightness to an sRGB colour, by Krzysztof Narkowicz's fit of the ACES film curve.
 static inline float3 color_tonemap(float3 linear) {
     float3 x = clamp(linear, 0.0f, 16.0f);
-    return color_from_linear(fmin(x * (2.51f * x + 0.03f) / (x * (2.43f * x + 0.59f) + 0.14f), 1.0f));
+    return color_from_linear(
+        fmin(x * (2.51f * x + 0.03f) / (x * (2.43f * x + 0.59f) + 0.14f), 1.0f));
 }
 
 // Hue is in turns, and wraps round: 0 is red, 1/3 green and 2/3 blue.

@@ -11,14 +11,14 @@
 //
 // The fields are private. After them come `count` entries, sorted by bucket, each a position and a
 // particle's index; then the first entry of each bucket.
-typedef struct {
+typedef struct KilnGrid {
     float radius, cells_per_unit;
     uint count, finite_count; // Particles at NaN or infinity come last, in no bucket.
     uint last_bucket, step_y, step_z;
     uint rows; // To search: 3 in a plane, 9 in space.
 } Grid;
 
-typedef struct {
+typedef struct KilnGridSearch {
     float3 offset; // From the point to the particle; z is 0 in a plane.
     float distance_squared;
     int index;
@@ -65,7 +65,8 @@ static inline bool grid_next(GridSearch *search) {
     while (search->at < search->end || search->row < grid->rows) {
         if (search->at < search->end) {
             uint at = search->at++;
-            uint4 entry = kiln_grid_entries(grid)[at < grid->finite_count ? at : at - grid->finite_count];
+            uint4 entry =
+                kiln_grid_entries(grid)[at < grid->finite_count ? at : at - grid->finite_count];
             float3 offset = as_float4(entry).xyz - search->point;
             float squared = offset.x * offset.x + offset.y * offset.y + offset.z * offset.z;
             if (squared < grid->radius * grid->radius) {
@@ -76,7 +77,8 @@ static inline bool grid_next(GridSearch *search) {
             }
         } else {
             uint row = search->row++;
-            uint first = search->bucket - 1 + (row % 3 - 1) * grid->step_y + (row / 3 - 1) * grid->step_z;
+            uint first =
+                search->bucket - 1 + (row % 3 - 1) * grid->step_y + (row / 3 - 1) * grid->step_z;
             uint after = (first + 3) & grid->last_bucket;
             first &= grid->last_bucket;
             search->at = kiln_grid_starts(grid)[first];

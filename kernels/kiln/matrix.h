@@ -3,15 +3,15 @@
 #ifndef KILN_MATRIX_H
 #define KILN_MATRIX_H
 
-typedef struct {
+typedef struct KilnMat2 {
     float2 x, y;
 } Mat2;
 
-typedef struct {
+typedef struct KilnMat3 {
     float3 x, y, z;
 } Mat3;
 
-typedef struct {
+typedef struct KilnMat4 {
     float4 x, y, z, w;
 } Mat4;
 

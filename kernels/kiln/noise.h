@@ -22,7 +22,8 @@ static inline float kiln_noise_dot(float3 a, float3 b) {
 }
 
 static inline uint kiln_noise_hash(int3 cell) {
-    uint bits = (uint)cell.x * 0x9E3779B1u + (uint)cell.y * 0x85EBCA77u + (uint)cell.z * 0xC2B2AE3Du;
+    uint bits =
+        (uint)cell.x * 0x9E3779B1u + (uint)cell.y * 0x85EBCA77u + (uint)cell.z * 0xC2B2AE3Du;
     bits = (bits ^ bits >> 16 ^ 0x68E31DA4u) * 0x7FEB352Du;
     return (bits ^ bits >> 15) * 0x846CA68Bu;
 }
@@ -109,10 +110,10 @@ static inline float4 kiln_simplex3(float3 p) {
     int xy = at.x >= at.y, yz = at.y >= at.z, xz = at.x >= at.z;
     int3 rank = (int3)(xy + xz, 1 - xy + yz, 2 - xz - yz);
     at -= (at.x + at.y + at.z) * (1.0f / 6);
-    return 76 * (kiln_simplex_corner3(cell, at, (int3)(0)) +
-                 kiln_simplex_corner3(cell, at, rank >> 1) +
-                 kiln_simplex_corner3(cell, at, (rank + 1) >> 1) +
-                 kiln_simplex_corner3(cell, at, (int3)(1)));
+    return 76 *
+           (kiln_simplex_corner3(cell, at, (int3)(0)) + kiln_simplex_corner3(cell, at, rank >> 1) +
+            kiln_simplex_corner3(cell, at, (rank + 1) >> 1) +
+            kiln_simplex_corner3(cell, at, (int3)(1)));
 }
 
 static inline float noise_simplex2(float2 p) {

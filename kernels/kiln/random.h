@@ -22,7 +22,7 @@ static inline uint4 random_philox(uint4 counter, uint2 key) {
     return kiln_philox_round(kiln_philox_round(counter, key, 8), key, 9);
 }
 
-typedef struct {
+typedef struct KilnRandom {
     uint4 words; // Made and not yet drawn, the next in x.
     ulong seed, stream;
     ulong drawn; // How many words.

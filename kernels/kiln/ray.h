@@ -43,8 +43,9 @@ static inline float2 kiln_ray_slab(float2 span, float origin, float direction, f
         return origin >= low && origin <= high ? span : (float2)(RAY_MISS, 0);
     float enter = ((direction > 0 ? low : high) - origin) / direction;
     float leave = ((direction > 0 ? high : low) - origin) / direction;
-    return enter <= leave ? (float2)(enter > span.x ? enter : span.x, leave < span.y ? leave : span.y)
-                          : (float2)(RAY_MISS, 0);
+    return enter <= leave
+               ? (float2)(enter > span.x ? enter : span.x, leave < span.y ? leave : span.y)
+               : (float2)(RAY_MISS, 0);
 }
 
 // The distances at which the ray enters (x; 0 from inside) and leaves (y) an axis-aligned box. A
@@ -84,7 +85,8 @@ static inline float3 kiln_ray_triangle(KilnRaySpace space, float3 a, float3 b, f
     float3 x = kiln_ray_corners(space.x, a, b, c), y = kiln_ray_corners(space.y, a, b, c);
     float3 areas = kiln_ray_cross(x, y); // Each corner's weight: the area across from it.
     float total = areas.x + areas.y + areas.z;
-    if (((areas.x < 0 || areas.y < 0 || areas.z < 0) && (areas.x > 0 || areas.y > 0 || areas.z > 0)) ||
+    if (((areas.x < 0 || areas.y < 0 || areas.z < 0) &&
+         (areas.x > 0 || areas.y > 0 || areas.z > 0)) ||
         total == 0)
         return miss;
     if (kiln_ray_one_sided(x) || kiln_ray_one_sided(y)) // Edge-on, areas can round to zero.

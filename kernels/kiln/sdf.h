@@ -68,15 +68,16 @@ static inline float3 sdf_repeat(float3 p, float3 period) {
 
 // Sets `normal` to the unit gradient of `distance`, an expression in the float3 variable `p`, by
 // trying it at the corners of a small tetrahedron: SDF_NORMAL(normal, p, scene(p, time), 1e-3f);
-#define SDF_NORMAL(normal, p, distance, size) \
-    do { \
-        float3 kiln_center = (p), kiln_sum = (float3)(0); \
-        for (int kiln_i = 0; kiln_i < 4; kiln_i++) { \
-            float3 kiln_corner = (float3)(kiln_i & 1 ? -1 : 1, kiln_i & 2 ? -1 : 1, kiln_i % 3 ? -1 : 1); \
-            float3 p = kiln_center + (size) * kiln_corner; \
-            kiln_sum += kiln_corner * (distance); \
-        } \
-        (normal) = normalize(kiln_sum); \
+#define SDF_NORMAL(normal, p, distance, size)                                                      \
+    do {                                                                                           \
+        float3 kiln_center = (p), kiln_sum = (float3)(0);                                          \
+        for (int kiln_i = 0; kiln_i < 4; kiln_i++) {                                               \
+            float3 kiln_corner =                                                                   \
+                (float3)(kiln_i & 1 ? -1 : 1, kiln_i & 2 ? -1 : 1, kiln_i % 3 ? -1 : 1);           \
+            float3 p = kiln_center + (size)*kiln_corner;                                           \
+            kiln_sum += kiln_corner * (distance);                                                  \
+        }                                                                                          \
+        (normal) = normalize(kiln_sum);                                                            \
     } while (0)
 
 #endif

@@ -23,13 +23,15 @@ static inline float KILN_NAME(atomic_add_float)(volatile KILN_SPACE float *targe
 static inline float KILN_NAME(atomic_min_float)(volatile KILN_SPACE float *target, float value) {
     if (value == value && as_int(value) >= 0)
         return as_float(atomic_min((volatile KILN_SPACE int *)target, as_int(value)));
-    return as_float(atomic_max((volatile KILN_SPACE uint *)target, value == value ? as_uint(value) : 0));
+    return as_float(
+        atomic_max((volatile KILN_SPACE uint *)target, value == value ? as_uint(value) : 0));
 }
 
 static inline float KILN_NAME(atomic_max_float)(volatile KILN_SPACE float *target, float value) {
     if (value == value && as_int(value) >= 0)
         return as_float(atomic_max((volatile KILN_SPACE int *)target, as_int(value)));
-    return as_float(atomic_min((volatile KILN_SPACE uint *)target, value == value ? as_uint(value) : ~0u));
+    return as_float(
+        atomic_min((volatile KILN_SPACE uint *)target, value == value ? as_uint(value) : ~0u));
 }
 
 #undef KILN_SPACE

@@ -2,7 +2,8 @@
 
 // Folds the upper half of the values onto the lower until one is left. It keeps the lesser of each
 // pair if `keep` is -1, the greater if 1, and the sum if 0. Only a sum keeps a NaN.
-static inline KILN_TYPE KILN_NAME(kiln_group_fold)(KILN_TYPE value, local KILN_TYPE *scratch, int keep) {
+static inline KILN_TYPE KILN_NAME(kiln_group_fold)(KILN_TYPE value, local KILN_TYPE *scratch,
+                                                   int keep) {
     uint rank = kiln_group_rank(), count = kiln_group_size();
     scratch[rank] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -10,7 +11,8 @@ static inline KILN_TYPE KILN_NAME(kiln_group_fold)(KILN_TYPE value, local KILN_T
         uint kept = (count + 1) / 2;
         if (rank + kept < count) {
             KILN_TYPE a = scratch[rank], b = scratch[rank + kept];
-            scratch[rank] = keep == 0 ? a + b : (keep < 0 ? b < a : b > a) || a != a ? b : a;
+            bool takes_b = (keep < 0 ? b < a : b > a) || isnan((float)a);
+            scratch[rank] = keep == 0 ? a + b : takes_b ? b : a;
         }
         count = kept;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -34,7 +36,8 @@ static inline KILN_TYPE KILN_NAME(group_max)(KILN_TYPE value, local KILN_TYPE *s
 
 // Each round doubles how far back a sum reaches (Hillis and Steele). Gives the running sum of the
 // work-item `behind` places before this one.
-static inline KILN_TYPE KILN_NAME(kiln_group_scan)(KILN_TYPE value, local KILN_TYPE *scratch, uint behind) {
+static inline KILN_TYPE KILN_NAME(kiln_group_scan)(KILN_TYPE value, local KILN_TYPE *scratch,
+                                                   uint behind) {
     uint rank = kiln_group_rank(), count = kiln_group_size();
     scratch[rank] = value;
     barrier(CLK_LOCAL_MEM_FENCE);

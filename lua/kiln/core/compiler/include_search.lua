@@ -7,6 +7,8 @@ local text = require "kiln.core.text"
 local search = {}
 
 local OWN_FOLDER = files.EMBEDDED .. "kernels"
+local OWN_HEADERS =
+   "atomic bvh color colormap complex debug grid group matrix noise quaternion random ray sdf"
 local MAX_DEPTH = 64
 local MAX_REENTRIES = 3 -- Enough for a file that includes itself to stamp out templates.
 
@@ -34,6 +36,23 @@ function search.find(inclusion, spelling, include_folders)
    return own and files.embedded(own) and own or nil, folders
 end
 
+---@param name string  Of a file that was not found.
+---@return string? # A remedy, if one of Kiln's own headers seems to be meant.
+local function suggest_own(name)
+   local folder, stem = name:match "^(.-)/?([^/.]*)[^/]*$"
+   local is_inside = text.nearest(folder, { "kiln" })
+   local stems = {}
+   for known in OWN_HEADERS:gmatch "%a+" do
+      stems[#stems + 1] = known
+   end
+   local nearest = text.nearest(stem, stems)
+   if nearest and (is_inside or folder == "" and nearest == stem) then
+      return ("did you mean <kiln/%s.h>?"):format(nearest)
+   end
+   return folder == "kiln" and ("Kiln's headers are %s.h"):format(table.concat(stems, ".h, "))
+      or nil
+end
+
 ---@param spelling string
 ---@param folders string[]
 ---@return string
@@ -42,7 +61,9 @@ function search.explain_missing(spelling, folders)
    local suggestion = #folders > 0 and files.suggest(paths.join(folders[1], name)) or ""
    if suggestion == "" then
       local searched = #folders > 0 and " in " .. text.list(folders, "or") or ""
-      suggestion = searched .. "; add its folder with -I or the `include` option"
+      local own = suggest_own(name)
+      suggestion = own and "; " .. own
+         or searched .. "; add its folder with -I or the `include` option"
    end
    return ("'%s' file not found%s"):format(name, suggestion)
 end
