@@ -1,0 +1,181 @@
+-- The worker's side of a check: says what each launch is about to touch, so that Oclgrind's reports
+-- can be put in the user's names, and lets it finish before anything else is said.
+local Worker = require "kiln.tools.worker"
+local buffers = require "kiln.core.buffer"
+local errors = require "kiln.core.errors"
+local inline = require "kiln.core.compiler.inline"
+local kernels = require "kiln.core.kernel"
+local memories = require "kiln.core.memory"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local plain = require "kiln.tools.plain"
+local programs = require "kiln.core.program"
+local stream = require "kiln.core.stream"
+
+local announcer = {}
+
+---What a pointer or image parameter was given.
+---@class kiln.CheckedArray
+---@field name string
+---@field space "global"|"constant"|"local"|"image"
+---@field type string  The name of an element.
+---@field size integer  Of an element.
+---@field length integer
+---@field shape integer[]?  Of an image.
+---@field address integer?  0 for a null pointer.
+---@field read_only boolean?
+
+---@class kiln.CheckedLaunch
+---@field kernel string
+---@field program integer  Which of the announced sources.
+---@field range integer[]
+---@field caller kiln.Caller?
+---@field arrays kiln.CheckedArray[]
+
+local WEAK_KEYS = { __mode = "k" }
+local addresses, program_numbers = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
+local program_count = 0
+
+---@param buffer kiln.Buffer
+---@return integer
+local function address_of(buffer)
+   local state = memories.state(buffer)
+   local root, owner = state.root or buffer, object.state(state.context)
+   if not addresses[root] then
+      owner.address_probe = owner.address_probe or programs.builtin(state.context, "address.cl")
+      local found <close> = buffers.new(state.context, "ulong", 1)
+      owner.address_probe.address(1, root, found)
+      addresses[root] = found:get(0)
+   end
+   return addresses[root] + state.offset
+end
+
+---@param build kiln.Build
+---@return integer
+local function announce_program(build)
+   if not program_numbers[build] then
+      program_count = program_count + 1
+      program_numbers[build] = program_count
+      Worker.send { source = plain.from_source(build.source), scripts = inline.scripts }
+   end
+   return program_numbers[build]
+end
+
+---@param parameter kiln.ParameterState
+---@param argument any
+---@return kiln.CheckedArray
+local function describe(parameter, argument)
+   local class = native.object.class_of(argument)
+   local element = parameter.type or class ~= "local array" and class and argument.type
+   local array = { name = parameter.name, space = parameter.kind, read_only = parameter.read_only }
+   array.type, array.size = element and element.name or "byte", element and element.size or 1
+   if class == "buffer" then
+      array.length, array.address = #argument * argument.type.size // array.size, address_of(argument)
+   elseif class then
+      array.length, array.shape = #argument, class == "image" and argument.shape or nil
+   else
+      array.length, array.address = 0, 0
+   end
+   return array
+end
+
+---Oclgrind takes a buffer for uninitialised unless the host's last write covered all of it, and a
+---fill counts as many small writes. Kiln's buffers never are.
+---@param arguments any[]
+local function mark_initialised(arguments)
+   local done = {}
+   for _, argument in ipairs(arguments) do
+      local root = native.object.class_of(argument) == "buffer"
+         and (memories.state(argument).root or argument)
+      if root and not done[root] and #root > 0 then
+         root:write(root:bytes())
+         done[root] = true
+      end
+   end
+end
+
+---Oclgrind lets a slice run on into the rest of its buffer, so a launch with slices is checked on
+---copies of its memory. Arguments that share bytes cannot be copied apart.
+---@param arguments any[]
+---@return any[]? copies
+local function isolate_slices(arguments)
+   local spans, has_slice = {}, false
+   for _, argument in ipairs(arguments) do
+      if native.object.class_of(argument) == "buffer" and not spans[argument] then
+         local state = memories.state(argument)
+         local root, size = state.root or argument, #argument * state.type.size
+         for _, span in pairs(spans) do
+            if span.root == root and span.from < state.offset + size and state.offset < span.to then
+               return nil
+            end
+         end
+         spans[argument] = { root = root, from = state.offset, to = state.offset + size }
+         has_slice = has_slice or size < #root * root.type.size
+      end
+   end
+   local copies, made = has_slice and {} or nil, {}
+   for i, argument in ipairs(copies and arguments or {}) do
+      if spans[argument] or native.object.class_of(argument) == "image" then
+         made[argument] = made[argument] or argument:clone()
+      end
+      copies[i] = made[argument] or argument
+   end
+   return copies
+end
+
+---@param record kiln.LaunchRecord
+---@param arguments any[]
+local function announce(record, arguments)
+   local kernel, arrays = kernels.state(record.kernel), {}
+   for i, parameter in ipairs(kernel.parameters) do
+      if parameter.kind ~= "value" and parameter.kind ~= "sampler" then
+         arrays[#arrays + 1] = describe(parameter, arguments[i])
+      end
+   end
+   mark_initialised(arguments)
+   Worker.send {
+      launch = {
+         kernel = kernel.name,
+         program = announce_program(kernel.program.build),
+         range = record.range.size,
+         caller = errors.caller(),
+         arrays = arrays,
+      },
+   }
+end
+
+---@param record kiln.LaunchRecord
+local function before_launch(record)
+   record.kernel.context:finish()
+   local copies = isolate_slices(record.arguments)
+   announce(record, copies or record.arguments)
+   if copies then
+      local range = { table.unpack(record.range.size) }
+      range.offset, range.group = record.range.offset, record.range.group
+      record.kernel(range, table.unpack(copies))
+      record.kernel.context:finish()
+      for i, copy in ipairs(copies) do
+         if copy ~= record.arguments[i] and type(copy) == "userdata" then
+            object.release(copy)
+         end
+      end
+      mark_initialised(record.arguments)
+      Worker.send { is_repeat = true }
+   end
+end
+
+---@param record kiln.LaunchRecord|kiln.TransferRecord
+local function after_command(record)
+   if record.kind == "launch" then
+      record.kernel.context:finish()
+      Worker.send { is_finished = true }
+   end
+end
+
+---Announces every launch for the rest of the process.
+function announcer.start()
+   stream.preview(before_launch)
+   stream.observe(after_command)
+end
+
+return announcer

@@ -1,0 +1,165 @@
+-- A check in progress: a worker runs the script under Oclgrind, and its reports become findings.
+-- Nothing here waits, so both the command line and the window drive it with `poll`.
+local Diagnosis = require "kiln.tools.check.diagnosis"
+local TemporaryFolder = require "kiln.tools.temporary_folder"
+local Worker = require "kiln.tools.worker"
+local findings = require "kiln.tools.check.findings"
+local inline = require "kiln.core.compiler.inline"
+local oclgrind = require "kiln.tools.check.oclgrind"
+local plain = require "kiln.tools.plain"
+
+---@class kiln.CheckOptions
+---@field library string  Oclgrind's.
+---@field words string[]  What follows `kiln check`.
+---@field prints_to_errors boolean?  What the script prints goes to `take_line` too.
+---@field take_line fun(line: string)  Gets whatever else the worker writes to standard error.
+
+---@class kiln.Check
+---@field options kiln.CheckOptions
+---@field findings kiln.Finding[]  Grows with each launch.
+---@field notes string[]  Why the check is less than complete.
+---@field launches integer  Those finished.
+---@field launch kiln.CheckedLaunch?  The one that is running.
+---@field status integer?  The worker's, once the check is over.
+---@field folder kiln.TemporaryFolder
+---@field worker kiln.Worker
+---@field tracks_values boolean
+---@field sources kiln.Source[]
+---@field diagnosis kiln.Diagnosis?
+---@field tally kiln.FindingTally?
+---@field held string[]  The lines of a report, or one line that may turn out to start one.
+---@field reports integer
+---@field fatal string?  Why Oclgrind gave up on a kernel.
+---@field crash string?  The worker's last words.
+local Check = {}
+Check.__index = Check
+
+---Printing a report costs Oclgrind far more than running a work-item.
+Check.MAX_REPORTS = 20000
+
+local CRASHED = 3
+
+---@param tracks_values boolean
+function Check:start_worker(tracks_values)
+   local path = self.folder.path
+   self.tracks_values, self.sources, self.held = tracks_values, {}, {}
+   self.launches, self.reports, self.fatal, self.crash = 0, 0, nil, nil
+   self.worker = Worker.start({ "check", "--worker", table.unpack(self.options.words) }, {
+      environment = oclgrind.environment(self.options.library, path, tracks_values),
+      output = self.options.prints_to_errors and path .. "/log" or nil,
+      errors = path .. "/log",
+   })
+end
+
+---@param options kiln.CheckOptions
+---@return kiln.Check
+function Check.start(options)
+   local self = setmetatable({ options = options, findings = {}, notes = {} }, Check)
+   self.folder = TemporaryFolder.new()
+   self:start_worker(true)
+   return self
+end
+
+function Check:flush_lines()
+   local lines = self.held
+   self.held = {}
+   if #lines == 1 and lines[1]:find "^kiln: .*crashed" and self.launch then
+      self.crash = lines[1]
+   elseif #lines > 0 and lines[1]:find "^OCLGRIND FATAL ERROR" then
+      self.fatal = self.fatal or ("%s(): %s"):format(self.launch and self.launch.kernel, lines[2])
+   elseif #lines > 1 and lines[2]:find "^\tKernel: " then
+      -- Outside a launch of the script's, it is about one that Kiln hides or repeats.
+      local finding = self.diagnosis and self.diagnosis:read(oclgrind.parse(lines))
+      if finding then
+         self.reports = self.reports + 1
+         self.tally:add(finding)
+      end
+   else
+      for _, line in ipairs(lines) do
+         self.options.take_line(line)
+      end
+   end
+end
+
+---@param line string
+function Check:take_line(line)
+   local held = self.held
+   local continues = line:find "^\t" or #held == 1 and held[1]:find "^OCLGRIND FATAL ERROR"
+   if not continues then
+      self:flush_lines()
+   end
+   self.held[#self.held + 1] = line ~= "" and line or nil
+end
+
+function Check:end_reports()
+   self:flush_lines()
+   if self.tally then
+      self.tally:merge_into(self.findings, self.launch.caller)
+   end
+   self.diagnosis, self.tally = nil, nil
+end
+
+---@param message table  From tools/check/announcer.lua.
+function Check:take_message(message)
+   self:end_reports()
+   if message.source then
+      self.sources[#self.sources + 1] = plain.to_source(message.source)
+      for path in pairs(message.scripts) do
+         inline.scripts[path] = true
+      end
+   elseif message.launch then
+      self.launch, self.tally = message.launch, findings.tally()
+      self.diagnosis = Diagnosis.new(self.launch, self.sources[self.launch.program])
+   elseif message.is_finished then
+      self.launch, self.launches = nil, self.launches + 1
+   end
+end
+
+---@param status integer
+function Check:conclude(status)
+   self:end_reports()
+   self.worker:close()
+   local has_crashed = self.crash or status > 128
+   local kernel = self.launch and self.launch.kernel .. "()" or "the script"
+   if (has_crashed or self.fatal) and self.tracks_values and #self.findings == 0 then
+      local note = "uninitialised values were not looked for: Oclgrind cannot track them through %s"
+      self.notes[#self.notes + 1] = note:format(self.fatal and self.fatal:match "^%S+%)" or kernel)
+      self.launch = nil
+      return self:start_worker(false)
+   elseif has_crashed or self.fatal then
+      local note = self.fatal and "Oclgrind cannot run " .. self.fatal
+         or ("Oclgrind crashed in %s, so the rest was not checked"):format(kernel)
+      self.notes[#self.notes + 1], status = note, CRASHED
+   end
+   self.status = status
+   self:close()
+end
+
+---@return boolean is_idle  There is nothing to do until the worker has more to say.
+function Check:poll()
+   if self.status then
+      return true
+   end
+   local status, is_idle = self.worker:poll(function(message)
+      self:take_message(message)
+   end, function(line)
+      self:take_line(line)
+   end)
+   if status then
+      self:conclude(status)
+   elseif self.reports >= Check.MAX_REPORTS then
+      local note = "stopped after %d reports, so the counts are too low and there may be more faults"
+      self.notes[#self.notes + 1], self.held = note:format(Check.MAX_REPORTS), {}
+      self.launches = self.launches + (self.launch and 1 or 0)
+      self:conclude(0)
+   end
+   return is_idle
+end
+
+function Check:close()
+   self.worker:close()
+   self.folder:close()
+end
+Check.__close = Check.close
+
+return Check

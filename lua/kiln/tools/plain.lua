@@ -1,0 +1,112 @@
+-- Plain data as one line of text, for passing between two runs of the same Kiln. Unlike JSON it
+-- keeps every number and byte exact.
+local types = require "kiln.core.types"
+
+local plain = {}
+
+---@param value any  Nil, a boolean, number or string, or tables of those without cycles.
+---@return string
+function plain.encode(value)
+   if type(value) ~= "table" then
+      return (("%q"):format(value):gsub("\n", "n"))
+   end
+   local parts = {}
+   for key, item in next, value do
+      parts[#parts + 1] = "[" .. plain.encode(key) .. "]=" .. plain.encode(item)
+   end
+   return "{" .. table.concat(parts, ",") .. "}"
+end
+
+---@param line string
+---@return any # Nil if the line is damaged.
+function plain.decode(line)
+   local chunk = load("return " .. line, "=[kiln] data", "t", {})
+   local is_whole, value = pcall(chunk or error)
+   return is_whole and value or nil
+end
+
+---@param type kiln.Type
+---@return table
+function plain.from_type(type)
+   local state = types.state(type)
+   local data = { name = state.name, size = state.size, builtin = state.builtin }
+   if state.element then
+      data.element, data.count = plain.from_type(state.element), state.count
+   end
+   data.fields = state.fields and {}
+   for i, field in ipairs(state.fields or {}) do
+      data.fields[i] = {
+         name = field.name,
+         offset = field.offset,
+         optional = field.optional,
+         type = plain.from_type(field.type),
+      }
+   end
+   return data
+end
+
+---@param data table  From `plain.from_type`.
+---@return kiln.Type
+function plain.to_type(data)
+   if data.element then
+      return types.array(plain.to_type(data.element), data.count, data.name)
+   elseif not data.fields then
+      return assert(types.builtin(data.builtin, data.name))
+   end
+   local fields = {}
+   for i, field in ipairs(data.fields) do
+      fields[i] = {
+         name = field.name,
+         offset = field.offset,
+         optional = field.optional,
+         type = plain.to_type(field.type),
+      }
+   end
+   return types.struct(data.name, data.size, fields)
+end
+
+---A program's pasted text, and where each of its lines came from.
+---@param source kiln.Source
+---@return table
+function plain.from_source(source)
+   local data = { lines = source.lines, numbers = source.numbers, files = {}, owners = {} }
+   local known = {}
+   local function number(inclusion)
+      if not known[inclusion] then
+         local file = { path = inclusion.path, inline = inclusion.inline }
+         file.lines, known[inclusion] = inclusion.inline and inclusion.unit.lines, #data.files + 1
+         data.files[known[inclusion]] = file
+      end
+      return known[inclusion]
+   end
+   number(source.main)
+   for i, inclusion in ipairs(source.inclusions) do
+      data.owners[i] = number(inclusion)
+   end
+   return data
+end
+
+---@param data table  From `plain.from_source`.
+---@return kiln.Source # It can be built, and reported on, without its files.
+function plain.to_source(data)
+   local files, inclusions = {}, {}
+   for i, file in ipairs(data.files) do
+      files[i] = { path = file.path, identity = file.path, inline = file.inline }
+      files[i].unit = { lines = file.lines or {} }
+   end
+   for i, owner in ipairs(data.owners) do
+      local lines = files[owner].unit.lines
+      inclusions[i] = files[owner]
+      lines[data.numbers[i]] = lines[data.numbers[i]] or data.lines[i]
+   end
+   return {
+      text = table.concat(data.lines, "\n") .. "\n",
+      main = files[1],
+      lines = data.lines,
+      inclusions = inclusions,
+      numbers = data.numbers,
+      problems = {},
+   }
+end
+
+return plain
