@@ -1,10 +1,48 @@
 -- kiln build
 local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
+local devices = require "kiln.core.devices"
+local files = require "kiln.core.files"
 local kiln = require "kiln"
 local paths = require "kiln.core.paths"
 local programs = require "kiln.core.program"
 local signatures = require "kiln.core.compiler.signature"
+
+---Each compiler works in a process of its own, so one that crashes is a row like the others.
+---@param command_line kiln.CommandLine
+---@return integer status
+local function build_everywhere(command_line)
+   local all = devices.all()
+   if #all == 0 then
+      console.stop(console.FAILED, "%s", devices.NONE_FOUND)
+   end
+   local folder <close> = require("kiln.tools.temporary_folder").new()
+   local overall, listing = console.OK, nil
+   for i, device in ipairs(all) do
+      local streams = { output = folder.path .. "/out" .. i, errors = folder.path .. "/log" .. i }
+      local words = { "build", "--worker", tostring(device.index), table.unpack(command_line.words) }
+      local worker <close> = require("kiln.tools.worker").start(words, streams)
+      local said, status = {}, nil
+      require "kiln.cli.watch"("Building for " .. device.name, function()
+         local is_idle
+         status, is_idle = worker:poll(error, function(line)
+            said[#said + 1] = line
+         end)
+         return status ~= nil, is_idle
+      end)
+      local verdict = status == console.OK and (#said > 0 and "warnings" or "ok")
+         or status == console.FAILED and "failed"
+         or "crashed"
+      print(("%-9s %d  %s (%s)"):format(verdict, device.index, device.name, device.platform.name))
+      if #said > 0 then
+         console.report(table.concat(said, "\n"))
+      end
+      overall = status == console.OK and overall or console.FAILED
+      listing = listing or status == console.OK and files.read(streams.output, files.MAX_SOURCE_BYTES)
+   end
+   io.write(listing or "")
+   return overall
+end
 
 ---@param command_line kiln.CommandLine
 ---@return integer status
@@ -16,6 +54,10 @@ return function(command_line)
          "build takes an OpenCL C file; for a script use kiln run %s",
          path
       )
+   elseif command_line.worker then
+      devices.choose(assert(devices.find(command_line.worker)))
+   elseif command_line.all_devices then
+      return build_everywhere(command_line)
    end
    compile.saves_builds = false -- On PoCL that would take longer than the build.
    local is_built, result = pcall(kiln.program, path)

@@ -17,9 +17,14 @@ local CRASHED = 3
 ---@param command_line kiln.CommandLine
 ---@return integer status
 local function work(command_line)
-   command_line.size = command_line.size or DEFAULT_SIZE
-   devices.stand_in(devices.default())
-   require("kiln.tools.check.announcer").start()
+   local announcer = require "kiln.tools.check.announcer"
+   if command_line.worker == "oclgrind" then
+      command_line.size = command_line.size or DEFAULT_SIZE
+      devices.stand_in = devices.default()
+      announcer.start()
+   else
+      announcer.start_with_guards()
+   end
    return require "kiln.cli.run"(command_line)
 end
 
@@ -32,7 +37,7 @@ local function describe_activity(check, started)
 end
 
 ---@param command_line kiln.CommandLine
----@param library string
+---@param library string?
 ---@return kiln.Check
 local function simulate(command_line, library)
    local started, on_show = native.system.now(), nil
@@ -88,7 +93,7 @@ return function(command_line)
       print(("%s: %s in %s%s"):format(
          command_line.file,
          #check.findings == 0 and "no faults" or text.count(#check.findings, "fault"),
-         text.count(check.launches, "launch"):gsub("hs$", "hes"),
+         text.count(check.launches, "launch"),
          is_complete and "" or ", but the script did not finish"
       ))
    end

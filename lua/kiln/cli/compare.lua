@@ -198,7 +198,7 @@ return function(command_line)
       }
    else
       rows[#rows + 1] = agree
-            and ("%d devices agree over %s"):format(#rows, text.count(comparison.launches, "launch"):gsub("hs$", "hes"))
+            and ("%d devices agree over %s"):format(#rows, text.count(comparison.launches, "launch"))
          or picture and "the first difference is drawn in " .. picture
          or nil
       print(table.concat(rows, "\n"))

@@ -178,4 +178,29 @@ function announcer.start()
    stream.observe(after_command)
 end
 
+---The same without Oclgrind, where guards find what they can.
+function announcer.start_with_guards()
+   require("kiln.core.guards").enable {
+      on_finding = function(found)
+         Worker.send {
+            finding = {
+               kind = "out-of-bounds",
+               message = found.text,
+               kernel = found.kernel,
+               file = found.file,
+               line = found.line,
+               access = found.access,
+               name = found.parameter,
+               index = found.index,
+               length = found.count,
+            },
+         }
+      end,
+   }
+   stream.preview(function(record)
+      Worker.send { launch = { kernel = record.kernel.name, range = record.range.size } }
+   end)
+   stream.observe(after_command)
+end
+
 return announcer

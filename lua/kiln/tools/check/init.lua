@@ -9,7 +9,7 @@ local oclgrind = require "kiln.tools.check.oclgrind"
 local plain = require "kiln.tools.plain"
 
 ---@class kiln.CheckOptions
----@field library string  Oclgrind's.
+---@field library string?  Oclgrind's. Without it, guards do what they can.
 ---@field words string[]  What follows `kiln check`.
 ---@field prints_to_errors boolean?  What the script prints goes to `take_line` too.
 ---@field take_line fun(line: string)  Gets whatever else the worker writes to standard error.
@@ -41,11 +41,12 @@ local CRASHED = 3
 
 ---@param tracks_values boolean
 function Check:start_worker(tracks_values)
-   local path = self.folder.path
+   local path, library = self.folder.path, self.options.library
+   local checker = library and "oclgrind" or "guards"
    self.tracks_values, self.sources, self.held = tracks_values, {}, {}
    self.launches, self.reports, self.fatal, self.crash = 0, 0, nil, nil
-   self.worker = Worker.start({ "check", "--worker", table.unpack(self.options.words) }, {
-      environment = oclgrind.environment(self.options.library, path, tracks_values),
+   self.worker = Worker.start({ "check", "--worker", checker, table.unpack(self.options.words) }, {
+      environment = library and oclgrind.environment(library, path, tracks_values),
       output = self.options.prints_to_errors and path .. "/log" or nil,
       errors = path .. "/log",
    })
@@ -56,7 +57,10 @@ end
 function Check.start(options)
    local self = setmetatable({ options = options, findings = {}, notes = {} }, Check)
    self.folder = TemporaryFolder.new()
-   self:start_worker(true)
+   self.notes[1] = not options.library
+         and oclgrind.MISSING .. ", so guards alone were used: they find most overruns of buffers, but no races, uninitialised reads or divergent barriers"
+      or nil
+   self:start_worker(options.library ~= nil)
    return self
 end
 
@@ -109,7 +113,12 @@ function Check:take_message(message)
       end
    elseif message.launch then
       self.launch, self.tally = message.launch, findings.tally()
-      self.diagnosis = Diagnosis.new(self.launch, self.sources[self.launch.program])
+      local source = self.sources[self.launch.program]
+      self.diagnosis = source and Diagnosis.new(self.launch, source)
+   elseif message.finding then
+      local tally = findings.tally()
+      tally:add(message.finding)
+      tally:merge_into(self.findings)
    elseif message.is_finished then
       self.launch, self.launches = nil, self.launches + 1
    end
@@ -128,7 +137,7 @@ function Check:conclude(status)
       return self:start_worker(false)
    elseif has_crashed or self.fatal then
       local note = self.fatal and "Oclgrind cannot run " .. self.fatal
-         or ("Oclgrind crashed in %s, so the rest was not checked"):format(kernel)
+         or ("%s crashed, so the rest was not checked"):format(self.options.library and "Oclgrind, running " .. kernel .. "," or kernel)
       self.notes[#self.notes + 1], status = note, CRASHED
    end
    self.status = status
