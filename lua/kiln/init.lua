@@ -65,6 +65,10 @@ function functions.device(spec)
    return errors.check("kiln.device", devices.find(spec))
 end
 
+function functions.expect(...)
+   return require "kiln.tools.expect"(...)
+end
+
 function functions.frame(frame_function)
    Sketch.current:set_frame(frame_function)
 end

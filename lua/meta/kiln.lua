@@ -101,6 +101,15 @@ function kiln.queue(options) end
 ---Waits for every command in every context.
 function kiln.finish() end
 
+---@alias kiln.Errors { absolute: number?, relative: number?, ulp: number? }
+
+---Raises an error unless every element agrees with the reference.
+---@param memory kiln.Memory
+---@param reference kiln.Memory|any[]|number|fun(x: integer, y: integer, z: integer): any
+---@param tolerance number|kiln.Errors?  None by default.
+---@return kiln.Errors largest
+function kiln.expect(memory, reference, tolerance) end
+
 ---Seconds on a monotonic clock.
 ---@return number
 function kiln.now() end

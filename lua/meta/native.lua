@@ -66,6 +66,7 @@ function contexts.create(platform, device, properties) end
 ---@field status fun(path: string): kiln.FileStatus?, string?
 ---@field real_path fun(path: string): string?, string?
 ---@field make_folder fun(path: string): boolean?, string?  One that exists is no failure.
+---@field make_private_folder fun(pattern: string): string?, string?  The pattern ends in XXXXXX.
 ---@field touch fun(path: string): boolean?, string?
 ---@field list fun(path: string): string[]?, string?
 ---@field begin_replace fun(path: string): kiln.AtomicFile?, string?

@@ -51,6 +51,7 @@ void bind_push_sizes(lua_State *L, const size_t *sizes, unsigned count);
 int open_context(lua_State *L);
 int open_csv(lua_State *L);
 int open_device(lua_State *L);
+int open_difference(lua_State *L);
 int open_event(lua_State *L);
 int open_file(lua_State *L);
 int open_font(lua_State *L);

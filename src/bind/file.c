@@ -64,6 +64,17 @@ static int make_folder(lua_State *L) {
     return luaL_fileresult(L, mkdir(check_path(L, 1), 0777) == 0 || errno == EEXIST, NULL);
 }
 
+// The last six characters of the pattern are XXXXXX.
+static int make_private_folder(lua_State *L) {
+    const char *pattern = check_path(L, 1);
+    size_t size = strlen(pattern) + 1;
+    char *path = memcpy(lua_newuserdatauv(L, size, 0), pattern, size);
+    if (!mkdtemp(path))
+        return luaL_fileresult(L, false, NULL);
+    lua_pushstring(L, path);
+    return 1;
+}
+
 static int touch(lua_State *L) {
     return luaL_fileresult(L, utimensat(AT_FDCWD, check_path(L, 1), NULL, 0) == 0, NULL);
 }
@@ -150,10 +161,19 @@ static int commit(lua_State *L) {
 
 int open_file(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"status", status},    {"real_path", real_path}, {"make_folder", make_folder},
-        {"touch", touch},      {"list", list},           {"begin_replace", begin_replace},
-        {"append", append},    {"commit", commit},       {"open", open_input},
-        {"read", read_string}, {"read_into", read_into}, {NULL, NULL},
+        {"status", status},
+        {"real_path", real_path},
+        {"make_folder", make_folder},
+        {"make_private_folder", make_private_folder},
+        {"touch", touch},
+        {"list", list},
+        {"begin_replace", begin_replace},
+        {"append", append},
+        {"commit", commit},
+        {"open", open_input},
+        {"read", read_string},
+        {"read_into", read_into},
+        {NULL, NULL},
     };
     object_define(L, &ATOMIC_FILE_CLASS);
     object_define(L, &INPUT_FILE_CLASS);

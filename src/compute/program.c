@@ -97,7 +97,11 @@ Program *program_start(Context *context, const ProgramRequest *request, Error *e
     program->request = *request;
     program->request.input = memcpy(input, request->input, request->size);
     program->request.options = memcpy(input + request->size + 1, request->options, options_size);
-    task_start(&program->task, build, program);
+    // Oclgrind's tracker of uninitialised values crashes on any thread but the context's own.
+    if (getenv("OCLGRIND_UNINITIALIZED"))
+        build(program);
+    else
+        task_start(&program->task, build, program);
     return program;
 }
 

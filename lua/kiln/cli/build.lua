@@ -20,7 +20,8 @@ local function build_everywhere(command_line)
    local overall, listing = console.OK, nil
    for i, device in ipairs(all) do
       local streams = { output = folder.path .. "/out" .. i, errors = folder.path .. "/log" .. i }
-      local words = { "build", "--worker", tostring(device.index), table.unpack(command_line.words) }
+      local words =
+         { "build", "--worker", tostring(device.index), table.unpack(command_line.words) }
       local worker <close> = require("kiln.tools.worker").start(words, streams)
       local said, status = {}, nil
       require "kiln.cli.watch"("Building for " .. device.name, function()
@@ -38,7 +39,8 @@ local function build_everywhere(command_line)
          console.report(table.concat(said, "\n"))
       end
       overall = status == console.OK and overall or console.FAILED
-      listing = listing or status == console.OK and files.read(streams.output, files.MAX_SOURCE_BYTES)
+      listing = listing
+         or status == console.OK and files.read(streams.output, files.MAX_SOURCE_BYTES)
    end
    io.write(listing or "")
    return overall

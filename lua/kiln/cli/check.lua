@@ -33,7 +33,8 @@ end
 ---@return string?
 local function describe_activity(check, started)
    local launch, elapsed = check.launch, Progress.duration(native.system.now() - started)
-   return launch and ("now %s() over %s, %s so far"):format(launch.kernel, text.shape(launch.range), elapsed)
+   return launch
+      and ("now %s() over %s, %s so far"):format(launch.kernel, text.shape(launch.range), elapsed)
 end
 
 ---@param command_line kiln.CommandLine
@@ -90,12 +91,14 @@ return function(command_line)
          notes = check.notes,
       }
    else
-      print(("%s: %s in %s%s"):format(
-         command_line.file,
-         #check.findings == 0 and "no faults" or text.count(#check.findings, "fault"),
-         text.count(check.launches, "launch"),
-         is_complete and "" or ", but the script did not finish"
-      ))
+      print(
+         ("%s: %s in %s%s"):format(
+            command_line.file,
+            #check.findings == 0 and "no faults" or text.count(#check.findings, "fault"),
+            text.count(check.launches, "launch"),
+            is_complete and "" or ", but the script did not finish"
+         )
+      )
    end
    return #check.findings > 0 and console.FAILED
       or check.status == CRASHED and CRASHED

@@ -79,7 +79,8 @@ end
 local function save_picture(rows, path)
    local earliest
    for _, row in ipairs(rows) do
-      earliest = row.difference and not (earliest and earliest.launches <= row.launches) and row or earliest
+      earliest = row.difference and not (earliest and earliest.launches <= row.launches) and row
+         or earliest
    end
    if not earliest then
       return nil
@@ -105,7 +106,8 @@ end
 ---@return string
 local function describe(row)
    local device, launch, found = row.device, row.launch, row.difference
-   local lines = { ("%-10s %d  %s (%s)"):format(row.verdict, device.index, device.name, device.platform.name) }
+   local lines =
+      { ("%-10s %d  %s (%s)"):format(row.verdict, device.index, device.name, device.platform.name) }
    if launch and not is_fine(row) then
       local place = launch.caller and ("%s:%d: "):format(launch.caller.name, launch.caller.line)
       lines[2] = ("%slaunch %d, %s()"):format(place or "", row.launches, launch.kernel)
@@ -198,7 +200,10 @@ return function(command_line)
       }
    else
       rows[#rows + 1] = agree
-            and ("%d devices agree over %s"):format(#rows, text.count(comparison.launches, "launch"))
+            and ("%d devices agree over %s"):format(
+               #rows,
+               text.count(comparison.launches, "launch")
+            )
          or picture and "the first difference is drawn in " .. picture
          or nil
       print(table.concat(rows, "\n"))

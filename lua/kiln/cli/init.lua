@@ -65,7 +65,7 @@ local function run(argv)
    require "kiln"
    local command = require("kiln.cli." .. command_line.command)
    apply_build_options(command_line)
-   if command_line.command ~= "devices" then
+   if command_line.command ~= "devices" and command_line.worker ~= "oclgrind" then
       choose_device(command_line)
    end
    return command(command_line)

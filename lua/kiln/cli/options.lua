@@ -105,6 +105,51 @@ local function add_interop_option(command)
       :choices { "auto", "share", "external", "copy" }
 end
 
+---A command that runs the script in other Kilns, and reports on that.
+---@param parser table
+---@param name string
+---@param summary string
+---@return table command
+local function add_judge(parser, name, summary)
+   local command = parser:command(name, summary)
+   add_sketch_options(command)
+   command
+      :option("--frames", "How many frames.", "1")
+      :argname("N")
+      :convert(count_parser("--frames", 1))
+   command:flag("--json", "Print the report as JSON.")
+   command:option("--worker"):hidden(true)
+   return command
+end
+
+---@param command table
+---@param name string
+---@return table
+local function option_of(command, name)
+   for _, option in ipairs(command._options) do
+      if option._name == name then
+         return option
+      end
+   end
+   error("no option " .. name)
+end
+
+---@param parser table
+local function add_judges(parser)
+   local check = add_judge(parser, "check", "Hunt overruns, races and uninitialised reads.")
+   option_of(check, "--size"):description "The frame's width and height. Default: 80x48."
+   option_of(check, "--device"):description "The device to use if Oclgrind is not installed."
+
+   local compare =
+      add_judge(parser, "compare", "Run on every device, and report where results part.")
+   option_of(compare, "--device")
+      :count("*")
+      :target("devices")
+      :description "Give it once for each device; the first is the reference. Default: all."
+   compare:option("--tolerance", "The error allowed, as 1e-3 or 4ulp. Default: 1e-4."):argname "T"
+   compare:option("--diff", "Draw the first difference in a PNG file."):argname "PATH"
+end
+
 ---@return table
 local function make_parser()
    local parser =
@@ -139,6 +184,9 @@ local function make_parser()
    local build = parser:command("build", "Compile only, and list the kernels' signatures.")
    build:argument("FILE", "An OpenCL C file."):target "file"
    add_build_options(build)
+   build:flag("--all-devices", "Show the verdict of every device's compiler.")
+   build:option("--worker"):hidden(true)
+   add_judges(parser)
 
    add_build_options(parser:command("repl", "Try Lua and kernels at a prompt."))
 
@@ -168,6 +216,12 @@ end
 ---@field hide_ui boolean?
 ---@field interop string
 ---@field json boolean?
+---@field all_devices boolean?
+---@field devices string[]
+---@field tolerance string?
+---@field diff string?
+---@field worker string?  Set in a Kiln that works for another: its part of the job.
+---@field words string[]  All that follows the command.
 
 ---@param argv string[]
 ---@return kiln.CommandLine
@@ -203,7 +257,14 @@ function options.parse(argv)
       console.stop(console.WRONG_USAGE, "%s\nSee `kiln %s--help`.", text.trim(result), command)
    end
    result.arguments, result.settings = arguments or {}, {}
-   result.compiler_options = compiler_options
+   result.compiler_options, result.skip = compiler_options, result.skip or 0
+   result.words = { table.unpack(argv) }
+   for i, word in ipairs(argv) do
+      if word == result.command then
+         table.remove(result.words, i)
+         break
+      end
+   end
    for _, setting in ipairs(result.set or {}) do
       result.settings[setting[1]] = setting[2]
    end

@@ -174,7 +174,8 @@ function contexts.new(options)
    elseif given.device ~= nil then
       errors.raise("%s: give a device, or a platform and a type, but not both", WHO)
    end
-   return create(find_by_type(given.platform, given.type or "all"), raw_properties)
+   local device = devices.stand_in or find_by_type(given.platform, given.type or "all")
+   return create(device, raw_properties)
 end
 
 object.define("context", {

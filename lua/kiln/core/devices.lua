@@ -187,6 +187,10 @@ function devices.select(all, spec)
    return devices.strongest(matches)
 end
 
+---Answers every request for a device, so that a script runs unchanged under the checker.
+---@type kiln.Device?
+devices.stand_in = nil
+
 ---The strongest device that fits `spec`; any device fits the empty string.
 ---@param spec string|integer
 ---@return kiln.Device? device
@@ -196,7 +200,7 @@ function devices.find(spec)
    if #all == 0 then
       return nil, devices.NONE_FOUND
    end
-   local device = devices.select(all, spec)
+   local device = devices.stand_in or devices.select(all, spec)
    if device then
       return device
    end

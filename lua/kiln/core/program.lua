@@ -143,6 +143,17 @@ function programs.from_text(context, code, options)
    return announce(create(context, recipes.complete(who, recipe, options)), "made")
 end
 
+---A program whose text was put together earlier, perhaps by another Kiln.
+---@param context kiln.Context
+---@param source kiln.Source
+---@param options string
+---@return kiln.Program
+function programs.from_source(context, source, options)
+   local recipe = { source = source, options = options, defines = {}, include_folders = {} }
+   recipe.folder = paths.folder(source.main.path)
+   return create(context, recipe).program
+end
+
 ---One of Kiln's own programs, from kernels/.
 ---@param context kiln.Context
 ---@param name string

@@ -42,7 +42,7 @@ end
 ---@param noun string
 ---@return string # "1 byte", "2 bytes"
 function text.count(count, noun)
-   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+   return ("%d %s%s"):format(count, noun, count == 1 and "" or noun:find "ch$" and "es" or "s")
 end
 
 ---@param noun string

@@ -224,7 +224,8 @@ local function make_palette(largest)
       local function channel(from)
          return math.floor(255 * math.min(math.max(heat - from, 0), 1))
       end
-      palette[string.char(grade)] = string.char(math.max(channel(0), 160), channel(1), channel(2), 255)
+      palette[string.char(grade)] =
+         string.char(math.max(channel(0), 160), channel(1), channel(2), 255)
    end
    palette[string.char(EQUAL)] = "\0\0\0\255"
    palette[string.char(TOLERATED)] = "\20\40\90\255"
@@ -242,7 +243,8 @@ function difference.picture(found)
    local total = math.max(found.total, 1)
    local width = #found.shape > 1 and math.max(found.shape[1], 1) or math.ceil(math.sqrt(total))
    local height = (total + width - 1) // width
-   local pixels = found.grades:gsub(".", make_palette(math.min(math.max(found.absolute, 1e-30), 1e30)))
+   local pixels =
+      found.grades:gsub(".", make_palette(math.min(math.max(found.absolute, 1e-30), 1e30)))
    return pixels .. ("\0\0\0\0"):rep(width * height - found.total), width, height
 end
 

@@ -103,7 +103,7 @@ end
 ---@param shape integer[]
 ---@param index integer
 ---@return integer[]
-local function coordinates(shape, index)
+function elements.coordinates(shape, index)
    local place = {}
    for axis, length in ipairs(shape) do
       place[axis], index = index % length, index // length
@@ -121,7 +121,7 @@ local function read_run(memory, first, count)
       return memory:bytes(first, count)
    end
    while count > 0 do -- An image is read in boxes: here, one for each row.
-      local origin = coordinates(state.shape, first)
+      local origin = elements.coordinates(state.shape, first)
       local length = math.min(count, state.shape[1] - origin[1])
       local size = { table.unpack({ length, 1, 1 }, 1, #origin) }
       pieces[#pieces + 1] = memory:bytes { origin = origin, size = size }
@@ -146,7 +146,7 @@ function elements.rows(memory, columns, first, count)
    for index = start, stop - 1 do
       rows[#rows + 1] = {
          index = index,
-         place = #shape > 1 and table.concat(coordinates(shape, index), ", ") or nil,
+         place = #shape > 1 and table.concat(elements.coordinates(shape, index), ", ") or nil,
          cells = elements.cells(bytes, #rows * memory.type.size, columns),
       }
    end

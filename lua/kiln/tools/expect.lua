@@ -33,7 +33,8 @@ local function from_function(memory, reference)
          if #shape == 1 then
             list[index - first + 1] = reference(index)
          else
-            list[index - first + 1] = reference(index % width, row % height, shape[3] and row // height)
+            list[index - first + 1] =
+               reference(index % width, row % height, shape[3] and row // height)
          end
       end
       local bytes = native.type.pack(element, list, count)

@@ -207,7 +207,10 @@ function saved_launch.load(folder, context)
    local range = { table.unpack(saved.range.size) }
    range.offset, range.group = saved.range.offset, saved.range.group
    local program = programs.from_source(context, plain.to_source(saved.source), saved.options)
-   return setmetatable({ kernel = program[saved.kernel], range = range, arguments = arguments }, Replay)
+   return setmetatable(
+      { kernel = program[saved.kernel], range = range, arguments = arguments },
+      Replay
+   )
 end
 
 return saved_launch

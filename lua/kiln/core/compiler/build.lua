@@ -241,7 +241,10 @@ end
 ---@param recipe kiln.Recipe
 ---@return kiln.Build
 function builds.get(context, recipe)
-   local source, reason = sources.resolve(recipe)
+   local source, reason = recipe.source, nil
+   if not source then
+      source, reason = sources.resolve(recipe)
+   end
    if not source then
       errors.raise("cannot read %s: %s%s", recipe.path, reason, files.suggest(recipe.path))
    end

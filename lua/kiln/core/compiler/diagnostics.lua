@@ -123,7 +123,7 @@ end
 ---@param line integer
 ---@param column integer
 ---@return kiln.Place
-local function locate(inclusion, line, column)
+function diagnostics.locate(inclusion, line, column)
    if inclusion.inline then
       return inline.locate(inclusion, line, column)
    end
@@ -139,7 +139,8 @@ end
 ---@param problem kiln.SourceProblem
 ---@return string
 function diagnostics.format(severity, problem)
-   local place, message = locate(problem.inclusion, problem.line, problem.column), problem.message
+   local place, message =
+      diagnostics.locate(problem.inclusion, problem.line, problem.column), problem.message
    local lines = {
       ("%s:%d:%d: %s: %s"):format(
          place.path,
@@ -152,7 +153,7 @@ function diagnostics.format(severity, problem)
    }
    local inclusion, includers = problem.inclusion, {}
    while inclusion and inclusion.parent and severity ~= "note" do
-      local includer = locate(inclusion.parent, inclusion.parent_line, 1)
+      local includer = diagnostics.locate(inclusion.parent, inclusion.parent_line, 1)
       local line = ("  included from %s:%d"):format(includer.path, includer.line)
       lines[#lines + 1] = not includers[line] and line or nil
       inclusion, includers[line] = inclusion.parent, true

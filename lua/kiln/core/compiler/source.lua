@@ -312,6 +312,7 @@ end
 ---@field path string?  The file to read; or else
 ---@field code string?  the source itself,
 ---@field caller kiln.Caller?  and where a script gave it.
+---@field source kiln.Source?  Or the text with its includes pasted already.
 ---@field folder string
 ---@field defines string[]  `#define` lines.
 ---@field include_folders string[]

@@ -70,7 +70,8 @@ local function describe(parameter, argument)
    local array = { name = parameter.name, space = parameter.kind, read_only = parameter.read_only }
    array.type, array.size = element and element.name or "byte", element and element.size or 1
    if class == "buffer" then
-      array.length, array.address = #argument * argument.type.size // array.size, address_of(argument)
+      array.length, array.address =
+         #argument * argument.type.size // array.size, address_of(argument)
    elseif class then
       array.length, array.shape = #argument, class == "image" and argument.shape or nil
    else

@@ -79,7 +79,8 @@ function Diagnosis:spot(site)
       self.memo.spots[key] = {
          place = diagnostics.locate(source.inclusions[number], source.numbers[number], column),
          name = name,
-         declared = name and not self:parameter(name) and names.declaration(lines, number, name) or nil,
+         declared = name and not self:parameter(name) and names.declaration(lines, number, name)
+            or nil,
       }
    end
    return self.memo.spots[key] or {}
@@ -107,7 +108,8 @@ function Diagnosis:buffer_at(address, name)
       local block = array.address and oclgrind.split_address(array.address, "global")
       if block == oclgrind.split_address(address, "global") then
          local past = address - array.address - array.length * array.size + 1
-         local distance = math.max(array.address - address, past, 0) - (array.name == name and 0.5 or 0)
+         local distance = math.max(array.address - address, past, 0)
+            - (array.name == name and 0.5 or 0)
          if distance < least then
             best, least = array, distance
          end
@@ -222,7 +224,8 @@ function Diagnosis:invalid_access(report, access, size, space, address)
       reason = ("%s has %s"):format(array.name, text.count(array.length, array.type))
    end
    local format = reason and "%s %s, but %s" or "%s %s, which is out of bounds"
-   local finding = self:finding("out-of-bounds", site, target, format, VERBS[access], spell(target), reason)
+   local finding =
+      self:finding("out-of-bounds", site, target, format, VERBS[access], spell(target), reason)
    finding.access, finding.rank = access, access == "write" and 2 or 1
    return finding
 end
@@ -238,10 +241,29 @@ function Diagnosis:invalid_index(report, index, length)
    local declared, name, finding = spot.declared, spot.name or "an array", nil
    if declared and declared.dimensions == 1 then
       local size = text.count(tonumber(length), declared.type)
-      finding = self:finding("out-of-bounds", site, target, "%s %s[%s], but %s has %s", VERBS[access], name, index, name, size)
+      finding = self:finding(
+         "out-of-bounds",
+         site,
+         target,
+         "%s %s[%s], but %s has %s",
+         VERBS[access],
+         name,
+         index,
+         name,
+         size
+      )
    else
       local format = "%s %s with index %s, where the array has %s"
-      finding = self:finding("out-of-bounds", site, target, format, VERBS[access], name, index, text.count(tonumber(length), "element"))
+      finding = self:finding(
+         "out-of-bounds",
+         site,
+         target,
+         format,
+         VERBS[access],
+         name,
+         index,
+         text.count(tonumber(length), "element")
+      )
    end
    finding.access, finding.length = access, tonumber(length)
    finding.rank = access == "write" and 4 or 3
@@ -309,11 +331,22 @@ function Diagnosis:uninitialised_store(report, space, address)
    local site = report.sites[1]
    if site and site.instruction:find "@llvm.memcpy" then -- Its address is that of the source.
       return not self:has_hidden_padding()
-            and self:finding("uninitialised", site, nil, "stored a struct with an uninitialised member")
+            and self:finding(
+               "uninitialised",
+               site,
+               nil,
+               "stored a struct with an uninitialised member"
+            )
          or nil
    end
    local target = self:target(site, space, tonumber(address, 16))
-   return self:finding("uninitialised", site, target, "stored an uninitialised value in %s", spell(target))
+   return self:finding(
+      "uninitialised",
+      site,
+      target,
+      "stored an uninitialised value in %s",
+      spell(target)
+   )
 end
 
 ---@param report kiln.OclgrindReport
@@ -321,7 +354,8 @@ end
 function Diagnosis:uninitialised_use(report)
    local site = report.sites[1]
    local callee = site and oclgrind.action(site.instruction).callee
-   local deed = not report.headline:find "^Controlflow" and "used an uninitialised value as an index"
+   local deed = not report.headline:find "^Controlflow"
+         and "used an uninitialised value as an index"
       or callee and ("passed an uninitialised value to %s()"):format(callee)
       or "branched on an uninitialised value"
    return self:finding("uninitialised", site, nil, "%s", deed)
@@ -335,7 +369,8 @@ function Diagnosis:divergence(report, what)
    local how = reached
          and ("only %d of a group's %d work-items reached it"):format(reached.count, reached.total)
       or "other work-items of the group were at another, or gave other arguments"
-   local finding = self:finding("divergence", report.sites[1], nil, "has a divergent %s: %s", what, how)
+   local finding =
+      self:finding("divergence", report.sites[1], nil, "has a divergent %s: %s", what, how)
    finding.group = report.group and { table.unpack(report.group, 1, #self.launch.range) }
    finding.other = report.sites[2] and self:place(report.sites[2], {})
    return finding
@@ -353,7 +388,10 @@ local READERS = {
    { "^Invalid (%a+) of size (%d+) at (%a+) memory address 0x(%x+)", Diagnosis.invalid_access },
    { "^Index %((%-?%d+)%) exceeds static array size %((%d+)%)", Diagnosis.invalid_index },
    { "data race at (%a+) memory address 0x(%x+)", Diagnosis.race },
-   { "^Uninitialized value written to (%a+) memory address 0x(%x+)", Diagnosis.uninitialised_store },
+   {
+      "^Uninitialized value written to (%a+) memory address 0x(%x+)",
+      Diagnosis.uninitialised_store,
+   },
    { "[Uu]ninitialized", Diagnosis.uninitialised_use },
    { "^Work%-group divergence detected %((.-)%)", Diagnosis.divergence },
    { "not aligned", Diagnosis.misalignment },

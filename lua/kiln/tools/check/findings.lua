@@ -32,7 +32,10 @@ local function key_of(finding)
    local here = ("%s:%s"):format(finding.file, finding.line)
    local there = finding.other and ("%s:%s"):format(finding.other.file, finding.other.line) or here
    local name = finding.kind ~= "uninitialised" and finding.name or ""
-   return table.concat({ finding.kind, finding.kernel, name, here < there and here .. there or there .. here }, "\0")
+   return table.concat(
+      { finding.kind, finding.kernel, name, here < there and here .. there or there .. here },
+      "\0"
+   )
 end
 
 ---Groups run in parallel, so the lowest work-item is chosen to make the report repeatable.
@@ -102,7 +105,12 @@ function Tally:merge_into(list, caller)
       end
    end
    local function order(finding)
-      return ("%s\0%9d%9d%s"):format(finding.file, finding.line or 0, finding.column or 0, finding.message)
+      return ("%s\0%9d%9d%s"):format(
+         finding.file,
+         finding.line or 0,
+         finding.column or 0,
+         finding.message
+      )
    end
    table.sort(fresh, function(a, b)
       return order(a) < order(b)
@@ -146,13 +154,20 @@ end
 ---@param finding kiln.Finding
 ---@return string
 function findings.format(finding)
-   local lines, other = { ("%s: error: %s"):format(findings.location(finding), finding.message) }, finding.other
+   local lines, other =
+      { ("%s: error: %s"):format(findings.location(finding), finding.message) }, finding.other
    lines[2] = finding.source and excerpt.format(finding.line, finding.source, finding.column)
    lines[#lines + 1] = "  " .. findings.circumstances(finding)
    if other then
-      lines[#lines + 1] = ("%s: note: %s"):format(findings.location(other), findings.other_side(other))
+      lines[#lines + 1] = ("%s: note: %s"):format(
+         findings.location(other),
+         findings.other_side(other)
+      )
       local is_shown = other.file == finding.file and other.line == finding.line
-      lines[#lines + 1] = other.source and not is_shown and excerpt.format(other.line, other.source, other.column) or nil
+      lines[#lines + 1] = other.source
+            and not is_shown
+            and excerpt.format(other.line, other.source, other.column)
+         or nil
    end
    return table.concat(lines, "\n")
 end

@@ -137,7 +137,9 @@ function Check:conclude(status)
       return self:start_worker(false)
    elseif has_crashed or self.fatal then
       local note = self.fatal and "Oclgrind cannot run " .. self.fatal
-         or ("%s crashed, so the rest was not checked"):format(self.options.library and "Oclgrind, running " .. kernel .. "," or kernel)
+         or ("%s crashed, so the rest was not checked"):format(
+            self.options.library and "Oclgrind, running " .. kernel .. "," or kernel
+         )
       self.notes[#self.notes + 1], status = note, CRASHED
    end
    self.status = status
@@ -157,7 +159,8 @@ function Check:poll()
    if status then
       self:conclude(status)
    elseif self.reports >= Check.MAX_REPORTS then
-      local note = "stopped after %d reports, so the counts are too low and there may be more faults"
+      local note =
+         "stopped after %d reports, so the counts are too low and there may be more faults"
       self.notes[#self.notes + 1], self.held = note:format(Check.MAX_REPORTS), {}
       self.launches = self.launches + (self.launch and 1 or 0)
       self:conclude(0)

@@ -22,7 +22,8 @@ function names.declaration(lines, number, name)
       if line:find(name, 1, true) then
          local type_name, rest = line:match("([%a_][%w_]*)%s+" .. name .. "%s*(%[.*)")
          if not type_name then -- As in `float a[4], b[4];`.
-            type_name, rest = line:match("([%a_][%w_]*)%s+[%w_]+%s*%[[^;()=]*,%s*" .. name .. "%s*(%[.*)")
+            type_name, rest =
+               line:match("([%a_][%w_]*)%s+[%w_]+%s*%[[^;()=]*,%s*" .. name .. "%s*(%[.*)")
          end
          if type_name and not NOT_A_TYPE[type_name] then
             local type = types.builtin(type_name)

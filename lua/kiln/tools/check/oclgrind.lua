@@ -15,7 +15,8 @@ local MAX_PRINTED = 1000000
 function oclgrind.find()
    local given = os.getenv "KILN_OCLGRIND"
    if given and given ~= "" then
-      return (native.file.status(given) or {}).kind == "file" and native.file.real_path(given) or nil
+      return (native.file.status(given) or {}).kind == "file" and native.file.real_path(given)
+         or nil
    end
    for folder in ((os.getenv "PATH" or "") .. ":/usr/local/bin:/usr/bin"):gmatch "%f[^:\0]/[^:]*" do
       for _, inner in ipairs(LIBRARY_FOLDERS) do

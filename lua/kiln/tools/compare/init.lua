@@ -45,7 +45,8 @@ local MAX_SAID, CRASHED = 40, 3
 ---@return kiln.Comparison
 function Comparison.start(options)
    local folder = TemporaryFolder.new()
-   local self = setmetatable({ options = options, rows = {}, launches = 0, folder = folder }, Comparison)
+   local self =
+      setmetatable({ options = options, rows = {}, launches = 0, folder = folder }, Comparison)
    for i, device in ipairs(options.devices) do
       local job = ("%d:%s/%d-"):format(device.index, folder.path, i)
       self.rows[i] = {

@@ -41,14 +41,18 @@ local function dump(memory, path)
    local is_buffer = memories.state(memory).class == "buffer"
    local step = is_buffer and CHUNK_BYTES // memory.type.size + 1 or #memory
    for first = 0, #memory - 1, step do
-      local bytes = is_buffer and memory:bytes(first, math.min(step, #memory - first)) or memory:bytes()
+      local bytes = is_buffer and memory:bytes(first, math.min(step, #memory - first))
+         or memory:bytes()
       if file and not reason then
          reason = select(2, file:write(bytes))
       end
    end
    reason = reason or select(2, file:flush())
    if reason then
-      errors.raise("cannot keep the outputs for comparing: %s; set TMPDIR to another folder", reason)
+      errors.raise(
+         "cannot keep the outputs for comparing: %s; set TMPDIR to another folder",
+         reason
+      )
    end
 end
 
@@ -84,7 +88,9 @@ function reporter.start(prefix)
    stream.observe(function(record)
       if is_users(record) then
          record.kernel.context:finish()
-         Worker.send { outputs = dump_outputs(record --[[@as kiln.LaunchRecord]], prefix) }
+         Worker.send {
+            outputs = dump_outputs(record --[[@as kiln.LaunchRecord]], prefix),
+         }
          go_ahead:read "l"
       end
    end)
