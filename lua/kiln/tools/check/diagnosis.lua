@@ -1,5 +1,6 @@
 -- Turns one of Oclgrind's reports into a finding in the user's names, or drops it as a false alarm.
 local diagnostics = require "kiln.core.compiler.diagnostics"
+local elements = require "kiln.tools.elements"
 local names = require "kiln.tools.check.names"
 local oclgrind = require "kiln.tools.check.oclgrind"
 local scan = require "kiln.core.compiler.scan"
@@ -86,13 +87,15 @@ function Diagnosis:spot(site)
    return self.memo.spots[key] or {}
 end
 
----@param space string
 ---@param access string?
----@return kiln.CheckedArray? # If the launch has just one that fits.
-function Diagnosis:only_parameter(space, access)
+---@param name string?  As the source has it.
+---@return kiln.CheckedArray? # The image of that name, or else the only one that allows the access.
+function Diagnosis:image(access, name)
    local found, count = nil, 0
    for _, array in ipairs(self.launch.arrays) do
-      if array.space == space and not (access == "write" and array.read_only) then
+      if array.shape and array.name == name then
+         return array
+      elseif array.shape and (access == "read") == (array.read_only or false) then
          found, count = array, count + 1
       end
    end
@@ -135,8 +138,7 @@ function Diagnosis:target(site, space, address)
    local _, offset = oclgrind.split_address(address, space)
    local array = self:parameter(spot.name)
    if action.callee and action.callee:find "_image" then
-      array = array and array.shape and array or self:only_parameter("image", action.access)
-      space = "image"
+      array, space = self:image(action.access, spot.name), "image"
    elseif space == "global" then
       array = self:buffer_at(address, spot.name) or not spot.declared and array or nil
       offset = array and array.address and address - array.address or offset
@@ -162,12 +164,8 @@ local function spell(target)
    local shape, index = target.array and target.array.shape, target.index
    local whole = target.name or ("%s memory"):format(target.space)
    if shape and index then
-      local place = {}
-      for axis, side in ipairs(shape) do
-         local is_last = axis == #shape or index < 0 and index > -side
-         place[axis], index = is_last and index or index % side, is_last and 0 or index // side
-      end
-      return ("pixel (%s) of %s"):format(table.concat(place, ", "), whole)
+      local place = table.concat(elements.coordinates(shape, index), ", ")
+      return ("pixel (%s) of %s"):format(place, whole)
    elseif index and target.name and not target.is_flat then
       return ("%s[%d]"):format(whole, index)
    end
@@ -203,6 +201,28 @@ function Diagnosis:finding(kind, site, target, format, ...)
    return self:place(site, finding)
 end
 
+---@param site kiln.OclgrindSite
+---@param access string
+---@param pixel integer[]
+---@return kiln.Finding
+function Diagnosis:invalid_pixel(site, access, pixel)
+   local image = self:image(access, self:spot(site).name)
+   local axes = image and #image.shape or pixel[3] == 0 and 2 or 3
+   pixel = { table.unpack(pixel, 1, axes) }
+   local where = image and ("of %s, but %s is %s"):format(image.name, image.name, text.shape(image.shape))
+   local finding = self:finding(
+      "out-of-bounds",
+      site,
+      { name = image and image.name, space = "image" },
+      "%s pixel (%s) %s",
+      VERBS[access],
+      table.concat(pixel, ", "),
+      where or "outside an image"
+   )
+   finding.access, finding.pixel = access, pixel
+   return finding
+end
+
 ---@param report kiln.OclgrindReport
 ---@param access string
 ---@param size string
@@ -210,13 +230,14 @@ end
 ---@param address string
 ---@return kiln.Finding
 function Diagnosis:invalid_access(report, access, size, space, address)
-   local site = report.sites[1]
+   local site, pixel, pixel_access = report.sites[1], oclgrind.pixel_at(tonumber(address, 16))
+   if pixel and pixel_access then
+      return self:invalid_pixel(site, pixel_access, pixel)
+   end
    local target = self:target(site, space, tonumber(address, 16))
    local array, reason = target.array, nil
    if array and array.address == 0 then
       reason = array.name .. " is null"
-   elseif array and array.shape then
-      reason = ("%s is %s"):format(array.name, text.shape(array.shape))
    elseif array then
       if target.index >= 0 and target.index < array.length then -- A wide access that starts inside.
          target.index = math.max(array.length, target.index + (tonumber(size) - 1) // array.size)
@@ -238,7 +259,8 @@ function Diagnosis:invalid_index(report, index, length)
    local site = report.sites[1]
    local spot, access = self:spot(site), oclgrind.action(site.instruction).access or "read"
    local target = { name = spot.name, index = tonumber(index) }
-   local declared, name, finding = spot.declared, spot.name or "an array", nil
+   local declared, name = spot.declared, spot.name or "an array"
+   local finding
    if declared and declared.dimensions == 1 then
       local size = text.count(tonumber(length), declared.type)
       finding = self:finding(
@@ -306,6 +328,15 @@ function Diagnosis:race(report, space, address)
    finding.access, finding.rank = action.access, action.access == "read" and 2 or 1
    finding.other = rival and self:place(rival, { access = other.access })
    return finding
+end
+
+---@param word string
+---@return boolean
+function Diagnosis:mentions(word)
+   if self.memo[word] == nil then
+      self.memo[word] = self.source.text:find(word, 1, true) ~= nil
+   end
+   return self.memo[word]
 end
 
 ---Oclgrind takes the unused lane of a 3-vector and the slack of a union for members.
@@ -401,6 +432,10 @@ local READERS = {
 ---@param report kiln.OclgrindReport
 ---@return kiln.Finding? # Nil for a false alarm.
 function Diagnosis:read(report)
+   -- Oclgrind's tracker applies the stride of such a copy to both sides.
+   if report.headline:find "ninitialized" and self:mentions "async_work_group_strided_copy" then
+      return nil
+   end
    for _, reader in ipairs(READERS) do
       if report.headline:find(reader[1]) then
          return reader[2](self, report, report.headline:match(reader[1]))

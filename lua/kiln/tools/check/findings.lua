@@ -21,6 +21,7 @@ local findings = {}
 ---@field space string?
 ---@field index integer?
 ---@field length integer?
+---@field pixel integer[]?
 ---@field group integer[]?
 ---@field other kiln.FindingPlace?  The other side of a race or a divergence.
 ---@field launch { file: string, line: integer }?  Where the script first launched it.

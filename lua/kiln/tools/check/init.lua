@@ -38,6 +38,9 @@ Check.__index = Check
 Check.MAX_REPORTS = 20000
 
 local CRASHED = 3
+local GUARDS_ALONE = oclgrind.MISSING
+   .. ", so guards alone were used: they find most overruns of buffers, "
+   .. "but no races, uninitialised reads or divergent barriers"
 
 ---@param tracks_values boolean
 function Check:start_worker(tracks_values)
@@ -57,9 +60,7 @@ end
 function Check.start(options)
    local self = setmetatable({ options = options, findings = {}, notes = {} }, Check)
    self.folder = TemporaryFolder.new()
-   self.notes[1] = not options.library
-         and oclgrind.MISSING .. ", so guards alone were used: they find most overruns of buffers, but no races, uninitialised reads or divergent barriers"
-      or nil
+   self.notes[1] = not options.library and GUARDS_ALONE or nil
    self:start_worker(options.library ~= nil)
    return self
 end

@@ -30,11 +30,14 @@ end
 
 ---What makes Oclgrind a process's only device, with its detectors on.
 ---@param library string
----@param folder string  Gets an ICD file.
+---@param folder string  Gets an ICD file and a header.
 ---@param tracks_values boolean  Whether to hunt uninitialised values.
 ---@return table<string, string|false>
 function oclgrind.environment(library, folder, tracks_values)
    assert(files.replace(folder .. "/oclgrind.icd", library .. "\n", { durable = false }))
+   local prelude = folder .. "/prelude.h"
+   local code = assert(native.system.embedded "kernels/check_prelude.h")
+   assert(files.replace(prelude, code, { durable = false }))
    return {
       OCL_ICD_VENDORS = folder,
       OCL_ICD_FILENAMES = false,
@@ -42,7 +45,7 @@ function oclgrind.environment(library, folder, tracks_values)
       OCLGRIND_DATA_RACES = "1",
       OCLGRIND_UNINITIALIZED = tracks_values and "1",
       -- The optimiser deletes faults, merges lines, and makes code that the detectors crash on.
-      OCLGRIND_BUILD_OPTIONS = "-cl-opt-disable",
+      OCLGRIND_BUILD_OPTIONS = ('-cl-opt-disable -Wno-macro-redefined -include "%s"'):format(prelude),
       OCLGRIND_MAX_ERRORS = tostring(MAX_PRINTED),
       OCLGRIND_LOG = false,
       OCLGRIND_INTERACTIVE = false,
@@ -144,6 +147,16 @@ function oclgrind.split_address(address, space)
    local bits = space == "private" and 32 or 48
    local block = (address + (1 << bits - 1)) >> bits
    return block, address - (block << bits)
+end
+
+---The coordinates that kernels/check_prelude.h has put into an address, if it has.
+---@param address integer
+---@return integer[]?
+---@return string? access
+function oclgrind.pixel_at(address)
+   local x, y, z, mark = string.unpack("<i2i2i2I2", string.pack("<i8", address))
+   local access = mark == 0x7000 and "read" or mark == 0x7001 and "write" or nil
+   return access and { x, y, z }, access
 end
 
 return oclgrind
