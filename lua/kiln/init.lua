@@ -81,6 +81,10 @@ function functions.param(...)
    return Sketch.current.params:declare(...)
 end
 
+function functions.plot(data, options)
+   require("kiln.live.plot").show(Sketch.current.views, data, options)
+end
+
 function functions.show(...)
    Sketch.current.views:show(...)
 end

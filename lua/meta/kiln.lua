@@ -185,4 +185,9 @@ function kiln.param(name, default, options) end
 ---@param options kiln.ShowOptions?
 function kiln.show(memory, options) end
 
+---Draws lines, points, bars or histograms.
+---@param data kiln.PlotData|kiln.PlotSeriesFields|(kiln.PlotData|kiln.PlotSeriesFields)[]
+---@param options kiln.PlotOptions?
+function kiln.plot(data, options) end
+
 return kiln

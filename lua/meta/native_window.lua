@@ -46,6 +46,7 @@
 ---@field line fun(painter: kiln.NativePainter, ...)
 ---@field text fun(painter: kiln.NativePainter, font: kiln.Font, ...): number
 ---@field picture fun(painter: kiln.NativePainter, ...)
+---@field mask fun(painter: kiln.NativePainter, ...)
 
 ---@class kiln.native.system
 ---@field tap_stdout fun(): boolean?, string?

@@ -77,6 +77,12 @@ static int line(lua_State *L) {
 static int text(lua_State *L) {
     size_t length;
     const char *characters = luaL_checklstring(L, 3, &length);
+    if (lua_toboolean(L, 7)) {
+        painter_text_up(check_painter(L), object_check(L, 2, &FONT_CLASS), characters, length,
+                        snap(luaL_checknumber(L, 4)), snap(luaL_checknumber(L, 5)),
+                        check_color(L, 6));
+        return 0;
+    }
     float end =
         painter_text(check_painter(L), object_check(L, 2, &FONT_CLASS), characters, length,
                      snap(luaL_checknumber(L, 4)), snap(luaL_checknumber(L, 5)), check_color(L, 6));
@@ -99,10 +105,20 @@ static int picture(lua_State *L) {
     return 0;
 }
 
+static int mask(lua_State *L) {
+    size_t size;
+    const char *opacities = luaL_checklstring(L, 2, &size);
+    int columns = (int)luaL_checkinteger(L, 3), rows = (int)luaL_checkinteger(L, 4);
+    luaL_argcheck(L, columns > 0 && rows > 0 && size == (size_t)columns * (size_t)rows, 2,
+                  "wrong size");
+    painter_mask(check_painter(L), opacities, columns, rows, check_rect(L, 5), check_color(L, 9));
+    return 0;
+}
+
 int open_painter(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"create", create}, {"begin", begin}, {"flush", flush},     {"clip", clip}, {"rect", rect},
-        {"line", line},     {"text", text},   {"picture", picture}, {NULL, NULL},
+        {"line", line},     {"text", text},   {"picture", picture}, {"mask", mask}, {NULL, NULL},
     };
     object_define(L, &PAINTER_CLASS);
     luaL_newlib(L, functions);

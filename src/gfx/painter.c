@@ -17,6 +17,7 @@ enum {
 
 struct Painter {
     GLuint shape_program, picture_program, vertex_array, vertex_buffer;
+    GLuint mask_program, mask_texture; // Made when first needed.
     GLuint samplers[2]; // Nearest, then linear. A texture shared with OpenCL must not be changed.
     Atlas atlas;
     int width, height;
@@ -55,6 +56,12 @@ static const char PICTURE_SHADER[] = "#version 330 core\n"
                                      "uniform sampler2D picture;\n"
                                      "in vec2 at; out vec4 result;\n"
                                      "void main() { result = texture(picture, at); }\n";
+
+static const char MASK_SHADER[] =
+    "#version 330 core\n"
+    "uniform sampler2D mask;\n"
+    "in vec2 at; in vec4 color; out vec4 result;\n"
+    "void main() { result = vec4(color.rgb, color.a * texture(mask, at).r); }\n";
 
 static void describe_vertices(Painter *painter) {
     glGenVertexArrays(1, &painter->vertex_array);
@@ -100,6 +107,8 @@ Painter *painter_create(Error *error) {
 void painter_destroy(Painter *painter) {
     glDeleteProgram(painter->shape_program);
     glDeleteProgram(painter->picture_program);
+    glDeleteProgram(painter->mask_program);
+    glDeleteTextures(1, &painter->mask_texture);
     glDeleteVertexArrays(1, &painter->vertex_array);
     glDeleteBuffers(1, &painter->vertex_buffer);
     glDeleteSamplers(2, painter->samplers);
@@ -135,12 +144,16 @@ static void draw(Painter *painter, GLuint program, GLuint texture, bool smooth) 
     painter->vertex_count = 0;
 }
 
-void painter_flush(Painter *painter) {
-    if (painter->vertex_count == 0)
-        return;
+static void enable_blending(void) {
     glEnable(GL_BLEND);
     // The window's own alpha stays 1, or a compositor would show the desktop through text.
     glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+}
+
+void painter_flush(Painter *painter) {
+    if (painter->vertex_count == 0)
+        return;
+    enable_blending();
     draw(painter, painter->shape_program, painter->atlas.texture, false);
 }
 
@@ -209,6 +222,14 @@ void painter_line(Painter *painter, float x0, float y0, float x1, float y1, floa
     add_quad(painter, corners);
 }
 
+static bool place_glyph(Painter *painter, Font *font, Glyph *glyph) {
+    if (font_place(font, glyph, &painter->atlas))
+        return true;
+    painter_flush(painter);
+    atlas_clear(&painter->atlas);
+    return font_place(font, glyph, &painter->atlas);
+}
+
 float painter_text(Painter *painter, Font *font, const char *text, size_t length, float x, float y,
                    uint32_t color) {
     const Rect clip = painter->clip;
@@ -220,17 +241,56 @@ float painter_text(Painter *painter, Font *font, const char *text, size_t length
         x += (float)glyph->advance;
         if (!is_in_view || pen > clip.x + clip.width || x + line_height < clip.x)
             continue;
-        if (!font_place(font, glyph, &painter->atlas)) {
-            painter_flush(painter);
-            atlas_clear(&painter->atlas);
-            if (!font_place(font, glyph, &painter->atlas))
-                continue;
-        }
+        if (!place_glyph(painter, font, glyph))
+            continue;
         Rect uv = {(float)glyph->x, (float)glyph->y, (float)glyph->width, (float)glyph->height};
         Rect area = {pen + (float)glyph->left, baseline - (float)glyph->top, uv.width, uv.height};
         add_box(painter, area, uv, (Vertex){.color = color}, color);
     }
     return x;
+}
+
+void painter_text_up(Painter *painter, Font *font, const char *text, size_t length, float x,
+                     float y, uint32_t color) {
+    const Rect clip = painter->clip;
+    for (const char *end = text + length; text < end;) {
+        Glyph *glyph = font_glyph(font, utf8_next(&text, end));
+        float pen = y;
+        y -= (float)glyph->advance;
+        if (!place_glyph(painter, font, glyph))
+            continue;
+        float left = x + (float)(font_ascent(font) - glyph->top), bottom = pen - (float)glyph->left;
+        float width = (float)glyph->height, height = (float)glyph->width;
+        if (left < clip.x || left + width > clip.x + clip.width || bottom - height < clip.y ||
+            bottom > clip.y + clip.height)
+            continue;
+        Vertex corners[4];
+        for (int i = 0; i < 4; i++) {
+            float along = i & 1 ? height : 0, down = i & 2 ? width : 0;
+            corners[i] = (Vertex){.x = left + down,
+                                  .y = bottom - along,
+                                  .u = (float)glyph->x + along,
+                                  .v = (float)glyph->y + down,
+                                  .color = color};
+        }
+        add_quad(painter, corners);
+    }
+}
+
+void painter_mask(Painter *painter, const void *opacities, int columns, int rows, Rect area,
+                  uint32_t color) {
+    painter_flush(painter);
+    if (!painter->mask_texture) {
+        Error unused; // The context has already linked two such programs.
+        painter->mask_program = gl_link_program(VERTEX_SHADER, MASK_SHADER, &unused);
+        glGenTextures(1, &painter->mask_texture);
+    }
+    glBindTexture(GL_TEXTURE_2D, painter->mask_texture);
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_R8, columns, rows, 0, GL_RED, GL_UNSIGNED_BYTE, opacities);
+    add_box(painter, area, (Rect){0, 0, 1, 1}, (Vertex){.color = color}, color);
+    enable_blending();
+    draw(painter, painter->mask_program, painter->mask_texture, true);
 }
 
 static void draw_texture(Painter *painter, GLuint texture, Rect area, Rect uv, bool smooth) {

@@ -29,6 +29,14 @@ void painter_line(Painter *painter, float x0, float y0, float x1, float y1, floa
 float painter_text(Painter *painter, Font *font, const char *text, size_t length, float x, float y,
                    uint32_t color);
 
+// The same, turned a quarter to the left about (x, y). A glyph that leaves the clip is not drawn.
+void painter_text_up(Painter *painter, Font *font, const char *text, size_t length, float x,
+                     float y, uint32_t color);
+
+// Paints `color` through a picture of opacities, one byte each, stretched over `area`.
+void painter_mask(Painter *painter, const void *opacities, int columns, int rows, Rect area,
+                  uint32_t color);
+
 // Opaque. `area` may reach far outside the clip.
 void painter_picture(Painter *painter, GLuint texture, Rect area, bool smooth);
 

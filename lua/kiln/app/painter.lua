@@ -19,7 +19,7 @@ function painters.new(brush, scale)
    end
    ---@type table<string, any>
    local painter = { scale = scale, clipboard = function() end }
-   for _, name in ipairs { "rect", "line", "clip", "picture" } do
+   for _, name in ipairs { "rect", "line", "clip", "picture", "mask" } do
       local call = native.painter[name]
       painter[name] = function(...)
          call(brush, ...)

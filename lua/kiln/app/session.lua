@@ -188,6 +188,13 @@ function Session:run_errands()
       local has_values, has_detail = stand.pictures:update(now()), stand.inspector:update(now())
       return stand.presets:update() or has_values or has_detail
    end)
+   for _, view in ipairs(stand.sketch.views.list) do
+      if view.kind.name == "plot" then
+         carry_out(function()
+            return require("kiln.live.plot").refresh(view)
+         end)
+      end
+   end
    self:apply_controls()
    while #self.errands > 0 do
       carry_out(table.remove(self.errands, 1))

@@ -9,12 +9,6 @@ local types = require "kiln.core.types"
 
 local statistics = {}
 
----One number of every element.
----@class kiln.Column
----@field label string
----@field offset integer  In bytes.
----@field scalar string
-
 ---@class kiln.Statistics
 ---@field count integer  Of the finite values, which alone make up min, max, mean and histogram.
 ---@field min number?  As `read` gives it: a ulong from 2^63 on is a negative integer.
@@ -24,7 +18,6 @@ local statistics = {}
 ---@field infinite integer
 ---@field histogram integer[]  Equal bins from min to max; the first has all if those are equal.
 
-local MAX_COLUMNS = 64
 local MAX_SIDE = 4096
 local BINS = 64 -- As in statistics.cl.
 local STRIPES = 16
@@ -33,40 +26,7 @@ local MAX_TURNS = 16384 -- rusticl silently ends a loop after 65,535.
 local UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
 local FRACTION_BITS = { half = 10, float = 23, double = 52 }
 
----@param columns kiln.Column[]
----@param type kiln.Type
----@param label string
----@param offset integer
-local function add_columns(columns, type, label, offset)
-   local state, prefix = types.state(type), label == "" and "" or label .. "."
-   for i = 1, state.fields and #state.fields or state.count do
-      if #columns == MAX_COLUMNS then
-         return
-      elseif state.fields then
-         local field = state.fields[i]
-         add_columns(columns, field.type, prefix .. field.name, offset + field.offset)
-      elseif state.element then
-         local place = offset + (i - 1) * state.element.size
-         add_columns(columns, state.element, ("%s[%d]"):format(label, i - 1), place)
-      else
-         local lane = state.count <= 4 and ("xyzw"):sub(i, i) or ("s%x"):format(i - 1)
-         columns[#columns + 1] = {
-            label = state.count == 1 and label or prefix .. lane,
-            offset = offset + (i - 1) * types.vector(state.scalar, 1).size,
-            scalar = state.scalar,
-         }
-      end
-   end
-end
-
----The first 64 numbers of an element, labelled as a kernel would name them.
----@param type kiln.Type
----@return kiln.Column[]
-function statistics.columns(type)
-   local columns = {}
-   add_columns(columns, type, "", 0)
-   return columns
-end
+statistics.columns = require("kiln.core.columns").of
 
 ---@param device kiln.Device
 ---@return integer

@@ -5,11 +5,12 @@ local theme = require "kiln.ui.theme"
 ---@class kiln.Painter
 ---@field rect fun(x: number, y: number, w: number, h: number, color: integer, radius: number?, right_color: integer?)
 ---@field line fun(x0: number, y0: number, x1: number, y1: number, color: integer, thickness: number)
----@field text fun(font: string, text: string, x: number, y: number, color: integer): number
+---@field text fun(font: string, text: string, x: number, y: number, color: integer, runs_up: boolean?): number
 ---@field measure fun(font: string, text: string, limit: number?): number, integer  Width and bytes that fit.
 ---@field height fun(font: string): number
 ---@field clip fun(x: number, y: number, w: number, h: number)
 ---@field picture fun(surface: any, x: number, y: number, w: number, h: number, smooth: boolean)
+---@field mask fun(bytes: string, columns: integer, rows: integer, x: number, y: number, w: number, h: number, color: integer)
 ---@field clipboard fun(): string?
 ---@field scale number  Pixels in a unit.
 

@@ -1,0 +1,49 @@
+-- The numbers that make up an element of any type.
+local types = require "kiln.core.types"
+
+local columns = {}
+
+---One number of every element.
+---@class kiln.Column
+---@field label string
+---@field offset integer  In bytes.
+---@field scalar string
+
+local MAX_COLUMNS = 64
+
+---@param list kiln.Column[]
+---@param type kiln.Type
+---@param label string
+---@param offset integer
+local function add_columns(list, type, label, offset)
+   local state, prefix = types.state(type), label == "" and "" or label .. "."
+   for i = 1, state.fields and #state.fields or state.count do
+      if #list == MAX_COLUMNS then
+         return
+      elseif state.fields then
+         local field = state.fields[i]
+         add_columns(list, field.type, prefix .. field.name, offset + field.offset)
+      elseif state.element then
+         local place = offset + (i - 1) * state.element.size
+         add_columns(list, state.element, ("%s[%d]"):format(label, i - 1), place)
+      else
+         local lane = state.count <= 4 and ("xyzw"):sub(i, i) or ("s%x"):format(i - 1)
+         list[#list + 1] = {
+            label = state.count == 1 and label or prefix .. lane,
+            offset = offset + (i - 1) * types.vector(state.scalar, 1).size,
+            scalar = state.scalar,
+         }
+      end
+   end
+end
+
+---The first 64 numbers of an element, labelled as a kernel would name them.
+---@param type kiln.Type
+---@return kiln.Column[]
+function columns.of(type)
+   local list = {}
+   add_columns(list, type, "", 0)
+   return list
+end
+
+return columns

@@ -1,0 +1,91 @@
+-- Polylines on the screen. A path is x and y in turn.
+local path = {}
+
+---Keeps the first, lowest, highest and last of each run of points in one column of pixels.
+---@param points number[]
+---@param scale number  Pixels in a unit.
+---@return number[]
+local function thin_columns(points, scale)
+   local kept, count, first = {}, 0, 1
+   while first < #points do
+      local column, last, lowest, highest = points[first] * scale // 1, first, first, first
+      while last + 2 < #points and points[last + 2] * scale // 1 == column do
+         last = last + 2
+         lowest = points[last + 1] < points[lowest + 1] and last or lowest
+         highest = points[last + 1] > points[highest + 1] and last or highest
+      end
+      local before = 0
+      for _, i in ipairs { first, math.min(lowest, highest), math.max(lowest, highest), last } do
+         if i > before then
+            kept[count + 1], kept[count + 2], count, before = points[i], points[i + 1], count + 2, i
+         end
+      end
+      first = last + 2
+   end
+   return kept
+end
+
+---Drops points that no one would miss. The soft edges of many short strokes would add up to a
+---ragged line, and strokes over strokes cost time.
+---@param points number[]
+---@param scale number  Pixels in a unit.
+---@return number[]
+function path.simplify(points, scale)
+   points = thin_columns(points, scale)
+   local kept, tolerance, i = { points[1], points[2] }, 0.12 / scale, 3
+   while i < #points do
+      -- Follows the line through the next point for as long as the points go on along it.
+      local x, y = kept[#kept - 1], kept[#kept]
+      local dx, dy = points[i] - x, points[i + 1] - y
+      local length = math.sqrt(dx * dx + dy * dy)
+      local reached = length
+      while length > 0 and i + 2 < #points do
+         local u, v = points[i + 2] - x, points[i + 3] - y
+         local along = (u * dx + v * dy) / length
+         if along < reached or math.abs(u * dy - v * dx) > tolerance * length then
+            break
+         end
+         reached, i = along, i + 2
+      end
+      table.move(points, i, i + 1, #kept + 1, kept)
+      i = i + 2
+   end
+   return kept
+end
+
+---@param from number
+---@param way number
+---@param low number
+---@param high number
+---@return number enters  As shares of the way.
+---@return number leaves
+local function crossing(from, way, low, high)
+   if way == 0 then
+      return (from < low or from > high) and 2 or 0, 1
+   end
+   local a, b = (low - from) / way, (high - from) / way
+   return math.min(a, b), math.max(a, b)
+end
+
+---The part of a stroke that is within a box, if any.
+---@param box number[]  x, y, w, h
+---@param x0 number
+---@param y0 number
+---@param x1 number
+---@param y1 number
+---@return number?, number?, number?, number?
+function path.clip(box, x0, y0, x1, y1)
+   local left, top, right, bottom = box[1], box[2], box[1] + box[3], box[2] + box[4]
+   local dx, dy = x1 - x0, y1 - y0
+   local x_enters, x_leaves = crossing(x0, dx, left, right)
+   local y_enters, y_leaves = crossing(y0, dy, top, bottom)
+   local enters, leaves = math.max(0, x_enters, y_enters), math.min(1, x_leaves, y_leaves)
+   if enters <= leaves then
+      return math.max(left, math.min(x0 + dx * enters, right)),
+         math.max(top, math.min(y0 + dy * enters, bottom)),
+         math.max(left, math.min(x0 + dx * leaves, right)),
+         math.max(top, math.min(y0 + dy * leaves, bottom))
+   end
+end
+
+return path
