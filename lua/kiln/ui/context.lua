@@ -10,7 +10,7 @@ local theme = require "kiln.ui.theme"
 ---@field height fun(font: string): number
 ---@field clip fun(x: number, y: number, w: number, h: number)
 ---@field picture fun(surface: any, x: number, y: number, w: number, h: number, smooth: boolean)
----@field mask fun(bytes: string, columns: integer, rows: integer, x: number, y: number, w: number, h: number, color: integer)
+---@field mask fun(bytes: string, columns: integer, rows: integer, ...: number)  Then x, y, w, h and a colour.
 ---@field clipboard fun(): string?
 ---@field scale number  Pixels in a unit.
 

@@ -27,7 +27,7 @@ layouts.FONT = "body"
 layouts.TICK, layouts.GAP, layouts.SWATCH = 4, 4, 16
 
 local LEGEND_GAP, LABEL_GAP = 16, 10
-local ACROSS_SPACING, UP_SPACING = 70, 42
+local ACROSS_SPACING, UP_SPACING = 70, 34
 local FAR = 1e15
 
 ---@param ruler kiln.PlotRuler
@@ -89,7 +89,7 @@ end
 ---@param needed fun(): number  The least, for the ticks that it now has.
 local function choose_ticks(ruler, wanted, needed)
    local most = math.abs(ruler.length) / wanted
-   most = ruler.axis.categories and most or math.max(4, math.min(most, 12))
+   most = ruler.axis.categories and most or math.max(5, math.min(most, 12))
    repeat
       ruler.ticks, most = ticks.of(ruler.axis, ruler.range, most), most * 0.8
    until spacing(ruler) >= needed() or most < 0.8
