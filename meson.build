@@ -108,6 +108,7 @@ sources = files(
   'src/gfx/window.c',
   'src/interop/copy.c',
   'src/interop/external.c',
+  'src/interop/proof.c',
   'src/interop/share.c',
   'src/interop/surface.c',
   'src/interop/vulkan.c',

@@ -33,8 +33,8 @@ static int outcome(lua_State *L, bool succeeded, const Error *error) {
 static int open_headless(lua_State *L) {
     cl_device_id device = lua_touserdata(L, 1);
     unsigned char uuid[CL_UUID_SIZE_KHR];
-    bool has_uuid =
-        device && clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS;
+    bool has_uuid = device && clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof uuid, uuid,
+                                              NULL) == CL_SUCCESS;
     Error error;
     return outcome(L, headless_open(has_uuid ? uuid : NULL, &error), &error);
 }
@@ -55,14 +55,18 @@ static int shared_context(lua_State *L) {
 static int open_external(lua_State *L) {
     Error error;
     Box *box = object_push(L, &BRIDGE_CLASS);
-    box->pointer = external_open(object_check(L, 1, &CONTEXT_CLASS), &error) ? box : NULL;
-    return object_result(L, box, &error);
+    bool takes_images;
+    if (!external_open(object_check(L, 1, &CONTEXT_CLASS), &takes_images, &error))
+        return bind_failure(L, &error);
+    box->pointer = box;
+    lua_pushboolean(L, takes_images);
+    return 2;
 }
 
 // Returns the surface and the memory that fills it.
 static int create(lua_State *L) {
     static const char *const NAMES[] = {"share", "external", "copy", NULL};
-    static const SurfacePath *const PATHS[] = {&SHARE_PATH, &EXTERNAL_PATH, &COPY_PATH};
+    static const SurfacePath *const PATHS[] = {&SHARE_PATH, &EXTERNAL_PATH, NULL};
     const SurfacePath *path = PATHS[luaL_checkoption(L, 3, NULL, NAMES)];
     Box *surface = object_push(L, &SURFACE_CLASS);
     Box *memory = object_push(L, bind_integer_field(L, 2, "kind") ? &IMAGE_CLASS : &BUFFER_CLASS);
@@ -71,7 +75,11 @@ static int create(lua_State *L) {
     luaL_argcheck(L, (is_picture || layout.dimensions == 1) && surface_capacity(&layout) > 0, 2,
                   "neither a picture nor vertices");
     Error error;
-    surface->pointer = surface_create(object_check(L, 1, &CONTEXT_CLASS), &layout, path, &error);
+    Context *context = object_check(L, 1, &CONTEXT_CLASS);
+    luaL_argcheck(L, layout.kind == CL_MEM_OBJECT_BUFFER || (path && is_picture), 2,
+                  "no image fits");
+    surface->pointer = path ? surface_create(context, &layout, path, &error)
+                            : copy_surface_create(context, &layout, &error);
     if (!surface->pointer)
         return bind_failure(L, &error);
     memory->pointer = memory_retain(((Surface *)surface->pointer)->memory);

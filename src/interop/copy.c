@@ -1,22 +1,27 @@
 #include "interop/copy.h"
 
+#include "interop/gl_buffer.h"
+#include "interop/proof.h"
+
 #include <stdlib.h>
 
 // A GPU's bytes come in pieces, so that one is uploaded while the next crosses the bus.
 enum {
-    MAX_PIECES = 8,
-    LEAST_PIECE_BYTES = 2 << 20
+    MAX_PIECES = 4,
+    LEAST_PIECE_BYTES = 4 << 20
 };
 
 typedef struct Copy {
-    Context *context;
-    cl_command_queue queue; // Its own for a GPU, so that transfers run beside later kernels.
-    bool is_direct;         // Kernels write the pinned memory itself.
+    bool is_direct;         // Kernels write `pinned` itself.
+    cl_command_queue queue; // Otherwise its own, so that transfers run beside later kernels.
+    GLuint lender;          // The buffer whose mapping `pinned` is, if any.
     cl_mem pinned;
     unsigned char *bytes; // `pinned`, while it is mapped.
     cl_event arrivals[MAX_PIECES];
     size_t piece_count, piece_size;
 } Copy;
+
+static const SurfacePath LENT_PATH;
 
 static uint64_t total_bytes;
 
@@ -38,40 +43,65 @@ static void unmap(Copy *copy) {
     copy->bytes = NULL;
 }
 
-static bool add_staging(Copy *copy, size_t size, Error *error) {
-    cl_int status;
-    copy->queue = clCreateCommandQueue(copy->context->handle, copy->context->device, 0, &status);
-    if (!opencl_check(status, "clCreateCommandQueue", error))
-        return false;
-    copy->pinned = clCreateBuffer(copy->context->handle, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
-    return opencl_check(status, "clCreateBuffer", error) &&
-           map(copy, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, size, error);
-}
-
-static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
-    Copy *copy = surface->path_state = allocate(sizeof *copy, error);
-    if (!copy)
-        return false;
-    copy->context = context_retain(context);
+static bool has_unified_memory(const Context *context) {
     cl_bool is_unified = CL_FALSE;
     clGetDeviceInfo(context->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified, &is_unified,
                     NULL);
-    copy->is_direct = is_unified;
-    surface->memory =
-        memory_create(context, layout, copy->is_direct ? PLACE_PINNED : PLACE_ON_DEVICE, error);
-    if (!surface->memory)
+    return is_unified;
+}
+
+static void *borrow(Copy *copy, size_t size, Error *error) {
+    // Asking to read gets memory that the CPU caches.
+    static const GLbitfield ACCESS =
+        GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+    copy->lender = gl_buffer_create();
+    glBufferStorage(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size, NULL, ACCESS | GL_CLIENT_STORAGE_BIT);
+    void *bytes = glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)size, ACCESS);
+    return gl_check("mapping a buffer", error) ? bytes : NULL;
+}
+
+static bool pin(Surface *surface, Context *context, size_t size, Error *error) {
+    Copy *copy = surface->path_state;
+    void *lent = surface->path == &LENT_PATH ? borrow(copy, size, error) : NULL;
+    if (copy->lender && !lent)
         return false;
-    if (!surface->texture) {
-        surface_add_buffer(surface);
-        glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)surface->memory->size, NULL, GL_STREAM_DRAW);
-        if (!gl_check("making a vertex buffer", error))
-            return false;
+    cl_int status;
+    copy->pinned = clCreateBuffer(
+        context->handle, lent ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR, size, lent, &status);
+    return opencl_check(status, "clCreateBuffer", error);
+}
+
+static bool add_vertex_buffer(Surface *surface, size_t size, Error *error) {
+    Copy *copy = surface->path_state;
+    surface->is_aliased = copy->is_direct && copy->lender;
+    surface->buffer = surface->is_aliased ? copy->lender : gl_buffer_create();
+    if (!surface->is_aliased)
+        glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size, NULL,
+                     copy->lender ? GL_DYNAMIC_COPY : GL_STREAM_DRAW);
+    return gl_check("making a vertex buffer", error);
+}
+
+static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
+    size_t size = surface_capacity(layout);
+    Copy *copy = surface->path_state = allocate(sizeof *copy, error);
+    if (!copy)
+        return false;
+    copy->is_direct = has_unified_memory(context);
+    if (!pin(surface, context, size, error) ||
+        (!surface->texture && !add_vertex_buffer(surface, size, error)))
+        return false;
+    if (copy->is_direct) {
+        copy->queue = context->default_queue.handle;
+        if (OPENCL(error, clRetainMemObject, copy->pinned))
+            surface->memory = memory_adopt(context, layout, copy->pinned, error);
+        return surface->memory;
     }
-    if (!copy->is_direct)
-        return add_staging(copy, surface->memory->size, error);
-    copy->queue = context->default_queue.handle;
-    copy->pinned = surface->memory->handle;
-    return OPENCL(error, clRetainMemObject, copy->pinned);
+    cl_int status;
+    copy->queue = clCreateCommandQueue(context->handle, context->device, 0, &status);
+    if (opencl_check(status, "clCreateCommandQueue", error) &&
+        map(copy, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, size, error))
+        surface->memory = memory_create(context, layout, PLACE_ON_DEVICE, error);
+    return surface->memory;
 }
 
 static void forget_pieces(Copy *copy) {
@@ -85,13 +115,14 @@ static void detach(Surface *surface) {
         return;
     forget_pieces(copy);
     unmap(copy);
-    if (copy->queue && !copy->is_direct) {
+    if (copy->queue && copy->lender) // Lent memory must outlive the commands that use it.
         opencl_warn(queue_drain(copy->queue), "clFinish");
+    if (copy->queue && !copy->is_direct)
         OPENCL_CLEANUP(clReleaseCommandQueue, copy->queue);
-    }
     if (copy->pinned)
         OPENCL_CLEANUP(clReleaseMemObject, copy->pinned);
-    context_release(copy->context);
+    if (copy->lender != surface->buffer)
+        glDeleteBuffers(1, &copy->lender);
     free(copy);
 }
 
@@ -100,9 +131,10 @@ static bool acquire(Surface *surface, Error *error) {
     if (copy->is_direct)
         unmap(copy);
     // The last painting may never have been drawn, and so may still be on its way.
-    bool is_ordered = copy->piece_count == 0 ||
-                      OPENCL(error, clEnqueueBarrierWithWaitList, copy->context->default_queue.handle,
-                             1, &copy->arrivals[copy->piece_count - 1], NULL);
+    bool is_ordered =
+        copy->piece_count == 0 ||
+        OPENCL(error, clEnqueueBarrierWithWaitList, surface->memory->context->default_queue.handle,
+               1, &copy->arrivals[copy->piece_count - 1], NULL);
     forget_pieces(copy);
     return is_ordered;
 }
@@ -134,7 +166,7 @@ static bool release(Surface *surface, Error *error) {
         copy->piece_size = surface->used;
         return map(copy, CL_FALSE, CL_MAP_READ, surface->used, error);
     }
-    cl_command_queue kernels = copy->context->default_queue.handle;
+    cl_command_queue kernels = surface->memory->context->default_queue.handle;
     cl_event painted;
     if (!OPENCL(error, clEnqueueMarkerWithWaitList, kernels, 0, NULL, &painted))
         return false;
@@ -143,15 +175,23 @@ static bool release(Surface *surface, Error *error) {
     return is_under_way;
 }
 
-static void upload(const Surface *surface, size_t offset, size_t size, const void *bytes) {
+static void upload(const Surface *surface, size_t offset, size_t size) {
+    const Copy *copy = surface->path_state;
     if (surface->texture) {
         size_t row = surface->width * 4;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes an offset as a pointer.
+        const void *source = copy->lender ? (const void *)offset : copy->bytes + offset;
         glBindTexture(GL_TEXTURE_2D, surface->texture);
+        glBindBuffer(GL_PIXEL_UNPACK_BUFFER, copy->lender);
         glTexSubImage2D(GL_TEXTURE_2D, 0, 0, (GLint)(offset / row), (GLsizei)surface->width,
-                        (GLsizei)(size / row), GL_RGBA, GL_UNSIGNED_BYTE, bytes);
-    } else {
+                        (GLsizei)(size / row), GL_RGBA, GL_UNSIGNED_BYTE, source);
+        glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    } else if (!copy->lender) {
         glBindBuffer(GL_COPY_WRITE_BUFFER, surface->buffer);
-        glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset, (GLsizeiptr)size, bytes);
+        glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset, (GLsizeiptr)size,
+                        copy->bytes + offset);
+    } else if (copy->lender != surface->buffer) {
+        gl_buffer_copy(copy->lender, surface->buffer, offset, size);
     }
     total_bytes += size;
 }
@@ -164,12 +204,41 @@ static bool deliver(Surface *surface, Error *error) {
          piece++, offset += copy->piece_size) {
         if (piece < copy->piece_count && !OPENCL(error, clWaitForEvents, 1, &copy->arrivals[piece]))
             return false;
-        upload(surface, offset, smaller(copy->piece_size, surface->used - offset),
-               copy->bytes + offset);
+        upload(surface, offset, smaller(copy->piece_size, surface->used - offset));
+        if (piece + 1 < copy->piece_count)
+            glFlush();
     }
     forget_pieces(copy);
+    if (copy->lender)
+        surface_fence(surface);
     return gl_check("uploading to OpenGL", error);
 }
 
-const SurfacePath COPY_PATH = {
-    .attach = attach, .detach = detach, .acquire = acquire, .release = release, .deliver = deliver};
+static const SurfacePath PLAIN_PATH = {attach, detach, acquire, release, deliver};
+static const SurfacePath LENT_PATH = {attach, detach, acquire, release, deliver};
+
+// Not every driver can pin another's memory. Each device is tested once.
+static bool can_borrow(Context *context) {
+    static struct {
+        cl_device_id device;
+        bool can;
+    } known[MAX_DEVICES];
+    size_t i = 0;
+    while (i + 1 < MAX_DEVICES && known[i].device && known[i].device != context->device)
+        i++;
+    Error ignored;
+    if (known[i].device != context->device) {
+        known[i].device = context->device;
+        known[i].can = epoxy_has_gl_extension("GL_ARB_buffer_storage") &&
+                       prove_vertices(context, &LENT_PATH, &ignored);
+    }
+    return known[i].can;
+}
+
+Surface *copy_surface_create(Context *context, const MemoryLayout *layout, Error *error) {
+    // A texture must be filled by one copy anyway, and a CPU's needs no other.
+    bool gains = layout->dimensions == 1 || !has_unified_memory(context);
+    Surface *surface =
+        gains && can_borrow(context) ? surface_create(context, layout, &LENT_PATH, error) : NULL;
+    return surface ? surface : surface_create(context, layout, &PLAIN_PATH, error);
+}

@@ -1,8 +1,12 @@
 #include "interop/external.h"
 
+#include "gfx/texture.h"
+#include "interop/gl_buffer.h"
+#include "interop/proof.h"
 #include "interop/vulkan.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,63 +20,98 @@ typedef cl_int Handover(cl_command_queue, cl_uint, const cl_mem *, cl_uint, cons
 static struct {
     Vulkan *vulkan;
     __typeof__(&clCreateBufferWithProperties) create_buffer;
+    __typeof__(&clCreateImageWithProperties) create_image;
     Handover *acquire, *release;
     bool has_barrier;
 } bridge;
 
-// An import that succeeds owns its descriptor. One that fails leaves it to be closed.
-static bool import_to_opengl(Surface *surface, const ExportedMemory *exported, size_t size,
-                             Error *error) {
+typedef struct Import {
     GLuint memory;
-    glCreateMemoryObjectsEXT(1, &memory);
-    glMemoryObjectParameterivEXT(memory, GL_DEDICATED_MEMORY_OBJECT_EXT,
-                                 &(GLint){exported->is_dedicated});
-    glImportMemoryFdEXT(memory, exported->size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, exported->for_opengl);
-    bool is_imported = gl_check("glImportMemoryFdEXT", error);
-    if (is_imported) {
-        surface_add_buffer(surface);
-        glBufferStorageMemEXT(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size, memory, 0);
-        is_imported = gl_check("glBufferStorageMemEXT", error);
-    } else {
-        close(exported->for_opengl);
+    GLuint packed; // The buffer that a picture is unpacked from, unless it is an image.
+} Import;
+
+static bool give_storage(Surface *surface, const MemoryLayout *layout, Error *error) {
+    Import *import = surface->path_state;
+    if (layout->kind != CL_MEM_OBJECT_BUFFER) {
+        glBindTexture(GL_TEXTURE_2D, surface->texture);
+        glTexStorageMem2DEXT(GL_TEXTURE_2D, 1, GL_RGBA8, (GLsizei)surface->width,
+                             (GLsizei)surface->height, import->memory, 0);
+        return gl_check("glTexStorageMem2DEXT", error);
     }
-    surface->path_state = (void *)(uintptr_t)memory; // NOLINT(performance-no-int-to-ptr)
-    return is_imported;
+    *(surface->texture ? &import->packed : &surface->buffer) = gl_buffer_create();
+    glBufferStorageMemEXT(GL_COPY_WRITE_BUFFER, (GLsizeiptr)surface_capacity(layout),
+                          import->memory, 0);
+    return gl_check("glBufferStorageMemEXT", error);
 }
 
-static cl_mem import_to_opencl(Context *context, const ExportedMemory *exported, Error *error) {
+// An import that succeeds owns its descriptor. One that fails leaves it to be closed.
+static bool import_to_opengl(Import *import, const ExportedMemory *exported, Error *error) {
+    glCreateMemoryObjectsEXT(1, &import->memory);
+    glMemoryObjectParameterivEXT(import->memory, GL_DEDICATED_MEMORY_OBJECT_EXT,
+                                 &(GLint){exported->is_dedicated});
+    bool is_ready = gl_check("making a memory object", error);
+    if (is_ready)
+        glImportMemoryFdEXT(import->memory, exported->size, GL_HANDLE_TYPE_OPAQUE_FD_EXT,
+                            exported->for_opengl);
+    if (is_ready && gl_check("glImportMemoryFdEXT", error))
+        return true;
+    close(exported->for_opengl);
+    return false;
+}
+
+static Memory *import_to_opencl(Context *context, const MemoryLayout *layout,
+                                const ExportedMemory *exported, Error *error) {
     const cl_mem_properties properties[] = {CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR,
                                             (cl_mem_properties)exported->for_opencl, 0};
+    const cl_image_desc image = {.image_type = layout->kind,
+                                 .image_width = layout->shape[0],
+                                 .image_height = layout->shape[1]};
+    bool is_buffer = layout->kind == CL_MEM_OBJECT_BUFFER;
     cl_int status;
-    cl_mem handle = bridge.create_buffer(context->handle, properties, CL_MEM_READ_WRITE,
-                                         exported->size, NULL, &status);
-    if (opencl_check(status, "clCreateBufferWithProperties", error))
-        return handle;
+    cl_mem handle = is_buffer ? bridge.create_buffer(context->handle, properties, CL_MEM_READ_WRITE,
+                                                     exported->size, NULL, &status)
+                              : bridge.create_image(context->handle, properties, CL_MEM_READ_WRITE,
+                                                    &layout->format, &image, NULL, &status);
+    if (opencl_check(status,
+                     is_buffer ? "clCreateBufferWithProperties" : "clCreateImageWithProperties",
+                     error))
+        return memory_adopt(context, layout, handle, error);
     close(exported->for_opencl);
     return NULL;
 }
 
-static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
+static bool export_for(const MemoryLayout *layout, ExportedMemory *exported, Error *error) {
     if (!bridge.vulkan)
         return error_set(error, "Vulkan is not open");
-    ExportedMemory exported;
-    if (!vulkan_export(bridge.vulkan, surface_capacity(layout) + SLACK_BYTES, &exported, error))
+    return layout->kind == CL_MEM_OBJECT_BUFFER
+               ? vulkan_export_buffer(bridge.vulkan, surface_capacity(layout) + SLACK_BYTES,
+                                      exported, error)
+               : vulkan_export_image(bridge.vulkan, layout->shape[0], layout->shape[1], exported,
+                                     error);
+}
+
+static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
+    Import *import = surface->path_state = allocate(sizeof *import, error);
+    ExportedMemory exported = {0};
+    if (!import || !export_for(layout, &exported, error))
         return false;
-    if (!import_to_opengl(surface, &exported, surface_capacity(layout), error)) {
+    if (!import_to_opengl(import, &exported, error) || !give_storage(surface, layout, error)) {
         close(exported.for_opencl);
         return false;
     }
     glFinish();
-    surface->is_aliased = true;
-    cl_mem handle = import_to_opencl(context, &exported, error);
-    surface->memory = handle ? memory_adopt(context, layout, handle, error) : NULL;
+    surface->is_aliased = !import->packed;
+    surface->memory = import_to_opencl(context, layout, &exported, error);
     return surface->memory;
 }
 
 static void detach(Surface *surface) {
-    GLuint memory = (GLuint)(uintptr_t)surface->path_state;
-    if (memory)
-        glDeleteMemoryObjectsEXT(1, &memory);
+    Import *import = surface->path_state;
+    if (import && import->memory) {
+        glDeleteBuffers(1, &import->packed);
+        glDeleteMemoryObjectsEXT(1, &import->memory);
+    }
+    free(import);
 }
 
 static bool hand_over(Surface *surface, Handover *function, const char *name, Error *error) {
@@ -95,7 +134,15 @@ static bool release(Surface *surface, Error *error) {
 static bool deliver(Surface *surface, Error *error) {
     if (bridge.has_barrier) // OpenGL saw no write, so its caches may hold the last frame.
         glMemoryBarrier(GL_ALL_BARRIER_BITS);
-    return !surface->texture || surface_unpack(surface, error);
+    const Import *import = surface->path_state;
+    if (!import->packed)
+        return true;
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, import->packed);
+    bool is_unpacked =
+        texture_upload(surface->texture, surface->width, surface->height, NULL, error);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    surface_fence(surface);
+    return is_unpacked;
 }
 
 const SurfacePath EXTERNAL_PATH = {
@@ -106,15 +153,17 @@ static bool find_functions(cl_device_id device, Error *error) {
     if (!OPENCL(error, clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
                 &platform, NULL))
         return false;
-    // By name, because loaders from before OpenCL 3.0 lack it.
-    void *create = dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties");
+    // By name, because loaders from before OpenCL 3.0 lack them.
+    void *buffer = dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties");
+    void *image = dlsym(RTLD_DEFAULT, "clCreateImageWithProperties");
     void *take =
         clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueAcquireExternalMemObjectsKHR");
     void *give =
         clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueReleaseExternalMemObjectsKHR");
-    if (!create || !take || !give)
+    if (!buffer || !image || !take || !give)
         return error_set(error, "the OpenCL loader or driver lacks the calls for external memory");
-    memcpy(&bridge.create_buffer, &create, sizeof create);
+    memcpy(&bridge.create_buffer, &buffer, sizeof buffer);
+    memcpy(&bridge.create_image, &image, sizeof image);
     memcpy(&bridge.acquire, &take, sizeof take);
     memcpy(&bridge.release, &give, sizeof give);
     return true;
@@ -130,7 +179,14 @@ static bool identify(cl_device_id device, GpuIdentity *identity, Error *error) {
            error_set(error, "OpenGL runs on another device");
 }
 
-bool external_open(Context *context, Error *error) {
+static bool prove(Context *context, bool *takes_images, Error *error) {
+    if (!prove_vertices(context, &EXTERNAL_PATH, error))
+        return false;
+    *takes_images = prove_picture(context, &EXTERNAL_PATH, CL_MEM_OBJECT_IMAGE2D, error);
+    return *takes_images || prove_picture(context, &EXTERNAL_PATH, CL_MEM_OBJECT_BUFFER, error);
+}
+
+bool external_open(Context *context, bool *takes_images, Error *error) {
     external_close();
     GpuIdentity identity;
     if (!identify(context->device, &identity, error) || !find_functions(context->device, error))
@@ -138,7 +194,7 @@ bool external_open(Context *context, Error *error) {
     bridge.has_barrier =
         epoxy_gl_version() >= 42 || epoxy_has_gl_extension("GL_ARB_shader_image_load_store");
     bridge.vulkan = vulkan_open(&identity, error);
-    if (bridge.vulkan && surface_prove(context, &EXTERNAL_PATH, CL_MEM_OBJECT_BUFFER, error))
+    if (bridge.vulkan && prove(context, takes_images, error))
         return true;
     external_close();
     return false;

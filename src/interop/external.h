@@ -8,8 +8,9 @@
 extern const SurfacePath EXTERNAL_PATH;
 
 // Succeeds only if the path is proved in `context`, whose device must list
-// cl_khr_external_memory_opaque_fd and cl_khr_device_uuid.
-bool external_open(Context *context, Error *error);
+// cl_khr_external_memory_opaque_fd and cl_khr_device_uuid. `takes_images` tells whether a picture
+// may be an image, which saves OpenGL unpacking it from a buffer.
+bool external_open(Context *context, bool *takes_images, Error *error);
 
 // Surfaces outlive it.
 void external_close(void);

@@ -1,10 +1,12 @@
 #include "interop/share.h"
 
 #include "gfx/window.h"
+#include "interop/gl_buffer.h"
+#include "interop/proof.h"
 
 static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {
     if (!surface->texture) {
-        surface_add_buffer(surface);
+        surface->buffer = gl_buffer_create();
         glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)surface_capacity(layout), NULL,
                      GL_DYNAMIC_COPY);
         if (!gl_check("making a vertex buffer", error))
@@ -25,6 +27,13 @@ static bool attach(Surface *surface, Context *context, const MemoryLayout *layou
     return surface->memory;
 }
 
+// OpenGL's object must outlive the commands that write it.
+static void detach(Surface *surface) {
+    Error ignored;
+    if (surface->memory)
+        context_finish(surface->memory->context, &ignored);
+}
+
 static bool acquire(Surface *surface, Error *error) {
     Memory *memory = surface->memory;
     return OPENCL(error, clEnqueueAcquireGLObjects, memory->context->default_queue.handle, 1,
@@ -37,7 +46,8 @@ static bool release(Surface *surface, Error *error) {
                   &memory->handle, 0, NULL, NULL);
 }
 
-const SurfacePath SHARE_PATH = {.attach = attach, .acquire = acquire, .release = release};
+const SurfacePath SHARE_PATH = {
+    .attach = attach, .detach = detach, .acquire = acquire, .release = release};
 
 Context *share_context_create(cl_platform_id platform, cl_device_id device, Error *error) {
     WindowGlHandles gl;
@@ -52,7 +62,8 @@ Context *share_context_create(cl_platform_id platform, cl_device_id device, Erro
         .property_count = 2,
     };
     Context *context = context_create(&request, error);
-    if (!context || surface_prove(context, &SHARE_PATH, CL_MEM_OBJECT_IMAGE2D, error))
+    if (!context || (prove_picture(context, &SHARE_PATH, CL_MEM_OBJECT_IMAGE2D, error) &&
+                     prove_vertices(context, &SHARE_PATH, error)))
         return context;
     context_release(context);
     return NULL;

@@ -10,7 +10,7 @@ typedef struct Surface Surface;
 typedef struct SurfacePath {
     // Sets `memory`, and for vertices `buffer`. A picture's texture exists already.
     bool (*attach)(Surface *surface, Context *context, const MemoryLayout *layout, Error *error);
-    void (*detach)(Surface *surface); // Also after a failed attach. `memory` is released by then.
+    void (*detach)(Surface *surface); // Also after a failed attach.
     bool (*acquire)(Surface *surface, Error *error);
     bool (*release)(Surface *surface, Error *error);
     bool (*deliver)(Surface *surface, Error *error); // Brings the bytes to the texture or buffer.
@@ -18,25 +18,26 @@ typedef struct SurfacePath {
 
 struct Surface {
     GLuint texture; // Of a picture.
-    GLuint buffer;  // The vertices. A picture may have one too, to unpack from.
+    GLuint buffer;  // Of vertices.
     size_t width, height;
     Memory *memory; // What a kernel fills.
     size_t used;    // How many of its bytes were painted.
     const SurfacePath *path;
     void *path_state;
-    bool is_aliased;     // OpenGL reads the very bytes that kernels write.
+    bool is_aliased;     // Draws read the very bytes that kernels write.
     bool is_undelivered; // Published, but not yet drawn.
     GLsync last_use;
 };
 
-// A 2D `layout` of four-byte elements gives a picture, and a 1D one vertices. Only a shared picture
-// is an image; all else is a buffer.
+// A 2D `layout` of four-byte elements gives a picture, and a 1D one vertices. A picture is an image
+// if kernels write its texture itself; all else is a buffer.
 Surface *surface_create(Context *context, const MemoryLayout *layout, const SurfacePath *path,
                         Error *error);
 
 void surface_destroy(Surface *surface);
 
-// Commands that write the first `used` bytes of `memory` go between these two, on the default queue.
+// Commands that write the first `used` bytes of `memory` go between these two, on the default
+// queue.
 bool surface_acquire(Surface *surface, size_t used, Error *error);
 bool surface_release(Surface *surface, Error *error);
 
@@ -53,16 +54,8 @@ void surface_note_draw(Surface *surface);
 // The `used` bytes, as OpenGL has them.
 bool surface_read(Surface *surface, void *bytes, Error *error);
 
-// Drivers misreport what they can share both ways, so a path is trusted only after a picture and
-// vertices written through OpenCL have been read back through OpenGL.
-bool surface_prove(Context *context, const SurfacePath *path, cl_mem_object_type picture_kind,
-                   Error *error);
-
-// For paths: gives the surface a buffer without storage, bound to GL_COPY_WRITE_BUFFER.
-void surface_add_buffer(Surface *surface);
-
-// For paths: fills the picture's texture from its buffer.
-bool surface_unpack(Surface *surface, Error *error);
+// For paths: makes the next acquire wait for what OpenGL has been given so far.
+void surface_fence(Surface *surface);
 
 static inline size_t surface_capacity(const MemoryLayout *layout) {
     return layout->type->size * layout->shape[0] * layout->shape[1];

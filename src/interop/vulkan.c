@@ -15,24 +15,29 @@ enum {
 
 static const VkExternalMemoryHandleTypeFlagBits OPAQUE_FD =
     VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
-static const VkBufferUsageFlags USAGE =
+static const VkBufferUsageFlags BUFFER_USAGE =
     VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
     VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
     VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
 
+static const VkImageUsageFlags IMAGE_USAGE =
+    VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
+    VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+
+// clang-format off
 #define FUNCTIONS(each)                                                                            \
     each(vkDestroyInstance) each(vkEnumeratePhysicalDevices) each(vkGetPhysicalDeviceProperties2)  \
-        each(vkGetPhysicalDeviceMemoryProperties)                                                  \
-            each(vkGetPhysicalDeviceExternalBufferProperties) each(vkCreateDevice)                 \
-                each(vkDestroyDevice) each(vkCreateBuffer) each(vkDestroyBuffer)                   \
-                    each(vkGetBufferMemoryRequirements) each(vkAllocateMemory) each(vkFreeMemory)  \
-                        each(vkGetMemoryFdKHR)
+    each(vkGetPhysicalDeviceMemoryProperties) each(vkGetPhysicalDeviceExternalBufferProperties)    \
+    each(vkGetPhysicalDeviceImageFormatProperties2) each(vkCreateDevice) each(vkDestroyDevice)     \
+    each(vkCreateBuffer) each(vkDestroyBuffer) each(vkGetBufferMemoryRequirements)                 \
+    each(vkCreateImage) each(vkDestroyImage) each(vkGetImageMemoryRequirements)                    \
+    each(vkAllocateMemory) each(vkFreeMemory) each(vkGetMemoryFdKHR)
+// clang-format on
 
 struct Vulkan {
     VkInstance instance;
     VkPhysicalDevice gpu;
     VkDevice device;
-    bool needs_dedicated;
 #define DECLARE(name) PFN_##name name;
     FUNCTIONS(DECLARE)
 };
@@ -48,7 +53,8 @@ static bool check(VkResult result, const char *call, Error *error) {
     return false;
 }
 
-#define VULKAN(error, vulkan, function, ...) check((vulkan)->function(__VA_ARGS__), #function, error)
+#define VULKAN(error, vulkan, function, ...)                                                       \
+    check((vulkan)->function(__VA_ARGS__), #function, error)
 
 static bool open_instance(Vulkan *vulkan, Error *error) {
     // It stays loaded: drivers leave threads and exit handlers behind.
@@ -83,7 +89,8 @@ static bool find_gpu(Vulkan *vulkan, const GpuIdentity *identity, Error *error) 
     if (!VULKAN(error, vulkan, vkEnumeratePhysicalDevices, vulkan->instance, &count, gpus))
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        VkPhysicalDeviceIDProperties id = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+        VkPhysicalDeviceIDProperties id = {.sType =
+                                               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
         VkPhysicalDeviceProperties2 properties = {
             .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &id};
         vulkan->vkGetPhysicalDeviceProperties2(gpus[i], &properties);
@@ -98,17 +105,6 @@ static bool find_gpu(Vulkan *vulkan, const GpuIdentity *identity, Error *error) 
 }
 
 static bool open_device(Vulkan *vulkan, Error *error) {
-    const VkPhysicalDeviceExternalBufferInfo question = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
-        .usage = USAGE,
-        .handleType = OPAQUE_FD};
-    VkExternalBufferProperties answer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
-    vulkan->vkGetPhysicalDeviceExternalBufferProperties(vulkan->gpu, &question, &answer);
-    VkExternalMemoryFeatureFlags features = answer.externalMemoryProperties.externalMemoryFeatures;
-    if (!(features & VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT))
-        return error_set(error, "Vulkan cannot export memory");
-    vulkan->needs_dedicated = features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT;
-
     // A device must have a queue, although nothing is ever submitted.
     const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueCount = 1,
@@ -171,39 +167,108 @@ static bool open_descriptors(Vulkan *vulkan, VkDeviceMemory memory, ExportedMemo
     return false;
 }
 
-static bool export_for(Vulkan *vulkan, VkBuffer buffer, ExportedMemory *exported, Error *error) {
-    VkMemoryRequirements needs;
-    vulkan->vkGetBufferMemoryRequirements(vulkan->device, buffer, &needs);
-    const VkMemoryDedicatedAllocateInfo dedicated = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = buffer};
+// `owner` names the buffer or image that `needs` describes.
+static bool export_memory(Vulkan *vulkan, const VkMemoryRequirements *needs,
+                          VkExternalMemoryFeatureFlags features,
+                          const VkMemoryDedicatedAllocateInfo *owner, ExportedMemory *exported,
+                          Error *error) {
+    *exported =
+        (ExportedMemory){.size = needs->size,
+                         .is_dedicated = features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT};
     const VkExportMemoryAllocateInfo exportable = {
         .sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
-        .pNext = vulkan->needs_dedicated ? &dedicated : NULL,
+        .pNext = exported->is_dedicated ? owner : NULL,
         .handleTypes = OPAQUE_FD};
     VkMemoryAllocateInfo request = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                     .pNext = &exportable,
-                                    .allocationSize = needs.size};
+                                    .allocationSize = needs->size};
     VkDeviceMemory memory;
-    if (!find_memory_type(vulkan, needs.memoryTypeBits, &request.memoryTypeIndex, error) ||
+    if (!find_memory_type(vulkan, needs->memoryTypeBits, &request.memoryTypeIndex, error) ||
         !VULKAN(error, vulkan, vkAllocateMemory, vulkan->device, &request, NULL, &memory))
         return false;
-    *exported = (ExportedMemory){.size = needs.size, .is_dedicated = vulkan->needs_dedicated};
     bool is_exported = open_descriptors(vulkan, memory, exported, error);
     vulkan->vkFreeMemory(vulkan->device, memory, NULL); // Each descriptor holds a reference.
     return is_exported;
 }
 
-bool vulkan_export(Vulkan *vulkan, size_t size, ExportedMemory *exported, Error *error) {
+static bool can_export(VkExternalMemoryFeatureFlags features, Error *error) {
+    return features & VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT ||
+           error_set(error, "Vulkan cannot export memory");
+}
+
+bool vulkan_export_buffer(Vulkan *vulkan, size_t size, ExportedMemory *exported, Error *error) {
+    const VkPhysicalDeviceExternalBufferInfo question = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = BUFFER_USAGE,
+        .handleType = OPAQUE_FD};
+    VkExternalBufferProperties answer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    vulkan->vkGetPhysicalDeviceExternalBufferProperties(vulkan->gpu, &question, &answer);
+    VkExternalMemoryFeatureFlags features = answer.externalMemoryProperties.externalMemoryFeatures;
+
     const VkExternalMemoryBufferCreateInfo external = {
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = OPAQUE_FD};
     const VkBufferCreateInfo request = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                         .pNext = &external,
                                         .size = size,
-                                        .usage = USAGE};
-    VkBuffer buffer; // Only to learn what memory it would need.
-    if (!VULKAN(error, vulkan, vkCreateBuffer, vulkan->device, &request, NULL, &buffer))
+                                        .usage = BUFFER_USAGE};
+    VkMemoryDedicatedAllocateInfo owner = {.sType =
+                                               VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO};
+    if (!can_export(features, error) ||
+        !VULKAN(error, vulkan, vkCreateBuffer, vulkan->device, &request, NULL, &owner.buffer))
         return false;
-    bool is_exported = export_for(vulkan, buffer, exported, error);
-    vulkan->vkDestroyBuffer(vulkan->device, buffer, NULL);
+    VkMemoryRequirements needs;
+    vulkan->vkGetBufferMemoryRequirements(vulkan->device, owner.buffer, &needs);
+    bool is_exported = export_memory(vulkan, &needs, features, &owner, exported, error);
+    vulkan->vkDestroyBuffer(vulkan->device, owner.buffer, NULL);
+    return is_exported;
+}
+
+// 0 if there can be no such image.
+static VkExternalMemoryFeatureFlags image_features(Vulkan *vulkan, const VkImageCreateInfo *image) {
+    const VkPhysicalDeviceExternalImageFormatInfo handle = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
+        .handleType = OPAQUE_FD};
+    const VkPhysicalDeviceImageFormatInfo2 question = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
+        .pNext = &handle,
+        .format = image->format,
+        .type = image->imageType,
+        .tiling = image->tiling,
+        .usage = image->usage};
+    VkExternalImageFormatProperties external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES};
+    VkImageFormatProperties2 answer = {.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2,
+                                       .pNext = &external};
+    const VkExtent3D *limit = &answer.imageFormatProperties.maxExtent;
+    bool is_possible = vulkan->vkGetPhysicalDeviceImageFormatProperties2(vulkan->gpu, &question,
+                                                                         &answer) == VK_SUCCESS &&
+                       image->extent.width <= limit->width && image->extent.height <= limit->height;
+    return is_possible ? external.externalMemoryProperties.externalMemoryFeatures : 0;
+}
+
+bool vulkan_export_image(Vulkan *vulkan, size_t width, size_t height, ExportedMemory *exported,
+                         Error *error) {
+    const VkExternalMemoryImageCreateInfo external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, .handleTypes = OPAQUE_FD};
+    const VkImageCreateInfo request = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                       .pNext = &external,
+                                       .imageType = VK_IMAGE_TYPE_2D,
+                                       .format = VK_FORMAT_R8G8B8A8_UNORM,
+                                       .extent = {(uint32_t)width, (uint32_t)height, 1},
+                                       .mipLevels = 1,
+                                       .arrayLayers = 1,
+                                       .samples = VK_SAMPLE_COUNT_1_BIT,
+                                       .tiling = VK_IMAGE_TILING_OPTIMAL,
+                                       .usage = IMAGE_USAGE};
+    VkExternalMemoryFeatureFlags features = image_features(vulkan, &request);
+    VkMemoryDedicatedAllocateInfo owner = {.sType =
+                                               VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO};
+    if (!can_export(features, error) ||
+        !VULKAN(error, vulkan, vkCreateImage, vulkan->device, &request, NULL, &owner.image))
+        return false;
+    VkMemoryRequirements needs;
+    vulkan->vkGetImageMemoryRequirements(vulkan->device, owner.image, &needs);
+    bool is_exported = export_memory(vulkan, &needs, features, &owner, exported, error);
+    vulkan->vkDestroyImage(vulkan->device, owner.image, NULL);
     return is_exported;
 }

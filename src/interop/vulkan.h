@@ -18,4 +18,8 @@ typedef struct ExportedMemory {
 Vulkan *vulkan_open(const GpuIdentity *identity, Error *error);
 void vulkan_close(Vulkan *vulkan);
 
-bool vulkan_export(Vulkan *vulkan, size_t size, ExportedMemory *exported, Error *error);
+bool vulkan_export_buffer(Vulkan *vulkan, size_t size, ExportedMemory *exported, Error *error);
+
+// For an RGBA8 image in the GPU's own tiling.
+bool vulkan_export_image(Vulkan *vulkan, size_t width, size_t height, ExportedMemory *exported,
+                         Error *error);

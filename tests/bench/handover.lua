@@ -65,7 +65,8 @@ local function sample(sandbox, place, path, count)
 end
 
 local function compare_paths(title, script, report)
-   local sandbox, is_gpu = Sandbox.new { ["main.lua"] = STOPWATCH .. script }, kiln.device().type == "gpu"
+   local sandbox, is_gpu =
+      Sandbox.new { ["main.lua"] = STOPWATCH .. script }, kiln.device().type == "gpu"
    for _, place in ipairs { "GLX", "headless" } do
       for _, path in ipairs(is_gpu and { "share", "external", "copy" } or { "copy" }) do
          local samples = sample(sandbox, place, path, is_gpu and 100 or 10)

@@ -11,6 +11,10 @@ local HAS_GPU = expect.driver == "nvidia"
 local sandbox = Sandbox.new {
    ["small.lua"] = handover.script(false),
    ["large.lua"] = handover.script(true),
+   ["kind.lua"] = handover.script(false) .. [[;
+      local context = require("kiln").buffer("int", 1).context
+      print(getmetatable(require("kiln.live.interop").opened():canvas(context, 2, 2).memory))
+   ]],
    ["maps.lua"] = [[
       local kiln = require "kiln"
       kiln.show(kiln.buffer("float", 2, 2))
@@ -47,7 +51,11 @@ end
 function suite.test_no_egl_driver()
    local result = run { "why.lua", __EGL_VENDOR_LIBRARY_FILENAMES = sandbox:path "none.json" }
    luaunit.assertEquals(result.status, 1)
-   expect.contains(result.stderr, "why.lua:1: kiln.points: cannot draw without a display", "libegl1")
+   expect.contains(
+      result.stderr,
+      "why.lua:1: kiln.points: cannot draw without a display",
+      "libegl1"
+   )
 end
 
 function suite.test_external()
@@ -57,6 +65,16 @@ function suite.test_external()
    )
 end
 
+function suite.test_external_pictures_are_images_only_if_those_arrive_whole()
+   needs_lavapipe()
+   for mode, kind in pairs { works = "image", buffers = "buffer", tiling = "buffer" } do
+      assert_prints(
+         { "kind.lua", SHIM_EXTERNAL = mode },
+         "external: 0 leaked, nothing through the host\n" .. kind
+      )
+   end
+end
+
 function suite.test_share()
    assert_prints(
       { "small.lua", "--interop", "share", SHIM_SHARING = "works" },
@@ -64,12 +82,15 @@ function suite.test_share()
    )
 end
 
-for name, discrete in pairs { unified = false, discrete = "1" } do
-   suite["test_copy_from_" .. name .. "_memory"] = function()
-      assert_prints(
-         { "large.lua", "--interop", "copy", SHIM_DISCRETE = discrete or nil },
-         "copy: 0 leaked, bytes through the host"
-      )
+for _, is_discrete in ipairs { false, true } do
+   for _, is_lent in ipairs { false, true } do
+      local name = (is_discrete and "discrete" or "unified") .. (is_lent and "_lent" or "")
+      suite["test_copy_with_" .. name .. "_memory"] = function()
+         local command =
+            { "large.lua", "--interop", "copy", SHIM_DISCRETE = is_discrete and 1 or nil }
+         command.MESA_EXTENSION_OVERRIDE = not is_lent and "-GL_ARB_buffer_storage" or nil
+         assert_prints(command, "copy: 0 leaked, bytes through the host")
+      end
    end
 end
 
@@ -78,7 +99,7 @@ for mode, reason in pairs {
    calls = "the OpenCL loader or driver lacks the calls for external memory",
    import = "clCreateBufferWithProperties failed with CL_INVALID_PROPERTY (-64)",
    acquire = "clEnqueueAcquireExternalMemObjectsKHR failed with CL_INVALID_MEM_OBJECT (-38)",
-   pixel = "a test pixel did not reach OpenGL",
+   pixel = "a test vertex did not reach OpenGL",
 } do
    suite["test_auto_copies_when_" .. mode .. "_is_wrong"] = function()
       needs_lavapipe()
@@ -97,8 +118,10 @@ end
 for _, mode in ipairs { "large", "late" } do
    suite["test_nothing_is_lost_in_a_" .. mode .. "_failure"] = function()
       needs_lavapipe()
-      local result =
-         assert_prints({ "small.lua", SHIM_EXTERNAL = mode }, "copy: 0 leaked, bytes through the host")
+      local result = assert_prints(
+         { "small.lua", SHIM_EXTERNAL = mode },
+         "copy: 0 leaked, bytes through the host"
+      )
       expect.contains(result.stderr, "warning: falling back to interop copy (no external: cl")
    end
 end

@@ -1,7 +1,9 @@
 // SHIM_EXTERNAL=MODE: lets a driver import the memory that Mesa's lavapipe exports, so that the
-// external path runs without a GPU, through a real Vulkan and a real OpenGL. An imported buffer is
+// external path runs without a GPU, through a real Vulkan and a real OpenGL. What is imported is
 // ordinary memory, whose bytes arrive only when a release has run. The modes:
 //   works      nothing fails
+//   buffers    images cannot be imported
+//   tiling     images arrive with their rows misplaced
 //   elsewhere  OpenGL runs on another device
 //   calls      the extension's functions are missing
 //   import     nothing can be imported
@@ -26,9 +28,9 @@ typedef struct Header {
 } Header;
 
 typedef struct Import {
-    cl_mem buffer;
+    cl_mem memory;
     Header *file;
-    size_t size;
+    size_t width, height; // A buffer has bytes for its width, and no height.
     bool is_acquired;
 } Import;
 
@@ -45,15 +47,8 @@ static void unmap(cl_mem buffer, void *file) {
     munmap(file, ((Header *)file)->file_size);
 }
 
-cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
-                                    cl_mem_flags flags, size_t size, void *host, cl_int *status) {
-    if (!getenv("SHIM_EXTERNAL")) {
-        cl_mem buffer =
-            REAL(clCreateBufferWithProperties)(context, properties, flags, size, host, status);
-        if (buffer)
-            shim_count_memory();
-        return buffer;
-    }
+// NULL if the import is to fail. The memory is made only afterwards.
+static Import *begin_import(const cl_mem_properties *properties, size_t size, cl_int *status) {
     int descriptor = (int)properties[1];
     Header header;
     *status = CL_INVALID_PROPERTY;
@@ -66,16 +61,57 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     if (file == MAP_FAILED)
         return NULL;
     close(descriptor);
-    cl_mem buffer = clCreateBuffer(context, flags, size, NULL, status);
-    clSetMemObjectDestructorCallback(buffer, unmap, file);
-    imports[import_count++ % MAX_IMPORTS] = (Import){buffer, file, size, false};
-    return buffer;
+    Import *import = &imports[import_count++ % MAX_IMPORTS];
+    *import = (Import){.file = file};
+    return import;
 }
 
-// The newest entry, because a released buffer's address may be used again.
-static Import *find(cl_mem buffer) {
+static cl_mem end_import(Import *import, cl_mem memory, size_t width, size_t height) {
+    *import = (Import){memory, import->file, width, height, false};
+    clSetMemObjectDestructorCallback(memory, unmap, import->file);
+    return memory;
+}
+
+static cl_mem counted(cl_mem memory) {
+    if (memory)
+        shim_count_memory();
+    return memory;
+}
+
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
+                                    cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    if (!getenv("SHIM_EXTERNAL"))
+        return counted(
+            REAL(clCreateBufferWithProperties)(context, properties, flags, size, host, status));
+    Import *import = begin_import(properties, size, status);
+    return import ? end_import(import, clCreateBuffer(context, flags, size, NULL, status), size, 0)
+                  : NULL;
+}
+
+// As llvmpipe lays textures out.
+static size_t row_pitch(size_t width) {
+    return mode_is("tiling") ? width * 4 : (width * 4 + 63) / 64 * 64;
+}
+
+cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
+                                   cl_mem_flags flags, const cl_image_format *format,
+                                   const cl_image_desc *shape, void *host, cl_int *status) {
+    if (!getenv("SHIM_EXTERNAL"))
+        return counted(REAL(clCreateImageWithProperties)(context, properties, flags, format, shape,
+                                                         host, status));
+    size_t width = shape->image_width, height = shape->image_height;
+    *status = CL_INVALID_OPERATION;
+    Import *import =
+        mode_is("buffers") ? NULL : begin_import(properties, row_pitch(width) * height, status);
+    return import ? end_import(import, clCreateImage(context, flags, format, shape, NULL, status),
+                               width, height)
+                  : NULL;
+}
+
+// The newest entry, because a released object's address may be used again.
+static Import *find(cl_mem memory) {
     for (int age = 1; age <= import_count && age <= MAX_IMPORTS; age++)
-        if (imports[(import_count - age) % MAX_IMPORTS].buffer == buffer)
+        if (imports[(import_count - age) % MAX_IMPORTS].memory == memory)
             return &imports[(import_count - age) % MAX_IMPORTS];
     return NULL;
 }
@@ -96,14 +132,20 @@ static cl_int release(cl_command_queue queue, cl_uint count, const cl_mem *buffe
     if (!import || !import->is_acquired)
         return CL_INVALID_MEM_OBJECT;
     import->is_acquired = false;
-    return mode_is("pixel")
-               ? CL_SUCCESS
-               : clEnqueueReadBuffer(queue, import->buffer, CL_FALSE, 0, import->size,
-                                     (char *)import->file + import->file->offset, waits, list, event);
+    char *bytes = (char *)import->file + import->file->offset;
+    if (mode_is("pixel"))
+        return CL_SUCCESS;
+    if (import->height == 0)
+        return clEnqueueReadBuffer(queue, import->memory, CL_FALSE, 0, import->width, bytes, waits,
+                                   list, event);
+    return clEnqueueReadImage(queue, import->memory, CL_FALSE, (size_t[3]){0},
+                              (size_t[3]){import->width, import->height, 1},
+                              row_pitch(import->width), 0, bytes, waits, list, event);
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
     if (!getenv("SHIM_EXTERNAL") || !strstr(name, "ExternalMemObjectsKHR"))
         return REAL(clGetExtensionFunctionAddressForPlatform)(platform, name);
-    return mode_is("calls") ? NULL : __extension__(void *)(strstr(name, "Acquire") ? acquire : release);
+    return mode_is("calls") ? NULL
+                            : __extension__(void *)(strstr(name, "Acquire") ? acquire : release);
 }

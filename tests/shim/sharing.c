@@ -19,7 +19,8 @@ enum {
     BUFFER_SIZE = 0x8764,
     RGBA = 0x1908,
     UNSIGNED_BYTE = 0x1401,
-    MAX_SHARED = 256
+    MAX_SHARED = 256,
+    TEST_OBJECTS = 2
 };
 
 typedef struct Shared {
@@ -69,7 +70,7 @@ cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum t
         GL(void, glGetTexLevelParameteriv, unsigned, int, unsigned, int *);
     ask(TEXTURE_2D, 0, TEXTURE_WIDTH, &entry->width);
     ask(TEXTURE_2D, 0, TEXTURE_HEIGHT, &entry->height);
-    if (mode_is("texture") || (mode_is("large") && entry->width > 2)) {
+    if (mode_is("texture") || (mode_is("large") && shared_count > TEST_OBJECTS)) {
         *status = CL_INVALID_GL_OBJECT;
         return NULL;
     }
@@ -77,7 +78,7 @@ cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum t
                                  .image_width = (size_t)entry->width,
                                  .image_height = (size_t)entry->height};
     entry->memory = clCreateImage(context, flags, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
-                                 &description, NULL, status);
+                                  &description, NULL, status);
     return entry->memory;
 }
 
@@ -92,7 +93,7 @@ cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bu
     GL(void, glBindBuffer, unsigned, unsigned)(COPY_WRITE_BUFFER, buffer);
     GL(void, glGetBufferParameteriv, unsigned, unsigned, int *)
     (COPY_WRITE_BUFFER, BUFFER_SIZE, &entry->size);
-    if (mode_is("large") && entry->size > 16) {
+    if (mode_is("large") && shared_count > TEST_OBJECTS) {
         *status = CL_INVALID_GL_OBJECT;
         return NULL;
     }
@@ -102,8 +103,8 @@ cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bu
 
 static cl_int upload_buffer(cl_command_queue queue, const Shared *entry) {
     void *bytes = malloc((size_t)entry->size);
-    cl_int status = clEnqueueReadBuffer(queue, entry->memory, CL_TRUE, 0, (size_t)entry->size, bytes,
-                                        0, NULL, NULL);
+    cl_int status = clEnqueueReadBuffer(queue, entry->memory, CL_TRUE, 0, (size_t)entry->size,
+                                        bytes, 0, NULL, NULL);
     GL(void, glBindBuffer, unsigned, unsigned)(COPY_WRITE_BUFFER, entry->buffer);
     GL(void, glBufferSubData, unsigned, intptr_t, intptr_t, void *)
     (COPY_WRITE_BUFFER, 0, entry->size, bytes);

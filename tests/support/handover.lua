@@ -34,7 +34,14 @@ end
 local function assert_arrives(canvas, bytes, what)
    kiln.finish()
    canvas:publish()
-   assert(canvas:read() == bytes, ("%s differ on the %s path"):format(what, canvas.path))
+   local seen = canvas:read()
+   for i = 1, seen ~= bytes and #bytes + 1 or 0 do
+      if seen:byte(i) ~= bytes:byte(i) then
+         error(
+            ("%s differ from byte %d of %d on the %s path"):format(what, i - 1, #bytes, canvas.path)
+         )
+      end
+   end
 end
 
 -- Every byte that is painted reaches OpenGL, frame after frame, whether or not a frame is drawn.
@@ -53,7 +60,7 @@ function handover.check_bytes(interop, is_large)
       end
       canvas:release()
    end
-   for _, capacity in ipairs { 1, 1000, is_large and 1500007 or nil } do
+   for _, capacity in ipairs { 1, 1000, is_large and 2500007 or nil } do
       local canvas = interop:vertex_canvas(context, "uint", capacity)
       for frame, count in ipairs { random(capacity), capacity, 0, capacity, random(capacity) } do
          local bytes = noise(random, count)

@@ -15,6 +15,7 @@ local types = require "kiln.core.types"
 ---@field refusals string[]  Why each better path is not taken.
 ---@field context kiln.Context?  In which the path was proved.
 ---@field bridge userdata?  Keeps Vulkan open.
+---@field imports_images boolean?  Otherwise an external picture is a buffer, which OpenGL unpacks.
 local Interop = {}
 Interop.__index = Interop
 
@@ -57,9 +58,12 @@ function TRIALS.external(self, device)
    if not has_context then
       return nil, tostring(context)
    end
-   local failure
-   self.bridge, failure = native.surface.open_external(context)
-   return self.bridge and context, failure
+   local bridge, detail = native.surface.open_external(context)
+   if not bridge then
+      return nil, detail
+   end
+   self.bridge, self.imports_images = bridge, detail
+   return context
 end
 
 ---Takes the first of `paths` that passes its test, or else copies.
@@ -90,7 +94,8 @@ end
 function Interop.choose(wanted, is_late)
    local self = setmetatable({ is_forced = wanted ~= "auto", refusals = {} }, Interop)
    local automatic = is_late and { "external" } or { "share", "external" }
-   local failure = self:try(wanted == "auto" and automatic or { wanted ~= "copy" and wanted or nil })
+   local failure =
+      self:try(wanted == "auto" and automatic or { wanted ~= "copy" and wanted or nil })
    if failure and self.is_forced then
       return nil,
          ("--interop %s does not work with %s: %s; use --interop copy or auto"):format(
@@ -112,7 +117,8 @@ function Interop.open_headless(wanted, is_late)
    if not has_headless_context then
       local device = devices.default()
       local has_uuid = devices.has_extension(device, "cl_khr_device_uuid")
-      local is_open, failure = native.surface.open_headless(has_uuid and devices.handle(device) or nil)
+      local is_open, failure =
+         native.surface.open_headless(has_uuid and devices.handle(device) or nil)
       if not is_open then
          return nil,
             ("cannot draw without a display: %s; install your GPU's EGL driver, or libegl1 and libgl1-mesa-dri"):format(
