@@ -7,8 +7,8 @@
 ---@field open_headless fun(device: lightuserdata?): boolean?, string?  On that GPU if possible.
 ---@field renderer fun(): string, string  OpenGL's vendor and renderer.
 ---@field shared_context fun(platform: lightuserdata?, device: lightuserdata?): kiln.Context?, string?
----@field open_external fun(context: kiln.Context): userdata?, any  Open while the result lives. And whether pictures may be images.
----@field create fun(context: kiln.Context, layout: kiln.MemoryState, path: kiln.InteropPath): kiln.Surface?, any  And its memory.
+---@field open_external fun(context: kiln.Context): userdata?, any  And whether it takes images.
+---@field create fun(context: kiln.Context, layout: table, path: string): kiln.Surface?, any  And its memory.
 ---@field acquire fun(surface: kiln.Surface, bytes: integer): boolean?, string?
 ---@field release fun(surface: kiln.Surface): boolean?, string?
 ---@field publish fun(surface: kiln.Surface)

@@ -232,6 +232,39 @@ local function cheapest_form(source)
    return copy, unit
 end
 
+---Whether the bytes are the pixels already, but for alpha.
+---@param source kiln.Memory
+---@param look kiln.Look
+---@return boolean
+local function is_verbatim(source, look)
+   local format, type = present.format(source), source.type
+   local full = format == "rgba8" and 1
+      or (not format or format == "rgba8ui")
+         and type.scalar == "uchar"
+         and type.lanes == 4
+         and 255
+   return not look.channel and look.range ~= nil and look.range[1] == 0 and look.range[2] == full
+end
+
+---A CPU moves bytes several times faster than it converts them.
+---@param source kiln.Memory
+---@param target kiln.Buffer
+---@return fun() paint
+local function prepare_verbatim(source, target)
+   local opaque = resource(source.context, "opaque", function()
+      return programs.builtin(source.context, "opaque.cl")
+   end).opaque
+   return function()
+      local is_image = present.format(source) ~= nil
+      local alike <close> = is_image and target:as(source.type) or source:as "uint"
+      if is_image then
+         alike:copy_from(source)
+      end
+      local range = { #target, group = math.min(1024, opaque.work_group_size), pad = true }
+      opaque(range, is_image and target or alike, target, #target)
+   end
+end
+
 ---Builds what `paint` will need, so that no GL object is held during a build.
 ---@param source kiln.Memory
 ---@param look kiln.Look
@@ -240,10 +273,13 @@ end
 ---@return fun() paint
 function present.prepare(source, look, extent, target)
    local context, size = source.context, source.shape
+   local to_image = native.object.class_of(target) == "image"
+   if context.device.type ~= "gpu" and not to_image and is_verbatim(source, look) then
+      return prepare_verbatim(source, target --[[@as kiln.Buffer]])
+   end
    local unit
    source, unit = cheapest_form(source)
-   local program =
-      program_for(source, unit, look.channel ~= nil, native.object.class_of(target) == "image")
+   local program = program_for(source, unit, look.channel ~= nil, to_image)
    local colormap = resource(context, look.colormap, function()
       return buffers.new(context, "uint", colormaps.colors(look.colormap))
    end)
