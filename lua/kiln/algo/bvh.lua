@@ -1,0 +1,100 @@
+-- `algo.bvh`. kernels/algo/bvh.cl explains the steps.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local destination = require "kiln.algo.destination"
+local errors = require "kiln.core.errors"
+local sort = require "kiln.algo.sort"
+
+local bvh = {}
+
+local WHO = "algo.bvh"
+local MAX_TRIANGLES = 1 << 28
+local FAN = 8
+
+---How many triples a buffer holds: one in each vector, or in each three scalars.
+---@param what string
+---@param buffer kiln.Buffer
+---@return integer count
+---@return integer stride  In scalars.
+local function triples(what, buffer)
+   if buffer.type.lanes > 1 then
+      return #buffer, 4
+   elseif #buffer % 3 ~= 0 then
+      errors.raise("%s: %s come in threes, but there are %d", WHO, what, #buffer)
+   end
+   return #buffer // 3, 3
+end
+
+---@param vertices kiln.Buffer
+---@param indices kiln.Buffer?
+---@return integer triangles
+---@return integer[] layout  As kernels/algo/bvh.cl wants it.
+local function measure(vertices, indices)
+   arguments.element(WHO, "the vertices", vertices, { "float3", "float4", "float" })
+   local vertex_count, vertex_stride = triples("coordinates", vertices)
+   local count, index_stride = vertex_count // 3, 0
+   if indices then
+      arguments.buffer(WHO, "option 'indices'", indices, vertices.context)
+      arguments.element(WHO, "option 'indices'", indices, { "uint", "int", "uint3", "int3", "uint4", "int4" })
+      count, index_stride = triples("indices", indices)
+   elseif vertex_count % 3 ~= 0 then
+      errors.raise("%s: without option 'indices', each three vertices are a triangle, but there are %d", WHO, vertex_count)
+   end
+   if count > MAX_TRIANGLES or vertex_count > 1 << 31 then
+      errors.raise("%s: a tree takes at most 2^28 triangles and 2^31 vertices", WHO)
+   end
+   return count, { vertex_count, vertex_stride, index_stride }
+end
+
+---@param count integer
+---@return [integer, integer][] # The first box and the size of each level that has one above it.
+---@return integer top
+local function pyramid(count)
+   local levels, first = {}, 0
+   while count > 1 do
+      levels[#levels + 1] = { first, count }
+      first, count = first + count, (count + FAN - 1) // FAN
+   end
+   return levels, first
+end
+
+---@param vertices kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function bvh.bvh(vertices, options)
+   arguments.buffer(WHO, "the vertices", vertices)
+   if errors.kind_of(options) ~= "table" and options ~= nil then
+      check.refuse(WHO, "the options", "a table, as in { indices = buffer }", options)
+   end
+   options = check.options(WHO, options, { indices = "buffer", into = "buffer" })
+   local count, layout = measure(vertices, options.indices)
+   for _, input in ipairs(options.into and { vertices, options.indices } or {}) do
+      arguments.apart(WHO, "the triangles", input, "option 'into'", options.into)
+   end
+
+   local job <close> = Job.begin(WHO, vertices.context)
+   local program = job:program "bvh.cl"
+   local Bvh = program.place_branches.parameters[4].type --[[@as kiln.Type]]
+   local result = destination.structure(job, options.into, vertices, Bvh, math.max(1, 2 * count))
+   local target, levels, top = job:output(result), pyramid(count)
+   local floats <close> = job:input(vertices):as "float"
+   local boxes = job:scratch("float8", top + 1)
+   local codes, order = job:scratch("ulong", count), job:scratch("uint", count)
+   local indices <close> = (options.indices and job:input(options.indices) or order):as "uint"
+
+   local function place_leaves(is_sorted)
+      program.place_leaves(job:range(count), floats, indices, layout, count, order, is_sorted, boxes, target)
+      for _, level in ipairs(levels) do
+         program.stack_boxes(job:range((level[2] + FAN - 1) // FAN), boxes, level[1], level[2])
+      end
+   end
+   place_leaves(false) -- For the box round them all.
+   program.encode(job:range(count), boxes, count, top, codes, order)
+   sort.sort(codes, order, { bits = 48 })
+   place_leaves(true)
+   program.place_branches(job:range(math.max(1, count)), codes, boxes, count, target)
+   return result
+end
+
+return bvh

@@ -1,0 +1,201 @@
+-- `algo.fft` and `algo.ifft`. kernels/algo/fft.cl explains the passes.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local destination = require "kiln.algo.destination"
+local errors = require "kiln.core.errors"
+local types = require "kiln.core.types"
+
+local fft = {}
+
+local AXES = { "width", "height", "depth" }
+local PRECISIONS = {
+   float = { PI = "M_PI_F", TERMS = 5, log_held = 4 },
+   double = { PI = "M_PI", TERMS = 8, log_held = 3 },
+}
+local LOG_CPU_RADIX = 3
+local LOG_LEAST_RUN = 6 -- A GPU's tile reads at least 2^6 neighbouring bytes.
+
+---@class kiln.FftPass
+---@field log_radix integer
+---@field log_inner integer
+---@field log_span integer
+---@field log_done integer
+
+---@param power integer  Of two.
+---@return integer
+local function log2(power)
+   return math.floor(math.log(power, 2) + 0.5)
+end
+
+---@param who string
+---@param shape integer[]  Of the axes to transform.
+local function check_sizes(who, shape)
+   for axis, size in ipairs(shape) do
+      local name = #shape > 1 and AXES[axis] or "length"
+      if size & (size - 1) ~= 0 then
+         local below = 1 << math.floor(math.log(size, 2))
+         errors.raise("%s: the %s must be a power of two, but is %d; cut it to %d or pad it to %d", who, name, size, below, 2 * below)
+      elseif size > 1 << 31 then
+         errors.raise("%s: the %s must be at most 2^31, but is %d", who, name, size)
+      end
+   end
+end
+
+---As few passes as the radix allows, with about the same radix each.
+---@param shape integer[]
+---@param log_whole integer  The longest row that one pass can take.
+---@param log_most integer  The greatest radix otherwise.
+---@return kiln.FftPass[]
+local function plan(shape, log_whole, log_most)
+   local passes, log_inner = {}, 0
+   for _, size in ipairs(shape) do
+      local log_size, log_length = log2(size), 0
+      local limit = log_size + log_inner <= log_whole and log_whole or log_most
+      for left = (log_size + limit - 1) // limit, 1, -1 do
+         local log_radix = (log_size - log_length + left - 1) // left
+         passes[#passes + 1] = {
+            log_radix = log_radix,
+            log_inner = log_inner,
+            log_span = log_inner + log_size - log_radix,
+            log_done = log_inner + log_length,
+         }
+         log_length = log_length + log_radix
+      end
+      log_inner = log_inner + log_size
+   end
+   return passes
+end
+
+---Which passes write to scratch memory, so that the last writes the result and none but the last
+---of an axis works in place.
+---@param passes kiln.FftPass[]
+---@param starts_in_result boolean
+---@return boolean[]
+local function choose_detours(passes, starts_in_result)
+   local function moves(i)
+      return passes[i].log_span ~= passes[i].log_done
+   end
+   local detours = { [#passes] = false }
+   for i = #passes, 2, -1 do
+      detours[i - 1] = detours[i] ~= moves(i)
+   end
+   if starts_in_result and moves(1) and not detours[1] then
+      for i = 1, #passes - 1 do
+         detours[i] = not detours[i]
+      end
+   end
+   return detours
+end
+
+---@param job kiln.Job
+---@param scalar string
+---@param log_radix integer
+---@param log_group integer?  On a GPU.
+---@return kiln.Program
+local function program_for(job, scalar, log_radix, log_group)
+   local precision = PRECISIONS[scalar]
+   return job:program("fft.cl", {
+      REAL = scalar,
+      COMPLEX = scalar .. "2",
+      PI = precision.PI,
+      TERMS = precision.TERMS,
+      LOG_HELD = log_group and precision.log_held or log_radix,
+      LOG_GROUP = log_group,
+      LOG_POINTS = log_group and log_radix,
+   })
+end
+
+---@param job kiln.Job
+---@param source kiln.Buffer  Real or complex.
+---@param result kiln.Buffer
+---@param shape integer[]
+---@param is_inverse boolean
+local function run(job, source, result, shape, is_inverse)
+   local scalar, point_size = result.type.scalar --[[@as string]], result.type.size
+   local log_held, log_group = PRECISIONS[scalar].log_held, nil
+   local passes = plan(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
+   if job.is_gpu then
+      log_group = log2(job.group)
+      while log_group > 0 and (point_size << log_group + log_held) * 1.1 > job.context.device.local_mem_size do
+         log_group = log_group - 1
+      end
+      local log_tile = log_group + log_held
+      passes = plan(shape, log_tile, math.max(1, log_tile + log2(point_size) - LOG_LEAST_RUN))
+   end
+   if source.type.lanes == 1 then
+      local program = program_for(job, scalar, passes[1] and passes[1].log_radix or 1, log_group)
+      program.make_complex(job:range(#source), source, result, #source)
+      source = result
+   end
+   if #passes == 0 then
+      result:slice():copy_from(source)
+      return
+   end
+
+   local sign, length, spare = is_inverse and -1 or 1, 1, nil
+   for _, size in ipairs(is_inverse and shape or {}) do
+      length = length * size
+   end
+   for i, is_detour in ipairs(choose_detours(passes, source == result)) do
+      local pass = passes[i]
+      spare = spare or is_detour and job:scratch(result.type, #result)
+      local target, count = is_detour and spare or result, #result >> pass.log_radix
+      local range = log_group and { (#result + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
+      program_for(job, scalar, pass.log_radix, log_group).pass {
+         range or job:range(count),
+         from = source,
+         to = target,
+         count = count,
+         log_inner = pass.log_inner,
+         log_span = pass.log_span,
+         log_done = pass.log_done,
+         before = { 1, i == 1 and sign or 1 },
+         after = i == #passes and { 1 / length, sign / length } or { 1, 1 },
+      }
+      source = target
+   end
+end
+
+---@param who string
+---@param buffer kiln.Buffer
+---@param options table?
+---@param is_inverse boolean
+---@return kiln.Buffer
+local function transform(who, buffer, options, is_inverse)
+   arguments.buffer(who, "the first argument", buffer)
+   options = check.options(who, options, { rows = "boolean", into = "buffer" })
+   arguments.element(who, "the buffer", buffer, { "float2", "double2", "float", "double" })
+   local shape = options.rows and { buffer.width } or buffer.shape
+   check_sizes(who, shape)
+   local complex, is_real = types.vector(buffer.type.scalar --[[@as string]], 2), buffer.type.lanes == 1
+   if options.into then
+      destination.check(who, options.into, buffer, complex, buffer.shape)
+   end
+
+   local job <close> = Job.begin(who, buffer.context)
+   local result = options.into or is_real and job:result(complex, buffer.shape) or buffer
+   if #buffer > 0 then
+      local overlap, coincide = arguments.overlap(buffer, result)
+      local target = job:output(result)
+      local source = coincide and target or overlap and job:copy(buffer) or job:input(buffer)
+      run(job, source, target, shape, is_inverse)
+   end
+   return result
+end
+
+---@param buffer kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function fft.fft(buffer, options)
+   return transform("algo.fft", buffer, options, false)
+end
+
+---@param buffer kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function fft.ifft(buffer, options)
+   return transform("algo.ifft", buffer, options, true)
+end
+
+return fft

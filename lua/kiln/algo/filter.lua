@@ -1,0 +1,238 @@
+-- `algo.convolve` and `algo.blur`.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local destination = require "kiln.algo.destination"
+local errors = require "kiln.core.errors"
+local image_formats = require "kiln.core.image_formats"
+local native = require "kiln.native"
+local object = require "kiln.core.object"
+local transfer = require "kiln.core.transfer"
+local types = require "kiln.core.types"
+
+local filter = {}
+
+local OPTIONS = { edge = "string", into = "buffer|image" }
+local EDGES = { clamp = 0, wrap = 1, mirror = 2, zero = 3 }
+local AXES = { x = 1, y = 2, z = 3 }
+local MAX_RADIUS = 1024 -- Keeps a work-item within rusticl's ration of turns.
+local REACH = 4 -- Of a Gaussian, in deviations.
+local MAX_CACHED = 64
+
+---@alias kiln.Filterable kiln.Buffer|kiln.Image
+
+---@param memory kiln.Filterable
+---@return boolean
+local function is_image(memory)
+   return native.object.class_of(memory) == "image"
+end
+
+---@param who string
+---@param memory any
+---@return integer # How many axes it has, apart from an image's layers.
+local function check_memory(who, memory)
+   check.kind(who, "the first argument", memory, "buffer|image")
+   transfer.check_unmapped(who, memory)
+   local scalar = memory.type.scalar
+   local format = is_image(memory) and image_formats.parse(memory.format)
+   if format and (not scalar or format.lanes < #format.channels and memory.format:find "%d%d%d") then
+      errors.raise("%s: the channels of an %s image are packed; use a format such as rgba8", who, memory.format)
+   elseif not scalar or scalar:find "long" then
+      errors.raise("%s: the buffer must hold floats, doubles, integers of up to 32 bits or vectors of them, but holds %s", who, types.label(memory.type))
+   end
+   arguments.supported(who, memory.context, memory.type)
+   return #memory.shape - (format and memory.kind:find "array" and 1 or 0)
+end
+
+---One setting for all axes, or `{ x =, y =, z = }` for some.
+---@param who string
+---@param given any
+---@param axes integer
+---@param make fun(who: string, setting: any): number[]?
+---@return table<integer, number[]>
+local function weights_by_axis(who, given, axes, make)
+   local by_axis = {}
+   if type(given) ~= "table" or rawlen(given) > 0 or next(given) == nil then
+      local weights = make(who, given)
+      return { weights, axes > 1 and weights or nil, axes > 2 and weights or nil }
+   end
+   for name, setting in next, given do
+      local axis = check.choice(who, "axis", name, AXES)
+      if axis > axes then
+         errors.raise("%s: there is no %s axis in memory of %d dimension%s", who, name, axes, axes > 1 and "s" or "")
+      end
+      by_axis[axis] = make(who, setting)
+   end
+   return by_axis
+end
+
+---@param who string
+---@param given any
+---@return number[] # Reversed, as convolution has them.
+local function listed_weights(who, given)
+   check.kind(who, "the weights", given, "table")
+   local count, weights = rawlen(given), {}
+   if type(rawget(given, 1)) == "table" then
+      errors.raise("%s: the filter must be separable; give one row of weights, or { x = {...}, y = {...} }", who)
+   elseif count % 2 == 0 or count > 2 * MAX_RADIUS + 1 then
+      errors.raise("%s: the number of weights must be odd, so that one is the centre, and at most %d, but is %d", who, 2 * MAX_RADIUS + 1, count)
+   end
+   for i = 1, count do
+      local weight = rawget(given, i)
+      local is_finite = type(weight) == "number" and math.abs(weight) < 3.4e38
+      weights[count + 1 - i] = is_finite and weight or check.refuse(who, "weight " .. i, "a finite number", weight)
+   end
+   return weights
+end
+
+---@param who string
+---@param sigma any
+---@return number[]? # Nil if it would change nothing.
+local function gaussian_weights(who, sigma)
+   local is_valid = type(sigma) == "number" and sigma >= 0 and sigma <= MAX_RADIUS / REACH
+   if not is_valid then
+      check.refuse(who, "sigma", ("a number from 0 to %d"):format(MAX_RADIUS // REACH), sigma)
+   end
+   local radius, weights, total = math.floor(REACH * sigma + 0.5), {}, 0
+   for i = 1, 2 * radius + 1 do
+      weights[i] = math.exp(-((i - 1 - radius) / sigma) ^ 2 / 2)
+      total = total + weights[i]
+   end
+   for i, weight in ipairs(weights) do
+      weights[i] = weight / total
+   end
+   return radius > 0 and weights or nil
+end
+
+---Kept, because a write would wait for the device in every frame.
+---@param job kiln.Job
+---@param real string
+---@param weights number[]
+---@return kiln.Buffer
+local function upload(job, real, weights)
+   local bytes = (real == "float" and "f" or "d"):rep(#weights):pack(table.unpack(weights))
+   local state, key = object.state(job.context), real .. bytes
+   if not state.weights or state.weights.count >= MAX_CACHED then
+      state.weights = { count = 0 }
+   end
+   local cache = state.weights
+   if not cache[key] then
+      cache[key], cache.count = job:result(real, { #weights }), cache.count + 1
+      cache[key]:write(bytes)
+   end
+   return cache[key]
+end
+
+---@class kiln.FilterPass
+---@field inner integer
+---@field length integer
+---@field weights number[]
+
+---@param job kiln.Job
+---@param pass kiln.FilterPass
+---@param edge integer
+---@param from kiln.Buffer  Of scalars.
+---@param to kiln.Buffer
+local function run_pass(job, pass, edge, from, to)
+   local real, inner, length = from.type.scalar --[[@as string]], pass.inner, pass.length
+   local weights, planes = upload(job, real, pass.weights), #from // (inner * length)
+   if not job.is_gpu then
+      local range = { (inner * length + 15) // 16, planes, group = { 16, 1 }, pad = true }
+      job:program("filter.cl", { REAL = real }).filter(range, from, to, inner, length, weights, #weights, edge)
+      return
+   end
+   local group, log_width = job.group, 0
+   while group > 1 and 16 * group * from.type.size > job.context.device.local_mem_size do
+      group = group // 2
+   end
+   while 1 << log_width < math.min(inner, 32, group) do
+      log_width = log_width + 1
+   end
+   local lines = 8 * group >> log_width
+   local across, down = (inner - 1 >> log_width) + 1, (length + lines - 1) // lines
+   local kernel = job:program("filter.cl", { REAL = real, GROUP = group }).filter
+   kernel(across * down * planes * group, from, to, inner, length, weights, #weights, edge, log_width, across, down)
+end
+
+---@param job kiln.Job
+---@param passes kiln.FilterPass[]
+---@param edge integer
+---@param from kiln.Buffer  Of scalars.
+---@param to kiln.Buffer  It may share memory with `from`.
+local function run_passes(job, passes, edge, from, to)
+   if #passes == 1 and arguments.overlap(from, to) then
+      from = job:copy(from)
+   end
+   for i, pass in ipairs(passes) do
+      local target = i < #passes and job:scratch(from.type, #from) or to
+      run_pass(job, pass, edge, from, target)
+      from = target
+   end
+end
+
+---Integers and halves are filtered as floats, and rounded once.
+---@param job kiln.Job
+---@param passes kiln.FilterPass[]
+---@param edge integer
+---@param from kiln.Buffer  Of scalars.
+---@param to kiln.Buffer
+local function run_converted(job, passes, edge, from, to)
+   local stored, wide = from.type.scalar, job:scratch("float", #from)
+   local program = job:program("filter.cl", { REAL = "float", STORED = stored, IS_HALF = stored == "half" })
+   program.widen(job:range(#from), from, wide, #from)
+   run_passes(job, passes, edge, wide, wide)
+   program.narrow(job:range(#from), wide, to, #from)
+end
+
+---@param who string
+---@param memory kiln.Filterable
+---@param setting any
+---@param options table?
+---@param make fun(who: string, setting: any): number[]?
+---@return kiln.Filterable
+local function apply(who, memory, setting, options, make)
+   local weights = weights_by_axis(who, setting, check_memory(who, memory), make)
+   options = check.options(who, options, OPTIONS)
+   local edge, result = check.choice(who, "edge", options.edge or "clamp", EDGES), options.into or memory
+   destination.check(who, result, memory, memory.type, memory.shape)
+   if #memory == 0 then
+      return result
+   end
+   local scalar = memory.type.scalar --[[@as string]]
+   local passes, inner = {}, memory.type.size // types.vector(scalar, 1).size
+   for axis, length in ipairs(memory.shape) do
+      passes[#passes + 1] = weights[axis] and { inner = inner, length = length, weights = weights[axis] }
+      inner = inner * length
+   end
+   passes[1] = passes[1] or { inner = 1, length = inner, weights = { 1 } }
+
+   local job <close> = Job.begin(who, memory.context)
+   local source = is_image(memory) and job:copy(memory --[[@as kiln.Buffer]]) or job:input(memory --[[@as kiln.Buffer]])
+   local target = is_image(result) and job:scratch(memory.type, #memory) or job:output(result)
+   local from <close> = source:as(scalar)
+   local to <close> = target:as(scalar)
+   local run = (scalar == "float" or scalar == "double") and run_passes or run_converted
+   run(job, passes, edge, from, to)
+   if is_image(result) then
+      result:copy_from(target)
+   end
+   return result
+end
+
+---@param memory kiln.Filterable
+---@param weights table
+---@param options table?
+---@return kiln.Filterable
+function filter.convolve(memory, weights, options)
+   return apply("algo.convolve", memory, weights, options, listed_weights)
+end
+
+---@param memory kiln.Filterable
+---@param sigma number|table
+---@param options table?
+---@return kiln.Filterable
+function filter.blur(memory, sigma, options)
+   return apply("algo.blur", memory, sigma, options, gaussian_weights)
+end
+
+return filter

@@ -1,0 +1,79 @@
+-- `algo.grid`. kernels/kiln/grid.h describes what it builds.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local destination = require "kiln.algo.destination"
+local errors = require "kiln.core.errors"
+local sort = require "kiln.algo.sort"
+local types = require "kiln.core.types"
+
+local grid = {}
+
+local WHO = "algo.grid"
+local MAX_PARTICLES = 1 << 30
+local LEAST_BITS = 8
+
+---How far round the ring of buckets a step along y and along z goes: the reciprocals of the plastic
+---number and its square, whose multiples spread evenly. With 256 buckets or more, the nine rows
+---about a cell never meet, so no particle is found twice.
+local STEP_Y, STEP_Z = 0.7548776662, 0.5698402910
+
+---@param particles kiln.Buffer
+---@param field_name string?
+---@return integer[] # As kernels/algo/grid.cl wants it.
+local function layout_of(particles, field_name)
+   local type, offset = particles.type, 0
+   if type.fields or field_name then
+      local by_name = {}
+      for _, field in ipairs(type.fields or {}) do
+         by_name[field.name] = field
+      end
+      local field = check.choice(WHO, "field of " .. types.label(type), field_name or "position", by_name)
+      type, offset = field.type, field.offset
+   end
+   if type.scalar ~= "float" or type.lanes < 2 or type.lanes > 4 then
+      errors.raise("%s: positions must be float2, float3 or float4, but are %s", WHO, types.label(type))
+   elseif (particles.type.size | offset) % 4 ~= 0 then
+      errors.raise("%s: %s is packed, so its floats are misaligned", WHO, types.label(particles.type))
+   end
+   return { particles.type.size // 4, offset // 4, type.lanes }
+end
+
+---@param particles kiln.Buffer
+---@param radius number
+---@param options table?
+---@return kiln.Buffer
+function grid.grid(particles, radius, options)
+   arguments.buffer(WHO, "the first argument", particles)
+   local is_valid = type(radius) == "number" and radius >= 1e-18 and radius <= 1e18
+   if not is_valid then
+      check.refuse(WHO, "the radius", "a number from 1e-18 to 1e18", radius)
+   end
+   options = check.options(WHO, options, { field = "string", into = "buffer" })
+   local layout, count, bits = layout_of(particles, options.field), #particles, LEAST_BITS
+   if count > MAX_PARTICLES then
+      errors.raise("%s: a grid takes at most 2^30 particles, but got %d", WHO, count)
+   elseif options.into then
+      arguments.apart(WHO, "the particles", particles, "option 'into'", options.into)
+   end
+   while 1 << bits < count do
+      bits = bits + 1
+   end
+
+   local job <close> = Job.begin(WHO, particles.context)
+   local program, buckets = job:program "grid.cl", 1 << bits
+   local Grid = program.describe.parameters[1].type --[[@as kiln.Type]]
+   local length = 1 + (16 * count + 4 * buckets + Grid.size - 1) // Grid.size
+   local result = destination.structure(job, options.into, particles, Grid, length)
+   local target, is_flat = job:output(result), layout[3] == 2
+   local floats <close> = job:input(particles):as "float"
+   local keys, order = job:scratch("uint", count), job:scratch("uint", count)
+   local steps = { math.floor(buckets * STEP_Y), is_flat and 0 or math.floor(buckets * STEP_Z) }
+   program.describe(1, target, radius, count, buckets, steps, is_flat and 3 or 9)
+   program.classify(job:range(count), target, floats, layout, keys, order)
+   sort.sort(keys, order, { bits = bits + 1 })
+   program.arrange(job:range(buckets + 1), target, floats, layout, keys, order)
+   return result
+end
+
+return grid

@@ -1,0 +1,61 @@
+-- `algo.transpose`.
+local Job = require "kiln.algo.job"
+local arguments = require "kiln.algo.arguments"
+local check = require "kiln.core.check"
+local destination = require "kiln.algo.destination"
+local errors = require "kiln.core.errors"
+
+local transpose = {}
+
+local WHO = "algo.transpose"
+local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
+local MAX_ELEMENT_WORDS = 1024
+
+---@param job kiln.Job
+---@param word_size integer
+---@param words integer  In an element.
+---@return integer # The side of a tile.
+local function tile_side(job, word_size, words)
+   local side = job.is_gpu and math.min(32, job.group) or 16
+   local room = job.is_gpu and job.context.device.local_mem_size or math.huge
+   while side > 1 and (side * (side + 1) * word_size > room or side * side * (words + 2) > job.max_turns) do
+      side = side // 2
+   end
+   return side
+end
+
+---@param buffer kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function transpose.transpose(buffer, options)
+   arguments.buffer(WHO, "the first argument", buffer)
+   local into = check.options(WHO, options, { into = "buffer" }).into
+   local width, height, depth = table.unpack(buffer.shape)
+   local size = buffer.type.size
+   local word_size = math.min(size & -size, 16)
+   if not height then
+      errors.raise("%s: the buffer has no rows; give it some with buffer:as(type, width, height)", WHO)
+   elseif size // word_size > MAX_ELEMENT_WORDS then
+      errors.raise("%s: elements of %d bytes are too large; transpose their indices", WHO, size)
+   end
+   local shape = { height, width, depth }
+   if into then
+      destination.check(WHO, into, buffer, buffer.type, shape)
+   end
+
+   local job <close> = Job.begin(WHO, buffer.context)
+   local result = into or job:result(buffer.type, shape)
+   local side = tile_side(job, word_size, size // word_size)
+   local rows = job.is_gpu and math.max(1, math.min(job.group // side, side // 4))
+   local defines = { WORD = WORDS[word_size], WORDS = size // word_size, TILE = side, ROWS = rows }
+   local tiles = (width + side - 1) // side * ((height + side - 1) // side)
+   local range = rows and { tiles * side, rows, depth or 1, group = { side, rows, 1 } }
+      or { tiles, 1, depth or 1, group = { 16, 1, 1 }, pad = true }
+   local source = arguments.overlap(buffer, result) and job:copy(buffer) or job:input(buffer)
+   local from <close> = source:as(defines.WORD)
+   local to <close> = job:output(result):as(defines.WORD)
+   job:program("transpose.cl", defines).transpose(range, from, to, width, height)
+   return result
+end
+
+return transpose
