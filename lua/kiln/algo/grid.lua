@@ -16,7 +16,11 @@ local LEAST_BITS = 8
 ---How far round the ring of buckets a step along y and along z goes: the reciprocals of the plastic
 ---number and its square, whose multiples spread evenly. With 256 buckets or more, the nine rows
 ---about a cell never meet, so no particle is found twice.
-local STEP_Y, STEP_Z = 0.7548776662, 0.5698402910
+---@param buckets integer
+---@return integer[]
+function grid.steps(buckets)
+   return { math.floor(buckets * 0.7548776662), math.floor(buckets * 0.5698402910) }
+end
 
 ---@param particles kiln.Buffer
 ---@param field_name string?
@@ -68,7 +72,8 @@ function grid.grid(particles, radius, options)
    local target, is_flat = job:output(result), layout[3] == 2
    local floats <close> = job:input(particles):as "float"
    local keys, order = job:scratch("uint", count), job:scratch("uint", count)
-   local steps = { math.floor(buckets * STEP_Y), is_flat and 0 or math.floor(buckets * STEP_Z) }
+   local steps = grid.steps(buckets)
+   steps[2] = is_flat and 0 or steps[2]
    program.describe(1, target, radius, count, buckets, steps, is_flat and 3 or 9)
    program.classify(job:range(count), target, floats, layout, keys, order)
    sort.sort(keys, order, { bits = bits + 1 })

@@ -9,13 +9,19 @@ require "kiln" -- Completes the contexts and buffers that the algorithms work wi
 ---The functions of each module in this folder.
 ---@type table<string, string[]>
 local MODULES = {
+   bvh = { "bvh" },
+   fft = { "fft", "ifft" },
+   filter = { "blur", "convolve" },
+   grid = { "grid" },
    histogram = { "histogram" },
    map = { "map", "iota", "convert" },
    matmul = { "matmul" },
    move = { "compact" },
+   random = { "random" },
    reduce = { "sum", "dot", "min", "max", "argmin", "argmax" },
    scan = { "scan", "reduce" },
    sort = { "sort" },
+   transpose = { "transpose" },
 }
 
 ---@param name string
