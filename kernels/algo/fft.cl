@@ -174,5 +174,5 @@ pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner,
 kernel void make_complex(global const REAL *from, global COMPLEX *to, ulong count) {
     size_t i = get_global_id(0);
     if (i < count)
-        to[i] = (COMPLEX)(in[i], 0);
+        to[i] = (COMPLEX)(from[i], 0);
 }
