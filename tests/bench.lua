@@ -5,6 +5,9 @@ local benches = require "bench.compute"
 for name, bench in pairs(require "bench.window") do
    benches[name] = bench
 end
+for name, bench in pairs(require "bench.handover") do
+   benches[name] = bench
+end
 
 local DEFAULT = {
    "start",
@@ -14,6 +17,7 @@ local DEFAULT = {
    "allocation",
    "reload",
    "frame",
+   "points",
    "ui",
    "response",
    "idle",

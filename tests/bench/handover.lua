@@ -6,29 +6,32 @@ local measure = require "bench.measure"
 
 local benches, row = {}, measure.row
 
--- Times real frames from the script's first launch until OpenGL has finished with what it was
--- handed. Work that Kiln leaves to the first draw is done, and timed, here.
+-- Times real frames from the script's first launch. `handed` ends when OpenGL may draw, and
+-- includes what Kiln leaves to the first draw; `idle` ends when glFinish has returned after that.
 local STOPWATCH = [[
    local kiln, native = require "kiln", require "kiln.native"
    local Canvas, Sketch = require "kiln.live.surface_canvas", require "kiln.live.sketch"
    local interop = require("kiln.live.interop").current "the benchmark"
-   local has_window, publish, step, ready = native.hooks.has_idle(), Canvas.publish, Sketch.step
+   local has_window, publish, step, draw = native.hooks.has_idle(), Canvas.publish, Sketch.step, nil
    function Sketch.current.views.make_canvas(...) return interop:canvas(...) end
    function Canvas.publish(self)
       publish(self)
       native.surface.deliver(self.surface)
-      native.surface.finish()
-      ready = kiln.now()
    end
    function Sketch.step(self, input)
       native.surface.finish()
       if not has_window then native.system.sleep(0.015) end -- As between a window's frames.
       local start, copied = kiln.now(), native.surface.copied_bytes()
       local report = step(self, input)
+      local handed = kiln.now()
+      native.surface.finish()
+      local idle = kiln.now()
+      if draw then draw(self.views.list[1].front) end
       native.surface.finish()
       if self.index > 5 then
-         print("handover", ready - start)
-         print("draw", kiln.now() - ready)
+         print("draw", kiln.now() - idle)
+         print("handed", handed - start)
+         print("idle", idle - start)
          print("copied", native.surface.copied_bytes() - copied)
       end
       return report
@@ -43,16 +46,26 @@ local PICTURE = [=[
    kiln.frame(function(frame) fill(image, image, frame.index % 60 / 60); kiln.show(image) end)
 ]=]
 
+local POINTS = [=[
+   local swirl = kiln.compile([[kernel void swirl(global float4 *out, float t) {
+      float i = get_global_id(0), radius = sqrt(i / get_global_size(0)), turn = i * 0.618034f + t;
+      out[get_global_id(0)] = (float4)(radius * cospi(2 * turn), radius * sinpi(2 * turn), 0, 1); }]]).swirl
+   local positions = kiln.buffer("float4", COUNT)
+   local renderer = require("kiln.live.scene.render").new(has_window)
+   function draw(page) renderer:draw(page.scene, 1280, 720, 1) end
+   kiln.frame(function(frame) swirl(#positions, positions, frame.time); kiln.points(positions, { size = 1 }) end)
+]=]
+
 -- Nil if the path does not work there.
 local function sample(sandbox, place, path, count)
-   local command = { "main.lua", "--size", "1280x720", "--interop", path }
+   local command = { "main.lua", "--size", "320x180", "--interop", path }
    if place == "headless" then
       local result =
          sandbox:kiln { "run", "--frames", count + 5, "--out", "out.png", table.unpack(command) }
       assert(result.status == 0 or result.stderr:find "does not work", result.stderr)
       return result.status == 0 and measure.collect(result.stdout) or nil
    end
-   command.LD_PRELOAD, command.KILN_GL = "", place == "EGL" and "egl" or nil
+   command.LD_PRELOAD = ""
    local has_started, started = pcall(Live.start, sandbox, command)
    local live <close> = has_started and started or nil
    assert(live or started:find "does not work", started)
@@ -64,16 +77,27 @@ local function sample(sandbox, place, path, count)
       end)
 end
 
-local function compare_paths(title, script, report)
-   local sandbox, is_gpu =
-      Sandbox.new { ["main.lua"] = STOPWATCH .. script }, kiln.device().type == "gpu"
+local function milliseconds(values)
+   return measure.median(values) * 1e3
+end
+
+local function compare_paths(title, script, has_drawing)
+   local sandbox = Sandbox.new { ["main.lua"] = STOPWATCH .. script }
+   local is_gpu = kiln.device().type == "gpu"
+   print("  " .. title)
    for _, place in ipairs { "GLX", "headless" } do
       for _, path in ipairs(is_gpu and { "share", "external", "copy" } or { "copy" }) do
-         local samples = sample(sandbox, place, path, is_gpu and 100 or 10)
-         local name = ("%s, %s, %s"):format(title, place, path)
+         local samples = sample(sandbox, place, path, is_gpu and 60 or 15)
+         local name = ("  %s, %s"):format(place, path)
          if samples then
-            local copied = math.max(table.unpack(samples.copied))
-            row(name, "%s; %d bytes through the host", report(samples, path), copied)
+            row(
+               name,
+               "%.2f ms, OpenGL idle after %.2f ms; %s%d bytes through the host",
+               milliseconds(samples.handed),
+               milliseconds(samples.idle),
+               has_drawing and ("drawing %.1f ms; "):format(milliseconds(samples.draw)) or "",
+               math.max(table.unpack(samples.copied))
+            )
          else
             row(name, "the driver does not offer it")
          end
@@ -81,15 +105,27 @@ local function compare_paths(title, script, report)
    end
 end
 
-local function milliseconds(values, target)
-   return ("%.2f ms"):format(measure.median(values) * 1e3)
-      .. (target and (" (target %s)"):format(target) or "")
+function benches.frame()
+   compare_paths("4K picture (target 1.2 ms without a copy)", PICTURE)
+   local function plain(path)
+      return measure.run(Sandbox.new(), { measure.tool "plain_frame", path })
+   end
+   if kiln.device().type == "gpu" then
+      local shared = plain "share"
+      row(
+         "  C, share",
+         "%.2f ms; writing the texture itself %.2f ms",
+         milliseconds(shared.frame),
+         milliseconds(shared.direct)
+      )
+   end
+   row("  C, read and upload", "%.1f ms", milliseconds(plain("copy").frame))
 end
 
-function benches.picture()
-   compare_paths("4K picture", PICTURE, function(samples, path)
-      return milliseconds(samples.handover, path ~= "copy" and 1.2)
-   end)
+function benches.points()
+   local count = kiln.device().type == "gpu" and 4000000 or 100000
+   local title = ("%d points (target for 4 million: 1.5 ms without a copy)"):format(count)
+   compare_paths(title, (POINTS:gsub("COUNT", count)), true)
 end
 
 return benches

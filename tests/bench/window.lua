@@ -1,7 +1,6 @@
 -- Benchmarks of `kiln live`.
 local Live = require "support.live"
 local Sandbox = require "support.sandbox"
-local kiln = require "kiln"
 local measure = require "bench.measure"
 
 local benches, median, row = {}, measure.median, measure.row
@@ -99,54 +98,6 @@ function benches.reloads()
    local growth, own =
       (resident[2] - resident[1]) / (1 << 20), (plain[#plain] - plain[WARM_UP]) / (1 << 20)
    row("500 reloads: memory growth", "%.1f MiB, C %.1f MiB (target: no more)", growth, own)
-end
-
--- Times whole frames of the real loop, from the script's first launch until the texture is ready.
-local FRAME = [=[
-   local kiln, Sketch = require "kiln", require "kiln.live.sketch"
-   local fill = kiln.compile([[kernel void fill(write_only image2d_t out, float t) {
-      int2 p = (int2)(get_global_id(0), get_global_id(1));
-      write_imagef(out, p, (float4)(p.x / 3840.0f, p.y / 2160.0f, t, 1)); }]]).fill
-   local image, step = kiln.image("rgba8", 3840, 2160), Sketch.step
-   function Sketch.step(self, input)
-      local start = kiln.now()
-      local report = step(self, input)
-      if self.index > 5 then print("frame", kiln.now() - start) end
-      return report
-   end
-   kiln.frame(function(frame) fill(image, image, frame.index % 60 / 60); kiln.show(image) end)
-]=]
-
-function benches.frame()
-   local sandbox = Sandbox.new { ["main.lua"] = FRAME }
-   local function kiln_frames(path, count, ...)
-      local live <close> = Live.start(
-         sandbox,
-         { LD_PRELOAD = "", "main.lua", "--size", "320x180", "--interop", path, ... }
-      )
-      return median(live:wait("frames", function()
-         local frames = measure.collect(live:stdout()).frame or {}
-         return #frames >= count and frames
-      end)) * 1e3
-   end
-   if kiln.device().type == "gpu" then
-      local bare, full = kiln_frames("share", 300, "--hide-ui"), kiln_frames("share", 300)
-      local plain = measure.run(sandbox, { measure.tool "plain_frame", "share" })
-      row("4K frame, share", "%.2f ms (target 1.2); with --hide-ui %.2f ms", full, bare)
-      row(
-         "  C",
-         "%.2f ms; writing the texture itself %.2f ms",
-         median(plain.frame) * 1e3,
-         median(plain.direct) * 1e3
-      )
-   end
-   local copy = kiln_frames("copy", 15)
-   row(
-      "4K frame, copy",
-      "%.1f ms, C %.1f ms",
-      copy,
-      median(measure.run(sandbox, { measure.tool "plain_frame", "copy" }).frame) * 1e3
-   )
 end
 
 -- Ten controls, three kernels and a busy log, with every panel open and a table on show.

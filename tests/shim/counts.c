@@ -1,11 +1,12 @@
-// SHIM_COUNTS=FILE: how many builds and draws there have been, and how many objects are alive.
+// SHIM_COUNTS=FILE: how many builds and draws there have been, how many objects are alive, and how
+// many bytes OpenCL has brought to the host.
 // SHIM_BUILD_DELAY=SECONDS: makes every build slow.
 #include "shim.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
 
-static atomic_long builds, memory, programs, kernels, events;
+static atomic_long builds, memory, programs, kernels, events, fetched;
 
 // Wraps a function so that each success changes a count.
 #define COUNTED(result_type, name, parameters, arguments, change)                                  \
@@ -52,9 +53,14 @@ COMMAND(clEnqueueFillBuffer,
 COMMAND(clEnqueueFillImage,
         (cl_command_queue q, cl_mem m, const void *c, const size_t *o, const size_t *r, WAITS),
         (q, m, c, o, r, n, list, event))
-COMMAND(clEnqueueReadBuffer,
+COUNTED(cl_int, clEnqueueReadBuffer,
         (cl_command_queue q, cl_mem m, cl_bool b, size_t o, size_t s, void *p, WAITS),
-        (q, m, b, o, s, p, n, list, event))
+        (q, m, b, o, s, p, n, list, event),
+        (events += event && result == CL_SUCCESS, fetched += (long)s))
+COUNTED(void *, clEnqueueMapBuffer,
+        (cl_command_queue q, cl_mem m, cl_bool b, cl_map_flags f, size_t o, size_t s, WAITS,
+         cl_int *e),
+        (q, m, b, f, o, s, n, list, event, e), fetched += (long)s)
 COMMAND(clEnqueueWriteBuffer,
         (cl_command_queue q, cl_mem m, cl_bool b, size_t o, size_t s, const void *p, WAITS),
         (q, m, b, o, s, p, n, list, event))
@@ -89,8 +95,10 @@ void shim_write_counts(void) {
     FILE *file = path ? fopen(path, "w") : NULL;
     if (!file)
         return;
-    fprintf(file, "draws=%ld builds=%ld memory=%ld programs=%ld kernels=%ld events=%ld gl=%d\n",
-            ++draws, (long)builds, (long)memory, (long)programs, (long)kernels, (long)events,
-            count_gl_objects());
+    fprintf(
+        file,
+        "draws=%ld builds=%ld memory=%ld programs=%ld kernels=%ld events=%ld gl=%d fetched=%ld\n",
+        ++draws, (long)builds, (long)memory, (long)programs, (long)kernels, (long)events,
+        count_gl_objects(), (long)fetched);
     fclose(file);
 }

@@ -10,9 +10,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
                        size_t *needed) {
     const char *sharing = getenv("SHIM_SHARING"), *external = getenv("SHIM_EXTERNAL");
     if (name == CL_DEVICE_EXTENSIONS && (sharing || external)) {
-        int length = snprintf(
-            value, value ? size : 0, "cl_khr_fp64%s%s", sharing ? " cl_khr_gl_sharing" : "",
-            external ? " cl_khr_device_uuid cl_khr_external_memory_opaque_fd" : "");
+        char own[8192] = "";
+        REAL(clGetDeviceInfo)(device, name, sizeof own, own, NULL);
+        int length =
+            snprintf(value, value ? size : 0, "%s%s%s", own, sharing ? " cl_khr_gl_sharing" : "",
+                     external ? " cl_khr_device_uuid cl_khr_external_memory_opaque_fd" : "");
         if (needed)
             *needed = (size_t)length + 1;
         return CL_SUCCESS;

@@ -136,8 +136,8 @@ static cl_int release(cl_command_queue queue, cl_uint count, const cl_mem *buffe
     if (mode_is("pixel"))
         return CL_SUCCESS;
     if (import->height == 0)
-        return clEnqueueReadBuffer(queue, import->memory, CL_FALSE, 0, import->width, bytes, waits,
-                                   list, event);
+        return REAL(clEnqueueReadBuffer)(queue, import->memory, CL_FALSE, 0, import->width, bytes,
+                                         waits, list, event);
     return clEnqueueReadImage(queue, import->memory, CL_FALSE, (size_t[3]){0},
                               (size_t[3]){import->width, import->height, 1},
                               row_pitch(import->width), 0, bytes, waits, list, event);

@@ -103,8 +103,8 @@ cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bu
 
 static cl_int upload_buffer(cl_command_queue queue, const Shared *entry) {
     void *bytes = malloc((size_t)entry->size);
-    cl_int status = clEnqueueReadBuffer(queue, entry->memory, CL_TRUE, 0, (size_t)entry->size,
-                                        bytes, 0, NULL, NULL);
+    cl_int status = REAL(clEnqueueReadBuffer)(queue, entry->memory, CL_TRUE, 0, (size_t)entry->size,
+                                              bytes, 0, NULL, NULL);
     GL(void, glBindBuffer, unsigned, unsigned)(COPY_WRITE_BUFFER, entry->buffer);
     GL(void, glBufferSubData, unsigned, intptr_t, intptr_t, void *)
     (COPY_WRITE_BUFFER, 0, entry->size, bytes);

@@ -1,7 +1,8 @@
--- Choosing between share and copy, falling back, and getting the same pixels either way.
+-- Choosing between share, external and copy, falling back, and getting the same pixels on each.
 local Live = require "support.live"
 local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
+local handover = require "support.handover"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
 
@@ -66,16 +67,44 @@ local function start(interop, environment)
    return Live.start(sandbox, environment)
 end
 
-function suite.test_copy()
-   local live <close> = start "copy"
-   assert_pictures(live)
-   expect.contains(live:stderr(), "interop copy (as asked)")
+-- Without a GPU, the shim stands in for the driver.
+local function offering(path, command)
+   command.SHIM_SHARING = not CAN_SHARE and path == "share" and "works" or nil
+   command.SHIM_EXTERNAL = not CAN_SHARE and path == "external" and "works" or nil
+   return command
 end
 
-function suite.test_share()
-   local live <close> = start("share", { SHIM_SHARING = not CAN_SHARE and "works" or nil })
-   assert_pictures(live)
-   expect.contains(live:stderr(), "interop share (zero copy")
+for path, reason in pairs { share = "zero copy", external = "zero copy", copy = "as asked)" } do
+   suite["test_pictures_with_" .. path] = function()
+      local live <close> = start(path, offering(path, {}))
+      assert_pictures(live)
+      expect.contains(live:stderr(), ("interop %s (%s"):format(path, reason))
+   end
+
+   suite["test_every_byte_arrives_with_" .. path] = function()
+      local live <close> = Live.start(
+         Sandbox.new { ["main.lua"] = handover.script(CAN_SHARE) },
+         offering(path, { "main.lua", "--hide-ui", "--size", "64x64", "--interop", path })
+      )
+      live:wait("the report", function()
+         return live:stdout():find "host\n" or live:stderr():find "%.lua:"
+      end)
+      local crossing = path == "copy" and "bytes" or "nothing"
+      local report = ("%s: 0 leaked, %s through the host\n"):format(path, crossing)
+      luaunit.assertEquals(live:stdout(), report, live:stderr())
+   end
+end
+
+function suite.test_auto_takes_external_where_sharing_fails()
+   for mode, news in pairs {
+      context = "interop external (zero copy, proved with a test pixel; no share: clCreateContext",
+      late = "falling back to interop external (zero copy",
+   } do
+      local live <close> =
+         start("auto", { SHIM_SHARING = mode, SHIM_EXTERNAL = not CAN_SHARE and "works" or nil })
+      assert_pictures(live)
+      expect.contains(live:stderr(), news)
+   end
 end
 
 function suite.test_share_over_egl()
@@ -94,17 +123,19 @@ function suite.test_auto_names_its_choice()
 end
 
 for mode, reason in pairs {
-   context = "interop copy (no share: clCreateContext failed with CL_INVALID_OPERATION",
-   texture = "interop copy (no share: clCreateFromGLTexture failed with CL_INVALID_GL_OBJECT",
-   acquire = "interop copy (no share: clEnqueueAcquireGLObjects failed with CL_INVALID_GL_OBJECT",
-   pixel = "interop copy (no share: a test pixel did not reach OpenGL",
-   large = "falling back to interop copy (no share: clCreateFromGLTexture failed",
-   late = "falling back to interop copy (no share: clEnqueueAcquireGLObjects failed",
+   context = "no share: clCreateContext failed with CL_INVALID_OPERATION",
+   texture = "no share: clCreateFromGLTexture failed with CL_INVALID_GL_OBJECT",
+   acquire = "no share: clEnqueueAcquireGLObjects failed with CL_INVALID_GL_OBJECT",
+   pixel = "no share: a test pixel did not reach OpenGL",
+   large = "no share: clCreateFromGLTexture failed",
+   late = "no share: clEnqueueAcquireGLObjects failed",
 } do
    suite["test_auto_falls_back_when_" .. mode .. "_fails"] = function()
       local live <close> = start("auto", { SHIM_SHARING = mode })
       assert_pictures(live)
-      expect.contains(live:stderr(), reason)
+      expect.contains(live:stderr(), reason, CAN_SHARE and "interop external" or "interop copy")
+      local is_late = mode == "large" or mode == "late"
+      luaunit.assertEquals(live:stderr():find "warning: falling back" ~= nil, is_late)
    end
 end
 
