@@ -23,7 +23,7 @@
 typedef JOIN(SCALAR, 4) Quad;
 
 // Four numbers of a row that has `left` of them from here on; zeros stand in for the others.
-Quad load_quad(global const SCALAR *from, long left) {
+Quad load_quad(global const SCALAR *from, INDEX left) {
 #ifdef WHOLE_QUADS
     return left > 0 ? *(global const Quad *)from : (Quad)0;
 #else
@@ -32,14 +32,14 @@ Quad load_quad(global const SCALAR *from, long left) {
 #endif
 }
 
-void store_quad(Quad quad, global SCALAR *to, long left) {
+void store_quad(Quad quad, global SCALAR *to, INDEX left) {
 #ifdef WHOLE_QUADS
     if (left > 0)
         *(global Quad *)to = quad;
 #else
     SCALAR numbers[4] = {quad.x, quad.y, quad.z, quad.w};
     UNROLLED(i, 4) {
-        if (i < left)
+        if ((INDEX)i < left)
             to[i] = numbers[i];
     }
 #endif

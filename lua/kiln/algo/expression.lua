@@ -137,6 +137,21 @@ local function find_remedy(expression, message)
    return ""
 end
 
+---The code to compile. Unless it works with 64-bit numbers, 0.5 becomes 0.5f: a double would be slow
+---on GPUs, and an error beside a vector of floats.
+---@param expression kiln.Expression
+---@return string
+function expressions.spell(expression)
+   local code = expression.code
+   if not expression.is_wide then
+      code = code:gsub("%f[%w_.]([%d.]+[eE][+-]?%d+)%f[^%w_.]", "%1f")
+      code = code:gsub("%f[%w_.]%d*%.%d*%f[^%w_.]", function(number)
+         return number ~= "." and number .. "f"
+      end)
+   end
+   return expression.is_test and ("(bool)(%s)"):format(code) or code
+end
+
 ---Builds a program that holds the expression. An error in it is raised at the script's line.
 ---@param job kiln.Job
 ---@param expression kiln.Expression
@@ -145,9 +160,7 @@ end
 ---@return kiln.Program
 function expressions.build(job, expression, file, defines)
    defines.KILN_HEADER = expression.header
-   -- Else 0.5 is a double: slow on GPUs, and an error beside a vector of floats.
-   local options = not expression.is_wide and "-cl-single-precision-constant" or nil
-   local is_built, result = pcall(job.program, job, file, defines, options)
+   local is_built, result = pcall(job.program, job, file, defines)
    if is_built then
       return result
    end

@@ -136,14 +136,14 @@ function map.evaluate(job, target, expression, named, whose)
    end
    expression.names = names
 
+   local element = element_name(job, expression, "the target", target.type)
    local items = job.is_gpu and target.type.size <= 8 and GPU_ITEMS or 1
    local program = expressions.build(job, expression, "map.cl", {
-      KILN_EXPRESSION = expression.is_test and ("(bool)(%s)"):format(expression.code)
-         or expression.code,
+      KILN_EXPRESSION = expressions.spell(expression),
       KILN_PARAMETERS = table.concat(parameters, ", "),
       KILN_NAMES = table.concat(declared, ", "),
       ["KILN_VALUES(at)"] = table.concat(passed, ", "),
-      KILN_ELEMENT = element_name(job, expression, "the target", target.type),
+      KILN_ELEMENT = element,
       KILN_ITEMS = items,
    })
    if #target > 0 then

@@ -9,7 +9,7 @@ local matmul = {}
 ---The macros of matmul_gpu.cl.
 matmul.tuning = {
    large = { DOWN = 16, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 2, DEPTH = 8 },
-   small = { DOWN = 16, ACROSS = 16, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 16 },
+   small = { DOWN = 8, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 1, DEPTH = 8 },
    narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
 }
 

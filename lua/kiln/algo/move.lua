@@ -47,7 +47,8 @@ end
 ---@param options table
 ---@return kiln.Buffer
 local function find_flags(job, source, keep, options)
-   local named, test = {}, nil
+   local named = {}
+   local test
    if type(keep) == "string" then
       test = expressions.check(job.who, "the test", keep, options.header)
       for name, value in next, options.values or {} do

@@ -35,10 +35,11 @@ local function make_plan(job, type, operator, identity)
          group = group // 2
       end
    end
+   local element = expressions.use_type(job, operator, type)
    operator.names = { "a", "b" }
    local program = expressions.build(job, operator, job.is_gpu and "scan_gpu.cl" or "scan_cpu.cl", {
-      KILN_ELEMENT = expressions.use_type(job, operator, type),
-      KILN_OPERATOR = operator.code,
+      KILN_ELEMENT = element,
+      KILN_OPERATOR = expressions.spell(operator),
       KILN_GROUP = group,
       KILN_ITEMS = items,
    })
