@@ -8,6 +8,9 @@ end
 for name, bench in pairs(require "bench.handover") do
    benches[name] = bench
 end
+for name, bench in pairs(require "bench.algo") do
+   benches[name] = bench
+end
 
 local DEFAULT = {
    "start",
@@ -21,6 +24,8 @@ local DEFAULT = {
    "ui",
    "response",
    "idle",
+   "algo",
+   "matmul",
 }
 
 print(

@@ -221,7 +221,7 @@ local function make(context, source, numbered, options)
       )
    elseif outcome.failure then
       error(report, 0)
-   elseif report ~= "" then
+   elseif report ~= "" and not (" " .. options .. " "):find " %-w " then -- Oclgrind ignores -w.
       errors.warn(report)
    end
    local build = { context = context, source = source, options = options, kernels = {}, types = {} }
