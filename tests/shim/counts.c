@@ -56,7 +56,7 @@ COMMAND(clEnqueueFillImage,
 COUNTED(cl_int, clEnqueueReadBuffer,
         (cl_command_queue q, cl_mem m, cl_bool b, size_t o, size_t s, void *p, WAITS),
         (q, m, b, o, s, p, n, list, event),
-        (events += event && result == CL_SUCCESS, fetched += (long)s))
+        events += event && result == CL_SUCCESS; fetched += (long)s)
 COUNTED(void *, clEnqueueMapBuffer,
         (cl_command_queue q, cl_mem m, cl_bool b, cl_map_flags f, size_t o, size_t s, WAITS,
          cl_int *e),
