@@ -115,6 +115,15 @@ commands.LIST = {
    },
    { name = "log", title = "Show or hide the log", keys = { "f4" }, run = toggle_panel "log" },
    {
+      name = "check",
+      title = "Check the selected launch for faults",
+      keys = { "f6" },
+      run = function(session)
+         session.layout.open.inspector, session.layout.is_hidden = true, false
+         session.stand.inspector:check_launch()
+      end,
+   },
+   {
       name = "hide",
       title = "Hide or show all but the picture",
       keys = { "tab", "ctrl+h" },

@@ -22,6 +22,8 @@ local stream = require "kiln.core.stream"
 ---@field extracted kiln.Buffer?
 ---@field is_stale boolean  The user has asked for something else.
 ---@field measured { graph: kiln.Graph?, subject: string?, next_time: number }
+---@field check kiln.LaunchCheck?
+---@field checks_load boolean?  The launch to check is made by a script with no frame function.
 ---@field wants_frame boolean  What is asked for was not recorded.
 local Inspector = {}
 Inspector.__index = Inspector
@@ -57,6 +59,11 @@ end
 ---@param action fun(): string?
 ---@return string? report
 function Inspector:watch(action)
+   local check = self.check
+   local is_awaited = check
+      and check.state == "waiting"
+      and (self.checks_load or not self.stand.reloader.is_loading)
+   local _ <close> = check and is_awaited and check:watch() or nil
    local now = native.system.now()
    local recorder = self.is_open and self.capture or now >= self.next_timing and self.timer
    if not recorder then
@@ -81,6 +88,7 @@ function Inspector:change(field, value)
    if self[field] ~= value then
       self[field], self.is_stale = value, true
       self.first_row = field == "selected" and 0 or self.first_row
+      self.shows_check = self.shows_check and field ~= "selected"
    end
 end
 
@@ -105,6 +113,42 @@ function Inspector:selected_wire()
          return wire
       end
    end
+end
+
+---The node that is selected, or else the launch that wrote or first read the selected wire.
+---@return kiln.GraphNode?
+function Inspector:selected_launch()
+   local nodes, wire = self.graph and self.graph.nodes or {}, self:selected_wire()
+   for _, index in ipairs(wire and { wire.producer or 0, table.unpack(wire.consumers) } or {}) do
+      if nodes[index] and nodes[index].is_kernel then
+         return nodes[index]
+      end
+   end
+   for _, node in ipairs(nodes) do
+      if node.is_kernel and node.key == self.selected then
+         return node
+      end
+   end
+end
+
+function Inspector:dismiss_check()
+   if self.check then
+      self.check:close()
+   end
+   self.check, self.shows_check = nil, false
+end
+
+---With no selection, that is the launch that stopped the sketch, or else the frame's first.
+function Inspector:check_launch()
+   self.host:later(function()
+      local node, reloader = self:selected_launch(), self.stand.reloader
+      local culprit = (reloader:report() or ""):match "^[^\n]-:%d+: ([%w_]+)%(%) "
+      local key = node and node.key or culprit and culprit .. "#1"
+      self:dismiss_check()
+      self.check = require("kiln.app.launch_check").new(self.host, key)
+      self.checks_load = not self.stand.sketch.frame_function
+      self.shows_check, self.wants_frame, reloader.reports.frame = true, true, nil
+   end)
 end
 
 ---@param memory kiln.Memory
@@ -231,15 +275,20 @@ end
 ---@param now number
 ---@return boolean is_changed
 function Inspector:update(now)
+   local check = self.check
+   if check and check.state ~= "waiting" and self.stand.reloader.changed_at then
+      check.is_outdated = true
+   end
+   local has_news = check ~= nil and check:update()
    local is_due = self.measured.graph ~= self.graph and now >= self.measured.next_time
    if not self.is_open or not (self.is_stale or is_due) then
-      return false
+      return has_news
    end
    local _ <close> = stream.mute()
    self.is_stale = false
    local wire, selected = self:selected_wire(), self.selected
    local detail = wire and self:describe(wire)
-   self.detail, self.capture.selected = detail, selected
+   self.detail, self.capture.selected, self.launch = detail, selected, self:selected_launch()
    self.measured.graph = self.graph
    self.measured.next_time = now
       + math.max(REFRESH_INTERVAL, (native.system.now() - now) / REFRESH_SHARE)

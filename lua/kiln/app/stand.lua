@@ -23,6 +23,7 @@ Stand.__index = Stand
 ---What a stand may ask of the window.
 ---@class kiln.Host
 ---@field tell fun(self, message: string, is_problem: boolean?)
+---@field announce fun(self, report: string)  In the terminal and the log.
 ---@field later fun(self, action: fun())  Runs it between frames.
 
 ---@param options kiln.SketchOptions
@@ -50,6 +51,7 @@ function Stand:close()
       coroutine.close(self.reloader.job)
    end
    self.inspector:set_open(false)
+   self.inspector:dismiss_check()
    self.sketch.views:mark_stale()
    self.sketch.views:drop_stale()
 end

@@ -51,7 +51,7 @@ local function simulate(command_line, library)
    local check <close> = Check.start {
       library = library,
       words = command_line.words,
-      prints_to_errors = command_line.json,
+      printed = command_line.json and "taken" or nil,
       take_line = say,
    }
    watch("Checking", function(progress)

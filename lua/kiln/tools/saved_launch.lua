@@ -37,6 +37,7 @@ local SCRIPT = 'require("kiln.tools.saved_launch").load(arg[0]:match "^.*/" or "
 ---@field options string
 ---@field range { size: integer[], offset: integer[], group: integer[]? }
 ---@field arguments kiln.SavedArgument[]
+---@field bytes integer  Of all its memories.
 ---@field memories { file: string, type: table, shape: integer[], format: string?, kind: string? }[]
 
 ---Views of one buffer must overlap as they did, so that buffer is saved whole.
@@ -117,6 +118,7 @@ function saved_launch.save(record, folder)
       options = kernel.program.build.options,
       range = record.range,
       arguments = arguments,
+      bytes = bytes,
       memories = {},
    }
    for i, memory in ipairs(kept) do

@@ -11,7 +11,7 @@ local Worker = {}
 Worker.__index = Worker
 
 local MARK = "\30kiln "
-local BYTES_PER_POLL = 128 << 10
+local BYTES_PER_POLL = 64 << 10
 
 ---In the worker: reports plain data.
 ---@param message table

@@ -127,8 +127,10 @@ end
 ---@param x number
 ---@param y number
 ---@param box { w: number, h: number }
-local function draw_node(ui, node, x, y, box)
-   ui:box(x, y, box.w, box.h, node.is_kernel and theme.raised or theme.panel, theme.hover)
+---@param is_selected boolean
+local function draw_node(ui, node, x, y, box, is_selected)
+   local outline = is_selected and theme.accent or theme.hover
+   ui:box(x, y, box.w, box.h, node.is_kernel and theme.raised or theme.panel, outline)
    ui:label(
       "bold",
       node.name,
@@ -191,7 +193,7 @@ end
 ---@param left number
 ---@param top number
 ---@param visible number[]
----@return kiln.Wire? pointed_at
+---@return kiln.Wire|kiln.GraphNode? pointed_at
 local function draw_content(ui, graph, layout, selected, left, top, visible)
    local pointed_at, state = nil, ui:state "graph"
    for index, wire in ipairs(graph.wires) do
@@ -219,7 +221,9 @@ local function draw_content(ui, graph, layout, selected, left, top, visible)
    end
    for i, box in ipairs(layout.nodes) do
       if box.x < visible[2] and box.x + box.w + 14 > visible[1] then
-         draw_node(ui, graph.nodes[i], left + box.x, top + MARGIN, box)
+         local node, x, y = graph.nodes[i], left + box.x, top + MARGIN
+         draw_node(ui, node, x, y, box, selected ~= nil and node.key == selected)
+         pointed_at = node.is_kernel and ui:is_over(x, y, box.w, box.h) and node or pointed_at
       end
    end
    if graph.omitted > 0 then
@@ -238,9 +242,9 @@ end
 
 ---@param ui kiln.Ui
 ---@param graph kiln.Graph
----@param selected string?  The key of a wire.
+---@param selected string?  The key of a wire or a node.
 ---@param area number[]  x, y, w, h
----@return kiln.Wire? clicked
+---@return kiln.Wire|kiln.GraphNode? clicked
 function graph_view.draw(ui, graph, selected, area)
    local x, y, w, h = table.unpack(area)
    local layout, state = layout_of(ui, graph), ui:state "graph"
@@ -257,20 +261,20 @@ function graph_view.draw(ui, graph, selected, area)
 
    ui:push_clip(x, y, w, h)
    local left, top = x - math.floor(state.across), y - math.floor(state.down)
-   local wire =
+   local part =
       draw_content(ui, graph, layout, selected, left, top, { state.across, state.across + w })
    ui:pop_clip()
    draw_across()
    draw_down()
 
    local is_hot = ui:interact(state, x, y, w, h)
-   wire = is_hot and wire or nil
-   ui.is_changing = ui.is_changing or state.hot ~= (wire and wire.key)
-   state.hot = wire and wire.key
-   if wire then
-      ui.cursor, ui.tip = "hand", wire.description
+   part = is_hot and part or nil
+   ui.is_changing = ui.is_changing or state.hot ~= (part and part.key)
+   state.hot = part and part.key
+   if part then
+      ui.cursor, ui.tip = "hand", part.description or ui.tip
    end
-   return ui.pressed == "left" and wire or nil
+   return ui.pressed == "left" and part or nil
 end
 
 return graph_view

@@ -1,5 +1,6 @@
 -- The inspector: the frame's graph, and beside it what the selected wire holds.
 local data_views = require "kiln.ui.data_views"
+local findings_view = require "kiln.ui.findings"
 local graph_view = require "kiln.ui.graph"
 local panels = require "kiln.ui.panels"
 local theme = require "kiln.ui.theme"
@@ -24,7 +25,10 @@ local inspector = {}
 ---The UI sets `tab`, `choice`, `first_row` and `row_count` through `change`.
 ---@class kiln.InspectorModel
 ---@field graph kiln.Graph?
----@field selected string?
+---@field selected string?  The key of a wire or a node.
+---@field launch kiln.GraphNode?  The one that the selection stands for.
+---@field check kiln.CheckModel?
+---@field shows_check boolean?  In place of the wire.
 ---@field detail kiln.WireDetail?
 ---@field tab string
 ---@field choice string?
@@ -32,8 +36,12 @@ local inspector = {}
 ---@field row_count integer
 ---@field change fun(self, field: string, value: any)
 ---@field save fun(self)
+---@field check_launch fun(self)
+---@field dismiss_check fun(self)
 
 local TABS = { "Picture", "Histogram", "Table" }
+local ADVICE = "Click a wire to see its memory as it was at that point, or a kernel to check it."
+local CHECK_TIP = "Replay this launch and hunt overruns, races and uninitialised reads  (F6)"
 local ROW, HEADER, FIGURES_WIDTH = theme.row, 34, 150
 
 ---@param ui kiln.Ui
@@ -141,12 +149,18 @@ end
 function inspector.draw(ui, model, x, y, w, h)
    local state, pad, graph = ui:state "inspector", theme.padding, model.graph
    local split = w
-   if model.detail then
+   local check = model.shows_check and model.check
+   if model.detail or check then
       split = math.floor(panels.clamp((state.share or 0.45) * w, 140, w - 380))
       local dragged = panels.divider(ui, "inspector split", 1, x + split, y, h)
       state.share = dragged and (dragged - x) / w or state.share
       ui.painter.rect(x + split, y, 1, h, theme.border)
-      draw_detail(ui, model, model.detail, { x + split, y, w - split, h })
+      local area = { x + split, y, w - split, h }
+      if not check then
+         draw_detail(ui, model, model.detail, area)
+      elseif findings_view.draw(ui, check, area) then
+         model:dismiss_check()
+      end
    end
 
    local right = ui:label("bold", "Inspector", x + pad, y, split - pad, HEADER, theme.dim) + 10
@@ -156,8 +170,16 @@ function inspector.draw(ui, model, x, y, w, h)
       panels.hint(ui, hint, x + pad, y + HEADER, split - 2 * pad)
       return
    end
-   local advice = model.detail and "" or "Click a wire to see its memory as it was at that point."
-   ui:label("small", advice, right, y + 1, x + split - right - pad, HEADER, theme.faint)
+   local launch, edge = model.launch, x + split - pad
+   if launch then
+      local style = { text = ("Check %s()"):format(launch.name), tip = CHECK_TIP }
+      local width = math.min(widgets.button_width(ui, style.text), edge - right)
+      if widgets.button(ui, "check launch", edge - width, y + 4, width, ROW, style) then
+         model:check_launch()
+      end
+   elseif split == w then
+      ui:label("small", ADVICE, right, y + 1, edge - right, HEADER, theme.faint)
+   end
    local clicked =
       graph_view.draw(ui, graph, model.selected, { x, y + HEADER - 8, split, h - HEADER + 8 })
    if clicked then

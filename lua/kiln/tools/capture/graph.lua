@@ -14,6 +14,7 @@ local text = require "kiln.core.text"
 ---@field consumers integer[]
 
 ---@class kiln.GraphNode
+---@field key string  The same for the same command in the next frame.
 ---@field name string
 ---@field is_kernel boolean
 ---@field seconds number?
@@ -258,6 +259,7 @@ function Builder:add(record, uses)
    -- Counted by name, so that a command that comes and goes does not move the others' keys.
    self.occurrences[node.name] = (self.occurrences[node.name] or 0) + 1
    local place = ("%s#%d"):format(node.name, self.occurrences[node.name])
+   node.key = place
 
    for _, use in ipairs(uses) do
       local sources = use.replaces and NONE or self:produced(use)

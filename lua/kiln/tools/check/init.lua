@@ -11,7 +11,8 @@ local plain = require "kiln.tools.plain"
 ---@class kiln.CheckOptions
 ---@field library string?  Oclgrind's. Without it, guards do what they can.
 ---@field words string[]  What follows `kiln check`.
----@field prints_to_errors boolean?  What the script prints goes to `take_line` too.
+---@field printed "taken"|"dropped"?  What the script prints; by default it goes to standard output.
+---@field skips_races boolean?
 ---@field take_line fun(line: string)  Gets whatever else the worker writes to standard error.
 
 ---@class kiln.Check
@@ -48,9 +49,13 @@ function Check:start_worker(tracks_values)
    local checker = library and "oclgrind" or "guards"
    self.tracks_values, self.sources, self.held = tracks_values, {}, {}
    self.launches, self.reports, self.fatal, self.crash = 0, 0, nil, nil
+   local environment = library and oclgrind.environment(library, path, tracks_values)
+   if environment and self.options.skips_races then
+      environment.OCLGRIND_DATA_RACES = false
+   end
    self.worker = Worker.start({ "check", "--worker", checker, table.unpack(self.options.words) }, {
-      environment = library and oclgrind.environment(library, path, tracks_values),
-      output = self.options.prints_to_errors and path .. "/log" or nil,
+      environment = environment,
+      output = ({ taken = path .. "/log", dropped = "/dev/null" })[self.options.printed],
       errors = path .. "/log",
    })
 end

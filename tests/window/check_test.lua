@@ -1,0 +1,75 @@
+-- Checking one launch from the window.
+local Live = require "support.live"
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+local native = require "kiln.native"
+
+local suite = {}
+
+local KERNELS = [=[
+kernel void pick(global int *from) { from[get_global_id(0)] = get_global_id(0) == 5 ? 70 : 0; }
+kernel void gather(global const int *from, global float *to) {
+    local float tile[64];
+    int i = get_local_id(0);
+    tile[i] = i;
+    to[i] = tile[63 - i];
+    to[i] += to[64 + from[i]];
+}
+kernel void slow(global float *to) {
+    for (int i = 0; i < 1000000; i++) to[get_global_id(0)] += 1;
+}]=]
+
+local SCRIPT = [[
+local kiln = require "kiln"
+local program = kiln.program "main.cl"
+local from, to = kiln.buffer("int", 64), kiln.buffer("float", 130)
+kiln.frame(function(frame)
+   program.pick(64, from)
+   program.gather({ 64, group = 64 }, from, to)
+   from:fill(0) -- The replay must see what the launch saw.
+   program.slow(16, to)
+   print(frame.index)
+end)]]
+
+local function workers(box)
+   return #native.file.list(box:path "tmp")
+end
+
+function suite.test_selected_launch_is_replayed_while_the_sketch_goes_on()
+   luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   local box = Sandbox.new { ["main.cl"] = KERNELS, ["main.lua"] = SCRIPT }
+   assert(native.file.make_folder(box:path "tmp"))
+   local live <close> = Live.start(box, { "main.lua", "--size", "900x400", "--no-guard", TMPDIR = box:path "tmp" })
+   live:wait_for_output "\n2\n"
+   live:keys "F6" -- With no selection, the first launch.
+   live:wait("the verdict", function()
+      return live:screenshot():count("6bc28b", 520, 215, 400, 34) > 10
+   end)
+   luaunit.assertEquals(workers(box), 0)
+
+   live:click(250, 270) -- The second node.
+   live:keys "F6"
+   live:wait_for_stderr "main.cl:7:14: error: gather() read to[134], but to has 130 floats"
+   expect.contains(live:stderr(), "main.cl:6:13: error: gather() has a data race", "work-item 5; once\n")
+   live:wait_for_error(true)
+
+   live:click(1120, 233) -- Close.
+   live:wait("the whole graph", function()
+      return live:screenshot():count(Live.ERROR_COLOR, 520, 215, 400, 34) == 0
+   end)
+   live:click(620, 270) -- `slow`, which would take the simulator many minutes.
+   live:wait("the selection", function()
+      return live:screenshot():count(Live.ACCENT, 560, 250, 150, 80) > 50
+   end)
+   live:click(1100, 231)
+   live:wait("the worker", function()
+      return workers(box) == 2
+   end)
+   local frame = tonumber(live:stdout():match "(%d+)\n$")
+   live:wait_for_output("\n" .. frame + 10 .. "\n")
+   live:quit()
+   luaunit.assertEquals(workers(box), 0)
+end
+
+return suite
