@@ -267,7 +267,7 @@ function suite.test_monkey_raises_nothing_and_leaves_acceptable_values()
    random.seed(7)
    local desk, scene, calls = open()
    local changes = 0
-   for _ = 1, 60 do
+   for _ = 1, 80 do
       change_scene(desk, scene)
       for _ = 1, 25 do
          desk:send(random_events(desk, scene))

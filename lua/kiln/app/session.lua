@@ -301,6 +301,7 @@ function Session:run()
    native.hooks.set_idle(function()
       self:tend(0)
       if self.is_closing and self.recorder:close() then -- What is being waited for may never end.
+         self.stand.inspector:dismiss_check()
          native.system.exit_now(0)
       end
    end)
@@ -309,6 +310,7 @@ function Session:run()
       self:turn()
    end
    native.hooks.set_idle(nil)
+   self.stand.inspector:dismiss_check()
    self.recorder:close()
 end
 
