@@ -15,6 +15,9 @@
 ---@field bytes integer
 ---@field element_size integer
 
+---@class kiln.native.kernel
+---@field bind_log fun(kernel: kiln.Kernel, log: kiln.Buffer?): boolean  False if it has no log.
+
 ---@class kiln.native.guard
 ---@field set_mode fun(mode: "off"|"on"|"without pages", clear_backlog: function?)
 ---@field set_muted fun(is_muted: boolean)

@@ -99,6 +99,16 @@ static int share(lua_State *L) {
     return 1;
 }
 
+static int bind_log(lua_State *L) {
+    Kernel *kernel = object_check(L, 1, &KERNEL_CLASS);
+    Memory *log = lua_isnoneornil(L, 2) ? NULL : object_check(L, 2, &BUFFER_CLASS);
+    Error error;
+    if (kernel->has_log && !kernel_bind_log(kernel, log, &error))
+        bind_raise(L, &error);
+    lua_pushboolean(L, kernel->has_log);
+    return 1;
+}
+
 static int local_array(lua_State *L) {
     size_t count = bind_check_size(L, 1);
     Box *box = object_push_sized(L, &LOCAL_ARRAY_CLASS, sizeof count);
@@ -114,6 +124,7 @@ int open_kernel(lua_State *L) {
         {"argument_info", argument_info},
         {"declare", declare},
         {"share", share},
+        {"bind_log", bind_log},
         {"local_array", local_array},
         {"launch", launch},
         {NULL, NULL},

@@ -29,6 +29,7 @@ typedef struct Landing {
 
 struct GuardLog {
     GuardLog *next;
+    Context *context;
     cl_mem pinned; // NVIDIA makes the host wait for a read into any other memory.
     cl_mem fault_counter;
     Landing *landing;
@@ -62,6 +63,7 @@ bool guard_log_open(Context *context, Error *error) {
         free(log);
         return false;
     }
+    log->context = context;
     log->next = logs;
     context->guard_log = logs = log;
     return true;
@@ -231,7 +233,18 @@ static void judge(GuardLog *first, const GuardLog *end) {
         log->copy_count = log->stamp_count = log->use_count = 0;
 }
 
+static bool has_zones(const Context *context) {
+    const GuardZone *zone = guard_zones;
+    while (zone && zone->root->context != context)
+        zone = zone->next;
+    return zone;
+}
+
 bool guard_log_judge(void) {
+    // Nobody else waits for a context that its script has released, but that a program still holds.
+    for (const GuardLog *log = logs; log; log = log->next)
+        if (log->copy_count + log->use_count > 0 && !has_zones(log->context))
+            opencl_warn(queue_drain(log->context->default_queue.handle), "clFinish");
     judge(logs, NULL);
     bool has_faulted = judged_faults != guard_pages_fault_count();
     judged_faults = guard_pages_fault_count();

@@ -28,14 +28,18 @@ static bool query(Kernel *kernel, Error *error) {
                   sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
 }
 
+static bool is_last_named(cl_kernel handle, cl_uint count, const char *wanted) {
+    char name[16] = "";
+    // A longer name does not fit, which the driver reports as an error.
+    return count > 0 &&
+           clGetKernelArgInfo(handle, count - 1, CL_KERNEL_ARG_NAME, sizeof name - 1, name, NULL) ==
+               CL_SUCCESS &&
+           strcmp(name, wanted) == 0;
+}
+
 // See lua/kiln/core/compiler/padding.lua.
 static bool hide_padding(cl_kernel handle, cl_uint *count, Error *error) {
-    static const char PADDING[] = "kiln_unused";
-    char name[sizeof PADDING] = "";
-    // A longer name does not fit, which the driver reports as an error.
-    if (*count != 1 ||
-        clGetKernelArgInfo(handle, 0, CL_KERNEL_ARG_NAME, sizeof name, name, NULL) != CL_SUCCESS ||
-        memcmp(name, PADDING, sizeof name) != 0)
+    if (*count != 1 || !is_last_named(handle, *count, "kiln_unused"))
         return true;
     *count = 0;
     return OPENCL(error, clSetKernelArg, handle, 0, sizeof(cl_int), &(cl_int){0});
@@ -46,6 +50,8 @@ Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) ||
         !hide_padding(handle, &count, error))
         return NULL;
+    bool has_log = is_last_named(handle, count, "kiln_log");
+    count -= has_log;
     Kernel *kernel = allocate(sizeof *kernel + count * sizeof(Parameter), error);
     if (!kernel || !OPENCL(error, clRetainKernel, handle)) {
         free(kernel);
@@ -55,6 +61,7 @@ Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     kernel->context = context_retain(context);
     kernel->handle = handle;
     kernel->serial = next_serial();
+    kernel->has_log = has_log;
     kernel->parameter_count = count;
     for (cl_uint i = 0; i < count; i++)
         kernel->parameters[i] = (Parameter){.name = "", .kind = PARAMETER_UNSUPPORTED};
@@ -75,6 +82,8 @@ void kernel_release(Kernel *kernel) {
     for (cl_uint i = 0; i < kernel->parameter_count; i++)
         free(kernel->parameters[i].value);
     OPENCL_CLEANUP(clReleaseKernel, kernel->handle);
+    if (kernel->log)
+        memory_release(kernel->log);
     context_release(kernel->context);
     if (kernel->name)
         signals_forget_launch(kernel->name);
@@ -110,6 +119,16 @@ bool kernel_bind_staged(Kernel *kernel, cl_uint index, Error *error) {
     return set_argument(kernel, index, BOUND_PLAIN, size, parameter->value, error);
 }
 
+bool kernel_bind_log(Kernel *kernel, Memory *log, Error *error) {
+    Memory *previous = kernel->log;
+    kernel->log = log ? memory_retain(log) : NULL;
+    if (previous)
+        memory_release(previous);
+    cl_mem handle = log ? log->handle : NULL;
+    return OPENCL(error, clSetKernelArg, kernel->handle, kernel->parameter_count, sizeof(cl_mem),
+                  &handle);
+}
+
 // On NVIDIA a parameter that has held an SVM pointer never takes a buffer again.
 static bool renew(Kernel *kernel, Error *error) {
     cl_program program;
@@ -128,7 +147,7 @@ static bool renew(Kernel *kernel, Error *error) {
         kernel->parameters[i].held_svm = false;
     }
     kernel->needs_binding = true;
-    return true;
+    return !kernel->has_log || kernel_bind_log(kernel, kernel->log, error);
 }
 
 bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *error) {

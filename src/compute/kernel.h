@@ -46,6 +46,8 @@ typedef struct Kernel {
     size_t required_group[3]; // Zeros without reqd_work_group_size.
     cl_ulong own_local_bytes; // Declared inside the kernel.
     uint64_t svm_generation;
+    bool has_log; // A last parameter that is not among `parameters`: see kernel_bind_log.
+    Memory *log;
     bool is_one_dimensional; // Known never to ask for a work-item's y or z.
     bool needs_binding;      // A binding has undone the others: clear this and bind them all again.
     cl_uint parameter_count;
@@ -68,6 +70,10 @@ bool kernel_bind_staged(Kernel *kernel, cl_uint index, Error *error);
 bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory_or_null, Error *error);
 bool kernel_bind_local(Kernel *kernel, cl_uint index, size_t bytes, Error *error);
 bool kernel_bind_sampler(Kernel *kernel, cl_uint index, const Sampler *sampler, Error *error);
+
+// Where WATCH or ASSERT is on, a kernel has a hidden buffer, which stays bound and is retained.
+// See lua/kiln/core/compiler/instrument.lua.
+bool kernel_bind_log(Kernel *kernel, Memory *log_or_null, Error *error);
 
 Sampler *sampler_create(Context *context, bool normalized, cl_addressing_mode addressing,
                         cl_filter_mode filter, Error *error);

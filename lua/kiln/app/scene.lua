@@ -81,6 +81,7 @@ function scenes.build(session)
       controls = stand.controls,
       presets = stand.presets,
       inspector = stand.inspector,
+      watch = stand.watch,
       log = session.log,
       tips = commands.TIPS,
       run = function(name)

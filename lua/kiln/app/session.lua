@@ -195,6 +195,9 @@ function Session:run_errands()
          end)
       end
    end
+   carry_out(function()
+      return stand.watch:update(self.playback)
+   end)
    self:apply_controls()
    while #self.errands > 0 do
       carry_out(table.remove(self.errands, 1))

@@ -7,6 +7,7 @@ local Presets = require "kiln.app.presets"
 local Reloader = require "kiln.app.reloader"
 local Sketch = require "kiln.live.sketch"
 local SketchInput = require "kiln.app.sketch_input"
+local Watch = require "kiln.app.watch"
 local native = require "kiln.native"
 
 ---@class kiln.Stand
@@ -16,6 +17,7 @@ local native = require "kiln.native"
 ---@field presets kiln.Presets
 ---@field pictures kiln.Pictures
 ---@field inspector kiln.Inspector
+---@field watch kiln.Watch
 ---@field input kiln.SketchInput
 local Stand = {}
 Stand.__index = Stand
@@ -39,8 +41,11 @@ function Stand.new(options, host)
    self.pictures = Pictures.new(sketch.views, complain)
    self.presets = Presets.new(self, host)
    self.inspector = Inspector.new(self, host)
+   self.watch = Watch.new(self, options.item)
    self.reloader = Reloader.new(sketch, function(action)
-      return self.inspector:watch(action)
+      return self.watch:record(function()
+         return self.inspector:watch(action)
+      end)
    end)
    return self
 end
@@ -52,6 +57,7 @@ function Stand:close()
    end
    self.inspector:set_open(false)
    self.inspector:dismiss_check()
+   self.watch:close()
    self.sketch.views:mark_stale()
    self.sketch.views:drop_stale()
 end

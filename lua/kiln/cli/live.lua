@@ -76,12 +76,13 @@ return function(command_line)
    function errors.warn(report)
       session:announce(report)
    end
-   require("kiln.cli.debugging").start(command_line, session)
+   require("kiln.cli.debugging").start(command_line, true)
    session:open {
       path = command_line.file,
       arguments = command_line.arguments,
       settings = command_line.settings,
       preset = command_line.preset,
+      item = command_line.item,
    }
    session:run()
    return console.OK

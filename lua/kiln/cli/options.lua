@@ -57,6 +57,30 @@ local function parse_setting(word)
    return name and { name, value }, ("--set takes name=value, but got '%s'"):format(word)
 end
 
+---@param word string
+---@return integer[]?
+---@return string?
+local function parse_item(word)
+   local item = {}
+   for part in (word .. ","):gmatch "([^,]*)," do
+      local id = part:find "^%s*%d+%s*$" and math.tointeger(tonumber(part))
+      if not id or #item == 3 then
+         return nil, ("--item takes X, X,Y or X,Y,Z, counted from 0, but got '%s'"):format(word)
+      end
+      item[#item + 1] = id
+   end
+   return item
+end
+
+---@param command table
+local function add_debug_options(command)
+   command
+      :option("--item", "Show what this work-item gives to WATCH.")
+      :argname("X,Y")
+      :convert(parse_item)
+   command:flag("--trap-nan", "Stop at the first launch that writes a NaN or an infinity.")
+end
+
 ---@param command table
 local function add_build_options(command)
    command
@@ -165,13 +189,15 @@ local function make_parser()
    local live = parser:command("live", "Open a window, and reload on every save.")
    add_sketch_options(live)
    live:flag("--hide-ui", "Fill the window with the picture alone.")
-   live:flag("--no-guard", "Do not watch for kernels that leave their buffers.")
+   live:flag("--no-guard", "Switch off ASSERT, and the guards round buffers.")
+   add_debug_options(live)
    add_interop_option(live)
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
    add_interop_option(run)
-   run:flag("--guard", "Fail if a kernel leaves its buffers.")
+   run:flag("--guard", "Fail if a kernel leaves its buffers, or an ASSERT fails.")
+   add_debug_options(run)
    run:option("--frames", "How many frames.", "1"):argname("N"):convert(count_parser("--frames", 1))
    run:option("--skip", "Run this many frames first, and save none of them.", "0")
       :argname("N")
@@ -213,6 +239,8 @@ end
 ---@field out string?
 ---@field guard boolean?
 ---@field no_guard boolean?
+---@field item integer[]?
+---@field trap_nan boolean?
 ---@field hide_ui boolean?
 ---@field interop string
 ---@field json boolean?

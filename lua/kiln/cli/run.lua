@@ -57,7 +57,7 @@ return function(command_line)
          console.stop(console.FAILED, "%s", failure)
       end
    end
-   require("kiln.cli.debugging").start(command_line)
+   local _ <close> = require("kiln.cli.debugging").start(command_line)
    local sketch = Sketch.new {
       path = command_line.file,
       arguments = command_line.arguments,

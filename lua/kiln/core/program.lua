@@ -171,6 +171,18 @@ function programs.builtin(context, name, defines, options)
    return create(context, recipes.complete(path, recipe, given, true)).program
 end
 
+---The builds of all open programs.
+---@return fun(): kiln.Build?
+function programs.builds()
+   local program, state
+   return function()
+      repeat
+         program, state = next(states, program)
+      until not state or state.build
+      return state and state.build
+   end
+end
+
 ---Where a kernel of that name is defined, in any open program.
 ---@param name string
 ---@return string? path

@@ -17,6 +17,7 @@ local text = require "kiln.core.text"
 ---@field arguments string[]?
 ---@field settings table<string, string>?
 ---@field preset string?  The name of one to start from.
+---@field item integer[]?  The work-item for the window to watch.
 ---@field make_canvas kiln.CanvasMaker?
 
 ---What the world looks like to one frame.

@@ -136,6 +136,9 @@ local function draw_pictures(ui, scene, area)
       local pointing
       if not picture.display then
          pointing = viewport.draw(ui, picture, cell, scene.claimed)
+         if scene.pictures.mark and not scene.layout.is_hidden then
+            viewport.mark(ui, picture, cell, scene.pictures.mark)
+         end
       elseif cell[3] >= 1 and cell[4] >= 1 then
          pointing = picture.display.draw(ui, picture, cell, scene.claimed)
       end

@@ -7,12 +7,14 @@ local panels = require "kiln.ui.panels"
 local presets = require "kiln.ui.presets"
 local stage = require "kiln.ui.stage"
 local theme = require "kiln.ui.theme"
+local watch = require "kiln.ui.watch"
 
 local studio = {}
 
 ---The pictures on the stage.
 ---@class kiln.PictureModel
 ---@field list kiln.Picture[]
+---@field mark kiln.Pick?  The pixel whose work-item is watched.
 ---@field chosen fun(self): kiln.Picture?
 ---@field choose fun(self, picture: kiln.Picture)
 ---@field click fun(self, pointing: kiln.Pointing)
@@ -41,6 +43,7 @@ local studio = {}
 ---@field controls kiln.ControlModel
 ---@field presets kiln.PresetModel
 ---@field inspector kiln.InspectorModel
+---@field watch kiln.WatchModel?
 ---@field log kiln.Log
 ---@field tips table<string, string>  By command.
 ---@field run fun(command: string)
@@ -127,6 +130,9 @@ local function draw_sidebar(ui, scene, x, y, w, h)
          bottom = panels.section(ui, title, left, bottom, width, function(...)
             return draw(ui, model, ...)
          end)
+      end
+      if scene.watch and scene.watch.is_available then
+         section("Work-item", watch.draw, scene.watch)
       end
       section("Parameters", controls.draw, scene.controls)
       if #scene.controls:list() > 0 then

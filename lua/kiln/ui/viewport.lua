@@ -151,6 +151,29 @@ function viewport.draw(ui, picture, area, claimed)
       or nil
 end
 
+---Frames a pixel in black and white, one of which shows on any picture.
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param area number[]
+---@param pixel integer[]
+function viewport.mark(ui, picture, area, pixel)
+   if not pixel[2] or pixel[1] >= picture.width or pixel[2] >= picture.height then
+      return
+   end
+   local left, top, size = place(ui, picture, area)
+   ui:push_clip(table.unpack(area))
+   for ring, color in ipairs { 0x000000FF, 0xFFFFFFFF, 0x000000FF } do
+      local side = math.max(size, 7) + 2 * ring
+      local x, y =
+         left + (pixel[1] + 0.5) * size - side / 2, top + (pixel[2] + 0.5) * size - side / 2
+      for _, far in ipairs { 0, side - 1 } do
+         ui.painter.rect(x, y + far, side, 1, color)
+         ui.painter.rect(x + far, y, 1, side, color)
+      end
+   end
+   ui:pop_clip()
+end
+
 ---The grid in which `count` pictures of one shape come out largest.
 ---@param count integer
 ---@param aspect number

@@ -195,16 +195,42 @@ local function spell_out_opaque_types(build, code)
    return next(aliases) and code or nil
 end
 
+---@param source kiln.Source
+---@return string
+local function origin_of(source)
+   local main = source.main
+   return main.inline
+         and ("%s:%d"):format(native.file.real_path(main.path) or main.path, main.inline.line)
+      or main.identity
+end
+
+---@param context kiln.Context
+---@param source kiln.Source
+---@param options string
+---@param code string  What was compiled.
+---@param compilation kiln.Compilation
+---@param outcome kiln.BuildOutcome
+---@return kiln.Build
+local function complete(context, source, options, code, compilation, outcome)
+   local build = { context = context, source = source, options = options, kernels = {}, types = {} }
+   read_kernels(build, compilation, outcome.kernel_count, true)
+   local spelt = compile.is_pocl(context.device) and spell_out_opaque_types(build, code)
+   if spelt then
+      local second, result =
+         compile.cached(context, spelt, options, origin_of(source) .. " spelt out")
+      read_kernels(build, result.failure and compilation or second, outcome.kernel_count, false)
+   end
+   declare_parameters(build)
+   return build
+end
+
 ---@param context kiln.Context
 ---@param source kiln.Source
 ---@param numbered string?
 ---@param options string
 ---@return kiln.Build
 local function make(context, source, numbered, options)
-   local main = source.main
-   local origin = main.inline
-         and ("%s:%d"):format(native.file.real_path(main.path) or main.path, main.inline.line)
-      or main.identity
+   local origin = origin_of(source)
    local compilation, outcome = compile.cached(context, numbered or source.text, options, origin)
    local explained = outcome
    if numbered and (outcome.failure or #diagnostics.parse(outcome.log, numbered) > 0) then
@@ -224,17 +250,36 @@ local function make(context, source, numbered, options)
    elseif report ~= "" and not (" " .. options .. " "):find " %-w " then -- Oclgrind ignores -w.
       errors.warn(report)
    end
-   local build = { context = context, source = source, options = options, kernels = {}, types = {} }
-   read_kernels(build, compilation, outcome.kernel_count, true)
-   local spelt = compile.is_pocl(context.device)
-      and spell_out_opaque_types(build, numbered or source.text)
-   if spelt then
-      local second, result = compile.cached(context, spelt, options, origin .. " spelt out")
-      read_kernels(build, result.failure and compilation or second, outcome.kernel_count, false)
-   end
-   declare_parameters(build)
-   return build
+   return complete(context, source, options, numbered or source.text, compilation, outcome)
 end
+
+---The program with WATCH or ASSERT on. It reports nothing: its text is not the user's.
+---@param context kiln.Context
+---@param source kiln.Source
+---@param options string
+---@param wanted kiln.Instrumentation
+---@param on_diagnostics fun()?  Called if the compiler had something to say.
+---@return kiln.Build?
+---@return kiln.BuildOutcome
+function builds.instrumented(context, source, options, wanted, on_diagnostics)
+   local outcome, compilation, code
+   for _, is_variadic in ipairs { false, true } do
+      code = require("kiln.core.compiler.instrument").text(source, wanted, is_variadic)
+      compilation, outcome =
+         compile.cached(context, code, options, origin_of(source) .. " " .. wanted.macro)
+      if on_diagnostics and (outcome.failure or #diagnostics.parse(outcome.log, code) > 0) then
+         on_diagnostics()
+      end
+      if not outcome.failure then
+         return complete(context, source, options, code, compilation, outcome), outcome
+      end
+   end
+   return nil, outcome
+end
+
+---If set, this makes each build, and may do so by calling `make_plain`.
+---@type (fun(context: kiln.Context, source: kiln.Source, options: string, make_plain: fun(): kiln.Build): kiln.Build)?
+builds.substitute = nil
 
 ---Raises the diagnostics if the build fails.
 ---@param context kiln.Context
@@ -256,7 +301,12 @@ function builds.get(context, recipe)
    state.builds = state.builds or setmetatable({}, { __mode = "v" })
    local numbered = numbering.text(source)
    local key = table.concat({ source.main.path, recipe.options, numbered or source.text }, "\0")
-   local build = state.builds[key] or make(context, source, numbered, recipe.options)
+   local function make_plain()
+      return make(context, source, numbered, recipe.options)
+   end
+   local build = state.builds[key]
+      or builds.substitute and builds.substitute(context, source, recipe.options, make_plain)
+      or make_plain()
    state.builds[key] = build
    return build
 end

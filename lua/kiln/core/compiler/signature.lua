@@ -113,7 +113,8 @@ function signatures.read(kernel, functions, find_opaque)
       if parameter.kind == "image" then
          parameter.pixel_classes = find_pixel_classes(functions[name] or {}, parameter.name)
       end
-      parameters[index] = parameter.name ~= padding.NAME and parameter or nil
+      local is_hidden = parameter.name == padding.NAME or parameter.name == "kiln_log"
+      parameters[index] = not is_hidden and parameter or nil
    end
    return name, parameters
 end

@@ -1,0 +1,22 @@
+// Finds the first block of elements that holds a NaN or an infinity. Both have every exponent bit
+// set, so two bytes of each number tell, whatever its width and with or without fp64 and fp16.
+
+// Numbers side by side in an element: offset, width in bytes, count and the exponent's mask.
+typedef uint4 Run;
+
+kernel void find(global const uchar *bytes, ulong offset, ulong count, ulong stride,
+                 global const uint4 *runs, uint run_count, volatile global uint *first_block) {
+    size_t index = get_global_id(0);
+    if (index >= count)
+        return;
+    bool is_found = false;
+    for (uint r = 0; r < run_count; r++) {
+        Run run = runs[r];
+        global const uchar *top = bytes + offset + index * stride + run.x + run.y - 2;
+        for (uint i = 0; i < run.z; i++, top += run.y)
+            is_found |= ((top[0] | top[1] << 8) & run.w) == run.w;
+    }
+    uint block = (uint)(index / BLOCK);
+    if (is_found && block < *first_block)
+        atomic_min(first_block, block);
+}

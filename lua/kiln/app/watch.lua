@@ -1,0 +1,210 @@
+-- The work-item behind its panel. While one is picked, frames are recorded now and then, and their
+-- launches run again on copies between frames. No frame is ever run twice for this, because a
+-- simulation would move on; so frames are also recorded when the sketch comes to a halt.
+local native = require "kiln.native"
+local programs = require "kiln.core.program"
+local recordings = require "kiln.tools.watch.recording"
+local stream = require "kiln.core.stream"
+
+---@alias kiln.Take { launches: kiln.RecordedLaunch[], bytes: integer, note: string? }
+
+---@class kiln.Watch: kiln.WatchModel
+---@field stand kiln.Stand
+---@field by_line table<string, table<integer, kiln.WatchedSite[]>>  `launches` by file and line.
+---@field take kiln.Take?  Of the last frame or load that was recorded.
+---@field is_current boolean  No frame has run since.
+---@field is_paused boolean
+---@field is_stale boolean  `launches` is not of this take, or not what the user has asked for.
+---@field should_print boolean
+---@field next_time number
+---@field view_name string?  Of the picture of a value.
+local Watch = {}
+Watch.__index = Watch
+
+local MAX_PER_KERNEL, MAX_BYTES = 8, 1 << 30
+local INTERVAL = 0.1 -- Faster figures cannot be read.
+
+---@param stand kiln.Stand
+---@param pick kiln.Pick?
+---@return kiln.Watch
+function Watch.new(stand, pick)
+   local self = { stand = stand, pick = pick, launches = {}, by_line = {} }
+   self.is_current, self.is_paused, self.is_stale, self.next_time = false, false, false, 0
+   self.is_available, self.should_print = false, pick ~= nil
+   return setmetatable(self, Watch)
+end
+
+---@param take kiln.Take?
+local function release(take)
+   for _, launch in ipairs(take and take.launches or {}) do
+      recordings.release(launch)
+   end
+end
+
+---@param take kiln.Take
+---@return fun(record: kiln.LaunchRecord)
+local function recorder(take)
+   local counts = {}
+   return function(record)
+      if not recordings.is_watchable(record) then
+         return
+      end
+      counts[record.kernel] = (counts[record.kernel] or 0) + 1
+      if counts[record.kernel] > MAX_PER_KERNEL or take.bytes > MAX_BYTES then
+         take.note = "Later launches of the frame are left out."
+         return
+      end
+      -- No room for the copies is no fault of the sketch's.
+      local has_room, launch, obstacle = pcall(recordings.take, record)
+      take.note = not has_room and "There is no room to copy a launch." or obstacle or take.note
+      if has_room and launch then
+         take.launches[#take.launches + 1], take.bytes = launch, take.bytes + launch.bytes
+      end
+   end
+end
+
+---Runs a frame or a load of the script, recording it if that may be wanted.
+---@param action fun(): string?
+---@return string? report
+function Watch:record(action)
+   local is_wanted = self.stand.reloader.is_loading
+      or self.is_available and self.is_paused
+      or self.is_available
+         and self.pick
+         and (self.stand.sketch.is_still or native.system.now() >= self.next_time)
+   if not is_wanted then
+      self.is_current = false
+      return action()
+   end
+   local take = { launches = {}, bytes = 0 }
+   local _ <close> = stream.preview(recorder(take))
+   local report = action()
+   -- A frame that launches nothing new must not hide what the load did.
+   if #take.launches > 0 or take.note or self.stand.reloader.is_loading then
+      release(self.take)
+      self.take, self.is_stale = take, true
+   end
+   self.is_current = true
+   return report
+end
+
+function Watch:choose(pick)
+   self.pick, self.is_stale, self.should_print = pick, true, true
+   self.pictured = pick and self.pictured or nil
+end
+
+function Watch:picture(launch, site)
+   self.pictured = not self:is_pictured(launch, site)
+         and {
+            ordinal = launch.ordinal,
+            kernel = launch.kernel,
+            line = site.line,
+            expression = site.expression,
+         }
+      or nil
+   self.is_stale = true
+end
+
+function Watch:is_pictured(launch, site)
+   local wanted = self.pictured
+   return wanted ~= nil and wanted.ordinal == launch.ordinal and wanted.number == site.number
+end
+
+---An edit moves lines about, so the expression counts for more than its line.
+---@param launch kiln.RecordedLaunch
+---@param ordinal integer
+---@return integer? # The number of the site whose picture is wanted.
+function Watch:find_pictured(launch, ordinal)
+   local wanted, best = self.pictured, nil
+   if not wanted or wanted.ordinal ~= ordinal or wanted.kernel ~= launch.kernel then
+      return nil
+   end
+   for _, site in ipairs((recordings.sites(launch.build))) do
+      local is_nearer = not best
+         or math.abs(site.line - wanted.line) < math.abs(best.line - wanted.line)
+      best = site.expression == wanted.expression and is_nearer and site or best
+   end
+   wanted.number = best and best.number
+   return wanted.number
+end
+
+---@param picture kiln.Buffer?
+function Watch:show(picture)
+   local views, old_name = self.stand.sketch.views, self.view_name
+   self.view_name = picture and self.pictured and ("WATCH(%s)"):format(self.pictured.expression)
+   if old_name and old_name ~= self.view_name then
+      views:drop(function(view)
+         return view.name == old_name
+      end)
+   end
+   if picture then
+      local _ <close> = picture
+      views:show(picture, { name = self.view_name })
+      picture.context:finish()
+      views:commit()
+   end
+end
+
+function Watch:replay()
+   local replay, watch = require "kiln.tools.watch.replay", require "kiln.tools.watch"
+   local take, pick, started = self.take, self.pick, native.system.now()
+   local launches, note, picture = {}, take and take.note, nil
+   for ordinal, launch in ipairs(pick and take and take.launches or {}) do
+      if select(2, native.object.class_of(launch.build.context)) then
+         local watched, painted, obstacle =
+            replay.run(launch, pick --[[@as kiln.Pick]], self:find_pictured(launch, ordinal))
+         launches[#launches + 1], picture, note = watched, painted or picture, obstacle or note
+         if watched then
+            watched.ordinal = ordinal
+         end
+      end
+   end
+   stream.find_cause() -- What a copy does wrong, its original has done before.
+   self.launches, self.by_line, self.note = launches, watch.by_line(launches), note
+   self:show(picture)
+   if self.should_print and #launches > 0 then
+      for _, launch in ipairs(launches) do
+         print(watch.format(launch))
+      end
+      io.stdout:flush()
+      self.should_print = false
+   end
+   local now = native.system.now()
+   self.next_time = now + math.max(INTERVAL, math.min(now - started, 1))
+end
+
+---Call between frames.
+---@param playback kiln.Playback
+---@return boolean is_changed
+function Watch:update(playback)
+   local stand, was_available = self.stand, self.is_available
+   self.is_available, self.is_paused = false, playback.is_paused
+   for build in programs.builds() do
+      self.is_available = self.is_available or #recordings.sites(build) > 0
+   end
+   local clicked = stand.pictures.clicked
+   stand.pictures.clicked = nil
+   if clicked and self.is_available then
+      self:choose { clicked.x, clicked.y, width = clicked.view.width, height = clicked.view.height }
+   end
+   if self.is_available and not self.is_current and stand.reloader:can_step() then
+      if stand.sketch.is_still then -- Its frames are all the same.
+         playback.needs_redraw = playback.needs_redraw or self.pick ~= nil
+      elseif playback.is_paused then -- The pause comes one frame later.
+         playback.steps = math.max(playback.steps, 1)
+      end
+   end
+   stand.pictures.mark = self.is_available and self.pick or nil
+   if not self.is_stale or not (self.pick or self.view_name or #self.launches > 0) then
+      return was_available ~= self.is_available
+   end
+   self.is_stale = false
+   self:replay()
+   return true
+end
+
+function Watch:close()
+   release(self.take)
+end
+
+return Watch

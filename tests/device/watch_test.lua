@@ -1,0 +1,251 @@
+-- WATCH and ASSERT of <kiln/debug.h>.
+local Sandbox = require "support.sandbox"
+local assertions = require "kiln.tools.assertions"
+local errors = require "kiln.core.errors"
+local expect = require "support.expect"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+local recordings = require "kiln.tools.watch.recording"
+local replay = require "kiln.tools.watch.replay"
+local stream = require "kiln.core.stream"
+local watch = require "kiln.tools.watch"
+
+local suite = {}
+
+local sandbox = Sandbox.new {
+   ["shapes.h"] = [[
+#include <kiln/debug.h>
+float twice(float x);
+static inline int seven(void) { return WATCH(7); }
+float twice(float x) {
+    ASSERT(x < 100);
+    return WATCH(2 * x);
+}
+]],
+   ["main.cl"] = [[
+#include "shapes.h"
+#define SHAPE twice
+typedef struct { int a, b; } Pair;
+int sum(Pair pair) { return WATCH(pair.a + pair.b); }
+kernel void run(global float *x, global const float *same, int turns) {
+    int i = get_global_id(1) * get_global_size(0) + get_global_id(0), calls = 0;
+    for (int turn = 0; turn < turns; turn++) {
+        WATCH(turn);
+        x[i] += SHAPE(1);
+    }
+    if (i % 2) // WATCH(nothing)
+        WATCH(same[i] + calls++);
+    x[i] += calls + seven() - sum((Pair){3, 4});
+}
+kernel void kinds(global float *x) {
+    WATCH((char)-5); WATCH((uchar2)(200, 1)); WATCH((short3)(-1, 2, 3)); WATCH((ushort)65535);
+    WATCH((int8)(1, 2, 3, 4, 5, 6, 7, 8)); WATCH(4000000000u); WATCH(-(1L << 40));
+    WATCH(~0UL); WATCH((float16)(0.5f)); WATCH(x[0] < 1);
+    x[0] = ((float4)WATCH(x[0] +
+                          0.25f)).w + __LINE__;
+#ifdef cl_khr_fp64
+    WATCH((double2)(0.1, 1e300));
+#endif
+}
+kernel void checked(global float *x) {
+    size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+    ASSERT(x[i] >= 0);
+    x[i] = twice(x[i]);
+}
+kernel void plain(global float *x) { x[0] = 1; }
+]],
+}
+local program = kiln.program(sandbox:path "main.cl")
+
+local function watched(pick, action)
+   local launches = {}
+   local _ <close> = watch.follow(pick, function(launch)
+      launches[#launches + 1] = launch
+   end)
+   action()
+   return launches
+end
+
+local function listing(launch)
+   local lines = {}
+   for i, value in ipairs(launch.values) do
+      local site = value.site
+      lines[i] = ("%s:%d %s = %s"):format(
+         site.file:match "[^/]*$",
+         site.line,
+         site.expression,
+         value.text
+      )
+   end
+   return lines
+end
+
+local function ramp(width, height)
+   local values = {}
+   for i = 1, width * height do
+      values[i] = i - 1
+   end
+   return kiln.buffer("float", values, width, height)
+end
+
+function suite.test_values_come_in_order_from_loops_helpers_and_includes()
+   local x = ramp(4, 3)
+   local launches = watched({ 1, 2 }, function()
+      program.run(x, x, x, 2)
+      program.plain(x, x)
+   end)
+   luaunit.assertEquals({ #launches, launches[1].kernel, launches[1].item }, { 1, "run", { 1, 2 } })
+   luaunit.assertEquals(listing(launches[1]), {
+      "main.cl:8 turn = 0",
+      "shapes.h:6 2 * x = 2.0",
+      "main.cl:8 turn = 1",
+      "shapes.h:6 2 * x = 2.0",
+      "main.cl:12 same[i] + calls++ = 13.0", -- The two parameters still share their bytes.
+      "shapes.h:3 7 = 7",
+      "main.cl:4 pair.a + pair.b = 7",
+   })
+   local site = watch.by_line(launches)[sandbox:path "main.cl"][8][1]
+   luaunit.assertEquals(
+      { site.source, site.count, site.values[2].value, site.values[2].turn },
+      { "        WATCH(turn);", 2, 1, 2 }
+   )
+end
+
+function suite.test_every_scalar_and_vector_type_is_exact()
+   local x, found = kiln.buffer("float", 1), {}
+   local launch = watched({ 0 }, function()
+      program.kinds(1, x)
+   end)[1]
+   for i, value in ipairs(launch.values) do
+      found[i] = value.type .. " " .. value.text
+   end
+   local has_double = table.concat(kiln.device().extensions, " "):find "cl_khr_fp64"
+   luaunit.assertEquals(found, {
+      "char -5",
+      "uchar2 {200, 1}",
+      "short3 {-1, 2, 3}",
+      "ushort 65535",
+      "int8 {1, 2, 3, 4, 5, 6, 7, 8}",
+      "uint 4000000000",
+      "long -1099511627776",
+      "ulong 18446744073709551615",
+      "float16 {" .. ("0.5, "):rep(15) .. "0.5}",
+      "int 1",
+      "float 0.25",
+      has_double and "double2 {0.1, 1e+300}" or nil,
+   })
+   luaunit.assertEquals(launch.values[11].site.expression, "x[0] + 0.25f")
+   luaunit.assertEquals(x:get(0), 20.25)
+end
+
+function suite.test_watching_changes_no_result()
+   local function simulate()
+      local whole = ramp(4, 3)
+      local slice, queue = whole:slice(3, 8), kiln.queue()
+      for _ = 1, 3 do
+         program.run({ #slice, queue = queue }, slice, slice, 3)
+      end
+      return whole:bytes()
+   end
+   local unwatched, result = simulate(), nil
+   local launches = watched({ 1 }, function()
+      result = simulate()
+   end)
+   luaunit.assertEquals({ #launches, result }, { 3, unwatched })
+   luaunit.assertEquals(launches[3].values[7].value, 4 + 2 * 7 + 6)
+end
+
+function suite.test_a_long_loop_is_cut_short_without_hiding_what_follows()
+   local x = ramp(1, 1)
+   local launch = watched({ 0 }, function()
+      program.run(1, x, x, 1000)
+   end)[1]
+   luaunit.assertEquals(#launch.values, 2 * replay.MAX_TURNS + 2)
+   expect.contains(watch.format(launch), "turn: only the first 256 of 1000 turns", "pair.b = 7")
+end
+
+function suite.test_a_pixel_finds_its_item_in_a_launch_along_x()
+   local x = ramp(4, 3)
+   local function launch()
+      program.run(#x, x, x, 0)
+   end
+   luaunit.assertEquals(watched({ 3, 1 }, launch)[1].item, { 7 })
+   luaunit.assertEquals(watched({ 12 }, launch), {})
+   luaunit.assertEquals(watched({ 4, 1 }, launch), {})
+end
+
+function suite.test_a_value_is_a_picture_of_all_work_items()
+   local x, recorded = ramp(4, 2), nil
+   do
+      local _ <close> = stream.preview(function(record)
+         recorded = recordings.take(record)
+      end)
+      program.run(x, x, x, 1)
+   end
+   x:fill(0)
+   local site = replay.run(recorded, { 1, 0 }).values[3].site
+   local _, picture = replay.run(recorded, { 0, 0 }, site.number)
+   luaunit.assertEquals(picture.shape, { 4, 2 })
+   for i, value in ipairs(picture:read()) do -- Even work-items do not come by.
+      luaunit.assertTrue(i % 2 == 0 and value == i + 1 or i % 2 == 1 and value ~= value, i)
+   end
+end
+
+function suite.test_a_struct_cannot_be_watched_and_the_launch_still_runs()
+   local odd = kiln.compile [[
+#include <kiln/debug.h>
+kernel void k(global int *x) { struct { int a; } s = {5}; *x = WATCH(s).a; }]]
+   local x, warn, warnings = kiln.buffer("int", 1), errors.warn, {}
+   errors.warn = function(message)
+      warnings[#warnings + 1] = message
+   end
+   local launches = watched({ 0 }, function()
+      odd.k(1, x)
+      odd.k(1, x)
+   end)
+   errors.warn = warn
+   luaunit.assertEquals({ #launches, #warnings, x:get(0) }, { 0, 1, 5 })
+   expect.contains(warnings[1], "WATCH cannot be switched on", "field by field")
+end
+
+function suite.test_assertions_name_file_line_and_work_item()
+   local _ <close> = assertions.enable()
+   local checking = kiln.program(sandbox:path "main.cl", { defines = { AGAIN = true } })
+   local x = ramp(4, 3)
+   luaunit.assertEquals(#checking.checked.parameters, 1)
+   checking.checked { x, x = x }
+   luaunit.assertEquals({ stream.settle(), x:get(5) }, { nil, 10 })
+
+   x:set(2, 1, -1)
+   checking.checked(x, x)
+   local place = sandbox:path "main.cl" .. ":27: "
+   luaunit.assertEquals(
+      stream.settle(),
+      place
+         .. "ASSERT(x[i] >= 0) failed in checked() for work-item (2, 1)\n   27 |     ASSERT(x[i] >= 0);"
+   )
+   luaunit.assertNil(stream.settle())
+
+   x:fill(100)
+   checking.checked(#x, x)
+   expect.contains(stream.settle(), "shapes.h:5: ASSERT(x < 100)", "the first of 12 failures")
+end
+
+function suite.test_assertions_are_off_unless_enabled()
+   local x = kiln.buffer("float", { -1 })
+   program.checked(1, x)
+   luaunit.assertEquals({ stream.settle(), x:get(0) }, { nil, -2 })
+end
+
+function suite.test_with_assertions_on_a_compile_error_reads_as_it_does_without()
+   local code = "#include <kiln/debug.h>\nkernel void k(global int *x) { ASSERT(*x > y); }"
+   local function build()
+      return select(2, pcall(kiln.compile, code))
+   end
+   local plain = build()
+   expect.contains(plain, "undeclared identifier 'y'")
+   local _ <close> = assertions.enable()
+   luaunit.assertEquals(build(), plain)
+end
+
+return suite
