@@ -79,11 +79,13 @@ REAL load(global const uchar *data, ulong4 layout, ulong index) {
     for (ulong i = get_global_id(0) * (ulong)turns, end = min(count, i + turns); i < end; i++)
 
 // Copies a column of a packed struct to where it is aligned.
-kernel void align(global const uchar *data, ulong offset, ulong stride, uint size, ulong count,
-                  global uchar *aligned) {
+kernel void align(global const void *data, ulong offset, ulong stride, uint size, ulong count,
+                  global void *aligned) {
+    global const uchar *from = data;
+    global uchar *to = aligned;
     ulong i = get_global_id(0);
     for (uint byte = 0; i < count && byte < size; byte++)
-        aligned[i * size + byte] = data[offset + i * stride + byte];
+        to[i * size + byte] = from[offset + i * stride + byte];
 }
 
 // For each run of points: the least and greatest x and y of those that have a place, how many

@@ -10,11 +10,14 @@ local native = require "kiln.native"
 ---@field size integer[]?  Of scenes and plots, which stays as it was at the start.
 ---@field is_ending boolean?  ffmpeg has all the frames.
 ---@field is_writing boolean?
+---@field deadline number?
 ---@field due number  When a sketch without frames of its own is next recorded.
 local Recorder = {}
 Recorder.__index = Recorder
 
 Recorder.FPS = 60
+
+local PATIENCE = 30 -- Seconds for which ffmpeg may keep Kiln from ending.
 
 ---@param session kiln.Session
 ---@return kiln.Recorder
@@ -108,10 +111,16 @@ end
 ---Saves what has been recorded, before Kiln ends. It does not touch the device.
 ---@return boolean # False while a frame is on its way to ffmpeg; ask again after it.
 function Recorder:close()
-   if self.movie and not self.is_writing then
-      self:finish()
+   self.deadline = self.deadline or native.system.now() + PATIENCE
+   if self.is_writing and native.system.now() < self.deadline then
+      return false
+   elseif self.movie and not self.is_writing then
+      self:finish(PATIENCE)
    end
-   return not self.is_writing
+   if self.movie then
+      self.session.print_report(("kiln: cannot save %s: ffmpeg is stuck"):format(self.movie.path))
+   end
+   return true
 end
 
 return Recorder

@@ -9,6 +9,7 @@ local types = require "kiln.core.types"
 local figures = {}
 
 local MARGIN = 0.04
+local MAX_MARKED_POINTS = 24
 local MAX_MASK_SIDE = 4096
 local MASK_SIZES = { line = 1.5, scatter = 2 }
 local MAX_MASK_RADIUS = 6
@@ -136,6 +137,7 @@ end
 ---@param series kiln.SeriesRequest
 local function copy_points(shown, series)
    local errors = read(series.error)
+   shown.is_marked = series.kind == "line" and series.y.count <= MAX_MARKED_POINTS
    shown.xs, shown.ys = read(series.x) or {}, series.y.values
    shown.lows, shown.highs = read(series.low) or errors and {}, read(series.high) or errors and {}
    for i, y in ipairs(shown.ys) do
@@ -206,6 +208,7 @@ local function choose_ranges(figure, request)
          or series.lows
          or series.highs
          or survey.is_unordered
+         or series.is_marked
       x.margin = (has_dots or bins) and MARGIN or x.margin
    end
    if figure.x.categories then
@@ -302,8 +305,7 @@ function figures.reduce(figure, request, sight)
          local radius = math.max(0.5, math.min(size * sight.scale / 2, MAX_MASK_RADIUS))
          mask.bytes, shown.mask = reduce.mask(source, mask, radius, is_joined), mask
       elseif source then
-         local has_end = ranges.scale(series.survey.x[2], figure.x.is_log) <= x[2]
-         shown.xs, shown.ys = reduce.outline(source, x, has_end)
+         shown.xs, shown.ys = reduce.outline(source, x)
       end
    end
 end

@@ -141,7 +141,7 @@ function reduce.survey(source)
    return survey
 end
 
----Runs of points that are each within one narrow strip of the range, and a point to either side.
+---Cuts the series into runs, none of which crosses the edge of a narrow strip of the range.
 ---@param source kiln.PlotSource
 ---@param range number[]
 ---@return integer[] # Where each starts, and where the last ends.
@@ -149,11 +149,8 @@ local function find_runs(source, range)
    local found <close> = buffers.new(source.context, "long", STRIPS + 1)
    local limits, find = reals(source, { range[1], range[2] }), source.program.find_strips
    launch(find, STRIPS + 1, source.x, source.x_layout, source.count, limits, STRIPS, found)
-   local ends = found:read()
-   local starts = { math.max(ends[1] - 1, 0) }
-   -- One point may lie on the range's very end, so the next is needed too.
-   ends[STRIPS + 2] = math.min(ends[STRIPS + 1] + 1, source.count)
-   ends[STRIPS + 3] = range.has_end and source.count or math.min(ends[STRIPS + 1] + 2, source.count)
+   local starts, ends = { 0 }, found:read()
+   ends[#ends + 1] = source.count
    for _, stop in ipairs(ends) do
       while starts[#starts] < stop do
          starts[#starts + 1] = math.min(stop, starts[#starts] + MAX_TURNS)
@@ -165,11 +162,10 @@ end
 ---Some of the series' own points, among them every peak. Its x must never fall.
 ---@param source kiln.PlotSource
 ---@param range number[]  On the x axis's scale.
----@param has_end boolean  Whether the last point is within the range.
 ---@return number[] xs
 ---@return number[] ys
-function reduce.outline(source, range, has_end)
-   local starts = find_runs(source, { range[1], range[2], has_end = has_end })
+function reduce.outline(source, range)
+   local starts = find_runs(source, range)
    local runs, context = #starts - 1, source.context
    local start_buffer <close> = buffers.new(context, "long", starts)
    local xs <close> = buffers.new(context, source.real, 4 * runs)

@@ -72,6 +72,8 @@ local SERIES_FIELDS = { y = DATA }
 for name, kinds in pairs(SERIES_OPTIONS) do
    OPTIONS[name], SERIES_FIELDS[name] = kinds, kinds
 end
+local OTHER_LIBRARIES =
+   { xlabel = "x_label", ylabel = "y_label", xlim = "x_range", ylim = "y_range", yerr = "error" }
 local KINDS = { line = true, scatter = true, bar = true, histogram = true }
 
 ---@param value string|number|nil
@@ -96,6 +98,13 @@ local function check_color(value)
       color = color << 8 | math.floor(level * 255 + 0.5)
    end
    return color and color << 8 | 0xFF
+end
+
+---@param label string
+---@param field string
+---@return boolean # Whether it is that field, or a part of it.
+local function is_within(label, field)
+   return label:sub(1, #field) == field and (label .. "."):find("^[.[]", #field + 1) ~= nil
 end
 
 ---@param what string
@@ -128,11 +137,7 @@ local function columns_of(what, data, field)
    for i, column in ipairs(element_columns.of(data.type)) do
       local label = column.label
       known[i] = label ~= "" and label or nil
-      if
-         not field
-         or label == field
-         or field ~= "" and label:match("^[.[]", #field + 1) and label:sub(1, #field) == field
-      then
+      if not field or is_within(label, field) then
          columns[#columns + 1] =
             { count = #data, buffer = data, offset = column.offset, scalar = column.scalar }
          labels[#columns] = known[i]
@@ -168,31 +173,31 @@ end
 
 ---@param series kiln.SeriesRequest
 ---@param options table
-local function check_series(series, options)
+---@return string? problem
+local function find_conflict(series, options)
    local count, has_errors = series.y.count, series.error or series.low or series.high
    local x_buffer, y_buffer = series.x and series.x.buffer, series.y.buffer
-   local problem = series.kind == "histogram"
-         and (series.x or has_errors or options.categories)
-         and "a histogram counts its y values; leave out x, categories and error bars"
-      or options.horizontal and series.kind ~= "bar" and 'horizontal needs kind = "bar"'
-      or options.categories and series.x and "categories take the place of x; leave out one of them"
-      or options.categories and count > #options.categories and ("there are %d values, but only %d categories"):format(
-         count,
-         #options.categories
-      )
-      or series.error and (series.low or series.high) and "give either error, or low and high"
-      or has_errors and count > requests.MAX_EXACT and ("error bars are for up to %d points, but got %d"):format(
-         requests.MAX_EXACT,
+   local categories = options.categories
+   if series.kind == "histogram" and (series.x or has_errors or categories) then
+      return "a histogram counts its y values; leave out x, categories and error bars"
+   elseif options.horizontal and series.kind ~= "bar" then
+      return 'horizontal needs kind = "bar"'
+   elseif categories and series.x then
+      return "categories take the place of x; leave out one of them"
+   elseif categories and count > #categories then
+      return ("%s cannot name %d values; give one for each"):format(
+         #categories == 1 and "1 category" or #categories .. " categories",
          count
       )
-      or x_buffer
-         and y_buffer
-         and x_buffer.context ~= y_buffer.context
-         and "x and y belong to different contexts; copy one with :read()"
-   if problem then
-      errors.raise("%s: %s", WHO, problem)
+   elseif series.error and (series.low or series.high) then
+      return "give either error, or low and high"
+   elseif (has_errors or options.horizontal) and count > requests.MAX_EXACT then
+      local what = has_errors and "error bars" or "horizontal bars"
+      return ("%s are for up to %d points, but got %d"):format(what, requests.MAX_EXACT, count)
+   elseif x_buffer and y_buffer and x_buffer.context ~= y_buffer.context then
+      return "x and y belong to different contexts; copy one with :read()"
    elseif series.size and not (series.size > 0 and series.size <= MAX_SIZE) then
-      check.refuse(WHO, "size", "above 0 and at most " .. MAX_SIZE, series.size)
+      return ("size must be above 0 and at most %d, but got %s"):format(MAX_SIZE, series.size)
    end
 end
 
@@ -223,7 +228,8 @@ local function add_series(list, own, options)
       for _, name in ipairs { "error", "low", "high" } do
          series[name] = companion(name, given[name], nil, count)
       end
-      check_series(series, options)
+      local problem = find_conflict(series, options)
+      errors.check(WHO, not problem, problem)
       list[#list + 1] = series
       if #list > MAX_SERIES then
          local remedy = "for pairs of numbers, give the y values and the option x"
@@ -273,6 +279,11 @@ end
 ---@param given any
 ---@return table
 local function check_options(given)
+   for name in next, type(given) == "table" and given or {} do
+      if OTHER_LIBRARIES[name] then
+         errors.raise("%s: '%s' is no option; did you mean '%s'?", WHO, name, OTHER_LIBRARIES[name])
+      end
+   end
    local options = check.options(WHO, given, OPTIONS)
    check_range(options, "x")
    check_range(options, "y")

@@ -35,6 +35,7 @@ local plot = {}
 ---@field mask kiln.PlotMask?
 ---@field bar_width number?  This and the shift, on the x axis's scale.
 ---@field bar_shift number?
+---@field is_marked boolean?  A line with a dot on each point.
 ---@field is_reduced boolean?
 
 ---@class kiln.Figure

@@ -153,7 +153,7 @@ function layouts.new(painter, figure, area, zoom)
       layout.note_y = y + h - pad - line
       local top = snap(legend_y + (rows > 0 and rows * (line + 2) + 6 or line / 2))
       local bottom = y + h - pad - line - reach
-      bottom = bottom - (across.axis.label and label_room or 0) - (figure.note and line or 0)
+      bottom = bottom - (across.axis.label and label_room or 0) - (figure.note and line + 2 or 0)
       local height = math.max(snap(bottom) - top, 1)
       -- Categories read from the top down.
       up.start = figure.is_horizontal and top or top + height

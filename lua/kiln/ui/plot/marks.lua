@@ -6,7 +6,7 @@ local marks = {}
 
 local position, scaled = layouts.position, layouts.scaled
 
-local LINE_WIDTH, MAX_MARKED_POINTS = 1.5, 24
+local LINE_WIDTH = 1.5
 local CAP = 3.5
 
 ---What a series is drawn with.
@@ -128,7 +128,7 @@ local function draw_line(pen, series)
          points = {}
       end
    end
-   if count <= MAX_MARKED_POINTS and not series.is_reduced then
+   if series.is_marked then
       draw_dots(pen, series, width + 4, pen.color)
    end
 end

@@ -75,6 +75,8 @@ end
 ---@param at number
 ---@return string
 local function spell_scaled(ruler, at)
+   local is_noise = math.abs(at) < (ruler.range[2] - ruler.range[1]) * 1e-12
+   at = is_noise and 0 or at
    return spell(ruler, ruler.axis.is_log and 10 ^ at or at)
 end
 
