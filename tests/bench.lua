@@ -11,6 +11,7 @@ end
 for name, bench in pairs(require "bench.algo") do
    benches[name] = bench
 end
+benches.plot = require("bench.plot").plot
 
 local DEFAULT = {
    "start",
@@ -21,6 +22,7 @@ local DEFAULT = {
    "reload",
    "frame",
    "points",
+   "plot",
    "ui",
    "response",
    "idle",

@@ -132,10 +132,12 @@ end
 
 function suite.test_what_ffmpeg_says_of_its_failure_is_passed_on()
    local box = new_box { ["x.mp4"] = "old" }
+   local full_disk = [[for last; do :; done; [ $# = 1 ] || echo part >"$last"
+      cat >/dev/null; echo 'Error writing trailer: No space left' >&2]]
    for script, message in pairs {
       ["echo 'Unknown encoder' >&2; exit 3"] = "ffmpeg failed with status 3: Unknown encoder",
       ["cat >/dev/null"] = "ffmpeg ended without making the movie",
-      ['for last; do :; done; [ $# = 1 ] || echo part >"$last"; cat >/dev/null; ' .. "echo 'Error writing trailer: No space left' >&2"] = "No space left",
+      [full_disk] = "No space left",
    } do
       box:write("bin/ffmpeg", "#!/bin/sh\n" .. script)
       box:run { "chmod", "+x", "bin/ffmpeg" }
