@@ -1,6 +1,6 @@
 #include "interop/copy.h"
 
-#include "interop/gl_buffer.h"
+#include "gfx/buffer.h"
 #include "interop/proof.h"
 
 #include <stdlib.h>

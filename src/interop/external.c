@@ -1,7 +1,7 @@
 #include "interop/external.h"
 
+#include "gfx/buffer.h"
 #include "gfx/texture.h"
-#include "interop/gl_buffer.h"
 #include "interop/proof.h"
 #include "interop/vulkan.h"
 

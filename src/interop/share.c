@@ -1,7 +1,7 @@
 #include "interop/share.h"
 
+#include "gfx/buffer.h"
 #include "gfx/window.h"
-#include "interop/gl_buffer.h"
 #include "interop/proof.h"
 
 static bool attach(Surface *surface, Context *context, const MemoryLayout *layout, Error *error) {

@@ -1,7 +1,7 @@
 #include "interop/surface.h"
 
+#include "gfx/buffer.h"
 #include "gfx/texture.h"
-#include "interop/gl_buffer.h"
 
 #include <stdlib.h>
 
@@ -82,21 +82,11 @@ void surface_note_draw(Surface *surface) {
         surface_fence(surface);
 }
 
-// Through a copy made by the GPU, which sees what a draw would. A driver may answer a direct read
-// from its own copy of a buffer that it saw nobody write.
-static bool read_vertices(const Surface *surface, void *bytes, Error *error) {
-    GLsizeiptr size = (GLsizeiptr)surface->used;
-    GLuint scratch = gl_buffer_create();
-    glBufferData(GL_COPY_WRITE_BUFFER, size, NULL, GL_STREAM_READ);
-    gl_buffer_copy(surface->buffer, scratch, 0, surface->used);
-    glGetBufferSubData(GL_COPY_WRITE_BUFFER, 0, size, bytes);
-    glDeleteBuffers(1, &scratch);
-    return gl_check("reading vertices", error);
-}
-
 bool surface_read(Surface *surface, void *bytes, Error *error) {
     if (!surface_begin_draw(surface, error))
         return false;
-    return surface->texture ? texture_download(surface->texture, bytes, error)
-                            : surface->used == 0 || read_vertices(surface, bytes, error);
+    if (surface->texture)
+        return texture_download(surface->texture, bytes, error);
+    gl_buffer_read(surface->buffer, surface->used, bytes);
+    return gl_check("reading vertices", error);
 }

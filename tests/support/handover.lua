@@ -26,7 +26,7 @@ local function paint_vertices(canvas, bytes)
    local source <close> = kiln.buffer("uint", bytes)
    canvas:paint(function(target)
       return function()
-         target:slice(0, #source):copy_from(source)
+         target:copy_from(source)
       end
    end, #source)
 end
