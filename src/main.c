@@ -1,4 +1,6 @@
 #include "base/driver_output.h"
+#include "base/handover.h"
+#include "base/signal_stacks.h"
 #include "base/signals.h"
 #include "bind/runtime.h"
 
@@ -6,9 +8,11 @@
 
 int main(int argc, char **argv) {
     (void)argc;
+    handover_init(argv);
     // Drivers write a kernel's printf straight to the descriptor; whole lines keep the order.
     setvbuf(stdout, NULL, _IOLBF, 0);
     driver_output_init();
+    signal_stacks_init();
     signals_init();
     return runtime_main(argv);
 }

@@ -9,6 +9,9 @@
 ---@class kiln.native.interrupt
 ---@field catch fun(is_wanted: boolean)  Makes Ctrl-C raise in the user's Lua until it is taken.
 ---@field take fun(): boolean
+---@field time_script fun(is_running: boolean)  Starts `seconds` afresh, and ends any request.
+---@field seconds fun(): number  That the script has run, not counting waits.
+---@field request fun(reason: string)  Raises "interrupted REASON" in the user's Lua from now on.
 ---@field call_into fun(thread: thread, action: function, ...: any): ...: any  For an action that runs `thread`.
 
 ---@class kiln.LineEditor: userdata

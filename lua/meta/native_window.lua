@@ -11,6 +11,16 @@
 ---@field height integer
 ---@field scale_to_monitor boolean?
 ---@field use_egl boolean?
+---@field placement kiln.WindowPlacement?  In place of the size.
+
+---@class kiln.WindowPlacement
+---@field x integer
+---@field y integer
+---@field width integer
+---@field height integer
+---@field is_maximized boolean
+---@field is_fullscreen boolean
+---@field has_focus boolean
 
 ---@class kiln.WindowMetrics
 ---@field width integer  In pixels.
@@ -24,6 +34,7 @@
 ---@field open fun(request: kiln.WindowRequest): kiln.Window?, string?
 ---@field wait fun(window: kiln.Window, seconds: number): kiln.InputEvent[]  Positions are in pixels.
 ---@field metrics fun(window: kiln.Window): kiln.WindowMetrics
+---@field placement fun(window: kiln.Window): kiln.WindowPlacement
 ---@field swap fun(window: kiln.Window)
 ---@field set_title fun(window: kiln.Window, title: string)
 ---@field set_cursor fun(window: kiln.Window, shape: string?)

@@ -1,11 +1,12 @@
 #include "base/signals.h"
 
+#include "base/crash.h"
 #include "base/driver_output.h"
+#include "base/handover.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -24,7 +25,6 @@ typedef enum Interrupt {
 static struct sigaction inherited[NSIG];
 static pthread_t main_thread;
 static const char *volatile last_launch;
-static char forgotten_name[128];
 static volatile sig_atomic_t interrupt, may_run_kernel;
 static void (*volatile notify_interrupt)(void);
 static SignalsFaultFilter *volatile fault_filter;
@@ -44,25 +44,30 @@ static bool is_fault_handled(int number, const siginfo_t *info, void *context) {
     return is_handled;
 }
 
+// Kernels and compilers mostly run on other threads. What goes wrong on the main one is left to
+// a sanitizer, if there is one, or to a core dump, unless a kernel may have damaged the heap.
+static bool is_own_fault(int number) {
+    if (!pthread_equal(pthread_self(), main_thread) || crash_is_any_compiler() ||
+        handover_is_armed())
+        return false;
+    bool has_handler =
+        inherited[number].sa_handler != SIG_DFL && inherited[number].sa_handler != SIG_IGN;
+    return has_handler || !last_launch;
+}
+
 static void report_crash(int number, siginfo_t *info, void *context) {
     if (is_fault_handled(number, info, context))
         return;
-    // Kernels and compilers run on other threads; an overrun shows here as an abort in free().
-    bool on_main_thread = pthread_equal(pthread_self(), main_thread);
-    if (on_main_thread && !(number == SIGABRT && last_launch)) {
+    if (is_own_fault(number)) {
         sigaction(number, &inherited[number], NULL);
         raise(number);
         return;
     }
-    say(last_launch ? "kiln: a kernel crashed (" : "kiln: the OpenCL driver crashed (");
-    say(number == SIGSEGV || number == SIGBUS ? "invalid memory access)" : "aborted)");
-    if (last_launch) {
-        say("; the last one launched was ");
-        say(last_launch);
-        say("(). Look for an index outside its buffer");
-    }
-    say("\n");
-    _exit(EXIT_KERNEL_CRASHED);
+    // A compiler's helper threads are unknown, but then no kernel has run, or it would be blamed.
+    bool is_compiler = crash_is_in_compiler() || (crash_is_any_compiler() && !last_launch);
+    bool is_memory = number == SIGSEGV || number == SIGBUS;
+    crash_report(
+        &(Crash){.kind = is_compiler ? CRASH_COMPILER : is_memory ? CRASH_MEMORY : CRASH_ABORT});
 }
 
 static void set_alarm(suseconds_t microseconds) {
@@ -125,7 +130,7 @@ void signals_shield_new_threads(void) {
 }
 
 void signals_reclaim(void) {
-    struct sigaction crash = {.sa_sigaction = report_crash, .sa_flags = SA_ONSTACK | SA_SIGINFO};
+    struct sigaction crash = {.sa_sigaction = report_crash, .sa_flags = SA_ONSTACK | SA_SIGINFO | SA_NODEFER};
     for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++)
         sigaction(CRASHES[i], &crash, NULL);
     for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)
@@ -141,14 +146,6 @@ void signals_filter_faults(SignalsFaultFilter *filter) {
 void signals_note_launch(const char *name) {
     last_launch = name;
     may_run_kernel = true;
-}
-
-void signals_forget_launch(const char *name) {
-    if (last_launch != name)
-        return;
-    // The launch may still be running.
-    snprintf(forgotten_name, sizeof forgotten_name, "%s", name);
-    last_launch = forgotten_name;
 }
 
 void signals_catch_interrupt(void (*notify)(void)) {

@@ -3,10 +3,6 @@
 
 #include <stdbool.h>
 
-enum {
-    EXIT_KERNEL_CRASHED = 3
-};
-
 // Call first, on the main thread: remembers how the process was started.
 void signals_init(void);
 
@@ -25,9 +21,8 @@ typedef bool SignalsFaultFilter(void *address, void *context);
 // Gives `filter` first refusal of each SIGSEGV and SIGBUS. NULL removes it.
 void signals_filter_faults(SignalsFaultFilter *filter);
 
-// Names the kernel that a crash report mentions. `name` must stay valid until it is forgotten.
+// Names the kernel that Ctrl-C may find itself waiting for. `name` must stay valid.
 void signals_note_launch(const char *name);
-void signals_forget_launch(const char *name);
 
 // Makes Ctrl-C a request to stop, which `notify` hears of in a signal handler on the main thread.
 // If the request is not taken soon, Kiln says that it is stuck, and the next Ctrl-C exits.

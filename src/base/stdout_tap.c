@@ -18,6 +18,7 @@ static char ring[STDOUT_TAP_BYTES];
 static size_t received, taken;
 static int real_stdout = -1, pipe_end;
 static Task reader;
+static _Atomic bool has_ended; // Joining the thread would use the heap.
 
 static void pass_on(int descriptor, const char *bytes, ssize_t size) {
     for (ssize_t written; size > 0; bytes += written, size -= written)
@@ -38,6 +39,7 @@ static void copy_until_closed(void *unused) {
             ring[received++ % sizeof ring] = chunk[i];
         pthread_mutex_unlock(&lock);
     }
+    has_ended = true;
 }
 
 bool stdout_tap_start(Error *error) {
@@ -71,4 +73,14 @@ size_t stdout_tap_take(char text[STDOUT_TAP_BYTES], size_t *dropped) {
     taken = received;
     pthread_mutex_unlock(&lock);
     return length;
+}
+
+size_t stdout_tap_abandon(char text[STDOUT_TAP_BYTES]) {
+    if (!reader.running)
+        return 0;
+    dup2(real_stdout, STDOUT_FILENO);
+    for (int tries = 0; tries < 100 && !has_ended; tries++)
+        usleep(2000);
+    size_t dropped;
+    return stdout_tap_take(text, &dropped);
 }

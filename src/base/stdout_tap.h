@@ -16,3 +16,6 @@ void stdout_tap_stop(void);
 // Moves the text that has gathered into `text` and returns its length. Under a flood only the
 // newest is kept; `*dropped` then tells how many bytes came before it.
 size_t stdout_tap_take(char text[STDOUT_TAP_BYTES], size_t *dropped);
+
+// Stops and takes at once, after a crash: it leaves stdio alone, whose lock may be held.
+size_t stdout_tap_abandon(char text[STDOUT_TAP_BYTES]);

@@ -1,5 +1,7 @@
 #include "base/task.h"
 
+#include <signal.h>
+#include <string.h>
 #include <time.h>
 
 // Drivers run their compilers on the calling thread, and those recurse deeply.
@@ -39,4 +41,26 @@ void task_join(Task *task) {
     if (task->running)
         pthread_join(task->thread, NULL);
     task->running = false;
+}
+
+static void *run_daemon(void *argument) {
+    TaskFunction *function;
+    memcpy(&function, &argument, sizeof function);
+    function(NULL);
+    return NULL;
+}
+
+bool task_start_daemon(TaskFunction *function) {
+    sigset_t blocked, usual;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_BLOCK, &blocked, &usual);
+    pthread_t thread;
+    void *argument;
+    memcpy(&argument, &function, sizeof argument);
+    bool has_started = pthread_create(&thread, NULL, run_daemon, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return has_started && pthread_detach(thread) == 0;
 }

@@ -21,3 +21,6 @@ void task_start(Task *task, TaskFunction *function, void *data);
 bool task_poll(Task *task, double seconds);
 
 void task_join(Task *task);
+
+// Runs `function(NULL)` for the rest of the process, on a thread that takes only its own faults.
+bool task_start_daemon(TaskFunction *function);

@@ -26,6 +26,19 @@ void bind_await(lua_State *L, Task *task);
 // Many short waits must not starve the hook either. The window notes each time it takes input.
 void bind_idle_if_due(lua_State *L);
 void bind_note_idle(void);
+bool bind_is_idle_due(void); // For any thread.
+
+// Above 0 while the script is waiting or the window is drawing, which is not the script's time.
+extern _Atomic int bind_waits;
+
+// Returns what the watchdog must call so that a busy script can be interrupted.
+void (*bind_watch_script(lua_State *L, double timeout))(double elapsed);
+
+// Whether a chunk of that name is not Kiln's own.
+bool bind_is_user_source(const char *source);
+
+// The coroutine that is launching a kernel, whose line a crash report will name.
+extern lua_State *bind_launcher;
 
 // Like bind_await for a blocking function, which gets a thread only if there is a hook to call.
 void bind_block(lua_State *L, TaskFunction *function, void *data);
@@ -68,6 +81,7 @@ int open_painter(lua_State *L);
 int open_picture(lua_State *L);
 int open_process(lua_State *L);
 int open_program(lua_State *L);
+int open_recovery(lua_State *L);
 int open_repack(lua_State *L);
 int open_sampler(lua_State *L);
 int open_surface(lua_State *L);

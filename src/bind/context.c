@@ -1,5 +1,6 @@
 // Contexts and their queues.
 #include "bind/compute.h"
+#include "compute/ledger.h"
 
 enum {
     MAX_IMAGE_FORMATS = 512
@@ -69,13 +70,19 @@ static Queue *check_queue(lua_State *L, int index) {
     return queue ? queue : &((Context *)object_check(L, index, &CONTEXT_CLASS))->default_queue;
 }
 
-static bool drain(lua_State *L, cl_command_queue queue, Error *error) {
+static bool drain(lua_State *L, Queue *queue, Error *error) {
     if (!bind_can_idle(L))
-        return opencl_check(queue_drain(queue), "clFinish", error);
+        return opencl_check(queue_drain(queue->handle), "clFinish", error);
     cl_event marker;
-    if (!OPENCL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
+    if (!OPENCL(error, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, &marker))
         return false;
+    cl_command_queue handle = queue->handle; // A finalizer may release the queue meanwhile.
+    ledger_seal(queue, marker);
+    bind_waits++;
     bool drained = event_await(L, marker, error);
+    bind_waits--;
+    if (drained)
+        ledger_settle(handle);
     OPENCL_CLEANUP(clReleaseEvent, marker);
     return drained;
 }
@@ -83,7 +90,7 @@ static bool drain(lua_State *L, cl_command_queue queue, Error *error) {
 static int finish(lua_State *L) {
     Queue *queue = check_queue(L, 1);
     Error error;
-    if (!queue_order_with_others(queue, &error) || !drain(L, queue->handle, &error))
+    if (!queue_order_with_others(queue, &error) || !drain(L, queue, &error))
         bind_raise(L, &error);
     host_block_reap(false);
     return 0;

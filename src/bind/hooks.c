@@ -1,6 +1,7 @@
 // The three Lua functions that C calls back: `fault`, `idle` and `observer`.
 #include "base/clock.h"
 #include "bind/bind.h"
+#include "compute/context.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,10 +11,12 @@ static const double IDLE_INTERVAL = 0.004, LONGEST_WITHOUT_IDLE = 0.025;
 // Their addresses are registry keys.
 static char fault_hook, idle_hook, observer_hook;
 static bool is_idling;
-static double last_idle;
+static _Atomic double last_idle;
+_Atomic int bind_waits;
 bool bind_is_observed, bind_is_previewed;
 
 void bind_fault(lua_State *L, const char *code, int count) {
+    context_check_for_loss();
     luaL_checkstack(L, 2, NULL);
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &fault_hook) == LUA_TFUNCTION) {
         lua_pushstring(L, code);
@@ -30,6 +33,7 @@ void bind_raise(lua_State *L, const Error *error) {
 }
 
 int bind_failure(lua_State *L, const Error *error) {
+    context_check_for_loss();
     lua_pushnil(L);
     lua_pushstring(L, error->message);
     lua_pushboolean(L, error->out_of_memory);
@@ -52,7 +56,9 @@ static bool call_idle(lua_State *L) {
     is_idling = true;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &idle_hook);
     // A task may be using the C stack, so nothing may unwind past here.
+    bind_waits++;
     int status = lua_pcall(L, 0, 0, 0);
+    bind_waits--;
     is_idling = false;
     if (status != LUA_OK) {
         const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
@@ -62,15 +68,21 @@ static bool call_idle(lua_State *L) {
     return status == LUA_OK;
 }
 
+bool bind_is_idle_due(void) {
+    return clock_seconds() - last_idle > LONGEST_WITHOUT_IDLE;
+}
+
 void bind_idle_if_due(lua_State *L) {
-    if (clock_seconds() - last_idle > LONGEST_WITHOUT_IDLE && bind_can_idle(L))
+    if (bind_is_idle_due() && bind_can_idle(L))
         call_idle(L);
 }
 
 void bind_await(lua_State *L, Task *task) {
+    bind_waits++;
     while (bind_can_idle(L) && !task_poll(task, IDLE_INTERVAL) && call_idle(L))
         continue;
     task_join(task);
+    bind_waits--;
 }
 
 void bind_block(lua_State *L, TaskFunction *function, void *data) {

@@ -1,50 +1,153 @@
-// Ctrl-C as a Lua error. A hook is set only once the key is pressed, so code runs at full speed.
+// Stops a script with a Lua error, and lets the window breathe while one computes. A hook is set
+// only for the moment, from a signal handler, so code runs at full speed.
+#include "base/crash.h"
 #include "base/signals.h"
 #include "bind/bind.h"
 
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
+
+// A nudge that finds Kiln's own Lua running looks this often for the user's, and then gives up.
+static const int NUDGE_TRIES = 64, NUDGE_STRIDE = 53;
+static const double STUCK_MARGIN = 3;
 
 static lua_State *volatile running;
+static volatile sig_atomic_t nudge_tries;
 
-// Raises at every instruction of the user's until the request is taken, so no pcall can swallow
-// it. Kiln's own Lua runs on, and so is never left half way through a change.
-static void stop(lua_State *L, lua_Debug *frame) {
+// Why the script is to stop, and the error that says so. That keeps its first line as it unwinds.
+static char reason[256], message[512];
+
+static pthread_t main_thread;
+static double stuck_limit;
+static atomic_bool is_timing, has_answered;
+static _Atomic double script_seconds;
+
+bool bind_is_user_source(const char *source) {
     static const char OWN_SOURCE[] = "=[kiln]";
-    if (!signals_is_interrupted()) {
-        lua_sethook(L, NULL, 0, 0);
-        if (!signals_is_interrupted()) // Or one came just now, and its hook was removed.
-            return;
-        lua_sethook(L, stop, LUA_MASKCOUNT, 1);
-    }
-    lua_getinfo(L, "Sl", frame);
-    if (strncmp(frame->source, OWN_SOURCE, strlen(OWN_SOURCE)) != 0) {
-        lua_pushfstring(L, "%s:%d: interrupted", frame->short_src, frame->currentline);
-        lua_error(L);
-    }
+    return strncmp(source, OWN_SOURCE, sizeof OWN_SOURCE - 1) != 0;
 }
+
+static bool must_stop(void) {
+    return signals_is_interrupted() || reason[0];
+}
+
+static void look_in(lua_State *L, lua_Debug *frame);
 
 // Lua allows this one call in a signal handler.
 static void set_hook(void) {
-    lua_sethook(running, stop, LUA_MASKCOUNT, 1);
+    lua_sethook(running, look_in, LUA_MASKCOUNT, 1);
+}
+
+// Raises at every instruction of the user's until the request is taken, so no pcall can swallow
+// it. Kiln's own Lua runs on, and so is never left half way through a change.
+static void look_in(lua_State *L, lua_Debug *frame) {
+    has_answered = true;
+    lua_getinfo(L, "Sl", frame);
+    bool is_users = bind_is_user_source(frame->source);
+    if (!must_stop()) {
+        bool tries_again = !is_users && nudge_tries-- > 0;
+        lua_sethook(L, tries_again ? look_in : NULL, LUA_MASKCOUNT, NUDGE_STRIDE);
+        if (is_users && is_timing)
+            bind_idle_if_due(L);
+        if (!must_stop()) // Or a request came just now.
+            return;
+        lua_sethook(L, look_in, LUA_MASKCOUNT, 1);
+    }
+    if (!is_users)
+        return;
+    if (!message[0] || !reason[0])
+        snprintf(message, sizeof message, "%s:%d: interrupted%s", frame->short_src,
+                 frame->currentline, reason);
+    lua_pushstring(L, message);
+    lua_error(L);
+}
+
+static void nudge(int number) {
+    (void)number;
+    nudge_tries = NUDGE_TRIES;
+    set_hook();
+}
+
+static double main_thread_seconds(void) {
+    clockid_t clock;
+    struct timespec time = {0};
+    if (pthread_getcpuclockid(main_thread, &clock) == 0)
+        clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+// Runs on the watchdog's thread.
+static void watch_script(double elapsed) {
+    static double silent_since = -1;
+    if (!is_timing || bind_waits > 0) {
+        silent_since = -1;
+        return;
+    }
+    script_seconds = script_seconds + elapsed;
+    if (!bind_is_idle_due()) {
+        silent_since = -1;
+        return;
+    }
+    // By the processor's time, so that waiting for a file or a command is not being stuck.
+    if (atomic_exchange(&has_answered, false) || silent_since < 0)
+        silent_since = main_thread_seconds();
+    else if (stuck_limit > 0 && main_thread_seconds() - silent_since > stuck_limit)
+        crash_report(&(Crash){.kind = CRASH_STUCK_SCRIPT, .seconds = stuck_limit});
+    pthread_kill(main_thread, SIGURG);
+}
+
+static void follow_main_coroutine(lua_State *L) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    running = lua_tothread(L, -1);
+    lua_pop(L, 1);
+}
+
+void (*bind_watch_script(lua_State *L, double timeout))(double elapsed) {
+    follow_main_coroutine(L);
+    main_thread = pthread_self();
+    stuck_limit = timeout > 0 ? timeout + STUCK_MARGIN : 0;
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART}, NULL);
+    return watch_script;
 }
 
 static void switch_to(lua_State *thread) {
     running = thread;
-    if (thread && signals_is_interrupted())
+    if (thread && must_stop())
         set_hook();
 }
 
 static int catch_interrupts(lua_State *L) {
-    bool is_wanted = lua_toboolean(L, 1);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    running = lua_tothread(L, -1);
-    signals_catch_interrupt(is_wanted ? set_hook : NULL);
+    follow_main_coroutine(L);
+    signals_catch_interrupt(lua_toboolean(L, 1) ? set_hook : NULL);
     return 0;
 }
 
 static int take(lua_State *L) {
     lua_pushboolean(L, signals_take_interrupt());
     return 1;
+}
+
+static int time_script(lua_State *L) {
+    reason[0] = message[0] = '\0';
+    script_seconds = 0;
+    is_timing = lua_toboolean(L, 1);
+    return 0;
+}
+
+static int seconds(lua_State *L) {
+    lua_pushnumber(L, script_seconds);
+    return 1;
+}
+
+static int request(lua_State *L) {
+    if (running && is_timing && !reason[0]) {
+        snprintf(reason, sizeof reason, " %s", luaL_checkstring(L, 1));
+        set_hook();
+    }
+    return 0;
 }
 
 // Each coroutine has a hook of its own, so the handler must know which one is running.
@@ -62,6 +165,9 @@ int open_interrupt(lua_State *L) {
         {"catch", catch_interrupts},
         {"take", take},
         {"call_into", call_into},
+        {"time_script", time_script},
+        {"seconds", seconds},
+        {"request", request},
         {NULL, NULL},
     };
     luaL_newlib(L, functions);

@@ -287,7 +287,11 @@ int launch(lua_State *L) {
     Error error;
     bool is_guarded = bind_is_guarding && kernel->context->guard_log;
     Site site = is_guarded ? guard_find_site(L) : (Site){0};
-    if (!launch_enqueue(kernel, &range, &schedule.submission, is_guarded ? &site : NULL, &error))
+    bind_launcher = L;
+    bool is_enqueued =
+        launch_enqueue(kernel, &range, &schedule.submission, is_guarded ? &site : NULL, &error);
+    bind_launcher = NULL;
+    if (!is_enqueued)
         refuse_driver(L, &error);
     if (!event)
         return 0;

@@ -33,6 +33,7 @@ static int open_native(lua_State *L) {
         {"picture", open_picture},
         {"process", open_process},
         {"program", open_program},
+        {"recovery", open_recovery},
         {"repack", open_repack},
         {"sampler", open_sampler},
         {"surface", open_surface},

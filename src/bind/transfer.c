@@ -1,6 +1,7 @@
 // The one function behind every read, write, copy and fill.
 #include "compute/transfer.h"
 #include "bind/compute.h"
+#include "compute/ledger.h"
 
 enum {
     REQUEST = 1
@@ -67,6 +68,8 @@ static int enqueue(lua_State *L) {
     Error error;
     if (!transfer_enqueue(&transfer, &schedule.submission, &error))
         return bind_failure(L, &error);
+    if (event && wants_event)
+        ledger_seal(schedule.submission.queue, event->done);
     if (event && wants_event && block && OPENCL(&error, clRetainEvent, event->done))
         block->transfer = event->done;
     if (wants_event && !OPENCL(&error, clFlush, schedule.submission.queue->handle))

@@ -12,6 +12,16 @@ static Window *check_window(lua_State *L) {
     return object_check(L, 1, &WINDOW_CLASS);
 }
 
+static WindowPlacement read_placement(lua_State *L, int table) {
+    return (WindowPlacement){.x = (int)bind_integer_field(L, table, "x"),
+                             .y = (int)bind_integer_field(L, table, "y"),
+                             .width = (int)bind_integer_field(L, table, "width"),
+                             .height = (int)bind_integer_field(L, table, "height"),
+                             .is_maximized = bind_boolean_field(L, table, "is_maximized"),
+                             .is_fullscreen = bind_boolean_field(L, table, "is_fullscreen"),
+                             .has_focus = bind_boolean_field(L, table, "has_focus")};
+}
+
 static int open_new(lua_State *L) {
     WindowRequest request = {.title = bind_string_field(L, 1, "title"),
                              .width = (int)bind_integer_field(L, 1, "width"),
@@ -19,6 +29,8 @@ static int open_new(lua_State *L) {
                              .scale_to_monitor = bind_boolean_field(L, 1, "scale_to_monitor"),
                              .use_egl = bind_boolean_field(L, 1, "use_egl")};
     luaL_argcheck(L, request.title, 1, "no title");
+    if (lua_getfield(L, 1, "placement") == LUA_TTABLE)
+        request.placement = read_placement(L, lua_gettop(L));
     Error error;
     Box *box = object_push(L, &WINDOW_CLASS);
     box->pointer = window_open(&request, &error);
@@ -94,6 +106,19 @@ static int metrics(lua_State *L) {
     return 1;
 }
 
+static int placement(lua_State *L) {
+    WindowPlacement now = window_placement(check_window(L));
+    lua_newtable(L);
+    set_integer(L, "x", now.x);
+    set_integer(L, "y", now.y);
+    set_integer(L, "width", now.width);
+    set_integer(L, "height", now.height);
+    set_boolean(L, "is_maximized", now.is_maximized);
+    set_boolean(L, "is_fullscreen", now.is_fullscreen);
+    set_boolean(L, "has_focus", now.has_focus);
+    return 1;
+}
+
 static int swap(lua_State *L) {
     window_swap(check_window(L));
     return 0;
@@ -132,6 +157,7 @@ int open_window(lua_State *L) {
         {"open", open_new},
         {"wait", wait_for_events},
         {"metrics", metrics},
+        {"placement", placement},
         {"swap", swap},
         {"set_title", set_title},
         {"set_cursor", set_cursor},

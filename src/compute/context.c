@@ -2,15 +2,27 @@
 
 #include "base/signals.h"
 #include "compute/guard_log.h"
+#include "compute/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static Context *all_contexts;
 
 cl_int queue_drain(cl_command_queue queue) {
     // rusticl 22.3 waits only for commands that have not been flushed, so give it one.
     cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
     cl_int finished = clFinish(queue);
+    if (finished == CL_SUCCESS && status == CL_SUCCESS)
+        ledger_settle(queue);
     return finished != CL_SUCCESS ? finished : status;
+}
+
+static void drain_for_good(Queue *queue) {
+    cl_int status = queue_drain(queue->handle);
+    opencl_warn(status, "clFinish");
+    if (status != CL_SUCCESS)
+        ledger_settle(queue->handle);
 }
 
 static bool open_queue(Queue *queue, Context *context, bool out_of_order, Error *error) {
@@ -37,6 +49,10 @@ static bool open_context(Context *context, const ContextRequest *request, Error 
     if (!opencl_check(status, "clCreateContext", error))
         return false;
     context->handle = handle;
+    cl_device_type type = 0;
+    clGetDeviceInfo(request->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    context->is_cpu = type & CL_DEVICE_TYPE_CPU;
+    crash_set_witness(ledger_find_suspects);
     return true;
 }
 
@@ -45,6 +61,8 @@ Context *context_create(const ContextRequest *request, Error *error) {
     if (!context)
         return NULL;
     context->references = 1;
+    context->next = all_contexts;
+    all_contexts = context;
     if (open_context(context, request, error) &&
         device_limits(context->device, &context->limits, error) &&
         open_queue(&context->default_queue, context, false, error))
@@ -61,8 +79,12 @@ Context *context_retain(Context *context) {
 void context_release(Context *context) {
     if (--context->references > 0)
         return;
+    Context **link = &all_contexts;
+    while (*link != context)
+        link = &(*link)->next;
+    *link = context->next;
     if (context->default_queue.handle) {
-        opencl_warn(queue_drain(context->default_queue.handle), "clFinish");
+        drain_for_good(&context->default_queue);
         if (context->guard_log)
             guard_log_close(context);
         OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
@@ -89,7 +111,7 @@ Queue *queue_create(Context *context, bool out_of_order, Error *error) {
 
 void queue_destroy(Queue *queue) {
     Context *context = queue->context;
-    opencl_warn(queue_drain(queue->handle), "clFinish");
+    drain_for_good(queue);
     OPENCL_CLEANUP(clReleaseCommandQueue, queue->handle);
     Queue **link = &context->extra_queues;
     while (*link != queue)
@@ -132,4 +154,19 @@ bool queue_barrier(Queue *queue, Error *error) {
 bool context_finish(Context *context, Error *error) {
     return queue_order_with_others(&context->default_queue, error) &&
            opencl_check(queue_drain(context->default_queue.handle), "clFinish", error);
+}
+
+// A healthy queue reports a failed command once. A lost one fails even when it is empty.
+void context_check_for_loss(void) {
+    if (!opencl_take_suspicion())
+        return;
+    for (const Context *context = all_contexts; context; context = context->next) {
+        cl_command_queue queue = context->default_queue.handle;
+        cl_int status = queue && queue_drain(queue) != CL_SUCCESS ? queue_drain(queue) : CL_SUCCESS;
+        if (status != CL_SUCCESS) {
+            Error error;
+            opencl_check(status, "clFinish", &error);
+            crash_report(&(Crash){.kind = CRASH_LOST_DEVICE, .status = error.message});
+        }
+    }
 }

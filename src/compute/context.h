@@ -16,10 +16,13 @@ typedef struct Queue {
     uint64_t submitted;      // Commands so far.
     uint64_t awaited;        // How many of them the default queue has been made to wait for.
     uint64_t default_passed; // How many of the default queue's this one waits for.
+    struct Entry *open_entry; // Of the ledger: the one that its next launch joins.
 } Queue;
 
 struct Context {
     int references;
+    Context *next; // In the list of all.
+    bool is_cpu;
     cl_context handle;
     cl_device_id device;
     DeviceLimits limits;
@@ -83,3 +86,6 @@ cl_int queue_drain(cl_command_queue queue);
 
 // Blocks until every queue of the context is idle.
 bool context_finish(Context *context, Error *error);
+
+// Call after a failure. Reports a crash, and so does not return, if a device has been lost.
+void context_check_for_loss(void);

@@ -1,7 +1,5 @@
 #include "compute/kernel.h"
 
-#include "base/signals.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,8 +83,6 @@ void kernel_release(Kernel *kernel) {
     if (kernel->log)
         memory_release(kernel->log);
     context_release(kernel->context);
-    if (kernel->name)
-        signals_forget_launch(kernel->name);
     free(kernel->name);
     free(kernel);
 }

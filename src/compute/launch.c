@@ -1,6 +1,6 @@
 #include "compute/launch.h"
 
-#include "base/signals.h"
+#include "compute/ledger.h"
 #include "compute/transfer.h"
 
 #include <stdio.h>
@@ -114,10 +114,13 @@ static bool enqueue(Kernel *kernel, const Range *range, const Submission *submis
     // A kernel's printf bypasses stdio, and must not overtake what the script has written.
     if (__fpending(stdout) > 0)
         fflush(stdout);
-    signals_note_launch(kernel->name);
-    return OPENCL(error, clEnqueueNDRangeKernel, submission->queue->handle, kernel->handle,
+    Submission noted = *submission;
+    noted.done = ledger_open(submission->queue, kernel->name, submission->done);
+    bool is_enqueued = OPENCL(error, clEnqueueNDRangeKernel, submission->queue->handle, kernel->handle,
                   range->dimensions, range->has_offset ? range->offset : NULL, range->size,
-                  range->has_group ? range->group : NULL, SUBMISSION_EVENTS(submission));
+                  range->has_group ? range->group : NULL, SUBMISSION_EVENTS(&noted));
+    ledger_close(is_enqueued);
+    return is_enqueued;
 }
 
 static bool enqueue_guarded(Kernel *kernel, const Range *range, const Submission *submission,

@@ -1,5 +1,6 @@
 #include "compute/opencl.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 #define NAMED(status)                                                                              \
@@ -85,7 +86,23 @@ const char *opencl_status_name(cl_int status) {
     return status == NVIDIA_UNKNOWN_ERROR ? "NVIDIA's unknown error" : NULL;
 }
 
+static _Atomic bool suspects_loss;
+
+bool opencl_take_suspicion(void) {
+    return suspects_loss && atomic_exchange(&suspects_loss, false);
+}
+
+// Drivers disagree on what a lost device answers, and give the same answers for lesser troubles.
+static bool may_mean_loss(cl_int status) {
+    return status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY ||
+           status == CL_DEVICE_NOT_AVAILABLE || status == CL_INVALID_COMMAND_QUEUE ||
+           status == CL_INVALID_CONTEXT || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
+           status == NVIDIA_UNKNOWN_ERROR || !opencl_status_name(status);
+}
+
 bool opencl_fail(cl_int status, const char *call, Error *error) {
+    if (may_mean_loss(status))
+        suspects_loss = true;
     const char *name = opencl_status_name(status);
     error_set(error, "%s failed with %s (%d)", call, name ? name : "a vendor's own status", status);
     error->out_of_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||

@@ -25,3 +25,6 @@ static inline bool opencl_check(cl_int status, const char *call, Error *error) {
 // For clean-up calls, whose failure nobody can act on: reports it on stderr.
 void opencl_warn(cl_int status, const char *call);
 #define OPENCL_CLEANUP(function, ...) opencl_warn(function(__VA_ARGS__), #function)
+
+// Whether a call has failed, since this was last asked, as calls on a lost device do.
+bool opencl_take_suspicion(void);

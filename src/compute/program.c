@@ -1,5 +1,6 @@
 #include "compute/program.h"
 
+#include "base/crash.h"
 #include "base/driver_output.h"
 #include "base/signals.h"
 
@@ -75,6 +76,7 @@ static bool create_kernels(Program *program) {
 
 static void build(void *data) {
     Program *program = data;
+    crash_enter_compiler();
     driver_output_begin();
     if (create(program)) {
         bool compiled = OPENCL(&program->error, clBuildProgram, program->handle, 1,
@@ -83,6 +85,7 @@ static void build(void *data) {
         program->built = compiled && create_kernels(program);
     }
     program->driver_output = driver_output_end();
+    crash_leave_compiler();
     signals_reclaim();
 }
 

@@ -38,6 +38,22 @@ static void give_hints(const WindowRequest *request) {
         glfwWindowHint(GLFW_CONTEXT_CREATION_API, GLFW_EGL_CONTEXT_API);
 }
 
+// The user may be typing in an editor, so the window takes the focus only if it had it.
+static GLFWwindow *create_in_place(const char *title, const WindowPlacement *placement) {
+    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_FALSE);
+    glfwWindowHint(GLFW_FOCUS_ON_SHOW, placement->has_focus);
+    GLFWwindow *handle = glfwCreateWindow(placement->width, placement->height, title, NULL, NULL);
+    if (!handle)
+        return NULL;
+    glfwSetWindowPos(handle, placement->x, placement->y);
+    glfwShowWindow(handle);
+    glfwSetWindowPos(handle, placement->x, placement->y); // Some window managers have moved it.
+    if (placement->is_maximized)
+        glfwMaximizeWindow(handle);
+    return handle;
+}
+
 Window *window_open(const WindowRequest *request, Error *error) {
     Window *window = allocate(sizeof *window, error);
     if (!window)
@@ -46,7 +62,8 @@ Window *window_open(const WindowRequest *request, Error *error) {
         return fail(window, "reach a display", "without one, use kiln run --out picture.png",
                     error);
     give_hints(request);
-    window->handle = glfwCreateWindow(request->width, request->height, request->title, NULL, NULL);
+    const WindowPlacement *placement = &request->placement;
+    window->handle = placement->width > 0 ? create_in_place(request->title, placement) : glfwCreateWindow(request->width, request->height, request->title, NULL, NULL);
     if (!window->handle)
         return fail(window, "open a window with OpenGL 3.3",
                     "install your GPU's driver, or libgl1-mesa-dri", error);
@@ -57,6 +74,11 @@ Window *window_open(const WindowRequest *request, Error *error) {
     GLFWmonitor *monitor = glfwGetPrimaryMonitor();
     const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
     window->refresh_rate = mode ? mode->refreshRate : 0;
+    window->x = placement->x;
+    window->y = placement->y;
+    window->width = placement->width;
+    window->height = placement->height;
+    window_set_fullscreen(window, placement->is_fullscreen);
     return window;
 }
 
@@ -83,6 +105,17 @@ WindowMetrics window_metrics(Window *window) {
     metrics.is_visible = !glfwGetWindowAttrib(window->handle, GLFW_ICONIFIED);
     metrics.is_fullscreen = glfwGetWindowMonitor(window->handle) != NULL;
     return metrics;
+}
+
+WindowPlacement window_placement(Window *window) {
+    bool is_fullscreen = glfwGetWindowMonitor(window->handle) != NULL;
+    bool is_maximized = glfwGetWindowAttrib(window->handle, GLFW_MAXIMIZED);
+    if (!(is_fullscreen || is_maximized) || window->width == 0) {
+        glfwGetWindowPos(window->handle, &window->x, &window->y);
+        glfwGetWindowSize(window->handle, &window->width, &window->height);
+    }
+    return (WindowPlacement){window->x, window->y, window->width, window->height, is_maximized,
+                             is_fullscreen, glfwGetWindowAttrib(window->handle, GLFW_FOCUSED)};
 }
 
 void window_swap(Window *window) {

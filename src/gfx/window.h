@@ -3,11 +3,18 @@
 
 #include "gfx/input.h"
 
+// In the desktop's coordinates. Position and size are those of the plain window.
+typedef struct WindowPlacement {
+    int x, y, width, height;
+    bool is_maximized, is_fullscreen, has_focus;
+} WindowPlacement;
+
 typedef struct WindowRequest {
     const char *title;
     int width, height;
     bool scale_to_monitor; // The size is in the UI's units, not in pixels.
     bool use_egl;          // On X11, where the default is GLX.
+    WindowPlacement placement; // In place of the size, unless its width is 0.
 } WindowRequest;
 
 typedef struct WindowMetrics {
@@ -41,6 +48,7 @@ void window_close(Window *window);
 InputQueue *window_wait(Window *window, double seconds);
 
 WindowMetrics window_metrics(Window *window);
+WindowPlacement window_placement(Window *window);
 void window_swap(Window *window);
 void window_set_title(Window *window, const char *title);
 void window_set_cursor(Window *window, WindowCursor cursor);

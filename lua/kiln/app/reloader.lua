@@ -22,6 +22,8 @@ local stream = require "kiln.core.stream"
 ---@field has_swapped boolean  New code is in, and no frame has shown it yet.
 ---@field changed_at number?  When a change was noticed, until whoever times reloads clears it.
 ---@field is_loading boolean
+---@field is_suspended boolean?  Nothing runs until a file changes, or `resume`.
+---@field on_files fun(is_saved: boolean)?  Told when a file is about to be read, or has been saved.
 ---@field used_by_load table<kiln.ProgramState, true>
 ---@field held table<string, table<kiln.ProgramState, true>>  Kept so that equal text is not rebuilt.
 local Reloader = {}
@@ -45,6 +47,9 @@ function Reloader.new(sketch, run)
    }, Reloader)
    function files.listener(path, role)
       self.watcher:watch(path, role)
+      if self.on_files then
+         self.on_files(false)
+      end
    end
    function programs.listener(program, use)
       self.held[self.is_loading and "load" or "frame"][program] = true
@@ -58,6 +63,15 @@ end
 ---@return string? # Why the sketch is holding still.
 function Reloader:report()
    return self.reports.load or self.reports.build or self.reports.frame
+end
+
+---@param report string  Why.
+function Reloader:suspend(report)
+   self.reports.load, self.is_suspended, self.needs_load = report, true, false
+end
+
+function Reloader:resume()
+   self.needs_load, self.is_suspended = self.needs_load or self.is_suspended or false, false
 end
 
 function Reloader:load()
@@ -125,6 +139,12 @@ function Reloader:update(now)
       self.changed_at = self.changed_at or now
       self.needs_load = self.needs_load or changed.script or self.reports.load ~= nil
       self.needs_build = self.needs_build or changed.kernel or self.reports.build ~= nil
+      self.is_suspended = false
+      if self.on_files then
+         self.on_files(true)
+      end
+   elseif self.is_suspended then
+      self.needs_load = false
    end
    -- Under constant autosave, each build still gets its frame before the next one starts.
    local awaits_frame = self.has_swapped and self.sketch.frame_function and not self:report()

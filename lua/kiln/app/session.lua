@@ -27,6 +27,7 @@ local now = native.system.now
 ---@field log kiln.Log
 ---@field playback kiln.Playback
 ---@field recorder kiln.Recorder
+---@field recovery kiln.Recovery
 ---@field stand kiln.Stand
 ---@field errands fun()[]
 ---@field toast { text: string, is_problem: boolean?, ends: number }?
@@ -62,6 +63,7 @@ function Session:open(options)
       return self.interop:canvas(...)
    end
    self.stand = Stand.new(options, self)
+   self.recovery:attach()
    self.printed, self.reload_seconds, self.playback.is_paused = nil, nil, false
    native.window.set_title(self.display.window, paths.name(options.path) .. " - Kiln")
 end
@@ -131,7 +133,8 @@ end
 ---@param seconds number  The longest to wait for input.
 ---@param has_new_frame boolean?
 function Session:tend(seconds, has_new_frame)
-   for _, event in ipairs(self.display:wait(seconds)) do
+   local events = self.display:wait(seconds)
+   for _, event in ipairs(events) do
       self.is_closing, self.needs_draw = self.is_closing or event.kind == "close", true
       if event.kind == "drop" then
          self:drop(event.path)
@@ -156,6 +159,7 @@ function Session:tend(seconds, has_new_frame)
    then
       self:draw(summary)
    end
+   self.recovery:tend(#events > 0)
 end
 
 ---The frame's size follows the window's, but not the panels: opening one must not restart a
@@ -276,6 +280,7 @@ end
 
 function Session:turn()
    self:follow_window()
+   self.recovery:update()
    self:run_errands()
    local reloader = self.stand.reloader
    reloader:update(now())

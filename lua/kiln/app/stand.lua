@@ -19,6 +19,7 @@ local native = require "kiln.native"
 ---@field inspector kiln.Inspector
 ---@field watch kiln.Watch
 ---@field input kiln.SketchInput
+---@field resets integer  So far.
 local Stand = {}
 Stand.__index = Stand
 
@@ -36,7 +37,7 @@ function Stand.new(options, host)
       host:tell(message, true)
    end
    local sketch = Sketch.new(options)
-   local self = setmetatable({ sketch = sketch, input = SketchInput.new() }, Stand)
+   local self = setmetatable({ sketch = sketch, input = SketchInput.new(), resets = 0 }, Stand)
    self.controls = Controls.new(sketch.params, complain)
    self.pictures = Pictures.new(sketch.views, complain)
    self.presets = Presets.new(self, host)
@@ -64,7 +65,8 @@ end
 
 function Stand:reset()
    self.sketch:reset()
-   self.reloader.needs_load = true
+   self.reloader:resume()
+   self.resets, self.reloader.needs_load = self.resets + 1, true
 end
 
 ---A name beside the sketch that no file has yet: "heat-001.png".

@@ -68,6 +68,9 @@ local function run(argv)
    if command_line.command ~= "devices" and command_line.worker ~= "oclgrind" then
       choose_device(command_line)
    end
+   if (command_line.timeout or 0) > 0 and command_line.command ~= "live" then
+      native.recovery.watch(command_line.timeout)
+   end
    return command(command_line)
 end
 

@@ -1,6 +1,7 @@
 -- kiln live
 local Display = require "kiln.app.display"
 local Interop = require "kiln.live.interop"
+local Recovery = require "kiln.app.recovery"
 local Session = require "kiln.app.session"
 local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
@@ -36,6 +37,7 @@ local function window_request(command_line)
       width = math.floor(width),
       height = math.floor(height),
       scale_to_monitor = follows_monitor,
+      placement = Recovery.placement(),
    }
 end
 
@@ -77,13 +79,14 @@ return function(command_line)
       session:announce(report)
    end
    require("kiln.cli.debugging").start(command_line, true)
-   session:open {
+   Recovery.open(session, {
       path = command_line.file,
       arguments = command_line.arguments,
       settings = command_line.settings,
       preset = command_line.preset,
       item = command_line.item,
-   }
+   }, command_line.timeout)
    session:run()
+   Recovery.close()
    return console.OK
 end

@@ -9,7 +9,7 @@ local options = {}
 local MAX_SIDE = 16384
 local EPILOG = [[
 Options that start with -cl-, such as -cl-std=CL2.0, go to the compiler.
-Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed.]]
+Exit status: 0 fine; 1 a script or build failed; 2 wrong usage; 3 a kernel crashed or hung.]]
 
 ---@param word string
 ---@return integer[]?
@@ -81,6 +81,25 @@ local function add_debug_options(command)
    command:flag("--trap-nan", "Stop at the first launch that writes a NaN or an infinity.")
 end
 
+---@param word string
+---@return number?
+---@return string?
+local function parse_timeout(word)
+   local seconds = tonumber(word)
+   if not seconds or seconds < 0 then
+      return nil, ("--timeout takes seconds, or 0 for no limit, but got '%s'"):format(word)
+   end
+   return seconds
+end
+
+---@param command table
+local function add_timeout_option(command)
+   command
+      :option("--timeout", "The longest that one launch may run. Default: 10 in live, else 0, none.")
+      :argname("SECONDS")
+      :convert(parse_timeout)
+end
+
 ---@param command table
 local function add_build_options(command)
    command
@@ -110,6 +129,7 @@ local function add_sketch_options(command)
       )
       :target "file"
    add_build_options(command)
+   add_timeout_option(command)
    command
       :option("--set", "Give a kiln.param its value.")
       :argname("NAME=VALUE")
@@ -214,7 +234,9 @@ local function make_parser()
    build:option("--worker"):hidden(true)
    add_judges(parser)
 
-   add_build_options(parser:command("repl", "Try Lua and kernels at a prompt."))
+   local repl = parser:command("repl", "Try Lua and kernels at a prompt.")
+   add_build_options(repl)
+   add_timeout_option(repl)
 
    parser
       :command("devices", "List platforms and devices.")
@@ -236,6 +258,7 @@ end
 ---@field frames integer
 ---@field skip integer
 ---@field fps number?
+---@field timeout number?
 ---@field out string?
 ---@field guard boolean?
 ---@field no_guard boolean?

@@ -38,7 +38,6 @@ for code, scalar in ipairs(types.SCALARS) do
    end
 end
 
-local layout_ids, layout_count = {}, 0
 local interned = setmetatable({}, { __mode = "v" })
 
 ---@type fun(type: kiln.Type): kiln.TypeState
@@ -48,11 +47,7 @@ types.state = object.state
 ---@param state kiln.TypeState
 ---@return kiln.Type
 local function intern(structure, state)
-   if not layout_ids[structure] then
-      layout_count = layout_count + 1
-      layout_ids[structure] = layout_count
-   end
-   state.layout = layout_ids[structure]
+   state.layout = native.system.hash(structure) -- The same in every process, for checkpoints.
    local key = state.layout .. " " .. state.name
    local found = interned[key] or native.type.create(state)
    interned[key] = found

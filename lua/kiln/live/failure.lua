@@ -3,6 +3,7 @@ local errors = require "kiln.core.errors"
 local excerpt = require "kiln.core.excerpt"
 local files = require "kiln.core.files"
 local inline = require "kiln.core.compiler.inline"
+local native = require "kiln.native"
 local text = require "kiln.core.text"
 
 local failure = {}
@@ -55,6 +56,7 @@ end
 ---@param value any
 ---@return string
 function failure.explain(value)
+   native.recovery.check_devices()
    local message, frames = message_of(value), user_frames()
    if is_compiler_report(message) then
       return message
@@ -91,6 +93,16 @@ function failure.after(cause, report)
       return report
    end
    return failure.explain(cause) .. "\n" .. report
+end
+
+---Adds the source line to a message that starts with a file and a line.
+---@param message string
+---@return string
+function failure.quote(message)
+   local path, number = message:match "^([^\n]-):(%d+): "
+   local line = path and math.tointeger(tonumber(number))
+   local content = line and text.lines(files.read_source(path) or "")[line]
+   return content and message .. "\n" .. excerpt.format(line, content) or message
 end
 
 return failure

@@ -44,6 +44,7 @@ local text = require "kiln.core.text"
 ---@field params kiln.Params
 ---@field views kiln.Views
 ---@field kept table<string, { value: any, arguments: table, params: kiln.ParamState[] }>
+---@field on_keep fun(name: string)?  Sees each new entry of `kept` before the script does.
 ---@field keep_depth integer  How many `kiln.keep` makers are running.
 ---@field frame_function function?
 ---@field time number  Of the last frame.
@@ -158,6 +159,9 @@ function Sketch:keep(name, make, ...)
          )
       end
       self.kept[name] = entry
+      if self.on_keep then
+         self.on_keep(name)
+      end
    end
    for _, state in ipairs(entry.params) do -- The maker does not run again to declare them.
       self.params:enlist(state)

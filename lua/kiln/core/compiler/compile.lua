@@ -154,6 +154,7 @@ end
 ---@return kiln.BuildOutcome
 function compile.cached(context, code, options, origin)
    local device = context.device
+   native.recovery.note_build(origin:match "[^/]*$")
    -- A simulator builds in milliseconds, and quotes the source in what it finds.
    if device.type == "simulator" or not disk_cache.is_enabled() then
       return compile.with_warnings(context, code, options)
