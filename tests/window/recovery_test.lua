@@ -1,0 +1,223 @@
+-- The window outlasts kernels that crash or hang, and scripts that never end.
+local Live = require "support.live"
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+local wrecks = require "support.wrecks"
+
+local suite = {}
+
+-- Both counters count frames: one on the device, in buffers that swap, and one in Lua.
+local SCRIPT = [[
+local kiln = require "kiln"
+local p, x = kiln.program "k.cl", kiln.buffer("int", 4)
+local level = kiln.param("level", 1, { min = 0, max = 100 })
+local state = kiln.keep("state", function()
+   return { pair = { kiln.buffer("int", 300000), kiln.buffer("int", 300000) }, frames = 0 }
+end)
+local picture = kiln.buffer("uchar4", 32, 24)
+picture:fill { 0x20, 0x80, 0xc0, 255 }
+kiln.frame(function(frame)
+   p.fine(1, x)
+   if frame.index >= %d then p.%s(1, x) end
+   p.fine(1, x)
+   local pair = state.pair
+   pair[2]:set(299999, pair[1]:get(299999) + 1)
+   pair[1], pair[2], state.frames = pair[2], pair[1], state.frames + 1
+   if frame.index == 0 then level.value = 42 end
+   kiln.show(picture)
+   print(("%s frame %%d device %%d lua %%d level %%d"):format(frame.index, pair[1]:get(299999) - 1, state.frames - 1, level.value))
+end)
+]]
+
+local function script(kernel, label, from)
+   return SCRIPT:format(from or 0, kernel, label or kernel)
+end
+
+local function start(main, extra)
+   luaunit.skipIf(expect.driver ~= "pocl", "wild pointers and endless loops are for a CPU only")
+   local sandbox = Sandbox.new { ["main.lua"] = main, ["k.cl"] = wrecks.KERNELS }
+   local arguments = { "main.lua", "--size", "400x300" }
+   for key, value in pairs(extra or {}) do
+      arguments[math.type(key) and key + 3 or key] = value
+   end
+   return Live.start(sandbox, arguments), sandbox
+end
+
+local function occurrences(text, fragment)
+   return select(2, text:gsub(fragment:gsub("%p", "%%%0"), ""))
+end
+
+-- Waits for the report, which the new window prints, and follows that window.
+local function wait_for_restart(live, fragment, times)
+   live:wait("message " .. fragment, function()
+      return occurrences(live:stderr(), fragment) >= (times or 1)
+   end)
+   live:find_window()
+   return live:wait_for_error(true)
+end
+
+local function geometry(live)
+   return (live:xdotool("getwindowgeometry %s", live.window):gsub("^[^\n]*", ""))
+end
+
+local function wait_for_checkpoint(live)
+   -- A large checkpoint takes a few frames after the first.
+   live:wait_for_output "frame 20 "
+end
+
+-- Frame, device and Lua agree on the first line with that label.
+local function assert_resumes(live, label)
+   local frame, device, lua, level =
+      live:wait("frames of " .. label, function()
+         return live:stdout():match(label .. " frame [^\n]*\n")
+      end):match "frame (%d+) device (%-?%d+) lua (%d+) level (%d+)"
+   luaunit.assertEquals({ device, lua, level }, { frame, frame, "42" })
+   luaunit.assertTrue(tonumber(frame) > 0)
+   live:wait_for_error(false)
+end
+
+function suite.test_a_crash_brings_the_window_back_and_a_save_resumes()
+   local live <close>, sandbox = start(script "fine")
+   wait_for_checkpoint(live)
+   live:xdotool("windowmove %s 130 70 windowsize %s 900 640", live.window, live.window)
+   live:keys "F4"
+   live:wait_for_color(300, 605, "1a1c20")
+   local place = geometry(live)
+
+   sandbox:write("main.lua", script "wild")
+   local shot = wait_for_restart(live, "main.lua:11: a kernel crashed: wild() touched memory")
+   expect.contains(live:stderr(), "11 |    if frame.index", "'state' will come back")
+   luaunit.assertEquals(geometry(live), place)
+   luaunit.assertEquals(shot:color(300, 605), "1a1c20", "the log is open")
+   luaunit.assertEquals(shot:color(300, 150), "2080c0", "the last picture")
+
+   -- It holds still, whatever is opened, until play is pressed.
+   local draws = live:counts().draws
+   live:keys "F3"
+   live:wait("the inspector", function()
+      return live:counts().draws > draws
+   end)
+   Live.sleep(0.3)
+   luaunit.assertEquals(live:counts().builds, 0)
+   live:keys "F3 space"
+   wait_for_restart(live, "a kernel crashed: wild()", 2)
+
+   sandbox:write("main.lua", script("fine", "mended"))
+   assert_resumes(live, "mended")
+   luaunit.assertEquals(occurrences(live:stderr(), "a kernel crashed"), 2)
+   luaunit.assertNotStrContains(live:stderr(), "was reset")
+   local children = io.popen("pgrep -P " .. live.pid)
+   luaunit.assertEquals(children:read "a", "")
+   children:close()
+end
+
+function suite.test_a_save_during_a_hang_is_not_lost()
+   local live <close>, sandbox = start(script("spin", "early", 30), { "--timeout", "1.5" })
+   live:wait_for_output "early frame 29 "
+   sandbox:write("main.lua", script("fine", "mended"))
+   live:wait_for_output "mended frame"
+   live:find_window()
+   assert_resumes(live, "mended")
+end
+
+function suite.test_a_gpu_that_hangs_or_is_lost()
+   local live <close>, sandbox = start(script("fatal", "early", 30), {
+      "--timeout",
+      "3",
+      LD_PRELOAD = wrecks.fake_gpu(),
+      SHIM_LOSE = "fatal",
+      SHIM_STATUS = "-9999",
+   })
+   wait_for_restart(live, "the device was lost under")
+   expect.contains(live:stderr(), "fatal()", "-9999")
+   -- By then launches share their events.
+   sandbox:write("main.lua", script("spin", "mended", 150))
+   assert_resumes(live, "mended")
+   wait_for_restart(live, "a kernel hung")
+   expect.contains(live:stderr():match "[^\n]*a kernel hung[^\n]*", "spin()", "main.lua:11")
+end
+
+function suite.test_a_crash_at_the_top_level_does_not_loop_and_ctrl_c_works()
+   local live <close> = start [[
+      local kiln = require "kiln"
+      local x = kiln.keep("x", kiln.buffer, "int", 4)
+      print "loading"
+      kiln.program "k.cl".wild(1, x)]]
+   live:wait_for_stderr "a kernel crashed"
+   wait_for_restart(live, "kept value 'x' was reset: there was no checkpoint of it yet")
+   luaunit.assertEquals(live:stdout(), "loading\n")
+   -- The shell has started it with SIGINT ignored, and SIGTERM is treated alike.
+   os.execute("kill -TERM " .. live.pid)
+   luaunit.assertEquals(
+      live:wait("the exit", function()
+         return live:status()
+      end),
+      143
+   )
+end
+
+function suite.test_a_crash_in_the_compiler()
+   luaunit.skipIf(not wrecks.rusticl(), "only rusticl's compiler crashes on recursion")
+   local live <close>, sandbox = start(script "fine", { OCL_ICD_VENDORS = wrecks.rusticl() })
+   wait_for_checkpoint(live)
+   sandbox:write("k.cl", wrecks.KERNELS .. wrecks.RECURSION)
+   wait_for_restart(live, "the driver's compiler crashed on k.cl")
+   local before = #live:stdout()
+   sandbox:write("k.cl", wrecks.KERNELS)
+   live:wait_for_error(false)
+   live:wait("frames", function()
+      return #live:stdout() > before
+   end)
+   luaunit.assertEquals(occurrences(live:stderr(), "compiler crashed"), 1)
+end
+
+function suite.test_a_bare_kernel_goes_on_without_running_init_again()
+   luaunit.skipIf(expect.driver ~= "pocl", "wild pointers are for a CPU only")
+   local source = [[
+      kernel void init(global int *age) { age[0] = 0; }
+      kernel void step_on(global uchar4 *out, global int *age, int frame) {
+         if (get_global_id(0) + get_global_id(1) == 0) { %s printf("%s %%d %%d\n", frame, age[0]++); }
+      }]]
+   local sandbox = Sandbox.new { ["k.cl"] = source:format("if (frame == 9) age[1L << 44] = 1;", "a") }
+   local live <close> = Live.start(sandbox, { "k.cl", "--size", "200x150", "--hide-ui" })
+   wait_for_restart(live, "kiln: a kernel crashed: step_on()")
+   sandbox:write("k.cl", source:format("", "b"))
+   local frame, age = live:wait_for_output("b %d+ %d+\n"):match "(%d+) (%d+)"
+   luaunit.assertEquals(age, frame)
+   luaunit.assertTrue(tonumber(frame) > 0)
+end
+
+function suite.test_endless_lua_is_interrupted_with_a_traceback()
+   local live <close>, sandbox = start(
+      [[
+      local function spin()
+         while true do end
+      end
+      require "kiln".frame(function()
+         while true do pcall(coroutine.wrap(function() while true do pcall(spin) end end)) end
+      end)]],
+      { "--timeout", "0.3" }
+   )
+   live:wait_for_stderr "main.lua:2: interrupted because one frame ran Lua for more than 0.3 s"
+   live:wait_for_stderr "called from main.lua:5"
+   sandbox:write("main.lua", "\nrepeat until false")
+   live:wait_for_stderr "main.lua:2: interrupted because setting up ran Lua for more than 1.8 s"
+   luaunit.assertEquals(occurrences(live:stderr(), "interop"), 1, "no restart")
+
+   sandbox:write("main.lua", "print(('a'):rep(99):find(('a-'):rep(20) .. 'b'))")
+   wait_for_restart(live, "stuck for 3.3 s where Lua cannot be interrupted")
+end
+
+function suite.test_long_lua_leaves_the_window_alive_and_a_save_or_closing_ends_it()
+   local live <close>, sandbox = start('print "one" while true do end', { "--timeout", "0" })
+   live:wait_for_output "one"
+   live:keys "F4"
+   live:wait_for_color(300, 320, "1a1c20")
+   sandbox:write("main.lua", 'print "two" while true do end')
+   live:wait_for_output "two"
+   live:wait_for_stderr "main.lua:1: interrupted by a save"
+   live:quit()
+end
+
+return suite
