@@ -1,8 +1,18 @@
+fake_gpu = shared_module(
+  'fake_gpu',
+  'shim/fake_gpu.c',
+  dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
+  c_args: '-fplt',
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+  build_by_default: false,
+)
+
 shared_module(
   'shim',
   files('shim/counts.c', 'shim/device.c', 'shim/external.c', 'shim/sharing.c', 'shim/window.c'),
   dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
   c_args: '-fplt', # Binds lazily: PoCL's linker inherits the preload, and has no OpenCL or GLFW.
+  link_depends: fake_gpu, # So that one target builds both.
   override_options: ['b_sanitize=none', 'b_lto=false'],
   build_by_default: false,
 )

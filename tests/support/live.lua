@@ -37,12 +37,17 @@ function Live.start(sandbox, arguments)
    self.pid = self:wait("the process", function()
       return (sandbox:read ".pid" or ""):match "^(%d+)\n"
    end)
+   self:find_window()
+   return self
+end
+
+-- After a crash there is a new one.
+function Live:find_window()
    self.window = self:wait("the window", function()
       return self
          :xdotool("search --all --onlyvisible --pid %s --name ' - Kiln$'", self.pid)
          :match "%d+"
    end)
-   return self
 end
 
 function Live:stdout()

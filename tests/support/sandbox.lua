@@ -18,11 +18,10 @@ end
 Sandbox.ROOT = output_of "pwd"
 
 -- LD_PRELOAD cannot name a path with a space, which the source tree's may have.
-function Sandbox.shim()
-   local link = output_of "mktemp -d" .. "/libshim.so"
-   assert(
-      os.execute(("ln -s %s %s"):format(Sandbox.quote(Sandbox.BUILD .. "/tests/libshim.so"), link))
-   )
+function Sandbox.shim(name)
+   local file = ("/lib%s.so"):format(name or "shim")
+   local link = output_of "mktemp -d" .. file
+   assert(os.execute(("ln -s %s %s"):format(Sandbox.quote(Sandbox.BUILD .. "/tests" .. file), link)))
    return link
 end
 

@@ -82,14 +82,14 @@ function suite.test_a_crash_brings_the_window_back_and_a_save_resumes()
    wait_for_checkpoint(live)
    live:xdotool("windowmove %s 130 70 windowsize %s 900 640", live.window, live.window)
    live:keys "F4"
-   live:wait_for_color(300, 605, "1a1c20")
+   live:wait_for_color(590, 610, "1a1c20")
    local place = geometry(live)
 
    sandbox:write("main.lua", script "wild")
    local shot = wait_for_restart(live, "main.lua:11: a kernel crashed: wild() touched memory")
    expect.contains(live:stderr(), "11 |    if frame.index", "'state' will come back")
    luaunit.assertEquals(geometry(live), place)
-   luaunit.assertEquals(shot:color(300, 605), "1a1c20", "the log is open")
+   luaunit.assertEquals(shot:color(590, 610), "1a1c20", "the log is open")
    luaunit.assertEquals(shot:color(300, 150), "2080c0", "the last picture")
 
    -- It holds still, whatever is opened, until play is pressed.
