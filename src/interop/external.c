@@ -18,6 +18,7 @@ typedef cl_int Handover(cl_command_queue, cl_uint, const cl_mem *, cl_uint, cons
 
 // There is one OpenGL context, and so one GPU that can take this path.
 static struct {
+    int users;
     Vulkan *vulkan;
     __typeof__(&clCreateBufferWithProperties) create_buffer;
     __typeof__(&clCreateImageWithProperties) create_image;
@@ -187,13 +188,13 @@ static bool prove(Context *context, bool *takes_images, Error *error) {
 }
 
 bool external_open(Context *context, bool *takes_images, Error *error) {
-    external_close();
     GpuIdentity identity;
     if (!identify(context->device, &identity, error) || !find_functions(context->device, error))
         return false;
     bridge.has_barrier =
         epoxy_gl_version() >= 42 || epoxy_has_gl_extension("GL_ARB_shader_image_load_store");
-    bridge.vulkan = vulkan_open(&identity, error);
+    if (bridge.users++ == 0)
+        bridge.vulkan = vulkan_open(&identity, error);
     if (bridge.vulkan && prove(context, takes_images, error))
         return true;
     external_close();
@@ -201,7 +202,8 @@ bool external_open(Context *context, bool *takes_images, Error *error) {
 }
 
 void external_close(void) {
-    if (bridge.vulkan)
-        vulkan_close(bridge.vulkan);
+    if (--bridge.users > 0 || !bridge.vulkan)
+        return;
+    vulkan_close(bridge.vulkan);
     bridge.vulkan = NULL;
 }

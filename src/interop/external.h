@@ -12,5 +12,5 @@ extern const SurfacePath EXTERNAL_PATH;
 // may be an image, which saves OpenGL unpacking it from a buffer.
 bool external_open(Context *context, bool *takes_images, Error *error);
 
-// Surfaces outlive it.
+// Once for each success of external_open. Surfaces outlive it.
 void external_close(void);

@@ -9,6 +9,7 @@ static const GLuint64 FENCE_TIMEOUT_NANOSECONDS = 5000000000;
 
 Surface *surface_create(Context *context, const MemoryLayout *layout, const SurfacePath *path,
                         Error *error) {
+    gl_check("an earlier call", error); // Its error must not count against the path.
     Surface *surface = allocate(sizeof *surface, error);
     if (!surface)
         return NULL;

@@ -47,7 +47,9 @@ end
 
 function suite.test_a_canvas_survives_a_failed_painting_and_its_context()
    local context = kiln.context()
-   local canvas = open("auto"):vertex_canvas(context, "int", 4)
+   local interop = open "auto"
+   collectgarbage() -- Earlier tests' choices go, and must not take Vulkan with them.
+   local canvas = interop:vertex_canvas(context, "int", 4)
    luaunit.assertEquals(canvas.path, BEST)
    luaunit.assertErrorMsgContains("broken", canvas.paint, canvas, function()
       return function()

@@ -118,7 +118,7 @@ function suite.test_auto_names_its_choice()
    assert_pictures(live)
    expect.contains(
       live:stderr(),
-      CAN_SHARE and "interop share" or "interop copy (no share: the driver has no cl_khr_gl_sharing"
+      CAN_SHARE and "interop share" or "interop copy (the driver has no cl_khr_gl_sharing or"
    )
 end
 

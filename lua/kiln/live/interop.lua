@@ -82,6 +82,9 @@ function Interop:try(paths)
    end
    self.path, self.context = "copy", nil
    self.reason = #self.refusals > 0 and table.concat(self.refusals, "; ") or "as asked"
+   if self.reason:find "no cl_khr_gl_sharing; .*no cl_khr_external" then -- As on every CPU.
+      self.reason = "the driver has no cl_khr_gl_sharing or external memory"
+   end
    return failure
 end
 
