@@ -40,7 +40,6 @@
 ---@field set_cursor fun(window: kiln.Window, shape: string?)
 ---@field set_fullscreen fun(window: kiln.Window, is_fullscreen: boolean)
 ---@field clipboard fun(window: kiln.Window): string?
----@field renderer fun(window: kiln.Window): string, string  OpenGL's vendor and renderer.
 
 ---@class kiln.native.font
 ---@field open fun(pattern: string, pixels: integer): kiln.Font?, string?

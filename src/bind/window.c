@@ -145,13 +145,6 @@ static int clipboard(lua_State *L) {
     return 1;
 }
 
-static int renderer(lua_State *L) {
-    check_window(L);
-    lua_pushstring(L, window_gl_vendor());
-    lua_pushstring(L, window_gl_renderer());
-    return 2;
-}
-
 int open_window(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"open", open_new},
@@ -163,7 +156,6 @@ int open_window(lua_State *L) {
         {"set_cursor", set_cursor},
         {"set_fullscreen", set_fullscreen},
         {"clipboard", clipboard},
-        {"renderer", renderer},
         {NULL, NULL},
     };
     object_define(L, &WINDOW_CLASS);
