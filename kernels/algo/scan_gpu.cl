@@ -5,7 +5,7 @@
 // it, but OpenCL does not promise that they ever run, and float results would depend on timing.
 //
 //   KILN_GROUP   work-items in a group: a power of two
-//   KILN_ITEMS   elements for each work-item; see also operator.h
+//   KILN_ITEMS   elements for each work-item: a power of two, at most half of KILN_GROUP
 #include "group_scan.h"
 
 #define KILN_TILE (KILN_GROUP * KILN_ITEMS)
@@ -20,16 +20,18 @@
 // Brings `count` elements into `tile`, filled out with the identity, and totals this item's run.
 KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, uint count, KILN_ELEMENT identity,
                             local KILN_ELEMENT *tile) {
+    int id = get_local_id(0);
+    local KILN_ELEMENT *stripe = tile + KILN_PADDED((uint)id);
+    source += id;
     if (count == KILN_TILE) { // With no test between them, the loads are all in flight at once.
-#pragma unroll
-        for (uint k = 0; k < KILN_ITEMS; k++)
-            tile[KILN_PADDED(KILN_STRIPE(k))] = source[KILN_STRIPE(k)];
+        KILN_EACH_ITEM(k) stripe[k * KILN_PADDED(KILN_GROUP)] = source[k * KILN_GROUP];
     } else {
-        for (uint at = KILN_STRIPE(0); at < KILN_TILE; at += KILN_GROUP)
-            tile[KILN_PADDED(at)] = at < count ? source[at] : identity;
+        for (int k = 0; k < KILN_ITEMS; k++)
+            stripe[k * KILN_PADDED(KILN_GROUP)] =
+                k * KILN_GROUP + id < count ? source[k * KILN_GROUP] : identity;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    local KILN_ELEMENT *run = tile + KILN_PADDED(KILN_RUN(0));
+    local KILN_ELEMENT *run = tile + KILN_PADDED((uint)id * KILN_ITEMS);
     KILN_ELEMENT total = run[0];
 #pragma unroll
     for (uint k = 1; k < KILN_ITEMS; k++)
@@ -65,18 +67,18 @@ scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity
     kiln_scan_group(kiln_load_tile(source + first, size, identity, tile), board);
     if (id > 0)
         running = board[id - 1];
-    local KILN_ELEMENT *run = tile + KILN_PADDED(KILN_RUN(0));
-#pragma unroll
-    for (uint k = 0; k < KILN_ITEMS; k++) {
+    local KILN_ELEMENT *run = tile + KILN_PADDED(id * KILN_ITEMS);
+    KILN_EACH_ITEM(k) {
         KILN_ELEMENT before = running;
         running = kiln_combine(running, run[k]);
         run[k] = kiln_combine(carry, is_exclusive ? before : running);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    target += first;
-#pragma unroll
-    for (uint k = 0; k < KILN_ITEMS; k++)
-        if (KILN_STRIPE(k) < size)
-            target[KILN_STRIPE(k)] = tile[KILN_PADDED(KILN_STRIPE(k))];
+    local KILN_ELEMENT *stripe = tile + KILN_PADDED(id);
+    target += first + id;
+    KILN_EACH_ITEM(k) {
+        if (k * KILN_GROUP + id < size)
+            target[k * KILN_GROUP] = stripe[k * KILN_PADDED(KILN_GROUP)];
+    }
 }

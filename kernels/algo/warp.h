@@ -8,7 +8,7 @@
 // Makes what the warp wrote to local memory visible to all of it.
 void warp_sync(void) {
 #ifdef NVIDIA
-    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+    __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
@@ -22,7 +22,7 @@ uint warp_match(uint digit, local uint *board) {
 #pragma unroll
     for (uint bit = 1; bit < 256; bit *= 2) {
         uint alike;
-        asm volatile("{ .reg .pred set;\n"
+        __asm__ volatile("{ .reg .pred set;\n"
                      "  setp.ne.u32 set, %1, 0;\n"
                      "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
                      "  @!set not.b32 %0, %0; }"
@@ -33,7 +33,7 @@ uint warp_match(uint digit, local uint *board) {
     return peers;
 #elif MATCH == 2
     uint peers;
-    asm volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
+    __asm__ volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
     return peers;
 #else
     uint own = 1u << get_local_id(0) % WARP;

@@ -9,7 +9,7 @@ local types = require "kiln.core.types"
 
 local scan = {}
 
-scan.tuning = { group = 256, item_bytes = 64, cpu_tile = 1024 }
+scan.tuning = { group = 256, items = 16, cpu_tile = 1024 }
 
 local MAX_ELEMENT_BYTES = 256
 local LOCAL_BYTES = 32000
@@ -30,7 +30,10 @@ local function make_plan(job, type, operator, identity)
    local group, items = 1, scan.tuning.cpu_tile
    if job.is_gpu then
       group = math.min(job.group, scan.tuning.group)
-      items = math.max(scan.tuning.item_bytes // math.max(type.size, 4), 1)
+      items = scan.tuning.items
+      while items > 1 and items * type.size > 4 * scan.tuning.items do
+         items = items // 2
+      end
       while group * (items + 3) * type.size > LOCAL_BYTES do
          group = group // 2
       end
