@@ -4,6 +4,7 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.core.check"
 local destination = require "kiln.algo.destination"
 local errors = require "kiln.core.errors"
+local tiles = require "kiln.algo.tiles"
 local types = require "kiln.core.types"
 
 local fft = {}
@@ -116,10 +117,9 @@ local function run(job, source, result, shape, is_inverse)
    local log_held, log_group = PRECISIONS[scalar].log_held, nil
    local passes = plan(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
    if job.is_gpu then
-      log_group = log2(job.group)
-      while log_group > 0 and (point_size << log_group + log_held) * 1.1 > job.context.device.local_mem_size do
-         log_group = log_group - 1
-      end
+      log_group = log2(tiles.fit(job, job.group, function(group)
+         return (group * point_size << log_held) * 1.1 -- With its padding.
+      end))
       local log_tile = log_group + log_held
       passes = plan(shape, log_tile, math.max(1, log_tile + log2(point_size) - LOG_LEAST_RUN))
    end

@@ -7,6 +7,7 @@ local errors = require "kiln.core.errors"
 local image_formats = require "kiln.core.image_formats"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
+local tiles = require "kiln.algo.tiles"
 local transfer = require "kiln.core.transfer"
 local types = require "kiln.core.types"
 
@@ -141,10 +142,10 @@ local function run_pass(job, pass, edge, from, to)
       job:program("filter.cl", { REAL = real }).filter(range, from, to, inner, length, weights, #weights, edge)
       return
    end
-   local group, log_width = job.group, 0
-   while group > 1 and 16 * group * from.type.size > job.context.device.local_mem_size do
-      group = group // 2
-   end
+   local group = tiles.fit(job, job.group, function(size)
+      return 16 * size * from.type.size
+   end)
+   local log_width = 0
    while 1 << log_width < math.min(inner, 32, group) do
       log_width = log_width + 1
    end

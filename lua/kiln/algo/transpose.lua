@@ -4,6 +4,7 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.core.check"
 local destination = require "kiln.algo.destination"
 local errors = require "kiln.core.errors"
+local tiles = require "kiln.algo.tiles"
 
 local transpose = {}
 
@@ -16,9 +17,10 @@ local MAX_ELEMENT_WORDS = 1024
 ---@param words integer  In an element.
 ---@return integer # The side of a tile.
 local function tile_side(job, word_size, words)
-   local side = job.is_gpu and math.min(32, job.group) or 16
-   local room = job.is_gpu and job.context.device.local_mem_size or math.huge
-   while side > 1 and (side * (side + 1) * word_size > room or side * side * (words + 2) > job.max_turns) do
+   local side = tiles.fit(job, math.min(job.is_gpu and 32 or 16, job.group), function(size)
+      return size * (size + 1) * word_size
+   end)
+   while side * side * (words + 2) > job.max_turns do
       side = side // 2
    end
    return side
@@ -48,9 +50,9 @@ function transpose.transpose(buffer, options)
    local side = tile_side(job, word_size, size // word_size)
    local rows = job.is_gpu and math.max(1, math.min(job.group // side, side // 4))
    local defines = { WORD = WORDS[word_size], WORDS = size // word_size, TILE = side, ROWS = rows }
-   local tiles = (width + side - 1) // side * ((height + side - 1) // side)
-   local range = rows and { tiles * side, rows, depth or 1, group = { side, rows, 1 } }
-      or { tiles, 1, depth or 1, group = { 16, 1, 1 }, pad = true }
+   local count = (width + side - 1) // side * ((height + side - 1) // side)
+   local range = rows and { count * side, rows, depth or 1, group = { side, rows, 1 } }
+      or { count, 1, depth or 1, group = { 16, 1, 1 }, pad = true }
    local source = arguments.overlap(buffer, result) and job:copy(buffer) or job:input(buffer)
    local from <close> = source:as(defines.WORD)
    local to <close> = job:output(result):as(defines.WORD)

@@ -1,0 +1,19 @@
+-- Fits the kernels that work on tiles to a device's local memory.
+local tiles = {}
+
+---Halves a power of two until the tile that goes with it fits.
+---@param job kiln.Job
+---@param size integer
+---@param bytes fun(size: integer): number
+---@return integer
+function tiles.fit(job, size, bytes)
+   local device = job.context.device
+   -- rusticl counts a kernel's local arrays twice.
+   local room = device.local_mem_size // (device.platform.name == "rusticl" and 2 or 1)
+   while size > 1 and bytes(size) > room do
+      size = size // 2
+   end
+   return size
+end
+
+return tiles
