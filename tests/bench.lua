@@ -11,6 +11,9 @@ end
 for name, bench in pairs(require "bench.algo") do
    benches[name] = bench
 end
+for name, bench in pairs(require "bench.signals") do
+   benches[name] = bench
+end
 benches.plot = require("bench.plot").plot
 
 local DEFAULT = {

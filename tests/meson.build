@@ -29,3 +29,7 @@ if x11.found()
     build_by_default: false,
   )
 endif
+clfft = dependency('clFFT', required: false)
+if clfft.found()
+  executable('plain_fft', 'bench/plain_fft.c', dependencies: [opencl, clfft], build_by_default: false)
+endif
