@@ -196,9 +196,10 @@ kernel void scatter(COLUMN(x), COLUMN(y), ulong count, REAL4 frame, int2 size,
     }
 }
 
-// Marks the cells on the way from each point to the next.
+// Marks the cells on the way from each point to the next. A mark says, in its low two bytes, where
+// in the cell the line passes; of several, the one nearest the centre wins.
 kernel void trace(COLUMN(x), COLUMN(y), ulong count, REAL4 frame, int2 size,
-                  volatile global uint *counts) {
+                  volatile global uint *marks) {
     ulong i = get_global_id(0);
     if (i >= count)
         return;
@@ -224,28 +225,58 @@ kernel void trace(COLUMN(x), COLUMN(y), ulong count, REAL4 frame, int2 size,
     way /= (REAL)steps;
     for (int step = 0; step <= steps; step++) {
         REAL2 at = from + way * (REAL)step;
-        if (is_inside(at, size) && !counts[cell_of(at, size)])
-            atomic_max(counts + cell_of(at, size), 1u);
+        if (!is_inside(at, size))
+            continue;
+        int cell = cell_of(at, size);
+        float u = (float)(at.x - cell % size.x) - 0.5f, v = (float)(at.y - cell / size.x) - 0.5f;
+        uint nearness = 1 + (uint)(255 * (1 - u * u - v * v));
+        uint mark = nearness << 16 | (uint)(255 * (u + 0.5f)) << 8 | (uint)(255 * (v + 0.5f));
+        if (mark > marks[cell])
+            atomic_max(marks + cell, mark);
     }
 }
 
-// Turns counts into opacity: a dot on every cell with a point, stronger where there are more.
-kernel void shade(global const uint *counts, int2 size, float radius, global uchar *mask) {
-    int x = get_global_id(0), y = get_global_id(1), reach = (int)(radius + 0.49f);
+#define FOR_EACH_NEIGHBOUR(u, v, reach)                                                            \
+    for (int v = max(y - (reach), 0); v <= min(y + (reach), size.y - 1); v++)                      \
+        for (int u = max(x - (reach), 0); u <= min(x + (reach), size.x - 1); u++)
+
+// Turns marks into opacity: a line with soft edges.
+kernel void shade_trace(global const uint *marks, int2 size, float radius, global uchar *mask) {
+    int x = get_global_id(0), y = get_global_id(1);
     if (x >= size.x)
         return;
-    float cover = 0, total = 0, area = 0;
-    for (int v = max(y - reach, 0); v <= min(y + reach, size.y - 1); v++)
-        for (int u = max(x - reach, 0); u <= min(x + reach, size.x - 1); u++) {
-            float distance = sqrt((float)((u - x) * (u - x) + (v - y) * (v - y)));
-            float weight = clamp(radius + 0.5f - distance, 0.0f, 1.0f);
-            uint found = counts[v * size.x + u];
-            cover += found ? weight : 0;
-            total += weight * found;
-            area += weight;
+    float least = 1e6f;
+    FOR_EACH_NEIGHBOUR(u, v, (int)(radius + 0.99f)) {
+        uint mark = marks[v * size.x + u];
+        if (mark) {
+            float dx = u - x + (mark >> 8 & 255) / 255.0f - 0.5f;
+            float dy = v - y + (mark & 255) / 255.0f - 0.5f;
+            least = fmin(least, dx * dx + dy * dy);
         }
+    }
+    mask[y * size.x + x] = (uchar)(255 * clamp(radius + 0.5f - sqrt(least), 0.0f, 1.0f) + 0.5f);
+}
+
+// Turns counts into opacity: a dot on every cell with a point, stronger where there are more.
+kernel void shade_scatter(global const uint *counts, int2 size, float radius, global uchar *mask) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= size.x)
+        return;
+    float cover = 0, total = 0, opacity = 1;
+    FOR_EACH_NEIGHBOUR(u, v, (int)(radius + 0.49f)) {
+        uint found = counts[v * size.x + u];
+        if (found) {
+            float away = sqrt((float)((u - x) * (u - x) + (v - y) * (v - y)));
+            float weight = clamp(radius + 0.5f - away, 0.0f, 1.0f);
+            cover += weight;
+            total += weight * found;
+        }
+    }
     uint peak = counts[size.x * size.y];
-    float level = peak > 1 && total > 1 ? fmin(log(total) / log(area * peak), 1.0f) : 0;
-    float opacity = peak > 1 ? 0.4f + 0.6f * level * level : 1;
+    if (cover > 0 && peak > 1) {
+        float most = fmax(M_PI_F * radius * radius, 1.0f) * peak;
+        float level = clamp(log(total) / log(most), 0.0f, 1.0f);
+        opacity = 0.45f + 0.55f * level * level;
+    }
     mask[y * size.x + x] = (uchar)(255 * fmin(cover, 1.0f) * opacity + 0.5f);
 }

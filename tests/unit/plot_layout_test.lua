@@ -220,6 +220,7 @@ function suite.test_a_histogram_counts_every_value_once()
       return plotting.figure(values, options).series[1].ys
    end
    luaunit.assertEquals(counts({ 3, 3, 4, 6 }, {}), { 2, 1, 0, 1 })
+   luaunit.assertEquals(counts({ 0.5, 1.5, 9.5 }, { x_range = { 0, 10 } }), { 2, 1 })
    luaunit.assertEquals(counts({ -1, 0, 1, 1.5, 2, 3 }, { bins = 2, x_range = { 0, 2 } }), { 1, 3 })
    luaunit.assertEquals(counts({ 0, 1, 5, 20, 1000 }, { bins = 3, x_log = true }), { 2, 1, 1 })
 end

@@ -97,6 +97,11 @@ function ranges.bins(data, options)
          count = math.max(1, math.floor(greatest) - math.ceil(least) + 1)
       elseif least == greatest then
          count, width = 1, high - low
+      elseif fixed[1] and fixed[2] then
+         local round_count = (high - low) / round_width(width)
+         if math.abs(round_count - (round_count + 0.5) // 1) < 1e-9 then
+            count, width = math.floor(round_count + 0.5), round_width(width)
+         end
       elseif not fixed[1] and not fixed[2] and high - low > math.abs(low) * 1e-10 then
          width = round_width(width)
          low = low // width * width

@@ -213,8 +213,9 @@ function reduce.mask(source, mask, radius, is_joined)
    local counts <close> = buffers.new(source.context, "uint", width * height + 1)
    local pixels <close> = buffers.new(source.context, "uchar", width * height)
    local frame = reals(source, { x[1], y[2], width / (x[2] - x[1]), height / (y[1] - y[2]) })
-   local size, shade = { width, height }, source.program.shade
-   run(source, is_joined and "trace" or "scatter", source.count, source.count, frame, size, counts)
+   local size, name = { width, height }, is_joined and "trace" or "scatter"
+   local shade = source.program["shade_" .. name]
+   run(source, name, source.count, source.count, frame, size, counts)
    local group = { math.min(32, shade.work_group_size), 1 }
    shade({ width, height, group = group, pad = true }, counts, size, radius, pixels)
    return pixels:bytes()

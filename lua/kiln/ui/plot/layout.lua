@@ -143,7 +143,7 @@ function layouts.new(painter, figure, area, zoom)
 
    local reach, label_room = layouts.TICK + layouts.GAP, line + 6
    local left = x + pad + (up.axis.label and label_room or 0) + reach
-   local max_room = w * (up.axis.categories and 0.35 or 0.3)
+   local max_room = w * (up.axis.categories and 0.45 or 0.3)
    local right = snap(x + w - pad - 8)
    -- The legend's rows set the height, which sets the ticks, which set the legend's width.
    up.room = 0
