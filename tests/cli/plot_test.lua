@@ -97,6 +97,18 @@ function suite.test_one_point_in_a_million_is_seen_where_it_is()
    end
 end
 
+function suite.test_several_plots_share_the_size()
+   local _, views = plotting.view({ 1 }, { kind = "bar", color = "#ff0000" })
+   plotting.view({ 1 }, { name = "b" }, views)
+   plotting.view({ 1 }, { name = "c", kind = "bar", color = "#00ff00" }, views)
+   local bytes, width, height = snapshot.pixels(views, { WIDTH, HEIGHT })
+   luaunit.assertEquals({ #bytes, width, height }, { 4 * WIDTH * HEIGHT, WIDTH, HEIGHT })
+   local red, green = bounds(bytes, RED), bounds(bytes, GREEN)
+   luaunit.assertTrue(red.right < WIDTH / 2 and red.bottom < HEIGHT / 2 and red.count > 1000)
+   luaunit.assertTrue(green.left == red.left and green.top > HEIGHT / 2)
+   luaunit.assertEquals(#snapshot.pixels(views, { 1, 1 }), 4)
+end
+
 function suite.test_the_side_label_is_turned()
    local label = bounds(render({}, { y_label = "a long label" }), function(color, x)
       return x < 30 and color ~= WHITE

@@ -122,8 +122,9 @@ local function draw_line(pen, series)
          points = {}
       elseif #points > 0 then
          local kept = path.simplify(points, pen.painter.scale)
-         for at = 1, #kept - 3, 2 do
-            stroke(pen, pen.color, width, kept[at], kept[at + 1], kept[at + 2], kept[at + 3])
+         for at = 1, math.max(#kept - 3, 1), 2 do
+            local to = math.min(at + 2, #kept - 1) -- All its points may be the same.
+            stroke(pen, pen.color, width, kept[at], kept[at + 1], kept[to], kept[to + 1])
          end
          points = {}
       end

@@ -1,12 +1,20 @@
 -- Polylines on the screen. A path is x and y in turn.
 local path = {}
 
----Keeps the first, lowest, highest and last of each run of points in one column of pixels.
+local DENSE = 4 -- Points in one column.
+
+---Keeps the first, lowest, highest and last of each run of points in one column of pixels. Dense
+---neighbours that overlap need only their extremes, which halves the strokes through noise.
 ---@param points number[]
 ---@param scale number  Pixels in a unit.
 ---@return number[]
 local function thin_columns(points, scale)
-   local kept, count, first = {}, 0, 1
+   local kept, first, band = {}, 1, nil
+   local function keep(i)
+      if points[i] ~= kept[#kept - 1] or points[i + 1] ~= kept[#kept] then
+         table.move(points, i, i + 1, #kept + 1, kept)
+      end
+   end
    while first < #points do
       local column, last, lowest, highest = points[first] * scale // 1, first, first, first
       while last + 2 < #points and points[last + 2] * scale // 1 == column do
@@ -14,14 +22,25 @@ local function thin_columns(points, scale)
          lowest = points[last + 1] < points[lowest + 1] and last or lowest
          highest = points[last + 1] > points[highest + 1] and last or highest
       end
-      local before = 0
-      for _, i in ipairs { first, math.min(lowest, highest), math.max(lowest, highest), last } do
-         if i > before then
-            kept[count + 1], kept[count + 2], count, before = points[i], points[i + 1], count + 2, i
-         end
+      local low, high = points[lowest + 1], points[highest + 1]
+      local is_dense, is_low_first = last - first >= 2 * (DENSE - 1), lowest < highest
+      if
+         is_dense
+         and band
+         and math.abs(column - band.column) == 1
+         and low <= band.high
+         and high >= band.low
+      then
+         is_low_first = kept[#kept] < (low + high) / 2
+      else
+         keep(math.max(first - 2, 1))
+         keep(first)
       end
-      first = last + 2
+      keep(is_low_first and lowest or highest)
+      keep(is_low_first and highest or lowest)
+      first, band = last + 2, is_dense and { column = column, low = low, high = high } or nil
    end
+   keep(#points - 1)
    return kept
 end
 
