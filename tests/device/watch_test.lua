@@ -237,6 +237,21 @@ function suite.test_assertions_are_off_unless_enabled()
    luaunit.assertEquals({ stream.settle(), x:get(0) }, { nil, -2 })
 end
 
+function suite.test_an_assertion_in_a_dropped_program_is_still_heard_of()
+   local failures = {}
+   local _ <close> = assertions.enable(function(failure)
+      failures[#failures + 1] = failure
+   end)
+   kiln.compile("#include <kiln/debug.h>\nkernel void k() { ASSERT(get_global_id(0) != 3); }").k(8)
+   collectgarbage()
+   luaunit.assertNil(stream.settle())
+   local failure = failures[1]
+   luaunit.assertEquals(
+      { #failures, failure.kernel, failure.item, failure.count, failure.expression },
+      { 1, "k", { 3 }, 1, "get_global_id(0) != 3" }
+   )
+end
+
 function suite.test_with_assertions_on_a_compile_error_reads_as_it_does_without()
    local code = "#include <kiln/debug.h>\nkernel void k(global int *x) { ASSERT(*x > y); }"
    local function build()

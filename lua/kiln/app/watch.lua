@@ -1,6 +1,6 @@
--- The work-item behind its panel. While one is picked, frames are recorded now and then, and their
--- launches run again on copies between frames. No frame is ever run twice for this, because a
--- simulation would move on; so frames are also recorded when the sketch comes to a halt.
+-- The work-item behind its panel. While one is picked, frames are recorded, and now and then their
+-- launches run again on copies. A simulation would move on if a frame were run twice for this, so
+-- loads and the last frame before a pause are recorded in case they are wanted.
 local native = require "kiln.native"
 local programs = require "kiln.core.program"
 local recordings = require "kiln.tools.watch.recording"
@@ -11,10 +11,9 @@ local stream = require "kiln.core.stream"
 ---@class kiln.Watch: kiln.WatchModel
 ---@field stand kiln.Stand
 ---@field by_line table<string, table<integer, kiln.WatchedSite[]>>  `launches` by file and line.
----@field take kiln.Take?  Of the last frame or load that was recorded.
----@field is_current boolean  No frame has run since.
+---@field takes { load: kiln.Take?, frame: kiln.Take? }  Of the last of each, if it was recorded.
 ---@field is_paused boolean
----@field is_stale boolean  `launches` is not of this take, or not what the user has asked for.
+---@field is_stale boolean  `launches` is not of these takes, or not what the user has asked for.
 ---@field should_print boolean
 ---@field next_time number
 ---@field view_name string?  Of the picture of a value.
@@ -29,7 +28,7 @@ local INTERVAL = 0.1 -- Faster figures cannot be read.
 ---@return kiln.Watch
 function Watch.new(stand, pick)
    local self = { stand = stand, pick = pick, launches = {}, by_line = {} }
-   self.is_current, self.is_paused, self.is_stale, self.next_time = false, false, false, 0
+   self.takes, self.is_paused, self.is_stale, self.next_time = {}, false, false, 0
    self.is_available, self.should_print = false, pick ~= nil
    return setmetatable(self, Watch)
 end
@@ -67,30 +66,19 @@ end
 ---@param action fun(): string?
 ---@return string? report
 function Watch:record(action)
-   local is_wanted = self.stand.reloader.is_loading
-      or self.is_available and self.is_paused
-      or self.is_available
-         and self.pick
-         and (self.stand.sketch.is_still or native.system.now() >= self.next_time)
-   if not is_wanted then
-      self.is_current = false
-      return action()
-   end
-   local take = { launches = {}, bytes = 0 }
-   local _ <close> = stream.preview(recorder(take))
-   local report = action()
-   -- A frame that launches nothing new must not hide what the load did.
-   if #take.launches > 0 or take.note or self.stand.reloader.is_loading then
-      release(self.take)
-      self.take, self.is_stale = take, true
-   end
-   self.is_current = true
-   return report
+   local is_load, takes = self.stand.reloader.is_loading, self.takes
+   local take = (is_load or self.is_paused or self.pick) and { launches = {}, bytes = 0 } or nil
+   release(takes.frame)
+   release(is_load and takes.load or nil)
+   takes.load, takes.frame = is_load and take or takes.load, not is_load and take or nil
+   self.is_stale = true
+   local _ <close> = take and stream.preview(recorder(take))
+   return action()
 end
 
 function Watch:choose(pick)
    self.pick, self.is_stale, self.should_print = pick, true, true
-   self.pictured = pick and self.pictured or nil
+   self.pictured, self.next_time = pick and self.pictured or nil, 0
 end
 
 function Watch:picture(launch, site)
@@ -102,7 +90,7 @@ function Watch:picture(launch, site)
             expression = site.expression,
          }
       or nil
-   self.is_stale = true
+   self.is_stale, self.next_time = true, 0
 end
 
 function Watch:is_pictured(launch, site)
@@ -145,11 +133,25 @@ function Watch:show(picture)
    end
 end
 
+---@return kiln.RecordedLaunch[]
+---@return string? note
+function Watch:recorded()
+   local all, note = {}, nil
+   for _, take in ipairs { self.takes.load or self.takes.frame, self.takes.load and self.takes.frame } do
+      table.move(take.launches, 1, #take.launches, #all + 1, all)
+      note = take.note or note
+   end
+   if self.stand.reloader.reports.frame and not self.takes.frame then
+      note = "The frame that failed was not recorded. Save to run it again."
+   end
+   return all, note
+end
+
 function Watch:replay()
    local replay, watch = require "kiln.tools.watch.replay", require "kiln.tools.watch"
-   local take, pick, started = self.take, self.pick, native.system.now()
-   local launches, note, picture = {}, take and take.note, nil
-   for ordinal, launch in ipairs(pick and take and take.launches or {}) do
+   local pick, started, launches, picture = self.pick, native.system.now(), {}, nil
+   local recorded, note = self:recorded()
+   for ordinal, launch in ipairs(pick and recorded or {}) do
       if select(2, native.object.class_of(launch.build.context)) then
          local watched, painted, obstacle =
             replay.run(launch, pick --[[@as kiln.Pick]], self:find_pictured(launch, ordinal))
@@ -187,7 +189,8 @@ function Watch:update(playback)
    if clicked and self.is_available then
       self:choose { clicked.x, clicked.y, width = clicked.view.width, height = clicked.view.height }
    end
-   if self.is_available and not self.is_current and stand.reloader:can_step() then
+   local awaits_frame = stand.reloader:can_step() and not self.takes.frame
+   if self.is_available and awaits_frame and not stand.reloader.has_swapped then
       if stand.sketch.is_still then -- Its frames are all the same.
          playback.needs_redraw = playback.needs_redraw or self.pick ~= nil
       elseif playback.is_paused then -- The pause comes one frame later.
@@ -195,7 +198,9 @@ function Watch:update(playback)
       end
    end
    stand.pictures.mark = self.is_available and self.pick or nil
-   if not self.is_stale or not (self.pick or self.view_name or #self.launches > 0) then
+   local is_due = self.is_stale and native.system.now() >= self.next_time
+   local is_cleared = not self.pick and (#self.launches > 0 or self.view_name)
+   if not (is_due and (self.pick and not awaits_frame or is_cleared)) then
       return was_available ~= self.is_available
    end
    self.is_stale = false
@@ -204,7 +209,8 @@ function Watch:update(playback)
 end
 
 function Watch:close()
-   release(self.take)
+   release(self.takes.load)
+   release(self.takes.frame)
 end
 
 return Watch

@@ -4,6 +4,7 @@ local buffers = require "kiln.core.buffer"
 local builds = require "kiln.core.compiler.build"
 local errors = require "kiln.core.errors"
 local excerpt = require "kiln.core.excerpt"
+local inline = require "kiln.core.compiler.inline"
 local instrument = require "kiln.core.compiler.instrument"
 local native = require "kiln.native"
 local stream = require "kiln.core.stream"
@@ -31,14 +32,15 @@ local function describe(site, kernel, words)
    local more = count >= MAX_FAILURES and ", the first of over a million failures"
       or count > 1 and (", the first of %d failures"):format(count)
       or ""
-   local message = ("%s:%d: ASSERT(%s) failed in %s() for work-item (%s)%s\n%s"):format(
+   local message = ("%s:%d: ASSERT(%s) failed in %s() for work-item (%s)%s%s"):format(
       site.file,
       site.line,
       site.expression,
       kernel,
       table.concat(item, ", "),
       more,
-      excerpt.format(site.line, site.source)
+      -- Whoever reports an error quotes the line if it is a script's.
+      inline.scripts[site.file] and "" or "\n" .. excerpt.format(site.line, site.source)
    )
    return {
       message = message,

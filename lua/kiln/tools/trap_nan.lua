@@ -188,9 +188,7 @@ function trap.enable()
             local name = kernels.state(record.kernel).name
             local what = value ~= value and "NaN" or value > 0 and "infinity" or "-infinity"
             local place = name_place(output.name, output.memory, index, label)
-            local path, line = programs.locate_kernel(name)
-            local prefix = path and not errors.caller() and ("%s:%d: "):format(path, line) or ""
-            errors.raise("%s%s() wrote %s to %s", prefix, name, what, place)
+            errors.raise("%s() wrote %s to %s", name, what, place)
          end
       end
    end)
