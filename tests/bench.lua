@@ -14,6 +14,7 @@ end
 for name, bench in pairs(require "bench.signals") do
    benches[name] = bench
 end
+benches.guards = require("bench.guards").guards
 benches.plot = require("bench.plot").plot
 
 local DEFAULT = {
@@ -29,6 +30,7 @@ local DEFAULT = {
    "ui",
    "response",
    "idle",
+   "guards",
    "algo",
    "matmul",
 }

@@ -91,7 +91,10 @@ sim.lua:4: scale(), work-item (4)
 25.0
 ]],
    })
-   expect.contains(run({ "--item", "100" }, 0, 2).stderr, "no launch with a WATCH had work-item (100)")
+   expect.contains(
+      run({ "--item", "100" }, 0, 2).stderr,
+      "no launch with a WATCH had work-item (100)"
+   )
    for _, bad in ipairs { "", "1,", "1,2,3,4", "1.5", "x", "99999999999999999999" } do
       local result = run({ "--item=" .. bad }, 0, 2)
       luaunit.assertEquals(result.status, 2, bad)

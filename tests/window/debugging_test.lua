@@ -48,7 +48,10 @@ function suite.test_a_finding_pauses_the_sketch_and_a_save_resumes_it_with_its_b
    local live <close> = Live.start(sandbox, { "main.lua", "--size", "400x400" })
    wait_for_frames(live)
    for failures, case in ipairs {
-      { "if (i == 0) counts[100] = 1;", "main.lua:5: count() wrote counts[100], but counts has 100 ints" },
+      {
+         "if (i == 0) counts[100] = 1;",
+         "main.lua:5: count() wrote counts[100], but counts has 100 ints",
+      },
       { "ASSERT(i != 42);", "count.cl:6: ASSERT(i != 42) failed in count() for work-item (2, 4)" },
    } do
       sandbox:write("count.cl", kernel(case[1]))
