@@ -14,8 +14,7 @@
 // wants each to own a run of them. So the tile passes through local memory, where a gap after
 // every two runs keeps the work-items out of each other's banks.
 #define KILN_PADDED(index) ((index) + (index) / (2 * KILN_ITEMS))
-#define KILN_STRIPE(k) ((k)*KILN_GROUP + (uint)get_local_id(0))
-#define KILN_RUN(k) (KILN_ITEMS * (uint)get_local_id(0) + (k))
+#define KILN_EACH_ITEM(k) _Pragma("unroll") for (int k = 0; k < KILN_ITEMS; k++)
 
 // Brings `count` elements into `tile`, filled out with the identity, and totals this item's run.
 KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, uint count, KILN_ELEMENT identity,

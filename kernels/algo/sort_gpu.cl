@@ -134,5 +134,8 @@ move_keys(global const void *keys, ulong count, uint span, KEY flip, uint shift,
                 VALUES(moved_values)[places[k]] = sorted[k * GROUP + id];
         }
 #endif
+#ifdef SINGLE
+        break;
+#endif
     }
 }

@@ -56,6 +56,7 @@ local function plan_for_gpu(job, count, defines, widest)
    local tile = group * defines.ITEMS
    local tiles =
       math.min(Job.pieces(count, tile * job.units * tuning.groups_per_unit), job.max_turns // 200)
+   defines.SINGLE = tuning.groups_per_unit >= 200
    local program = job:program("sort_gpu.cl", defines, tuning.options)
    return { program = program, group = group, span = tile * tiles, radix = defines.RADIX }
 end
