@@ -5,6 +5,7 @@ local names = require "kiln.tools.check.names"
 local oclgrind = require "kiln.tools.check.oclgrind"
 local scan = require "kiln.core.compiler.scan"
 local text = require "kiln.core.text"
+local types = require "kiln.core.types"
 
 ---One launch's reports share this.
 ---@class kiln.Diagnosis
@@ -16,6 +17,14 @@ Diagnosis.__index = Diagnosis
 
 local VERBS = { read = "read", write = "wrote", atomic = "atomically changed" }
 local memos = setmetatable({}, { __mode = "k" })
+
+---@param count integer
+---@param type string
+---@return string # "4 floats", "4 elements of type Body"
+local function count_of(count, type)
+   local is_word = types.builtin(type) or type == "byte"
+   return is_word and text.count(count, type) or text.count(count, "element") .. " of type " .. type
+end
 
 ---@param launch kiln.CheckedLaunch
 ---@param source kiln.Source
@@ -242,7 +251,7 @@ function Diagnosis:invalid_access(report, access, size, space, address)
       if target.index >= 0 and target.index < array.length then -- A wide access that starts inside.
          target.index = math.max(array.length, target.index + (tonumber(size) - 1) // array.size)
       end
-      reason = ("%s has %s"):format(array.name, text.count(array.length, array.type))
+      reason = ("%s has %s"):format(array.name, count_of(array.length, array.type))
    end
    local format = reason and "%s %s, but %s" or "%s %s, which is out of bounds"
    local finding =
@@ -262,7 +271,7 @@ function Diagnosis:invalid_index(report, index, length)
    local declared, name = spot.declared, spot.name or "an array"
    local finding
    if declared and declared.dimensions == 1 then
-      local size = text.count(tonumber(length), declared.type)
+      local size = count_of(tonumber(length), declared.type)
       finding = self:finding(
          "out-of-bounds",
          site,
@@ -381,10 +390,13 @@ function Diagnosis:uninitialised_store(report, space, address)
 end
 
 ---@param report kiln.OclgrindReport
----@return kiln.Finding
+---@return kiln.Finding?
 function Diagnosis:uninitialised_use(report)
    local site = report.sites[1]
    local callee = site and oclgrind.action(site.instruction).callee
+   if callee and callee:find "^%a+_image" then -- It doubts the image itself, at random.
+      return nil
+   end
    local deed = not report.headline:find "^Controlflow"
          and "used an uninitialised value as an index"
       or callee and ("passed an uninitialised value to %s()"):format(callee)

@@ -1,0 +1,59 @@
+-- Every broken kernel is blamed once, at its line, and its twin is clean.
+local Sandbox = require "support.sandbox"
+local cases = require "support.broken_kernels"
+local json = require "dkjson"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local HEAD = [[
+local kiln = require "kiln"
+local function floats(count) return kiln.buffer("float", count) end
+local function ints(count) return kiln.buffer("int", count) end
+local function image() return kiln.image("rgba8", 4, 4) end
+local program
+]]
+
+-- One check for all, with the findings by file.
+local function check_all(version)
+   luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   local box, script = Sandbox.new(), HEAD
+   for _, case in ipairs(cases) do
+      box:write(case.name .. ".cl", case[version])
+      script = script .. ("program = kiln.program '%s.cl'; program.k(%s)\n"):format(case.name, case.launch)
+   end
+   box:write("all.lua", script)
+   local result = box:kiln { "check", "all.lua", "--json" }
+   local report = json.decode(result.stdout)
+   luaunit.assertEquals({ report.notes, report.finished, report.launches }, { {}, true, #cases }, result.stderr)
+   return report.findings, result.status
+end
+
+local by_file
+
+for number, case in ipairs(cases) do
+   suite["test_" .. case.name] = function()
+      if not by_file then
+         local findings, status = check_all "broken"
+         luaunit.assertEquals(status, 1)
+         by_file = {}
+         for _, finding in ipairs(findings) do
+            by_file[finding.file] = by_file[finding.file] or {}
+            table.insert(by_file[finding.file], finding)
+         end
+      end
+      local found = by_file[case.name .. ".cl"] or {}
+      luaunit.assertEquals(#found, 1, json.encode(found))
+      luaunit.assertStrContains(found[1].message, case.says)
+      luaunit.assertEquals(found[1].line, case.line)
+      luaunit.assertStrContains(found[1].source, "//!")
+      luaunit.assertEquals(found[1].launch, { file = "all.lua", line = 5 + number })
+      luaunit.assertNotNil(found[1].item or found[1].group)
+   end
+end
+
+function suite.test_twins_are_clean()
+   luaunit.assertEquals({ check_all "twin" }, { {}, 0 })
+end
+
+return suite

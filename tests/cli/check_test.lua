@@ -1,0 +1,258 @@
+-- kiln check. The faults that it finds are in broken_kernels_test.lua.
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local json = require "dkjson"
+local luaunit = require "luaunit"
+local native = require "kiln.native"
+
+local suite = {}
+
+local equal = luaunit.assertEquals
+
+-- Runs a check, which must leave no file behind. Progress depends on speed, so it is left out.
+local function check(box, words)
+   local is_wanted = not words.KILN_OCLGRIND
+   luaunit.skipIf(is_wanted and not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   words.TMPDIR = box:path "tmp é"
+   assert(native.file.make_folder(words.TMPDIR))
+   table.insert(words, 1, "check")
+   local result = box:kiln(words)
+   equal(native.file.list(words.TMPDIR), {})
+   result.stderr = result.stderr:gsub("Checking: [^\n]*\n", "")
+   return result
+end
+
+local function expect_clean(box, words)
+   words[#words + 1] = "--json"
+   local result = check(box, words)
+   local report = json.decode(result.stdout)
+   equal({ report.findings, report.notes, result.status }, { {}, {}, 0 }, result.stderr)
+   return report
+end
+
+local OVERRUN = {
+   ["my kernels/é.h"] = "\xEF\xBB\xBF// A header.\r\nvoid put(global float *p, int at) {\r\n\tp[at] = 1;\r\n}\r\n",
+   ["my kernels/a.cl"] = '#include "é.h"\nkernel void scale(global float *x) { put(x, get_global_id(0) + SHIFT); }',
+   ["a.lua"] = [[
+local kiln = require "kiln"
+local context = kiln.context { device = arg[1] }
+local program, x = context:program "my kernels/a.cl", context:buffer("float", 100)
+kiln.frame(function()
+   program.scale(x, x)
+   print "launched"
+end)]],
+}
+
+function suite.test_report_counts_a_fault_once_over_frames()
+   -- The script asks for a device that the checker stands in for.
+   equal(check(Sandbox.new(OVERRUN), { "a.lua", "-DSHIFT=2", "--frames", "3", "--", "gpu" }), {
+      status = 1,
+      stdout = ("launched\n"):rep(3) .. "a.lua: 1 fault in 3 launches\n",
+      stderr = [[
+my kernels/é.h:3:8: error: scale() wrote x[100], but x has 100 floats
+    3 |     p[at] = 1;
+      |           ^
+  work-item 98; 6 times; launched at a.lua:5
+]],
+   })
+end
+
+function suite.test_json_is_all_that_is_on_stdout()
+   local result = check(Sandbox.new(OVERRUN), { "a.lua", "-DSHIFT=(__LINE__ - 3)", "--json" })
+   equal({ result.status, result.stderr }, { 1, "launched\n" })
+   equal(json.decode(result.stdout), {
+      file = "a.lua",
+      checker = "oclgrind",
+      finished = true,
+      launches = 1,
+      notes = {},
+      findings = {
+         {
+            kind = "out-of-bounds",
+            message = "scale() wrote x[-1], but x has 100 floats",
+            kernel = "scale",
+            file = "my kernels/é.h",
+            line = 3,
+            column = 8,
+            source = "\tp[at] = 1;",
+            access = "write",
+            space = "global",
+            name = "x",
+            index = -1,
+            length = 100,
+            item = { 0 },
+            count = 1,
+            launch = { file = "a.lua", line = 5 },
+         },
+      },
+   })
+end
+
+function suite.test_guards_stand_in_and_say_so()
+   local box = Sandbox.new(OVERRUN)
+   local result = check(box, { "a.lua", "-DSHIFT=1", "--frames", "2", KILN_OCLGRIND = "none" })
+   equal(result.status, 1)
+   expect.contains(result.stdout, "1 fault in 2 launches")
+   expect.contains(result.stderr, "a.lua:5: error: scale() wrote x[100], but x has 100 floats", "guards alone")
+   result = check(box, { "a.lua", "-DSHIFT=0", "--json", KILN_OCLGRIND = "none" })
+   equal({ result.status, json.decode(result.stdout).checker }, { 0, "guards" })
+end
+
+function suite.test_bare_kernel_is_checked_small_unless_a_size_is_given()
+   local box = Sandbox.new {
+      ["a.cl"] = [[
+kernel void paint(write_only image2d_t out) {
+    write_imagef(out, (int2)(get_global_id(0), get_global_id(1) + 1), 1);
+}]],
+   }
+   expect.contains(check(box, { "a.cl" }).stderr, "a.cl:2:5: error: paint() wrote pixel (0, 48) of out, but out is 80 x 48", "work-item (0, 47); 80 times")
+   expect.contains(check(box, { "a.cl", "--size", "5x3" }).stderr, "out is 5 x 3")
+end
+
+function suite.test_source_in_a_script_is_blamed_at_the_scripts_line()
+   local box = Sandbox.new {
+      ["a.lua"] = [=[
+local kiln = require "kiln"
+local program = kiln.compile [[
+   kernel void first(global int *numbers) {
+      numbers[3] = 1;
+   }]]
+program.first(1, kiln.buffer("int", 3))
+error "and then this"]=],
+   }
+   local result = check(box, { "a.lua" })
+   equal(result.stdout, "a.lua: 1 fault in 1 launch, but the script did not finish\n")
+   expect.contains(result.stderr, "a.lua:4:18: error: first() wrote numbers[3]", "a.lua:7: and then this")
+end
+
+function suite.test_failures_that_are_no_findings()
+   local box = Sandbox.new { ["typo.cl"] = "kernel void k(global int *x) { *x = nope; }", ["empty.lua"] = "" }
+   local result = check(box, { "typo.cl" })
+   equal(result.status, 1)
+   expect.contains(result.stderr, "typo.cl:1:37: error: use of undeclared identifier 'nope'")
+   equal(check(box, { "empty.lua", "--set", "nope=1" }).status, 2)
+   equal(check(box, { "missing.lua" }).status, 2)
+end
+
+function suite.test_a_flood_is_cut_short()
+   local box = Sandbox.new {
+      ["a.lua"] = [[
+local kiln = require "kiln"
+kiln.compile("kernel void k(global int *x) { for (;;) x[1] = 0; }").k(1, kiln.buffer("int", 1))]],
+   }
+   local result = check(box, { "a.lua" })
+   equal(result.status, 1)
+   expect.contains(result.stderr, "wrote x[1]", "stopped after")
+end
+
+function suite.test_a_crashing_tracker_leaves_the_other_detectors()
+   local box = Sandbox.new {
+      ["a.lua"] = [=[
+local kiln = require "kiln"
+kiln.compile [[kernel void k(global float *x) {
+   int turns;
+   x[0] = remquo(7.0f, 2.0f, &turns);
+   x[turns] = 1;
+}]].k(1, kiln.buffer("float", 4))]=],
+   }
+   expect.contains(check(box, { "a.lua" }).stderr, "wrote x[4]", "uninitialised values were not looked for")
+end
+
+-- Each of these made Oclgrind cry wolf or crash. The values are checked, as Kiln stands in for some
+-- of the built-ins.
+local IDIOMS = [=[
+local kiln = require "kiln"
+local program = kiln.compile [[
+typedef struct { char tag; float3 at; } Padded;
+constant sampler_t EDGE = CLK_ADDRESS_CLAMP_TO_EDGE;
+constant float TABLE[2] = {1, 2};
+float __attribute__((overloadable)) fract(float x) { return x - floor(x); }
+
+kernel void parts(global float4 *x) {
+    float4 v = (float4)(-1.25f, 0, 6.5f, -1e-10f), whole;
+    int4 exponent;
+    x[0] = fract(v, &whole), x[1] = whole;
+    x[2] = modf(v, &whole), x[3] = whole;
+    x[4] = frexp((float4)(v.xyz, 1), &exponent), x[5] = convert_float4(exponent);
+    float c, s = sincos(0.5f, &c);
+    x[6] = (float4)(s, c, fract(2.5f), TABLE[1]);
+}
+kernel void padded(global Padded *out) { Padded p; p.tag = 1; p.at = 2; *out = p; }
+kernel void add(global float *total) {
+    uint old;
+    do old = as_uint(*total);
+    while (atomic_cmpxchg((global uint *)total, old, as_uint(as_float(old) + 1)) != old);
+}
+kernel void flag(global int *any) { *any = 1; }
+kernel void gather(global const float *in, global float *out) {
+    local float tile[4];
+    event_t done = async_work_group_copy(tile, in, 4, 0);
+    wait_group_events(1, &done);
+    out[get_local_id(0)] = tile[get_local_id(0)];
+}
+kernel void look(read_only image2d_t in, read_only image3d_t deep, sampler_t smooth, global float *out) {
+    int i = get_global_id(0);
+    if (i < get_image_width(in) && i < get_image_dim(deep).z)
+        out[i] = read_imagef(in, (int2)(i, 0)).x + read_imagef(in, EDGE, (int2)(i - 9, 0)).x +
+                 read_imagef(in, smooth, (float2)(i, 0)).x + read_imageui(deep, (int4)(0, 0, i, 0)).x;
+}]]
+local x = kiln.buffer("float4", 7)
+program.parts(1, x)
+kiln.expect(x, {
+   { 0.75, 0, 0.5, 1 - 2 ^ -24 }, { -2, 0, 6, -1 }, { -0.25, 0, 0.5, -1e-10 }, { -1, 0, 6, 0 },
+   { -0.625, 0, 0.8125, 0.5 }, { 1, 0, 3, 1 }, { math.sin(0.5), math.cos(0.5), 0.5, 2 },
+}, { ulp = 1 })
+program.padded(1, kiln.buffer(kiln.type(program, "Padded"), 1))
+local out, total = kiln.buffer("float", 64), kiln.buffer("float", 1)
+program.add(8, total)
+kiln.expect(total, 8)
+program.flag(8, kiln.buffer("int", 1))
+out:set(2, 5) -- A write of a part.
+program.gather({ 4, group = 4 }, out, out:slice(32, 4))
+kiln.expect(out:slice(32, 4), { 0, 0, 5, 0 })
+local picture, deep = kiln.image("rgba32f", 4, 4), kiln.image("rgba8ui", 2, 2, 3)
+picture:fill(1)
+deep:fill(2)
+program.look(64, picture, deep, kiln.sampler { filter = "linear" }, out)
+kiln.expect(out:slice(0, 4), { 5, 5, 5, 0 })
+kiln.compile [[kernel void strided(global const float *in, global float *out) {
+    local float tile[4];
+    event_t done = async_work_group_strided_copy(tile, in, 4, 2, 0);
+    wait_group_events(1, &done);
+    out[get_local_id(0)] = tile[get_local_id(0)];
+}]].strided({ 4, group = 4 }, out, kiln.buffer("float", 4))
+]=]
+
+function suite.test_correct_idioms_are_clean()
+   equal(expect_clean(Sandbox.new { ["a.lua"] = IDIOMS }, { "a.lua" }).launches, 7)
+end
+
+-- Kiln hides its own launches from observers, and so from the checker, unless this is run first.
+local OWN_KERNELS = [[
+local kiln, stream = require "kiln", require "kiln.core.stream"
+local mute = stream.mute
+function stream.mute()
+   return debug.getinfo(2, "S").source:find "stream.lua$" and mute() or nil
+end
+local statistics, Views = require "kiln.tools.statistics", require "kiln.live.views"
+local views = Views.new(Views.plain_canvas)
+for _, memory in ipairs {
+   kiln.buffer("float", 13, 7), kiln.buffer("uchar4", 13, 7), kiln.buffer("float3", 13, 7),
+   kiln.buffer("long", 5), kiln.image("rgba8", 13, 7), kiln.image("r32f", 13, 7),
+} do
+   memory:fill(1)
+   views:show(memory)
+   local column = statistics.columns(memory.type)[1]
+   statistics.measure(memory, column)
+   statistics.extract(memory, column)
+end]]
+
+function suite.test_kilns_own_kernels_are_clean()
+   local box = Sandbox.new { ["own.lua"] = OWN_KERNELS }
+   luaunit.assertTrue(expect_clean(box, { "own.lua" }).launches >= 18)
+   for _, sample in ipairs { "saxpy.lua", "rings.cl", "embers.lua" } do
+      expect_clean(box, { Sandbox.ROOT .. "/samples/" .. sample, "--size", "16x16", "--frames", "2" })
+   end
+end
+
+return suite
