@@ -4,10 +4,12 @@
 #include "base/handover.h"
 #include "base/task.h"
 
+#include <dlfcn.h>
 #include <semaphore.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -65,7 +67,7 @@ static void blame(const Suspects *suspects, const char *before, const char *afte
 
 static void word_fault(CrashKind kind, const Suspects *suspects) {
     if (!suspects->sites[0])
-        add("kiln: the OpenCL driver crashed (%s) before any kernel ran",
+        add("kiln: the OpenCL driver or Kiln crashed (%s) before any kernel ran",
             kind == CRASH_MEMORY ? "invalid memory access" : "aborted");
     else if (suspects->has_finished)
         blame(suspects, "a kernel crashed the process after it had finished: ",
@@ -129,6 +131,21 @@ static _Noreturn void conclude(void) {
     _exit(EXIT_KERNEL_CRASHED);
 }
 
+// PoCL compiles each kernel into a library of that name, with "_cl_" before a built-in's.
+static void narrow_by_code(const void *code) {
+    Dl_info library;
+    if (!code || !dladdr(code, &library) || !library.dli_fname)
+        return;
+    const char *name = basename(library.dli_fname);
+    name += strncmp(name, "_cl_", 4) == 0 ? 4 : 0;
+    for (int i = 0; i < MAX_SUSPECTS && found.sites[i]; i++) {
+        const LaunchSite *site = found.sites[i];
+        size_t length = strlen(site->kernel);
+        if (strncmp(name, site->kernel, length) == 0 && strcmp(name + length, ".so") == 0)
+            found = (Suspects){.sites = {site}};
+    }
+}
+
 // A thread of its own, because the one that crashed may hold the driver's locks. Restarting from
 // here also ends the main thread, and with it the children that base/process has started.
 static void hold_inquest(void *unused) {
@@ -137,13 +154,21 @@ static void hold_inquest(void *unused) {
         continue;
     if (!found.sites[0] && reported.kind != CRASH_COMPILER)
         witness(&found);
+    narrow_by_code(reported.code);
     conclude();
+}
+
+// LLVM ends the process with exit() on some of its own errors.
+static void catch_driver_exit(void) {
+    if (gettid() != getpid())
+        crash_report(&(Crash){.kind = is_in_compiler ? CRASH_COMPILER : CRASH_ABORT});
 }
 
 void crash_set_witness(CrashWitness *given) {
     if (witness)
         return;
     witness = given;
+    atexit(catch_driver_exit);
     has_coroner = sem_init(&inquest, 0, 0) == 0 && task_start_daemon(hold_inquest);
 }
 

@@ -33,6 +33,7 @@ typedef enum CrashKind {
 
 typedef struct Crash {
     CrashKind kind;
+    const void *code;   // The instruction that faulted, if known.
     double seconds;     // For which it hung or was stuck.
     const char *status; // What a lost device answers.
     Suspects suspects;  // Of a hang; for the others, the witness is asked.

@@ -44,21 +44,28 @@ static bool is_fault_handled(int number, const siginfo_t *info, void *context) {
     return is_handled;
 }
 
-// Kernels and compilers mostly run on other threads. What goes wrong on the main one is left to
-// a sanitizer, if there is one, or to a core dump, unless a kernel may have damaged the heap.
-static bool is_own_fault(int number) {
-    if (!pthread_equal(pthread_self(), main_thread) || crash_is_any_compiler() ||
-        handover_is_armed())
-        return false;
-    bool has_handler =
-        inherited[number].sa_handler != SIG_DFL && inherited[number].sa_handler != SIG_IGN;
-    return has_handler || !last_launch;
+// A sanitizer has more to say about what goes wrong in Kiln's own code, on the main thread.
+static bool is_for_sanitizer(int number) {
+    return inherited[number].sa_handler != SIG_DFL && inherited[number].sa_handler != SIG_IGN &&
+           pthread_equal(pthread_self(), main_thread) && !crash_is_any_compiler() &&
+           !handover_is_armed();
+}
+
+static const void *faulting_code(const ucontext_t *context) {
+#if defined(__x86_64__)
+    return (const void *)context->uc_mcontext.gregs[REG_RIP]; // NOLINT(performance-no-int-to-ptr)
+#elif defined(__aarch64__)
+    return (const void *)context->uc_mcontext.pc;
+#else
+    (void)context;
+    return NULL;
+#endif
 }
 
 static void report_crash(int number, siginfo_t *info, void *context) {
     if (is_fault_handled(number, info, context))
         return;
-    if (is_own_fault(number)) {
+    if (is_for_sanitizer(number)) {
         sigaction(number, &inherited[number], NULL);
         raise(number);
         return;
@@ -66,8 +73,9 @@ static void report_crash(int number, siginfo_t *info, void *context) {
     // A compiler's helper threads are unknown, but then no kernel has run, or it would be blamed.
     bool is_compiler = crash_is_in_compiler() || (crash_is_any_compiler() && !last_launch);
     bool is_memory = number == SIGSEGV || number == SIGBUS;
+    CrashKind kind = is_memory ? CRASH_MEMORY : CRASH_ABORT;
     crash_report(
-        &(Crash){.kind = is_compiler ? CRASH_COMPILER : is_memory ? CRASH_MEMORY : CRASH_ABORT});
+        &(Crash){.kind = is_compiler ? CRASH_COMPILER : kind, .code = faulting_code(context)});
 }
 
 static void set_alarm(suseconds_t microseconds) {

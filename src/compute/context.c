@@ -37,6 +37,16 @@ static bool open_queue(Queue *queue, Context *context, bool out_of_order, Error 
     return opencl_check(status, "clCreateCommandQueue", error);
 }
 
+static void identify_driver(Context *context, cl_platform_id platform) {
+    cl_device_type type = 0;
+    char name[64] = "";
+    clGetDeviceInfo(context->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    context->is_cpu = type & CL_DEVICE_TYPE_CPU;
+    context->is_pocl = context->is_cpu &&
+                       !clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) &&
+                       strcmp(name, "Portable Computing Language") == 0;
+}
+
 static bool open_context(Context *context, const ContextRequest *request, Error *error) {
     cl_context_properties properties[2 * MAX_CONTEXT_PROPERTIES + 3] = {
         CL_CONTEXT_PLATFORM, (cl_context_properties)request->platform};
@@ -49,9 +59,7 @@ static bool open_context(Context *context, const ContextRequest *request, Error 
     if (!opencl_check(status, "clCreateContext", error))
         return false;
     context->handle = handle;
-    cl_device_type type = 0;
-    clGetDeviceInfo(request->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    context->is_cpu = type & CL_DEVICE_TYPE_CPU;
+    identify_driver(context, request->platform);
     crash_set_witness(ledger_find_suspects);
     return true;
 }

@@ -22,7 +22,7 @@ typedef struct Queue {
 struct Context {
     int references;
     Context *next; // In the list of all.
-    bool is_cpu;
+    bool is_cpu, is_pocl;
     cl_context handle;
     cl_device_id device;
     DeviceLimits limits;

@@ -12,6 +12,7 @@ enum {
     SWEEP_INTERVAL = 64,   // Entries.
     CLOSE_LAUNCHES = 256,  // That get an event each after a change.
     LARGEST_SAMPLED = 256, // Launches in an entry: a GPU's full queue blocks before any wait.
+    FIRST_LAUNCHES = 32,   // That get an event each after a wait, on PoCL.
     LOOK_AHEAD = 1024      // Entries past a waiting one, for one that runs on another queue.
 };
 
@@ -43,7 +44,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(Entry *) first, cursor;
 static _Atomic(Entry *) *end = &first;
 static Entry *spare;
-static uint64_t entry_count;
+static uint64_t entry_count, settled_count;
 static atomic_bool has_settled, is_frozen;
 
 // Of the launch between ledger_open and ledger_close.
@@ -152,6 +153,10 @@ static Entry *add_entry(Queue *queue) {
 }
 
 static bool needs_event(const Queue *queue, const Entry *entry) {
+    // With no time limit only crashes matter, and there PoCL's code gives away the kernel's name.
+    if (queue->context->is_pocl && scrutiny == SCRUTINY_NONE)
+        return entry->serial <= settled_count + FIRST_LAUNCHES ||
+               entry->suspects.sites[MAX_SUSPECTS - 1] || queue->context->extra_queues;
     if (queue->context->is_cpu || scrutiny == SCRUTINY_FULL)
         return true;
     if (scrutiny == SCRUTINY_NONE)
@@ -207,6 +212,7 @@ void ledger_settle(cl_command_queue queue) {
     }
     remove_complete();
     has_settled = true;
+    settled_count = entry_count;
     pthread_mutex_unlock(&lock);
 }
 

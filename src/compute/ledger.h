@@ -1,8 +1,8 @@
 // The launches that have not been seen to finish, so that a crash or a hang is blamed on the one
 // that was running.
 //
-// CPU drivers make an event for every command anyway, so there each launch keeps its own. On a GPU
-// an event doubles a launch's cost, so launches share an entry unless they are watched closely.
+// An event tells how far the device has come, but doubles a launch's cost on a GPU and adds a
+// quarter on PoCL. So launches share an entry, and an event, unless they are watched closely.
 #pragma once
 
 #include "base/crash.h"
@@ -26,8 +26,8 @@ void ledger_settle(cl_command_queue queue);
 void ledger_find_suspects(volatile Suspects *suspects);
 
 typedef enum Scrutiny {
-    SCRUTINY_NONE,    // A GPU is asked for no events.
-    SCRUTINY_SAMPLED, // For a few. Every wait must then be sealed.
+    SCRUTINY_NONE,    // A GPU is asked for no events, and PoCL for few.
+    SCRUTINY_SAMPLED, // A GPU is asked for a few. Every wait must then be sealed.
     SCRUTINY_FULL,
 } Scrutiny;
 

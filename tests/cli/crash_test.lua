@@ -37,6 +37,11 @@ function suite.test_the_kernel_that_ran_is_blamed_not_the_last_one_launched()
    luaunit.assertEquals(result.stdout, "before\n")
 end
 
+function suite.test_the_culprit_is_found_deep_in_a_queue_of_several_kernels()
+   local body = "for i = 1, 2000 do\np.fine(1, x)\np.fatal(1, i < 1500 and x or kiln.null) end"
+   assert_ends(run(body), "s.lua:4: a kernel crashed: fatal() touched")
+end
+
 function suite.test_timeout_ends_an_endless_kernel()
    local result = run(AMONG_OTHERS:format "spin", { "--timeout", "0.5" })
    assert_ends(result, "s.lua:3: a kernel hung: spin() ran for more than 0.5 s", "--timeout")
@@ -71,6 +76,14 @@ function suite.test_a_crash_in_the_compiler_names_the_file()
    luaunit.skipIf(not wrecks.rusticl(), "only rusticl's compiler crashes on recursion")
    local result = run('kiln.program "deep.cl"', { OCL_ICD_VENDORS = wrecks.rusticl() })
    assert_ends(result, "the driver's compiler crashed on deep.cl")
+end
+
+function suite.test_a_driver_that_overflows_the_main_thread_or_exits()
+   local gpu = wrecks.fake_gpu()
+   local to_kiln = os.getenv "ASAN_OPTIONS" .. ":handle_segv=0"
+   local result = run("", { LD_PRELOAD = gpu, SHIM_BREAK = "main", ASAN_OPTIONS = to_kiln })
+   assert_ends(result, "driver or Kiln crashed")
+   assert_ends(run("", { LD_PRELOAD = gpu, SHIM_BREAK = "exit" }), "compiler crashed on k.cl")
 end
 
 function suite.test_a_lost_device_ends_the_run_even_inside_pcall()

@@ -1,5 +1,6 @@
 // A library of its own, which makes PoCL pass for a GPU.
 // SHIM_LOSE=KERNEL: that kernel loses the device, so that every later call fails with SHIM_STATUS.
+// SHIM_BREAK=main: overflows the main thread's stack after a build. exit: exits during one.
 // SHIM_EVENTS=FILE: at exit, how many launches asked for an event.
 #include "shim.h"
 
@@ -20,6 +21,29 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
     if (status == CL_SUCCESS && name == CL_DEVICE_TYPE && value)
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     return status;
+}
+
+static bool breaks(const char *how) {
+    return getenv("SHIM_BREAK") && strcmp(getenv("SHIM_BREAK"), how) == 0;
+}
+
+static int recurse(const volatile int *outer) { // NOLINT(misc-no-recursion)
+    volatile int depth = *outer + 1;
+    return depth > 0 ? recurse(&depth) + depth : 0;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t size, void *value,
+                                size_t *needed) {
+    return breaks("main")
+               ? recurse(&(volatile int){0})
+               : REAL(clGetKernelWorkGroupInfo)(kernel, device, name, size, value, needed);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status) {
+    if (breaks("exit"))
+        exit(1);
+    return REAL(clCreateKernel)(program, name, status);
 }
 
 static bool loses_device(cl_kernel kernel) {

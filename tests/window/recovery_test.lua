@@ -107,9 +107,6 @@ function suite.test_a_crash_brings_the_window_back_and_a_save_resumes()
    assert_resumes(live, "mended")
    luaunit.assertEquals(occurrences(live:stderr(), "a kernel crashed"), 2)
    luaunit.assertNotStrContains(live:stderr(), "was reset")
-   local children = io.popen("pgrep -P " .. live.pid)
-   luaunit.assertEquals(children:read "a", "")
-   children:close()
 end
 
 function suite.test_a_save_during_a_hang_is_not_lost()
@@ -138,7 +135,7 @@ function suite.test_a_gpu_that_hangs_or_is_lost()
    expect.contains(live:stderr():match "[^\n]*a kernel hung[^\n]*", "spin()", "main.lua:11")
 end
 
-function suite.test_a_crash_at_the_top_level_does_not_loop_and_ctrl_c_works()
+function suite.test_a_crash_at_the_top_level_does_not_loop()
    local live <close> = start [[
       local kiln = require "kiln"
       local x = kiln.keep("x", kiln.buffer, "int", 4)
@@ -147,14 +144,53 @@ function suite.test_a_crash_at_the_top_level_does_not_loop_and_ctrl_c_works()
    live:wait_for_stderr "a kernel crashed"
    wait_for_restart(live, "kept value 'x' was reset: there was no checkpoint of it yet")
    luaunit.assertEquals(live:stdout(), "loading\n")
-   -- The shell has started it with SIGINT ignored, and SIGTERM is treated alike.
-   os.execute("kill -TERM " .. live.pid)
-   luaunit.assertEquals(
-      live:wait("the exit", function()
-         return live:status()
-      end),
-      143
-   )
+end
+
+function suite.test_ctrl_c_works_after_a_restart_and_children_do_not_outlive_one()
+   luaunit.skipIf(expect.driver ~= "pocl", "wild pointers are for a CPU only")
+   local sandbox = Sandbox.new {
+      ["k.cl"] = wrecks.KERNELS,
+      ["main.lua"] = [[
+         local kiln = require "kiln"
+         child = require "kiln.core.process".start { "sleep", "600" }
+         kiln.program "k.cl".wild(1, kiln.buffer("int", 4))]],
+   }
+   -- A shell would start it with SIGINT ignored.
+   local result = sandbox:run {
+      "sh",
+      "-c",
+      [[env --default-signal=INT "$0" live main.lua 2>errors & pid=$!
+      for i in $(seq 1200); do grep -q crashed errors && break; sleep 0.05; done
+      pgrep -P $pid; kill -INT $pid; wait $pid]],
+      Sandbox.KILN,
+   }
+   expect.contains(sandbox:read "errors", "wild()")
+   luaunit.assertEquals({ result.status, result.stdout }, { 130, "" })
+end
+
+function suite.test_plots_the_camera_and_registered_data_come_back()
+   local main = [[
+      local kiln, Sketch = require "kiln", require "kiln.live.sketch"
+      local views = Sketch.current.views
+      local text = require "kiln.app.recovery.lasting".register("test", function() return { "unsaved" } end)
+      print("inherited", text and text[1], views.camera and views.camera.mark)
+      views.camera = views.camera or {}
+      views.camera.mark = 7
+      kiln.plot(kiln.buffer("float", { 1, 3, 2 }), { color = "#20c080" })
+   ]]
+   local live <close>, sandbox = start(main)
+   live:wait("the plot", function()
+      return live:screenshot():count "20c080" > 20
+   end)
+   local draws = live:counts().draws
+   repeat -- Until it has been still for long enough to be saved.
+      Live.sleep(0.1)
+      live:keys "F2 F2"
+   until live:counts().draws > draws + 4
+   sandbox:write("main.lua", 'require "kiln".program "k.cl".wild(1, require "kiln".null)')
+   luaunit.assertTrue(wait_for_restart(live, "a kernel crashed"):count "20c080" > 20)
+   sandbox:write("main.lua", main)
+   live:wait_for_output "inherited\tunsaved\t7\n"
 end
 
 function suite.test_a_crash_in_the_compiler()

@@ -199,7 +199,7 @@ function Recovery:update()
    end
    if not self.held then
       self:save_checkpoint(false)
-      self.pictures:update(reloader.job ~= nil)
+      self.pictures:update(reloader.job ~= nil, self.session.frame_size)
    elseif self:is_released() then
       reloader:resume()
    end

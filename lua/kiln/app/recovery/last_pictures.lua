@@ -1,4 +1,4 @@
--- Saves the pictures on display now and then, to show again after a restart.
+-- Saves the views on display now and then, to show as pictures after a restart.
 local Views = require "kiln.live.views"
 local contexts = require "kiln.core.context"
 local native = require "kiln.native"
@@ -6,6 +6,7 @@ local parcels = require "kiln.app.recovery.parcels"
 local present = require "kiln.live.present"
 local region = require "kiln.core.region"
 local transfer = require "kiln.core.transfer"
+local view_displays = require "kiln.app.view_displays"
 
 local now = native.system.now
 
@@ -20,7 +21,7 @@ LastPictures.__index = LastPictures
 
 local PARCEL = "pictures"
 local INTERVAL, SHARE, STILL_SECONDS = 1, 0.005, 0.1
--- Reading more than this back from OpenGL would drop a frame, so it waits for a quiet moment.
+-- Reading more than this back, or drawing a scene twice, would drop a frame: it waits for a lull.
 local MAX_MOVING_BYTES, MAX_BYTES = 9 << 20, 64 << 20
 
 ---@param views kiln.Views
@@ -31,13 +32,22 @@ function LastPictures.new(views)
 end
 
 ---@param shown kiln.View[]
-local function save(shown)
+---@param frame_size integer[]
+local function save(shown, frame_size)
    local list, size = {}, 0
    for i, view in ipairs(shown) do
-      local pixels, bytes = view.front.canvas.pixels, view.front.canvas:read()
+      local picture, bytes = { name = view.name, at = size }, nil
+      if view.kind == Views.PICTURE then
+         local canvas = view.front.canvas
+         picture.width, picture.height, bytes =
+            canvas.pixels.width, canvas.pixels.height, canvas:read()
+      else
+         picture.name = #shown > 1 and view.name == "" and view.kind.name or view.name
+         picture.width, picture.height = table.unpack(frame_size)
+         bytes = view_displays.of(view).pixels(view, picture.width, picture.height)
+      end
       assert(native.recovery.write(PARCEL, size, bytes))
-      list[i] = { name = view.name, width = pixels.width, height = pixels.height, at = size }
-      size = size + #bytes
+      list[i], size = picture, size + #bytes
    end
    parcels.seal(PARCEL, size, list)
 end
@@ -49,7 +59,8 @@ end
 
 ---Call between frames.
 ---@param is_building boolean  So frames are uneven anyway, and a crash is likeliest.
-function LastPictures:update(is_building)
+---@param frame_size integer[]  For scenes and plots.
+function LastPictures:update(is_building, frame_size)
    local start, views = now(), self.views
    if views.version ~= self.seen then
       self.seen, self.changed_at = views.version, start
@@ -58,14 +69,17 @@ function LastPictures:update(is_building)
    if views.version == self.version or start < self.due and not is_still then
       return
    end
-   local shown, size = {}, 0
+   local shown, size, needs_drawing = {}, 0, false
    for _, view in ipairs(views.list) do
-      if view.kind == Views.PICTURE and view.front then
-         shown[#shown + 1], size = view, size + 4 * view.width * view.height
+      if view.front then
+         local is_picture = view.kind == Views.PICTURE
+         local area = is_picture and view.width * view.height or frame_size[1] * frame_size[2]
+         shown[#shown + 1], size, needs_drawing =
+            view, size + 4 * area, needs_drawing or not is_picture
       end
    end
-   if size <= MAX_MOVING_BYTES or is_still or is_building then
-      if size > MAX_BYTES or not pcall(save, shown) then
+   if size <= MAX_MOVING_BYTES and not needs_drawing or is_still or is_building then
+      if size > MAX_BYTES or not pcall(save, shown, frame_size) then
          self:discard()
       end
       self.version, self.due = views.version, now() + math.max(INTERVAL, (now() - start) / SHARE)
