@@ -14,6 +14,9 @@ end
 for name, bench in pairs(require "bench.signals") do
    benches[name] = bench
 end
+for name, bench in pairs(require "bench.recovery") do
+   benches[name] = bench
+end
 benches.guards = require("bench.guards").guards
 benches.plot = require("bench.plot").plot
 
@@ -31,6 +34,8 @@ local DEFAULT = {
    "response",
    "idle",
    "guards",
+   "recovery",
+   "checkpoint",
    "algo",
    "matmul",
 }

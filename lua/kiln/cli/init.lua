@@ -57,7 +57,8 @@ local function run(argv)
    end
    local command_line = require("kiln.cli.options").parse(argv)
    local path = command_line.file
-   if path and not native.file.status(path) then
+   local has_restarted = native.recovery.size "verdict" > 0 -- Then the file may be mid-save.
+   if path and not has_restarted and not native.file.status(path) then
       local _, reason = native.file.status(path)
       console.stop(console.WRONG_USAGE, "cannot read %s: %s%s", path, reason, files.suggest(path))
    end
