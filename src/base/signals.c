@@ -138,7 +138,8 @@ void signals_shield_new_threads(void) {
 }
 
 void signals_reclaim(void) {
-    struct sigaction crash = {.sa_sigaction = report_crash, .sa_flags = SA_ONSTACK | SA_SIGINFO | SA_NODEFER};
+    struct sigaction crash = {.sa_sigaction = report_crash,
+                              .sa_flags = SA_ONSTACK | SA_SIGINFO | SA_NODEFER};
     for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++)
         sigaction(CRASHES[i], &crash, NULL);
     for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)

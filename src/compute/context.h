@@ -13,9 +13,9 @@ typedef struct Queue {
     struct Queue *next; // In the context's list of extra queues.
     cl_command_queue handle;
     bool out_of_order;
-    uint64_t submitted;      // Commands so far.
-    uint64_t awaited;        // How many of them the default queue has been made to wait for.
-    uint64_t default_passed; // How many of the default queue's this one waits for.
+    uint64_t submitted;       // Commands so far.
+    uint64_t awaited;         // How many of them the default queue has been made to wait for.
+    uint64_t default_passed;  // How many of the default queue's this one waits for.
     struct Entry *open_entry; // Of the ledger: the one that its next launch joins.
 } Queue;
 

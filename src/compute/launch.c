@@ -116,9 +116,10 @@ static bool enqueue(Kernel *kernel, const Range *range, const Submission *submis
         fflush(stdout);
     Submission noted = *submission;
     noted.done = ledger_open(submission->queue, kernel->name, submission->done);
-    bool is_enqueued = OPENCL(error, clEnqueueNDRangeKernel, submission->queue->handle, kernel->handle,
-                  range->dimensions, range->has_offset ? range->offset : NULL, range->size,
-                  range->has_group ? range->group : NULL, SUBMISSION_EVENTS(&noted));
+    bool is_enqueued =
+        OPENCL(error, clEnqueueNDRangeKernel, submission->queue->handle, kernel->handle,
+               range->dimensions, range->has_offset ? range->offset : NULL, range->size,
+               range->has_group ? range->group : NULL, SUBMISSION_EVENTS(&noted));
     ledger_close(is_enqueued);
     return is_enqueued;
 }

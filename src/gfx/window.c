@@ -63,7 +63,9 @@ Window *window_open(const WindowRequest *request, Error *error) {
                     error);
     give_hints(request);
     const WindowPlacement *placement = &request->placement;
-    window->handle = placement->width > 0 ? create_in_place(request->title, placement) : glfwCreateWindow(request->width, request->height, request->title, NULL, NULL);
+    window->handle = placement->width > 0 ? create_in_place(request->title, placement)
+                                          : glfwCreateWindow(request->width, request->height,
+                                                             request->title, NULL, NULL);
     if (!window->handle)
         return fail(window, "open a window with OpenGL 3.3",
                     "install your GPU's driver, or libgl1-mesa-dri", error);
@@ -114,8 +116,13 @@ WindowPlacement window_placement(Window *window) {
         glfwGetWindowPos(window->handle, &window->x, &window->y);
         glfwGetWindowSize(window->handle, &window->width, &window->height);
     }
-    return (WindowPlacement){window->x, window->y, window->width, window->height, is_maximized,
-                             is_fullscreen, glfwGetWindowAttrib(window->handle, GLFW_FOCUSED)};
+    return (WindowPlacement){window->x,
+                             window->y,
+                             window->width,
+                             window->height,
+                             is_maximized,
+                             is_fullscreen,
+                             glfwGetWindowAttrib(window->handle, GLFW_FOCUSED)};
 }
 
 void window_swap(Window *window) {

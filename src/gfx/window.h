@@ -12,8 +12,8 @@ typedef struct WindowPlacement {
 typedef struct WindowRequest {
     const char *title;
     int width, height;
-    bool scale_to_monitor; // The size is in the UI's units, not in pixels.
-    bool use_egl;          // On X11, where the default is GLX.
+    bool scale_to_monitor;     // The size is in the UI's units, not in pixels.
+    bool use_egl;              // On X11, where the default is GLX.
     WindowPlacement placement; // In place of the size, unless its width is 0.
 } WindowRequest;
 

@@ -107,8 +107,9 @@ end
 
 function suite.test_the_prompt_has_a_timeout()
    luaunit.skipIf(expect.driver ~= "pocl", "endless loops are for a CPU only")
-   local result = Sandbox.new({ ["k.cl"] = wrecks.KERNELS })
-      :kiln({ "repl", "--timeout", "0.5" }, 'kiln.program "k.cl".spin(1, kiln.buffer("int", 2))')
+   local result =
+      Sandbox.new({ ["k.cl"] = wrecks.KERNELS })
+         :kiln({ "repl", "--timeout", "0.5" }, 'kiln.program "k.cl".spin(1, kiln.buffer("int", 2))')
    assert_ends(result, "a kernel hung: spin()")
 end
 

@@ -111,9 +111,11 @@ function suite.test_what_is_reset_is_said_to_be()
    kept.MAX_BYTES = 1024
    local checkpoint = open()
    for name, size in pairs { big = 300, resized = 4, retyped = 4, small = 4 } do
-      kiln.keep(name, function(count)
-         return kiln.buffer("int", count)
-      end, size):fill(1)
+      kiln
+         .keep(name, function(count)
+            return kiln.buffer("int", count)
+         end, size)
+         :fill(1)
    end
    kiln.keep("long", function()
       return { ("x"):rep(kept.MAX_VALUES + 1):byte(1, -1) }
@@ -121,9 +123,11 @@ function suite.test_what_is_reset_is_said_to_be()
    local notes, warnings = restart(checkpoint)
    expect.contains(notes, "'big' was reset: kept values take more than 1", "'long' was reset")
    local function first(name, element, size)
-      return kiln.keep(name, function(count)
-         return kiln.buffer(element, count)
-      end, size):get(0)
+      return kiln
+         .keep(name, function(count)
+            return kiln.buffer(element, count)
+         end, size)
+         :get(0)
    end
    luaunit.assertEquals(
       { first("resized", "int", 5), first("retyped", "float", 4), first("small", "int", 4) },

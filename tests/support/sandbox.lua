@@ -21,7 +21,9 @@ Sandbox.ROOT = output_of "pwd"
 function Sandbox.shim(name)
    local file = ("/lib%s.so"):format(name or "shim")
    local link = output_of "mktemp -d" .. file
-   assert(os.execute(("ln -s %s %s"):format(Sandbox.quote(Sandbox.BUILD .. "/tests" .. file), link)))
+   assert(
+      os.execute(("ln -s %s %s"):format(Sandbox.quote(Sandbox.BUILD .. "/tests" .. file), link))
+   )
    return link
 end
 

@@ -68,10 +68,11 @@ end
 
 -- Frame, device and Lua agree on the first line with that label.
 local function assert_resumes(live, label)
-   local frame, device, lua, level =
-      live:wait("frames of " .. label, function()
+   local frame, device, lua, level = live
+      :wait("frames of " .. label, function()
          return live:stdout():match(label .. " frame [^\n]*\n")
-      end):match "frame (%d+) device (%-?%d+) lua (%d+) level (%d+)"
+      end)
+      :match "frame (%d+) device (%-?%d+) lua (%d+) level (%d+)"
    luaunit.assertEquals({ device, lua, level }, { frame, frame, "42" })
    luaunit.assertTrue(tonumber(frame) > 0)
    live:wait_for_error(false)
@@ -215,7 +216,8 @@ function suite.test_a_bare_kernel_goes_on_without_running_init_again()
       kernel void step_on(global uchar4 *out, global int *age, int frame) {
          if (get_global_id(0) + get_global_id(1) == 0) { %s printf("%s %%d %%d\n", frame, age[0]++); }
       }]]
-   local sandbox = Sandbox.new { ["k.cl"] = source:format("if (frame == 9) age[1L << 44] = 1;", "a") }
+   local sandbox =
+      Sandbox.new { ["k.cl"] = source:format("if (frame == 9) age[1L << 44] = 1;", "a") }
    local live <close> = Live.start(sandbox, { "k.cl", "--size", "200x150", "--hide-ui" })
    wait_for_restart(live, "kiln: a kernel crashed: step_on()")
    sandbox:write("k.cl", source:format("", "b"))

@@ -95,7 +95,10 @@ end
 ---@param command table
 local function add_timeout_option(command)
    command
-      :option("--timeout", "The longest that one launch may run. Default: 10 in live, else 0, none.")
+      :option(
+         "--timeout",
+         "The longest that one launch may run. Default: 10 in live, else 0, none."
+      )
       :argname("SECONDS")
       :convert(parse_timeout)
 end

@@ -58,8 +58,12 @@ local function pieces(memory)
       local start, count = first, math.min(math.max(PIECE_BYTES // stride, 1), length - first)
       local origin = { table.unpack({ 0, 0, 0 }, 1, #shape) }
       origin[#shape], shape[#shape], first = start, count, first + count
-      return is_image and region.box(WHO, memory, origin, shape)
-         or region.run(WHO, memory, start, count),
+      return is_image and region.box(WHO, memory, origin, shape) or region.run(
+         WHO,
+         memory,
+         start,
+         count
+      ),
          start * stride
    end
 end
