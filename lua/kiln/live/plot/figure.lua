@@ -188,9 +188,7 @@ local function choose_ranges(figure, request)
       end
    end
    for i, series in ipairs(figure.series) do
-      local survey, bins =
-         request.series[i].survey, --[[@as kiln.PlotSurvey]]
-         series.bins
+      local survey, bins = assert(request.series[i].survey), series.bins
       y.has_base = y.has_base or series.kind == "bar" or bins ~= nil
       if bins then
          include(x, bins.start)

@@ -128,6 +128,7 @@ end
 function layouts.new(painter, figure, area, zoom)
    local x, y, w, h = table.unpack(area)
    local line, pad = painter.height(layouts.FONT), math.min(16, math.min(w, h) / 25)
+   ---@type table<string, any>
    local layout = { pad = pad, title_y = y + pad }
    for _, name in ipairs { "x", "y" } do
       layout[name] = { axis = figure[name], range = zoom[name] or figure[name].home }
