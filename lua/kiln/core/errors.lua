@@ -72,7 +72,7 @@ function errors.kind_of(value)
    -- A script's own table that is labelled "buffer" is no buffer.
    local is_named = type(label) == "string"
       and not (type(value) == "table" and native.object.metatable(label))
-   return is_named and label or type(value)
+   return is_named and tostring(label) or type(value)
 end
 
 ---A value as a message names it: `2.5`, `the string "x"`, `a released buffer`.
