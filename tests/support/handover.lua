@@ -49,7 +49,13 @@ end
 function handover.check_bytes(interop, is_large)
    math.randomseed(5)
    local context, random = kiln.buffer("uint", 1).context, math.random
-   for _, shape in ipairs { { 1, 1 }, { 37, 11 }, { 300, 2 }, { 3, 70 }, is_large and { 1201, 1003 } or nil } do
+   for _, shape in ipairs {
+      { 1, 1 },
+      { 37, 11 },
+      { 300, 2 },
+      { 3, 70 },
+      is_large and { 1201, 1003 } or nil,
+   } do
       local canvas = interop:canvas(context, table.unpack(shape))
       for frame = 1, 4 do
          local bytes = noise(random, shape[1] * shape[2])

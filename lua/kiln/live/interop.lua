@@ -27,9 +27,10 @@ local opened
 local has_headless_context = false
 
 ---Each path's test. It returns the context that passed, or why none did.
----@type table<string, fun(self: kiln.Interop, device: kiln.Device): kiln.Context?, string?>
 local TRIALS = {}
 
+---@param device kiln.Device
+---@return kiln.Context?, string?
 function TRIALS.share(_, device)
    -- Some drivers crash if they are even asked. NVIDIA's compute cards can share, but do not say so.
    local is_all_nvidia = device.vendor:find "NVIDIA" and native.surface.renderer():find "NVIDIA"
@@ -48,7 +49,10 @@ function TRIALS.share(_, device)
    return context, failure
 end
 
-function TRIALS.external(self, device)
+---@param interop kiln.Interop
+---@param device kiln.Device
+---@return kiln.Context?, string?
+function TRIALS.external(interop, device)
    for _, extension in ipairs { "cl_khr_external_memory_opaque_fd", "cl_khr_device_uuid" } do
       if not devices.has_extension(device, extension) then
          return nil, "the driver has no " .. extension
@@ -62,7 +66,7 @@ function TRIALS.external(self, device)
    if not bridge then
       return nil, detail
    end
-   self.bridge, self.imports_images = bridge, detail
+   interop.bridge, interop.imports_images = bridge, detail
    return context
 end
 

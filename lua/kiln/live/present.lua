@@ -256,6 +256,7 @@ local function prepare_verbatim(source, target)
    end).opaque
    return function()
       local is_image = present.format(source) ~= nil
+      ---@cast source kiln.Buffer
       local alike <close> = is_image and target:as(source.type) or source:as "uint"
       if is_image then
          alike:copy_from(source)
