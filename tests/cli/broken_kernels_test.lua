@@ -1,10 +1,14 @@
 -- Every broken kernel is blamed once, at its line, and its twin is clean.
 local Sandbox = require "support.sandbox"
-local cases = require "support.broken_kernels"
 local json = require "dkjson"
 local luaunit = require "luaunit"
 
 local suite = {}
+
+local cases, nan_cases = {}, {}
+for _, case in ipairs(require "support.broken_kernels") do
+   table.insert(case.line and cases or nan_cases, case)
+end
 
 local HEAD = [[
 local kiln = require "kiln"
@@ -20,12 +24,17 @@ local function check_all(version)
    local box, script = Sandbox.new(), HEAD
    for _, case in ipairs(cases) do
       box:write(case.name .. ".cl", case[version])
-      script = script .. ("program = kiln.program '%s.cl'; program.k(%s)\n"):format(case.name, case.launch)
+      script = script
+         .. ("program = kiln.program '%s.cl'; program.k(%s)\n"):format(case.name, case.launch)
    end
    box:write("all.lua", script)
    local result = box:kiln { "check", "all.lua", "--json" }
    local report = json.decode(result.stdout)
-   luaunit.assertEquals({ report.notes, report.finished, report.launches }, { {}, true, #cases }, result.stderr)
+   luaunit.assertEquals(
+      { report.notes, report.finished, report.launches },
+      { {}, true, #cases },
+      result.stderr
+   )
    return report.findings, result.status
 end
 
@@ -49,6 +58,21 @@ for number, case in ipairs(cases) do
       luaunit.assertStrContains(found[1].source, "//!")
       luaunit.assertEquals(found[1].launch, { file = "all.lua", line = 5 + number })
       luaunit.assertNotNil(found[1].item or found[1].group)
+   end
+end
+
+for _, case in ipairs(nan_cases) do
+   suite["test_" .. case.name] = function()
+      local launch = "kiln.program('%s.cl').k(" .. case.launch .. ")\n"
+      local box = Sandbox.new {
+         ["twin.cl"] = case.twin,
+         ["broken.cl"] = case.broken,
+         ["both.lua"] = HEAD .. launch:format "twin" .. launch:format "broken",
+      }
+      local result = box:kiln { "run", "both.lua", "--trap-nan" }
+      luaunit.assertEquals(result.status, 1)
+      luaunit.assertStrContains(result.stderr, "both.lua:7: k() wrote")
+      luaunit.assertStrContains(result.stderr, case.says)
    end
 end
 

@@ -12,7 +12,10 @@ local equal = luaunit.assertEquals
 -- Runs a check, which must leave no file behind. Progress depends on speed, so it is left out.
 local function check(box, words)
    local is_wanted = not words.KILN_OCLGRIND
-   luaunit.skipIf(is_wanted and not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   luaunit.skipIf(
+      is_wanted and not require("kiln.tools.check.oclgrind").find(),
+      "Oclgrind is not installed"
+   )
    words.TMPDIR = box:path "tmp é"
    assert(native.file.make_folder(words.TMPDIR))
    table.insert(words, 1, "check")
@@ -93,7 +96,11 @@ function suite.test_guards_stand_in_and_say_so()
    local result = check(box, { "a.lua", "-DSHIFT=1", "--frames", "2", KILN_OCLGRIND = "none" })
    equal(result.status, 1)
    expect.contains(result.stdout, "1 fault in 2 launches")
-   expect.contains(result.stderr, "a.lua:5: error: scale() wrote x[100], but x has 100 floats", "guards alone")
+   expect.contains(
+      result.stderr,
+      "a.lua:5: error: scale() wrote x[100], but x has 100 floats",
+      "guards alone"
+   )
    result = check(box, { "a.lua", "-DSHIFT=0", "--json", KILN_OCLGRIND = "none" })
    equal({ result.status, json.decode(result.stdout).checker }, { 0, "guards" })
 end
@@ -105,7 +112,11 @@ kernel void paint(write_only image2d_t out) {
     write_imagef(out, (int2)(get_global_id(0), get_global_id(1) + 1), 1);
 }]],
    }
-   expect.contains(check(box, { "a.cl" }).stderr, "a.cl:2:5: error: paint() wrote pixel (0, 48) of out, but out is 80 x 48", "work-item (0, 47); 80 times")
+   expect.contains(
+      check(box, { "a.cl" }).stderr,
+      "a.cl:2:5: error: paint() wrote pixel (0, 48) of out, but out is 80 x 48",
+      "work-item (0, 47); 80 times"
+   )
    expect.contains(check(box, { "a.cl", "--size", "5x3" }).stderr, "out is 5 x 3")
 end
 
@@ -122,11 +133,18 @@ error "and then this"]=],
    }
    local result = check(box, { "a.lua" })
    equal(result.stdout, "a.lua: 1 fault in 1 launch, but the script did not finish\n")
-   expect.contains(result.stderr, "a.lua:4:18: error: first() wrote numbers[3]", "a.lua:7: and then this")
+   expect.contains(
+      result.stderr,
+      "a.lua:4:18: error: first() wrote numbers[3]",
+      "a.lua:7: and then this"
+   )
 end
 
 function suite.test_failures_that_are_no_findings()
-   local box = Sandbox.new { ["typo.cl"] = "kernel void k(global int *x) { *x = nope; }", ["empty.lua"] = "" }
+   local box = Sandbox.new {
+      ["typo.cl"] = "kernel void k(global int *x) { *x = nope; }",
+      ["empty.lua"] = "",
+   }
    local result = check(box, { "typo.cl" })
    equal(result.status, 1)
    expect.contains(result.stderr, "typo.cl:1:37: error: use of undeclared identifier 'nope'")
@@ -155,7 +173,23 @@ kiln.compile [[kernel void k(global float *x) {
    x[turns] = 1;
 }]].k(1, kiln.buffer("float", 4))]=],
    }
-   expect.contains(check(box, { "a.lua" }).stderr, "wrote x[4]", "uninitialised values were not looked for")
+   expect.contains(
+      check(box, { "a.lua" }).stderr,
+      "wrote x[4]",
+      "uninitialised values were not looked for"
+   )
+end
+
+function suite.test_timeout_ends_an_endless_kernel()
+   local box = Sandbox.new {
+      ["a.lua"] = [[
+local kiln = require "kiln"
+local program = kiln.compile "kernel void k(global int *x) { for (;;) x[0]++; }"
+program.k(1, kiln.buffer("int", 1))]],
+   }
+   local result = check(box, { "a.lua", "--timeout", "1" })
+   luaunit.assertEquals(result.status, 3)
+   expect.contains(result.stderr, "a kernel hung: k()")
 end
 
 -- Each of these made Oclgrind cry wolf or crash. The values are checked, as Kiln stands in for some
@@ -238,7 +272,7 @@ local statistics, Views = require "kiln.tools.statistics", require "kiln.live.vi
 local views = Views.new(Views.plain_canvas)
 for _, memory in ipairs {
    kiln.buffer("float", 13, 7), kiln.buffer("uchar4", 13, 7), kiln.buffer("float3", 13, 7),
-   kiln.buffer("long", 5), kiln.image("rgba8", 13, 7), kiln.image("r32f", 13, 7),
+   kiln.buffer("long", 5, 2), kiln.image("rgba8", 13, 7), kiln.image("r32f", 13, 7),
 } do
    memory:fill(1)
    views:show(memory)
@@ -251,7 +285,10 @@ function suite.test_kilns_own_kernels_are_clean()
    local box = Sandbox.new { ["own.lua"] = OWN_KERNELS }
    luaunit.assertTrue(expect_clean(box, { "own.lua" }).launches >= 18)
    for _, sample in ipairs { "saxpy.lua", "rings.cl", "embers.lua" } do
-      expect_clean(box, { Sandbox.ROOT .. "/samples/" .. sample, "--size", "16x16", "--frames", "2" })
+      expect_clean(
+         box,
+         { Sandbox.ROOT .. "/samples/" .. sample, "--size", "16x16", "--frames", "2" }
+      )
    end
 end
 

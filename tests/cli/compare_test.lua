@@ -13,12 +13,17 @@ local SPECS = { pocl = "Portable", rusticl = "rusticl", oclgrind = "Oclgrind", n
 
 -- Runs Kiln with the named drivers alone in sight. It must leave no file behind.
 local function run(box, drivers, words)
-   words.OCL_ICD_VENDORS, words.TMPDIR = box:path("icd-" .. table.concat(drivers, "-")), box:path "tmp"
+   words.OCL_ICD_VENDORS, words.TMPDIR =
+      box:path("icd-" .. table.concat(drivers, "-")), box:path "tmp"
    assert(native.file.make_folder(words.OCL_ICD_VENDORS) and native.file.make_folder(words.TMPDIR))
    for _, driver in ipairs(drivers) do
       local folder = Sandbox.icd_folder(driver)
       luaunit.skipIf(not native.file.status(folder), driver .. " is not among the drivers")
-      assert(os.execute(("cp %s/* %s"):format(Sandbox.quote(folder), Sandbox.quote(words.OCL_ICD_VENDORS))))
+      assert(
+         os.execute(
+            ("cp %s/* %s"):format(Sandbox.quote(folder), Sandbox.quote(words.OCL_ICD_VENDORS))
+         )
+      )
    end
    local result = box:kiln(words)
    equal(native.file.list(words.TMPDIR), {})
@@ -57,8 +62,14 @@ local function check_drift(other)
    local box = Sandbox.new { ["a.lua"] = DRIFT }
    local result = compare(box, { "pocl", other }, { "a.lua", "--json", "--diff", "d.png" })
    local row = result.report.devices[2]
-   equal({ result.status, result.report.agree, result.report.devices[1].verdict }, { 1, false, "reference" })
-   equal({ row.verdict, row.launch }, { "different", { number = 3, kernel = "wave", file = "a.lua", line = 13 } })
+   equal(
+      { result.status, result.report.agree, result.report.devices[1].verdict },
+      { 1, false, "reference" }
+   )
+   equal(
+      { row.verdict, row.launch },
+      { "different", { number = 3, kernel = "wave", file = "a.lua", line = 13 } }
+   )
    equal(row.difference, {
       parameter = "out",
       index = 9,
@@ -77,7 +88,11 @@ local function check_drift(other)
 
    result = compare(box, { "pocl", other }, { "a.lua", "--tolerance", "0.5" })
    equal(result.status, 0, result.stdout)
-   expect.contains(result.stdout, "largest error 1, relative 0.5", "2 devices agree over 4 launches")
+   expect.contains(
+      result.stdout,
+      "largest error 1, relative 0.5",
+      "2 devices agree over 4 launches"
+   )
 end
 
 function suite.test_first_difference_on_the_simulator()
@@ -105,7 +120,11 @@ program.count(1, turns, 100000)]=],
    local result = run(box, { "pocl", "rusticl" }, { "compare", "a.lua" })
    equal(result.status, 1)
    luaunit.assertStrMatches(result.stdout, "reference .*Portable.*\ndifferent .*rusticl.*")
-   expect.contains(result.stdout, "a.lua:10: launch 2, count()", "turns[0] is 65535, but 100000 on device")
+   expect.contains(
+      result.stdout,
+      "a.lua:10: launch 2, count()",
+      "turns[0] is 65535, but 100000 on device"
+   )
 end
 
 local TROUBLE = [=[
@@ -123,16 +142,25 @@ program.k(1, x, trouble == "crashed" and 1 << 44 or 1, trouble == "hung" and 1 o
 
 function suite.test_trouble_on_one_device_is_a_row_and_the_others_go_on()
    local box = Sandbox.new { ["a.lua"] = TROUBLE }
-   for trouble, says in pairs { failed = "a.lua:9: not here", crashed = "k()", diverged = "launched other(x: int[4]), not k(", hung = "--timeout" } do
+   for trouble, says in pairs {
+      failed = "a.lua:9: not here",
+      crashed = "k()",
+      diverged = "launched other(x: int[4]), not k(",
+      hung = "--timeout",
+   } do
       local words = { "a.lua", "--json", TROUBLE = trouble }
       if trouble == "hung" then -- The runs above may not have compiled the kernel yet.
          compare(box, { "oclgrind", "pocl" }, { "a.lua" })
-         words[3], words[4] = "--timeout", "3"
+         words[3], words[4] = "--timeout", "5"
       end
-      local drivers = trouble == "diverged" and { "oclgrind", "pocl", "oclgrind" } or { "pocl", "oclgrind", "oclgrind" }
+      local drivers = trouble == "diverged" and { "oclgrind", "pocl", "oclgrind" }
+         or { "pocl", "oclgrind", "oclgrind" }
       local result = compare(box, drivers, words)
       local rows, at = result.report.devices, trouble == "diverged" and 2 or 1
-      equal({ result.status, rows[at].verdict, rows[3 - at].verdict, rows[3].verdict }, { 1, trouble, "reference", "same" })
+      equal(
+         { result.status, rows[at].verdict, rows[3 - at].verdict, rows[3].verdict },
+         { 1, trouble, "reference", "same" }
+      )
       equal(result.report.launches, 2)
       expect.contains(rows[at].message, says)
    end
@@ -168,7 +196,9 @@ function suite.test_build_gives_each_compilers_verdict()
    luaunit.assertStrMatches(result.stdout, "ok [^\n]*\nok [^\n]*\nk%(global float%* x%)\n")
    result = run(box, drivers, { "build", "a.cl", "--all-devices", "-DREAL=double" })
    equal(result.status, 1)
-   luaunit.assertNotNil(result.stdout:find "failed [^\n]*rusticl" and result.stdout:find "ok [^\n]*Oclgrind")
+   luaunit.assertNotNil(
+      result.stdout:find "failed [^\n]*rusticl" and result.stdout:find "ok [^\n]*Oclgrind"
+   )
    expect.contains(result.stderr, "a.cl:1:22: error: ")
 end
 

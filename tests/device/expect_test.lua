@@ -26,9 +26,13 @@ end
 
 function suite.test_failure_says_where_and_how_much()
    local x = kiln.buffer("float2", { { 1, 2 }, { 3, 4 }, { 5, 6 }, { 7, 0 / 0 } }, 2, 2)
-   expect.error(function()
-      kiln.expect(x, { { 1, 2 }, { 3, 4 }, { 5, 8 }, { 7, 8 } }, 1e-3)
-   end, "element [2].y (at 0, 1) is 6, not 8; 2 of 4 elements differ; largest error 2, relative 0.25", "NaN or infinity in 1 element")
+   expect.error(
+      function()
+         kiln.expect(x, { { 1, 2 }, { 3, 4 }, { 5, 8 }, { 7, 8 } }, 1e-3)
+      end,
+      "element [2].y (at 0, 1) is 6, not 8; 2 of 4 elements differ; largest error 2, relative 0.25",
+      "NaN or infinity in 1 element"
+   )
    expect.error(function()
       kiln.expect(kiln.buffer("float", { 1 + 2 ^ -23 }), 1)
    end, "1 ULP", "give a tolerance")
@@ -70,7 +74,16 @@ kernel void mix_in(global float *out, global const float *tail, global const flo
       local _ <close> = stream.preview(function(record)
          saved_launch.save(record, box.folder)
       end)
-      program.mix_in({ 4, group = 2, offset = 2 }, whole:slice(0, 6), whole:slice(256, 6), kiln.null, { on = 1, by = { 0, 10 } }, picture, kiln.sampler {}, kiln.local_array(2))
+      program.mix_in(
+         { 4, group = 2, offset = 2 },
+         whole:slice(0, 6),
+         whole:slice(256, 6),
+         kiln.null,
+         { on = 1, by = { 0, 10 } },
+         picture,
+         kiln.sampler {},
+         kiln.local_array(2)
+      )
    end
    os.remove(box:path "gain.h")
    local replay = saved_launch.load(box.folder)

@@ -14,12 +14,19 @@ local function between(name, format, actual, expected, tolerance)
    local function pack(list)
       return string.pack("<" .. format:rep(#list), table.unpack(list))
    end
-   local options = { type = types.builtin(name), tolerance = difference.tolerance(tolerance), grades = true }
+   local options =
+      { type = types.builtin(name), tolerance = difference.tolerance(tolerance), grades = true }
    return difference.between(pack(actual), pack(expected), options)
 end
 
 function suite.test_nan_infinity_and_zeros()
-   local found = between("float", "f", { NAN, -0.0, INFINITY, 1, NAN, -INFINITY }, { -NAN, 0.0, INFINITY, NAN, 1, INFINITY }, INFINITY)
+   local found = between(
+      "float",
+      "f",
+      { NAN, -0.0, INFINITY, 1, NAN, -INFINITY },
+      { -NAN, 0.0, INFINITY, NAN, 1, INFINITY },
+      INFINITY
+   )
    equal({ found.count, found.not_finite, found.absolute }, { 3, 3, 0 })
    equal(found.first, { index = 3, member = "", actual = "1", expected = "nan" })
 end
@@ -47,10 +54,19 @@ function suite.test_padding_is_ignored_and_members_are_named()
    })
    equal(plain.to_type(plain.decode(plain.encode(plain.from_type(type)))), type)
    local function element(filler, last)
-      return "a" .. filler:rep(15) .. string.pack("<fffc4fffc4", 1, 2, 3, filler:rep(4), 4, 5, last, filler:rep(4))
+      return "a"
+         .. filler:rep(15)
+         .. string.pack("<fffc4fffc4", 1, 2, 3, filler:rep(4), 4, 5, last, filler:rep(4))
    end
-   local found = difference.between(element("x", 6) .. element("x", 7), element("y", 6):rep(2), { type = type })
-   equal(difference.describe(found, "s"), "s[1].at[1].z is 7, not 6; 1 of 2 elements differs; largest error 1, relative 0.167, 2097152 ULP")
+   local found = difference.between(
+      element("x", 6) .. element("x", 7),
+      element("y", 6):rep(2),
+      { type = type }
+   )
+   equal(
+      difference.describe(found, "s"),
+      "s[1].at[1].z is 7, not 6; 1 of 2 elements differs; largest error 1, relative 0.167, 2097152 ULP"
+   )
 end
 
 function suite.test_random_runs_across_chunks_agree_with_a_model()
@@ -61,9 +77,14 @@ function suite.test_random_runs_across_chunks_agree_with_a_model()
       for _ = 1, 20 do
          changed[math.random(0, count - 1)] = math.random(1, 64) / 64
       end
-      local next_index = 0
-      for _, index in ipairs(require("kiln.core.text").sorted_keys(changed)) do
-         actual[#actual + 1] = string.pack("<f", 4):rep(index - next_index) .. string.pack("<f", 4 + changed[index])
+      local next_index, indices = 0, {}
+      for index in pairs(changed) do
+         indices[#indices + 1] = index
+      end
+      table.sort(indices)
+      for _, index in ipairs(indices) do
+         actual[#actual + 1] = string.pack("<f", 4):rep(index - next_index)
+            .. string.pack("<f", 4 + changed[index])
          next_index, model.absolute = index + 1, math.max(model.absolute, changed[index])
          if changed[index] > 0.125 * 4 then
             model.count, model.first = model.count + 1, math.min(model.first, index)
@@ -71,7 +92,8 @@ function suite.test_random_runs_across_chunks_agree_with_a_model()
       end
       actual[#actual + 1] = string.pack("<f", 4):rep(count - next_index)
       local options = { type = float, tolerance = difference.tolerance(0.125) }
-      local found = difference.between(table.concat(actual), string.pack("<f", 4):rep(count), options)
+      local found =
+         difference.between(table.concat(actual), string.pack("<f", 4):rep(count), options)
       equal({ count = found.count, absolute = found.absolute, first = found.first.index }, model)
    end
 end
@@ -80,7 +102,10 @@ function suite.test_picture_folds_a_run_and_grades_it()
    local found = between("float", "f", { 0, 1e-6, 1e-3, 8, NAN }, { 0, 0, 0, 0, 0 }, 1e-5)
    local pixels, width, height = difference.picture(found)
    equal({ width, height }, { 3, 2 })
-   equal({ string.unpack(">I4I4I4I4I4I4", pixels) }, { 0xFF, 0x14285AFF, 0xA00000FF, 0xFFFFFFFF, 0xFF00FFFF, 0, 25 })
+   equal(
+      { string.unpack(">I4I4I4I4I4I4", pixels) },
+      { 0xFF, 0x14285AFF, 0xA00000FF, 0xFFFFFFFF, 0xFF00FFFF, 0, 25 }
+   )
 end
 
 function suite.test_plain_data_survives_any_bytes_and_numbers()
@@ -88,9 +113,19 @@ function suite.test_plain_data_survives_any_bytes_and_numbers()
    for _ = 1, 200 do
       local bytes = {}
       for i = 1, math.random(0, 12) do
-         bytes[i] = random.pick { "\n", "\r", "\0", "\\", '"', "1", "n", string.char(math.random(0, 255)) }
+         bytes[i] =
+            random.pick { "\n", "\r", "\0", "\\", '"', "1", "n", string.char(math.random(0, 255)) }
       end
-      local value = { table.concat(bytes), [table.concat(bytes)] = { math.random(0), math.random(), math.mininteger, -INFINITY, false } }
+      local value = {
+         table.concat(bytes),
+         [table.concat(bytes)] = {
+            math.random(0),
+            math.random(),
+            math.mininteger,
+            -INFINITY,
+            false,
+         },
+      }
       local line = plain.encode(value)
       luaunit.assertNil(line:find "\n")
       equal(plain.decode(line), value)

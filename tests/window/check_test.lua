@@ -40,7 +40,8 @@ function suite.test_selected_launch_is_replayed_while_the_sketch_goes_on()
    luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
    local box = Sandbox.new { ["main.cl"] = KERNELS, ["main.lua"] = SCRIPT }
    assert(native.file.make_folder(box:path "tmp"))
-   local live <close> = Live.start(box, { "main.lua", "--size", "900x400", "--no-guard", TMPDIR = box:path "tmp" })
+   local live <close> =
+      Live.start(box, { "main.lua", "--size", "900x400", "--no-guard", TMPDIR = box:path "tmp" })
    live:wait_for_output "\n2\n"
    live:keys "F6" -- With no selection, the first launch.
    live:wait("the verdict", function()
@@ -51,7 +52,11 @@ function suite.test_selected_launch_is_replayed_while_the_sketch_goes_on()
    live:click(250, 270) -- The second node.
    live:keys "F6"
    live:wait_for_stderr "main.cl:7:14: error: gather() read to[134], but to has 130 floats"
-   expect.contains(live:stderr(), "main.cl:6:13: error: gather() has a data race", "work-item 5; once\n")
+   expect.contains(
+      live:stderr(),
+      "main.cl:6:13: error: gather() has a data race",
+      "work-item 5; once\n"
+   )
    live:wait_for_error(true)
 
    live:click(1120, 233) -- Close.

@@ -19,7 +19,6 @@ local function work(command_line)
    devices.choose(assert(devices.find(index)))
    math.randomseed(1) -- Every device must get the same inputs.
    require("kiln.tools.compare.reporter").start(prefix)
-   command_line.timeout = nil
    return require "kiln.cli.run"(command_line)
 end
 

@@ -69,7 +69,8 @@ local function draw_list(ui, check, x, top, w)
       end
       y = draw_place(ui, finding, check.captions[finding], x, y + 3, w)
       y = (
-         finding.other and draw_place(ui, finding.other, check.captions[finding.other], x, y, w) or y
+         finding.other and draw_place(ui, finding.other, check.captions[finding.other], x, y, w)
+         or y
       ) + 6
    end
    if check.state == "running" then

@@ -218,7 +218,8 @@ function Diagnosis:invalid_pixel(site, access, pixel)
    local image = self:image(access, self:spot(site).name)
    local axes = image and #image.shape or pixel[3] == 0 and 2 or 3
    pixel = { table.unpack(pixel, 1, axes) }
-   local where = image and ("of %s, but %s is %s"):format(image.name, image.name, text.shape(image.shape))
+   local where = image
+      and ("of %s, but %s is %s"):format(image.name, image.name, text.shape(image.shape))
    local finding = self:finding(
       "out-of-bounds",
       site,

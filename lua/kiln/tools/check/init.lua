@@ -73,7 +73,7 @@ end
 function Check:flush_lines()
    local lines = self.held
    self.held = {}
-   if #lines == 1 and lines[1]:find "^kiln: .*crashed" and self.launch then
+   if #lines == 1 and lines[1]:find ": a kernel crashed" and self.options.library then
       self.crash = lines[1]
    elseif #lines > 0 and lines[1]:find "^OCLGRIND FATAL ERROR" then
       self.fatal = self.fatal or ("%s(): %s"):format(self.launch and self.launch.kernel, lines[2])

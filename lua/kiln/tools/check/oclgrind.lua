@@ -45,7 +45,9 @@ function oclgrind.environment(library, folder, tracks_values)
       OCLGRIND_DATA_RACES = "1",
       OCLGRIND_UNINITIALIZED = tracks_values and "1",
       -- The optimiser deletes faults, merges lines, and makes code that the detectors crash on.
-      OCLGRIND_BUILD_OPTIONS = ('-cl-opt-disable -Wno-macro-redefined -include "%s"'):format(prelude),
+      OCLGRIND_BUILD_OPTIONS = ('-cl-opt-disable -Wno-macro-redefined -include "%s"'):format(
+         prelude
+      ),
       OCLGRIND_MAX_ERRORS = tostring(MAX_PRINTED),
       OCLGRIND_LOG = false,
       OCLGRIND_INTERACTIVE = false,

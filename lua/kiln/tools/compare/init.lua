@@ -88,7 +88,8 @@ function Comparison:listen(row)
    row.status = status
    local said = #row.said > 0 and table.concat(row.said, "\n") or nil
    if status and (status == CRASHED or status > 128) then
-      retire(row, "crashed", said or ("it was ended by signal %d"):format(status - 128))
+      local verdict = said and said:find ": a kernel hung" and "hung" or "crashed"
+      retire(row, verdict, said or ("it was ended by signal %d"):format(status - 128))
    elseif status and status ~= 0 then
       retire(row, "failed", said or ("the script ended with status %d"):format(status))
    elseif is_idle and row.deadline and native.system.now() > row.deadline then
