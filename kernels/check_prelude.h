@@ -38,6 +38,7 @@
 #define fract(...) KILN_IF_TWO(kiln_fract, fract, __VA_ARGS__)
 #define frexp(...) KILN_IF_TWO(kiln_frexp, frexp, __VA_ARGS__)
 
+#if __OPENCL_C_VERSION__ >= 120
 #define KILN_HELPER static inline __attribute__((overloadable))
 
 // The tracker takes what comes from an image for uninitialised. The simulator runs a function of
@@ -144,3 +145,4 @@ KILN_KIND(image3d_t, 4)
 #define write_imagef (void)*kiln_write_imagef
 #define write_imagei (void)*kiln_write_imagei
 #define write_imageui (void)*kiln_write_imageui
+#endif

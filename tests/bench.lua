@@ -17,6 +17,7 @@ end
 for name, bench in pairs(require "bench.recovery") do
    benches[name] = bench
 end
+benches.compare = require("bench.compare").compare
 benches.guards = require("bench.guards").guards
 benches.plot = require("bench.plot").plot
 
@@ -34,6 +35,7 @@ local DEFAULT = {
    "response",
    "idle",
    "guards",
+   "compare",
    "recovery",
    "checkpoint",
    "algo",
