@@ -6,6 +6,8 @@
 //   FIELD           one channel goes through a colormap; otherwise the channels are a colour
 //   TO_IMAGE        the target is a shared texture; otherwise a buffer
 
+#include "levels.h"
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -36,11 +38,6 @@ float pick(float4 value, int channel) {
     return channel == 0 ? value.x : channel == 1 ? value.y : channel == 2 ? value.z : value.w;
 }
 
-// Flips negative floats so that their bits order as ints do, and back: there are no float atomics.
-int reorder(int bits) {
-    return bits < 0 ? bits ^ 0x7fffffff : bits;
-}
-
 #define ROWS_PER_ITEM 32
 
 // Widens extent[0..1] to the least and greatest finite value.
@@ -54,21 +51,7 @@ kernel void measure(SOURCE source, int2 size, int channel, volatile global int *
             greatest = value > greatest ? value : greatest;
         }
     }
-    if (least > greatest)
-        return;
-    if (reorder(as_int(least)) < extent[0])
-        atomic_min(extent, reorder(as_int(least)));
-    if (reorder(as_int(greatest)) > extent[1])
-        atomic_max(extent + 1, reorder(as_int(greatest)));
-}
-
-#define NAN_PIXEL 0xffff00ffu      // Magenta.
-#define INFINITE_PIXEL 0xffffff00u // Cyan.
-
-uint level(float value, float2 range) {
-    // Halved so that a range as wide as the floats does not overflow.
-    float unit = (0.5f * value - 0.5f * range.x) / (0.5f * range.y - 0.5f * range.x);
-    return (uint)(int)((unit > 0 ? (unit < 1 ? unit : 1) : 0) * 255 + 0.5f);
+    widen(extent, least, greatest);
 }
 
 #ifdef TO_IMAGE
@@ -86,10 +69,7 @@ kernel void paint(SOURCE source, int2 size, int channel, float2 range, global co
     float4 value = fetch(source, x, y, size.x);
 
 #ifdef FIELD
-    if (range.x == range.y)
-        range = (float2)(as_float(reorder(extent[0])), as_float(reorder(extent[1])));
-    if (range.x == range.y) // A constant field has no spread to stretch.
-        range = (float2)(range.x < 0 ? range.x : 0, range.y > 1 ? range.y : 1);
+    range = range_in_use(range, extent);
     value = (float4)(pick(value, channel));
     uint pixel = colormap[level(value.x, range)];
 #else

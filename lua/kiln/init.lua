@@ -89,6 +89,16 @@ function functions.show(...)
    Sketch.current.views:show(...)
 end
 
+for _, shape in ipairs { "points", "lines", "mesh", "volume" } do
+   functions[shape] = function(memory, options)
+      require("kiln.live.scene").add(Sketch.current.views, shape, memory, options)
+   end
+end
+
+function functions.camera(pose)
+   return require("kiln.live.camera").serve(Sketch.current, pose)
+end
+
 ---@type table<string, any>
 local kiln = { null = native.kernel.null, version = native.system.version }
 for name, implementation in pairs(functions) do

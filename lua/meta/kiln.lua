@@ -179,11 +179,38 @@ function kiln.param(name, default, options) end
 ---@field colormap "gray"|"viridis"|"inferno"|"magma"|"plasma"|"turbo"|"coolwarm"?
 ---@field range [number, number]|"auto"?
 ---@field channel "r"|"g"|"b"|"a"|"x"|"y"|"z"|"w"?
+---@field fragment string?  A GLSL file that the picture passes through.
+---@field uniforms table<string, number|boolean|table>?
 
 ---Shows a 2D buffer or image.
 ---@param memory kiln.Memory
 ---@param options kiln.ShowOptions?
 function kiln.show(memory, options) end
+
+---Draws a disc at each position.
+---@param positions kiln.Memory
+---@param options kiln.PointsOptions?
+function kiln.points(positions, options) end
+
+---Draws a line for each pair of positions, or one through all.
+---@param positions kiln.Memory
+---@param options kiln.LinesOptions?
+function kiln.lines(positions, options) end
+
+---Draws triangles, a grid of positions, or a grid of heights.
+---@param positions kiln.Memory
+---@param options kiln.MeshOptions?
+function kiln.mesh(positions, options) end
+
+---Draws a 3D buffer or image as a cloud or in slices.
+---@param cells kiln.Memory
+---@param options kiln.VolumeOptions?
+function kiln.volume(cells, options) end
+
+---Sets what `pose` gives, and returns the camera.
+---@param pose kiln.CameraPose?
+---@return kiln.Camera
+function kiln.camera(pose) end
 
 ---Draws lines, points, bars or histograms.
 ---@param data kiln.PlotData|kiln.PlotSeriesFields|(kiln.PlotData|kiln.PlotSeriesFields)[]

@@ -36,6 +36,7 @@ static int open_native(lua_State *L) {
         {"recovery", open_recovery},
         {"repack", open_repack},
         {"sampler", open_sampler},
+        {"scene", open_scene},
         {"surface", open_surface},
         {"system", open_system},
         {"target", open_target},

@@ -21,17 +21,11 @@ local function toggle_panel(name)
    end
 end
 
----@param zoom number?
----@return fun(session: kiln.Session)
-local function set_zoom(zoom)
-   return function(session)
-      for _, picture in ipairs(session.stand.pictures.list) do
-         if not picture.display then
-            picture.zoom, picture.center_x, picture.center_y =
-               zoom, picture.width / 2, picture.height / 2
-         elseif not zoom then
-            picture.display.fit(picture)
-         end
+---@param session kiln.Session
+local function show_actual_size(session)
+   for _, picture in ipairs(session.stand.pictures.list) do
+      if not picture.display then
+         picture.zoom, picture.center_x, picture.center_y = 1, picture.width / 2, picture.height / 2
       end
    end
 end
@@ -96,11 +90,18 @@ commands.LIST = {
    },
    {
       name = "fit",
-      title = "Fit the picture to the window",
+      title = "Fit the picture or scene to the window",
       keys = { "ctrl+0" },
-      run = set_zoom(nil),
+      run = function(session)
+         session.stand.pictures:fit()
+      end,
    },
-   { name = "actual", title = "Show the picture at 100%", keys = { "ctrl+1" }, run = set_zoom(1) },
+   {
+      name = "actual",
+      title = "Show the picture at 100%",
+      keys = { "ctrl+1" },
+      run = show_actual_size,
+   },
    {
       name = "controls",
       title = "Show or hide the controls",
@@ -174,8 +175,9 @@ commands.LIST = {
 }
 
 local GESTURES = {
-   { "Wheel, Ctrl+Wheel", "Zoom the picture" },
-   { "Drag, Ctrl+Drag", "Pan the zoomed picture" },
+   { "Wheel, Ctrl+Wheel", "Zoom the picture or scene" },
+   { "Drag, Ctrl+Drag", "Pan the zoomed picture; turn the scene" },
+   { "Right drag", "Pan the scene" },
    { "Shift+Drag", "Move a slider finely" },
    { "Click a value", "Type a new one" },
    { "Drop a .lua or .cl file", "Open it" },

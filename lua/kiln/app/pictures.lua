@@ -1,6 +1,7 @@
 -- The sketch's views behind the stage: what to draw, the values under the pointer, and the user's
 -- choice of channel and range. The UI only asks; `update` does the device's part between frames.
 local Views = require "kiln.live.views"
+local cameras = require "kiln.live.camera"
 local colormaps = require "kiln.live.colormaps"
 local native = require "kiln.native"
 local present = require "kiln.live.present"
@@ -19,6 +20,7 @@ local view_displays = require "kiln.app.view_displays"
 ---@field probe { view: kiln.View, x: integer, y: integer, version: integer, text: string }?
 ---@field measured { view: kiln.View, range: number[], version: integer, time: number }?
 ---@field wants_range boolean
+---@field camera_told string?
 ---@field clicked { view: kiln.View, x: integer, y: integer }?  The last pixel, until someone clears it.
 local Pictures = {}
 Pictures.__index = Pictures
@@ -68,6 +70,34 @@ end
 
 function Pictures:choose(picture)
    self.favourite = picture
+end
+
+function Pictures:steer(gesture)
+   cameras.steer(self.views.camera, gesture)
+end
+
+---Ctrl+0: undoes all zooming, and fits the camera to the scene.
+function Pictures:fit()
+   local has_scene = false
+   for _, picture in ipairs(self.list) do
+      picture.zoom = nil
+      if picture.display then
+         picture.display.fit(picture)
+         has_scene = has_scene or picture.view.kind.name == "scene"
+      end
+   end
+   if not has_scene then
+      cameras.start(self.views.camera)
+   end
+end
+
+---Whether the camera has moved since the sketch read it, and since this last said so.
+---@return boolean
+function Pictures:take_camera_move()
+   local signature = cameras.signature(self.views.camera)
+   local is_new = signature ~= self.views.next_camera_seen and signature ~= self.camera_told
+   self.camera_told = is_new and signature or signature == self.camera_told and signature or nil
+   return is_new
 end
 
 function Pictures:click(pointing)

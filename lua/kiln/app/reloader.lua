@@ -146,6 +146,11 @@ function Reloader:update(now)
    elseif self.is_suspended then
       self.needs_load = false
    end
+   if changed.shader then -- The next call that names a shader builds it again.
+      local views = self.sketch.views
+      views.shaders, self.has_swapped, self.reports.frame = {}, true, nil
+      self.needs_load = self.needs_load or views.loads_shaders or false
+   end
    -- Under constant autosave, each build still gets its frame before the next one starts.
    local awaits_frame = self.has_swapped and self.sketch.frame_function and not self:report()
    if not self.job and not self.needs_load and self.needs_build and not awaits_frame then

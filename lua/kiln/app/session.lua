@@ -211,7 +211,8 @@ end
 function Session:apply_controls()
    local stand = self.stand
    local is_changed, needs_load = stand.controls:apply()
-   if is_changed or stand.inspector.wants_frame then
+   local has_moved = stand.sketch.claimed.camera and stand.pictures:take_camera_move()
+   if is_changed or has_moved or stand.inspector.wants_frame then
       local reloader = stand.reloader
       reloader.needs_load = reloader.needs_load or needs_load or not stand.sketch.frame_function
       -- The value may be what stopped the sketch.

@@ -17,8 +17,8 @@ function files.embedded(path)
    return is_inside and native.system.embedded(path:sub(#files.EMBEDDED + 1)) or nil
 end
 
----What must happen when a file changes: run the script again, or rebuild programs.
----@alias kiln.FileRole "script"|"kernel"
+---What must happen when a file changes: run the script again, or rebuild programs or shaders.
+---@alias kiln.FileRole "script"|"kernel"|"shader"
 
 ---Told of every file that a sketch depends on, even a missing one, before it is read.
 ---@type fun(path: string, role: kiln.FileRole)?

@@ -11,16 +11,15 @@ local text = require "kiln.core.text"
 
 local present = {}
 
-local WHO = "kiln.show"
-
 ---How memory becomes colours.
 ---@class kiln.Look
 ---@field channel integer?  From 0; nil to show the channels as a colour.
 ---@field colormap string
 ---@field range [number, number]?  Nil for the field's own least and greatest value.
 
+---@param who string
 ---@param memory kiln.Memory
-local function check_showable(memory)
+local function check_showable(who, memory)
    local shape, type = memory.shape, memory.type
    if #shape ~= 2 or memory.width * memory.height == 0 then
       local is_flat_buffer = #shape == 1 and object.state(memory).class == "buffer"
@@ -29,19 +28,19 @@ local function check_showable(memory)
          or ""
       errors.raise(
          "%s: a picture needs a width and a height, but this is %s%s",
-         WHO,
+         who,
          text.shape(shape),
          remedy
       )
    elseif object.state(memory).class == "image" then
       ---@cast memory kiln.Image
       if memory.kind ~= "image2d_t" then
-         errors.raise("%s: an %s cannot be shown; copy it into a 2D image", WHO, memory.kind)
+         errors.raise("%s: an %s cannot be shown; copy it into a 2D image", who, memory.kind)
       end
    elseif not type.lanes or type.lanes > 4 then
       errors.raise(
          "%s: cannot show %s; have a kernel write one to four numbers for each pixel",
-         WHO,
+         who,
          type.name
       )
    end
@@ -67,9 +66,10 @@ function present.channels(memory)
    return channels, channels > 1 and (FULL[type.scalar] or 255) or nil
 end
 
+---@param who string
 ---@param range any
 ---@return [number, number]?
-local function check_range(range)
+function present.check_range(who, range)
    if range == "auto" then
       return nil
    end
@@ -83,7 +83,7 @@ local function check_range(range)
          and low ~= high
       )
    then
-      check.refuse(WHO, "option 'range'", '"auto" or two different numbers, as in { 0, 1 }', range)
+      check.refuse(who, "option 'range'", '"auto" or two different numbers, as in { 0, 1 }', range)
    end
    return { low, high }
 end
@@ -93,15 +93,17 @@ local CHANNELS = { r = 0, g = 1, b = 2, a = 3, x = 0, y = 1, z = 2, w = 3 }
 ---Checks that `memory` can be shown, and fills in what the options leave out.
 ---@param memory kiln.Memory
 ---@param options { colormap: string?, range: any, channel: string? }
+---@param who string?
 ---@return kiln.Look
-function present.look(memory, options)
-   check_showable(memory)
+function present.look(memory, options, who)
+   who = who or "kiln.show"
+   check_showable(who, memory)
    local channels, full = present.channels(memory)
-   local channel = options.channel and check.choice(WHO, "channel", options.channel, CHANNELS)
+   local channel = options.channel and check.choice(who, "channel", options.channel, CHANNELS)
    if channel and channel >= channels then
       errors.raise(
          "%s: there is no channel '%s' among %s",
-         WHO,
+         who,
          options.channel,
          text.count(channels, "channel")
       )
@@ -110,14 +112,14 @@ function present.look(memory, options)
    elseif not channel and (options.colormap or options.range == "auto") then
       errors.raise(
          '%s: a colormap or automatic range needs one number for each pixel; add channel = "x"',
-         WHO
+         who
       )
    end
    local is_picture = full and (not channel or channels == 1)
    local colormap = options.colormap or is_picture and "gray" or "viridis"
-   check.choice(WHO, "colormap", colormap, colormaps.STOPS)
+   check.choice(who, "colormap", colormap, colormaps.STOPS)
    local range = options.range or is_picture and { 0, full } or "auto"
-   return { channel = channel, colormap = colormap, range = check_range(range) }
+   return { channel = channel, colormap = colormap, range = present.check_range(who, range) }
 end
 
 ---A copy of `options` with `changes` laid over it; a change of false removes an option.
@@ -140,11 +142,32 @@ end
 ---@param key string
 ---@param make fun(): T
 ---@return T
-local function resource(context, key, make)
+function present.resource(context, key, make)
    local state = object.state(context)
    state.present = state.present or {}
    state.present[key] = state.present[key] or make()
    return state.present[key]
+end
+
+---@param context kiln.Context
+---@param name string
+---@return kiln.Buffer
+function present.colormap(context, name)
+   return present.resource(context, name, function()
+      return buffers.new(context, "uint", colormaps.colors(name))
+   end)
+end
+
+---Whether a canvas's pixels can take a painting of `memory`.
+---@param pixels kiln.Memory
+---@param memory kiln.Memory
+---@return boolean
+function present.fits(pixels, memory)
+   local _, is_live = native.object.class_of(pixels)
+   return is_live
+      and pixels.context == memory.context
+      and pixels.width == memory.width
+      and pixels.height == memory.height
 end
 
 ---@param source kiln.Memory
@@ -155,7 +178,7 @@ end
 local function program_for(source, unit, is_field, to_image)
    local format, type = present.format(source), source.type
    local key = ("%s %s %s %s"):format(format or type.scalar .. type.lanes, unit, is_field, to_image)
-   return resource(source.context, key, function()
+   return present.resource(source.context, key, function()
       return programs.builtin(source.context, "present.cl", {
          READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
          SCALAR = not format and type.scalar,
@@ -220,7 +243,7 @@ local function cheapest_form(source)
    if context.device.type == "gpu" or not unit or not is_plain or format.name:find "%d%d%d" then
       return source, 1
    end
-   local copies = resource(context, "copies", function()
+   local copies = present.resource(context, "copies", function()
       return {}
    end)
    local copy = copies[source.type]
@@ -251,7 +274,7 @@ end
 ---@param target kiln.Buffer
 ---@return fun() paint
 local function prepare_verbatim(source, target)
-   local opaque = resource(source.context, "opaque", function()
+   local opaque = present.resource(source.context, "opaque", function()
       return programs.builtin(source.context, "opaque.cl")
    end).opaque
    return function()
@@ -281,9 +304,7 @@ function present.prepare(source, look, extent, target)
    local unit
    source, unit = cheapest_form(source)
    local program = program_for(source, unit, look.channel ~= nil, to_image)
-   local colormap = resource(context, look.colormap, function()
-      return buffers.new(context, "uint", colormaps.colors(look.colormap))
-   end)
+   local colormap = present.colormap(context, look.colormap)
    return function()
       local channel, paint, measure = look.channel or 0, program.paint, program.measure
       if not look.range then

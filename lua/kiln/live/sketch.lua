@@ -287,6 +287,7 @@ function Sketch:step(input)
       end,
    })
    local time, index = frame.time, frame.index
+   self.views.time = time
    local report = self:attempt(function()
       self.frame_function(frame)
    end)

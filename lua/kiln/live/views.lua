@@ -1,6 +1,7 @@
 -- The pictures, scenes and plots that a sketch shows. Each is painted behind the one on display and
 -- takes its place only when the frame has succeeded, so a mistake leaves the last good one.
 local buffers = require "kiln.core.buffer"
+local cameras = require "kiln.live.camera"
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
@@ -13,7 +14,7 @@ local stream = require "kiln.core.stream"
 ---@field is_shared boolean?  With OpenGL.
 ---@field surface kiln.Surface?  For the painter.
 ---@field paint fun(self: kiln.Canvas, prepare: fun(pixels: kiln.Memory): fun())  `prepare` returns what enqueues.
----@field publish fun(self: kiln.Canvas)  Called once the device has finished.
+---@field publish fun(self: kiln.Canvas, pass: kiln.ShaderUse?)  Once the device has finished.
 ---@field read fun(self: kiln.Canvas): string  The published pixels, as RGBA.
 ---@field release fun(self: kiln.Canvas)
 
@@ -25,6 +26,7 @@ local stream = require "kiln.core.stream"
 ---@field extent kiln.Buffer  Where an automatic range was measured.
 ---@field options table  As the script gave them.
 ---@field look kiln.Look
+---@field pass kiln.ShaderUse?  The fragment shader that it goes through.
 ---@field source kiln.Memory?  A copy of what was shown, for reading exact values.
 
 ---A sort of view. Unless it is a picture, `kiln.app.NAME_view` draws it: see `kiln.ViewDisplay`.
@@ -32,6 +34,7 @@ local stream = require "kiln.core.stream"
 ---@field name string
 ---@field publish fun(page: table, view: kiln.View)  Once the device has finished; it may raise.
 ---@field release fun(page: table)
+---@field settle (fun(page: table): boolean)?  Once a frame is on display. Whether it changed anything.
 
 ---@class kiln.View
 ---@field name string
@@ -49,6 +52,14 @@ local stream = require "kiln.core.stream"
 ---@field make_canvas kiln.CanvasMaker?  Nil if nobody will look.
 ---@field keeps_sources boolean?
 ---@field version integer  Grows whenever what is on display changes.
+---@field generation integer  Grows with each load of the script.
+---@field is_loading boolean  The script's top level is running.
+---@field time number  Of the frame under way.
+---@field camera kiln.CameraState
+---@field camera_seen string?  Its signature when a finished frame last read it,
+---@field next_camera_seen string?  and when any did.
+---@field shaders table<string, any>  The user's files, and what was built from them.
+---@field loads_shaders boolean?  The top level has used one.
 local Views = {}
 Views.__index = Views
 
@@ -58,7 +69,7 @@ local MAX_VIEWS = 16
 Views.PICTURE = {
    name = "picture",
    publish = function(page)
-      page.canvas:publish()
+      page.canvas:publish(page.pass)
    end,
    release = function(page)
       page.canvas:release()
@@ -68,7 +79,9 @@ Views.PICTURE = {
 ---@param make_canvas kiln.CanvasMaker?
 ---@return kiln.Views
 function Views.new(make_canvas)
-   return setmetatable({ list = {}, version = 0, make_canvas = make_canvas }, Views)
+   local self = { list = {}, version = 0, make_canvas = make_canvas, generation = 0, time = 0.0 }
+   self.camera, self.shaders, self.is_loading = cameras.new(), {}, false
+   return setmetatable(self, Views)
 end
 
 ---@type kiln.CanvasMaker
@@ -129,17 +142,6 @@ function Views:first_picture()
    end
 end
 
----@param pixels kiln.Memory
----@param memory kiln.Memory
----@return boolean
-local function fits(pixels, memory)
-   local _, is_live = native.object.class_of(pixels)
-   return is_live
-      and pixels.context == memory.context
-      and pixels.width == memory.width
-      and pixels.height == memory.height
-end
-
 ---The window's changes apply for as long as they suit what is shown.
 ---@param view kiln.View
 ---@param memory kiln.Memory
@@ -159,7 +161,7 @@ local function keep_source(page, memory)
    local old = page.source
    if
       old
-      and fits(old, memory)
+      and present.fits(old, memory)
       and old.type == memory.type
       and present.format(old) == present.format(memory)
    then
@@ -173,19 +175,22 @@ end
 ---@param memory kiln.Memory
 ---@param options table
 ---@param look kiln.Look
-function Views:paint(view, memory, options, look)
+---@param pass kiln.ShaderUse?
+function Views:paint(view, memory, options, look, pass)
    local _ <close> = stream.mute()
-   if view.back and not fits(view.back.canvas.pixels, memory) then
+   local old = view.back
+   if old and not (present.fits(old.canvas.pixels, memory) and not old.pass == not pass) then
       view.back.canvas:release()
       view.back = nil
    end
    view.back = view.back
       or {
-         canvas = self.make_canvas(memory.context, memory.width, memory.height),
+         canvas = pass and require("kiln.live.scene.picture_pass").new(self, memory)
+            or self.make_canvas(memory.context, memory.width, memory.height),
          extent = present.new_extent(memory.context),
       }
    local page = view.back --[[@as kiln.Page]]
-   page.options, page.look = options, look
+   page.options, page.look, page.pass = options, look, pass
    if page.canvas.is_shared then
       -- OpenGL stalls while an acquire is queued, so it must not queue behind a slow kernel.
       memory.context:finish()
@@ -203,19 +208,23 @@ function Views:paint(view, memory, options, look)
 end
 
 local OPTIONS = { name = "string", colormap = "string", range = "table|string", channel = "string" }
+OPTIONS.fragment, OPTIONS.uniforms = "string", "table"
 
 ---@param memory any
 ---@param options table?
 function Views:show(memory, options)
    check.kind("kiln.show", "the picture", memory, "buffer|image")
-   options = present.merge(check.options("kiln.show", options, OPTIONS), {})
+   options = check.options("kiln.show", options, OPTIONS)
+   local pass = (options.fragment or options.uniforms)
+      and require("kiln.live.scene.shaders").use(self, "kiln.show", "picture", options)
+   options = present.merge(options, { uniforms = false })
    local look = present.look(memory, options)
    if native.memory.is_mapped(memory) then
       errors.raise "kiln.show: the buffer is mapped; close the map first"
    end
    local view = self:named("kiln.show", Views.PICTURE, options.name or "")
    if self.make_canvas then
-      self:paint(view, memory, options, changed_look(view, memory, options) or look)
+      self:paint(view, memory, options, changed_look(view, memory, options) or look, pass)
    end
    view.width, view.height = memory.width, memory.height
    view.is_painted, view.is_stale = true, false
@@ -227,7 +236,13 @@ function Views:repaint(view)
    local page = view.front
    if page and page.source then
       local look = changed_look(view, page.source, page.options)
-      self:paint(view, page.source, page.options, look or present.look(page.source, page.options))
+      self:paint(
+         view,
+         page.source,
+         page.options,
+         look or present.look(page.source, page.options),
+         page.pass
+      )
       view.is_painted = true
       page.source.context:finish()
       self:commit()
@@ -236,6 +251,7 @@ end
 
 ---Puts what was painted on display. The device must have finished.
 function Views:commit()
+   self.is_loading, self.camera_seen = false, self.next_camera_seen
    for _, view in ipairs(self.list) do
       if view.is_painted and view.back then
          view.kind.publish(view.back, view)
@@ -248,6 +264,7 @@ end
 
 ---Forgets what was painted since the last commit.
 function Views:roll_back()
+   self.is_loading = false
    for _, view in ipairs(self.list) do
       view.is_painted = false
    end
@@ -255,6 +272,8 @@ end
 
 ---The views stay on display until `drop_stale`, unless they are shown again first.
 function Views:mark_stale()
+   self.generation, self.is_loading = self.generation + 1, true
+   self.shaders, self.loads_shaders = {}, nil
    for _, view in ipairs(self.list) do
       view.is_stale = true
    end
@@ -280,7 +299,13 @@ local function is_stale(view)
 end
 
 function Views:drop_stale()
+   self.is_loading = false
    self:drop(is_stale)
+   for _, view in ipairs(self.list) do
+      if view.front and view.kind.settle and view.kind.settle(view.front) then
+         self.version = self.version + 1
+      end
+   end
 end
 
 return Views

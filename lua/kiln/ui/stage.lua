@@ -110,6 +110,9 @@ local function draw_badges(ui, scene, picture, cell, pointing)
       )
       y = y + 26
    end
+   if picture.display and picture.display.decorate then
+      picture.display.decorate(ui, picture, cell)
+   end
    local readout = pointing and not picture.display and pictures:readout(pointing)
    if readout then
       viewport.badge(ui, "code", readout, x, y, limit)
@@ -141,6 +144,9 @@ local function draw_pictures(ui, scene, area)
          end
       elseif cell[3] >= 1 and cell[4] >= 1 then
          pointing = picture.display.draw(ui, picture, cell, scene.claimed)
+      end
+      if pointing and pointing.gesture then
+         scene.pictures:steer(pointing.gesture)
       end
       if pointing and pointing.is_clicked then
          scene.pictures:click(pointing)
@@ -174,7 +180,7 @@ function stage.draw(ui, scene, area)
    elseif not scene.report then
       local is_busy = scene.status.state == "building" or scene.status.state == "starting"
       local message = is_busy and "Building…"
-         or "Nothing to show yet: call kiln.show with a buffer or an image."
+         or "Nothing to show yet: call kiln.show, kiln.points or another view."
       ui:label("body", message, area[1], area[2], area[3], area[4], theme.dim, 0.5)
    end
    ui.is_blocked = was_blocked

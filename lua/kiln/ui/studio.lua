@@ -18,6 +18,7 @@ local studio = {}
 ---@field chosen fun(self): kiln.Picture?
 ---@field choose fun(self, picture: kiln.Picture)
 ---@field click fun(self, pointing: kiln.Pointing)
+---@field steer fun(self, gesture: kiln.OrbitGesture)  Moves the camera.
 ---@field readout fun(self, pointing: kiln.Pointing): string?  The values under the pointer.
 ---@field look fun(self): kiln.LookModel?  Of the chosen one.
 ---@field restyle fun(self, changes: table?)  Nil goes back to what the sketch asks for.

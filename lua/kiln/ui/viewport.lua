@@ -1,4 +1,5 @@
 -- A picture that can be zoomed down to single pixels and panned.
+local orbit = require "kiln.ui.orbit"
 local panels = require "kiln.ui.panels"
 local theme = require "kiln.ui.theme"
 
@@ -23,6 +24,7 @@ local viewport = {}
 ---@field y number
 ---@field is_held boolean  A press that began here, and that is not panning.
 ---@field is_clicked boolean?  The left button came up where it went down.
+---@field gesture kiln.OrbitGesture?  For the camera, if the sketch reads that.
 ---@field scroll number  Turns of the wheel that did not zoom.
 
 local MAX_ZOOM, ZOOM_STEP, GRID_ZOOM = 256, 1.25, 16
@@ -97,7 +99,8 @@ local function draw_grid(ui, picture, area)
 end
 
 ---The wheel zooms and the left button pans, unless `claimed` says that the sketch reads them;
----with Ctrl, and for the middle button, they always do.
+---with Ctrl, and for the middle button, they always do. If the sketch reads the camera, they move
+---that unless Ctrl is held.
 ---@param ui kiln.Ui
 ---@param picture kiln.Picture
 ---@param area number[]  x, y, w, h
@@ -113,11 +116,14 @@ function viewport.draw(ui, picture, area, claimed)
       and not ui.pressed
       and (picture.is_dragged or ui.dx ~= 0 or ui.dy ~= 0)
    local turns = ui:take_scroll(x, y, w, h)
+   local steers = claimed.camera and not ui.down.ctrl
+   local is_steering = steers and is_held and not claimed[ui.active_button]
    local is_panning = is_held
+      and not steers
       and (ui.down.ctrl or not claimed[ui.active_button])
       and ui.active_button ~= "right"
    local zooms = ui.down.ctrl or not claimed.scroll
-   if zooms and turns ~= 0 or is_panning and not ui.pressed then
+   if zooms and not steers and turns ~= 0 or is_panning and not ui.pressed then
       navigate(ui, picture, area, zooms and turns or 0, is_panning)
    end
 
@@ -144,7 +150,10 @@ function viewport.draw(ui, picture, area, claimed)
             picture = picture,
             x = (ui.x - left) / size,
             y = (ui.y - top) / size,
-            is_held = is_held and not (is_panning and (picture.zoom or ui.down.ctrl)),
+            gesture = steers and orbit.gesture(ui, area, is_steering, zooms and turns or 0) or nil,
+            is_held = is_held
+               and not is_steering
+               and not (is_panning and (picture.zoom or ui.down.ctrl)),
             is_clicked = is_clicked and not picture.is_dragged,
             scroll = zooms and 0 or turns,
          }

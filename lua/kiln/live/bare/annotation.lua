@@ -1,10 +1,10 @@
--- Reads the annotation in one comment: `@param`, `@color`, `@toggle`, `@choice` or `@file`.
+-- Reads the annotation in one comment: `@param`, `@color`, `@toggle`, `@choice`, `@file`, `@count`.
 local text = require "kiln.core.text"
 
 local annotations = {}
 
 ---@class kiln.Annotation
----@field tag "param"|"color"|"toggle"|"choice"|"file"
+---@field tag "param"|"color"|"toggle"|"choice"|"file"|"count"
 ---@field at integer  Of the `@`, in the comment.
 ---@field default number[]|string|boolean|nil
 ---@field min number?
@@ -12,6 +12,7 @@ local annotations = {}
 ---@field log boolean?
 ---@field choices string[]?
 ---@field path string?
+---@field count integer?
 
 ---@alias kiln.Word { text: string, at: integer }
 
@@ -141,6 +142,19 @@ function READERS.choice(rest, at)
       refuse(at, "@choice takes two or more names, as in @choice plain dotted striped")
    end
    return { choices = choices }
+end
+
+local MAX_COUNT = 1 << 28
+
+function READERS.count(rest, at)
+   local words = split(rest, "%S+")
+   local count = math.tointeger(words[1] and to_number(words[1].text) or 0)
+   if not count or count < 1 or count > MAX_COUNT then
+      local message = "@count takes a whole number from 1 to %d, as in @count 100000"
+      refuse(words[1] and words[1].at or at, message, MAX_COUNT)
+   end
+   check_end(words[2], "@count N")
+   return { count = count }
 end
 
 function READERS.file(rest, at)

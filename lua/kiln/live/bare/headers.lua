@@ -135,16 +135,26 @@ end
 ---@param build kiln.Build
 ---@param problems kiln.Problems
 ---@return kiln.Header[] # In the order of the source.
+---@return kiln.Annotation? # The `@count`, which belongs to the file wherever it stands.
 function headers.read(build, problems)
    local found, code, masked = find_headers(build, false)
-   local strays = {}
+   local strays, count = {}, nil
    for at, comment in comments(code, masked) do
       local annotation, problem = annotations.parse(comment)
       local header = (annotation or problem) and header_around(found, at)
       if annotation then
          annotation.at = at + 1 + annotation.at
       end
-      if header and problem then
+      if annotation and annotation.tag == "count" then
+         if count and count.count ~= annotation.count then
+            problems:add(
+               annotation.at,
+               "there is another @count at %s; keep one",
+               problems:place(count.at)
+            )
+         end
+         count = count or annotation
+      elseif problem and (header or comment:find "^%s*@count%f[%W]") then
          problems:add(at + 1 + problem.at, "%s", problem.message)
       elseif header and annotation then
          local use = owner_of(header, code, masked, at)
@@ -172,7 +182,7 @@ function headers.read(build, problems)
          )
       end
    end
-   return found
+   return found, count
 end
 
 return headers

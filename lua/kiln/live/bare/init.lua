@@ -4,6 +4,7 @@ local files = require "kiln.core.files"
 local kiln = require "kiln"
 local native = require "kiln.native"
 local plans = require "kiln.live.bare.plan"
+local points = require "kiln.live.bare.points"
 local programs = require "kiln.core.program"
 local scan = require "kiln.core.compiler.scan"
 local types = require "kiln.core.types"
@@ -56,7 +57,7 @@ end
 
 ---@param storage kiln.Storage
 ---@param width integer
----@param height integer
+---@param height integer?  Nil for a buffer with an element for each point.
 ---@return kiln.Memory
 local function keep_pixels(storage, width, height)
    return kiln.keep(storage.name, function()
@@ -78,14 +79,22 @@ function Bare:argument(use, frame)
    return input and input(frame) or self.shared[name]
 end
 
+---@return integer?
+function Bare:point_count()
+   local plan = self.plan
+   return plan.count and plan.by_name.positions.storage.path and #self.shared.positions
+      or plan.count
+end
+
 ---@param kernel kiln.Header
 ---@param frame table
 function Bare:launch(kernel, frame)
-   local arguments = {}
+   local arguments, count = {}, self:point_count()
    for i, use in ipairs(kernel.uses) do
       arguments[i] = self:argument(use, frame)
+      count = use.parameter.name ~= "out" and count or nil
    end
-   local range = { frame.width, frame.height }
+   local range = count or { frame.width, frame.height }
    self.problems:blame(kernel.position, self.program[kernel.name], range, table.unpack(arguments))
 end
 
@@ -154,12 +163,16 @@ function Bare:draw(frame)
    for _, binding in ipairs(self.plan.bindings) do
       local storage = binding.storage
       if storage and not storage.path then
+         local is_picture = storage.is_image
+            or self.plan.by_name.out and (binding.name == "out" or binding.name == "previous")
+         local size = self.plan.count and not is_picture and { self:point_count() }
+            or { frame.width, frame.height }
          self.shared[binding.name] =
-            self.problems:blame(storage.position, keep_pixels, storage, frame.width, frame.height)
+            self.problems:blame(storage.position, keep_pixels, storage, size[1], size[2])
       end
    end
    local has_initialised = self:initialise(frame)
-   if self.shared.previous then
+   if self.shared.previous and self.shared.out then
       self:prepare_previous(frame, has_initialised)
    end
    for _, kernel in ipairs(self.plan.kernels) do
@@ -167,7 +180,12 @@ function Bare:draw(frame)
          self:launch(kernel, frame)
       end
    end
-   kiln.show(self.shared.out)
+   if self.shared.out then
+      kiln.show(self.shared.out)
+   end
+   if self.plan.count then
+      self.problems:blame(self.plan.by_name.positions.uses[1].position, points.draw, self.shared)
+   end
 end
 
 ---Makes all that does not depend on the picture's size.
@@ -183,7 +201,7 @@ function Bare:declare(binding)
    end
 end
 
----Whether the picture depends on nothing but controls, files, its size and the mouse.
+---Whether the picture depends on nothing but controls, files, its size, the mouse and the camera.
 ---@param plan kiln.BarePlan
 ---@return boolean
 local function is_still(plan)

@@ -1,4 +1,7 @@
--- The values that a bare kernel gets by naming them: time, dt, frame, mouse, size, width, height.
+-- The values that a bare kernel gets by naming them: time, dt, frame, mouse, size, width, height,
+-- and the camera's.
+local kiln = require "kiln"
+
 local inputs = {}
 
 local BITS = { char = 8, short = 16, int = 32, long = 64 }
@@ -60,6 +63,25 @@ local INPUTS = {
       end,
    },
 }
+
+local CAMERA = { position = 3, target = 3, forward = 3, right = 3, up = 3, focal = 1, moved = 1 }
+for field, size in pairs(CAMERA) do
+   INPUTS["camera_" .. field] = {
+      meaning = ("the camera's '%s'"):format(field),
+      forms = size == 3 and "float3 or float4" or field == "moved" and "int" or "float",
+      lanes = size == 3 and { [3] = true, [4] = true } or ONE,
+      is_real = field ~= "moved",
+      read = function(frame)
+         -- Once a frame, as the user may move it between two kernels.
+         local camera = rawget(frame, "camera") or kiln.camera()
+         local value = rawset(frame, "camera", camera).camera[field]
+         if size == 3 then
+            return value[1], value[2], value[3], 0
+         end
+         return value == true and 1 or value or 0
+      end,
+   }
+end
 
 for name, input in pairs(INPUTS) do
    input.read = input.read or function(frame)

@@ -3,6 +3,7 @@ local annotations = require "kiln.live.bare.annotation"
 local controls = require "kiln.live.bare.controls"
 local headers = require "kiln.live.bare.headers"
 local inputs = require "kiln.live.bare.inputs"
+local points = require "kiln.live.bare.points"
 local storage = require "kiln.live.bare.storage"
 
 local plans = {}
@@ -19,6 +20,7 @@ local plans = {}
 ---@field bindings kiln.Binding[]  In the order of their first use.
 ---@field by_name table<string, kiln.Binding>
 ---@field inputs table<kiln.ParameterUse, fun(frame: table): any>
+---@field count integer?  Of points, if they are drawn.
 
 local CLASSES = { value = "value", global = "buffer", constant = "buffer", image = "image" }
 CLASSES.sampler = "sampler"
@@ -137,7 +139,7 @@ local function explain_missing_out(plan, problems)
    local remedy = last and ("rename '%s' if it is the picture"):format(last.parameter.name)
       or "add one of type " .. OUT_FORMS
    local message = "no kernel has a parameter named 'out', so there is nothing to show; %s, "
-      .. "or drive the kernels from a Lua script"
+      .. "draw points from global float4 *positions, or drive the kernels from a Lua script"
    problems:add((last or plan.kernels[#plan.kernels]).position, message, remedy)
 end
 
@@ -189,8 +191,8 @@ function plans.make(build, params, problems)
          0
       )
    end
-   local plan =
-      { kernels = headers.read(build, problems), bindings = {}, by_name = {}, inputs = {} }
+   local kernels, count = headers.read(build, problems)
+   local plan = { kernels = kernels, bindings = {}, by_name = {}, inputs = {} }
    for _, kernel in ipairs(plan.kernels) do
       for _, use in ipairs(kernel.uses) do
          local name = use.parameter.name
@@ -210,9 +212,10 @@ function plans.make(build, params, problems)
          end
       end
    end
-   if not out then
+   plan.count = points.count(plan, count, problems)
+   if not out and not plan.count then
       explain_missing_out(plan, problems)
-   elseif previous and #problems.list == 0 then
+   elseif out and previous and #problems.list == 0 then
       check_previous(previous, out, problems)
    end
    problems:raise_any()

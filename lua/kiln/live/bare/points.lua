@@ -1,0 +1,45 @@
+-- A bare kernel that is drawn as points: `positions`, `colors`, `sizes` and `@count`.
+local kiln = require "kiln"
+
+local points = {}
+
+points.DEFAULT_COUNT = 65536
+
+---The fewest and most numbers in an element, and the type to suggest.
+local ROLES =
+   { positions = { 2, 4, "float4" }, colors = { 1, 4, "float4" }, sizes = { 1, 1, "float" } }
+
+---With an `out` and no `@count`, `positions` is a buffer like any other.
+---@param plan kiln.BarePlan
+---@param count kiln.Annotation?
+---@param problems kiln.Problems
+---@return integer? # How many points there are, if there are any.
+function points.count(plan, count, problems)
+   if count and not plan.by_name.positions then
+      problems:add(
+         count.at,
+         "@count is the number of points; add a parameter global float4 *positions"
+      )
+   end
+   if not plan.by_name.positions or plan.by_name.out and not count then
+      return nil
+   end
+   for name, role in pairs(ROLES) do
+      local binding = plan.by_name[name]
+      local first, type =
+         binding and binding.uses[1], binding and binding.storage and binding.storage.type
+      local lanes = type and (type.lanes or name == "positions" and 4) or 0
+      if first and (lanes < role[1] or lanes > role[2]) then
+         local message = "'%s' is drawn, which %s cannot be; declare it as global %s*"
+         problems:add(first.position, message, name, first.parameter.declared, role[3])
+      end
+   end
+   return count and count.count or points.DEFAULT_COUNT
+end
+
+---@param shared table<string, any>
+function points.draw(shared)
+   kiln.points(shared.positions, { color = shared.colors, size = shared.sizes or 2 })
+end
+
+return points
