@@ -6,9 +6,13 @@ local measure = require "bench.measure"
 
 local benches, row = {}, measure.row
 
+local WARM_UP, FRAMES = 5, kiln.device().type == "gpu" and 40 or 9
+
 -- Times real frames from the script's first launch. `handed` ends when OpenGL may draw, and
--- includes what Kiln leaves to the first draw; `idle` ends when glFinish has returned after that.
-local STOPWATCH = [[
+-- includes what Kiln leaves to the first draw. Later frames go on until glFinish returns, for
+-- `idle`, and then draw: the real loop never calls glFinish, so it must not disturb the first figure.
+local STOPWATCH = ("local WARM_UP, FRAMES = %d, %d"):format(WARM_UP, FRAMES)
+   .. [[
    local kiln, native = require "kiln", require "kiln.native"
    local Canvas, Sketch = require "kiln.live.surface_canvas", require "kiln.live.sketch"
    local interop = require("kiln.live.interop").current "the benchmark"
@@ -19,19 +23,20 @@ local STOPWATCH = [[
       native.surface.deliver(self.surface)
    end
    function Sketch.step(self, input)
-      native.surface.finish()
+      local waits = self.index >= WARM_UP + FRAMES
+      if waits then native.surface.finish() end
       if not has_window then native.system.sleep(0.015) end -- As between a window's frames.
       local start, copied = kiln.now(), native.surface.copied_bytes()
       local report = step(self, input)
-      local handed = kiln.now()
-      native.surface.finish()
-      local idle = kiln.now()
-      if draw then draw(self.views.list[1].front) end
-      native.surface.finish()
-      if self.index > 5 then
+      if waits then
+         native.surface.finish()
+         local idle = kiln.now()
+         if draw then draw(self.views.list[1].front) end
+         native.surface.finish()
          print("draw", kiln.now() - idle)
-         print("handed", handed - start)
          print("idle", idle - start)
+      elseif self.index > WARM_UP then
+         print("handed", kiln.now() - start)
          print("copied", native.surface.copied_bytes() - copied)
       end
       return report
@@ -57,11 +62,17 @@ local POINTS = [=[
 ]=]
 
 -- Nil if the path does not work there.
-local function sample(sandbox, place, path, count)
+local function sample(sandbox, place, path)
    local command = { "main.lua", "--size", "320x180", "--interop", path }
    if place == "headless" then
-      local result =
-         sandbox:kiln { "run", "--frames", count + 5, "--out", "out.png", table.unpack(command) }
+      local result = sandbox:kiln {
+         "run",
+         "--frames",
+         WARM_UP + FRAMES + FRAMES // 2,
+         "--out",
+         "out.png",
+         table.unpack(command),
+      }
       assert(result.status == 0 or result.stderr:find "does not work", result.stderr)
       return result.status == 0 and measure.collect(result.stdout) or nil
    end
@@ -73,7 +84,7 @@ local function sample(sandbox, place, path, count)
       and live:wait("frames", function()
          Live.sleep(0.2)
          local samples = measure.collect(live:stdout())
-         return #(samples.copied or {}) >= count and samples
+         return #(samples.idle or {}) >= FRAMES // 2 and samples
       end)
 end
 
@@ -87,7 +98,7 @@ local function compare_paths(title, script, has_drawing)
    print("  " .. title)
    for _, place in ipairs { "GLX", "headless" } do
       for _, path in ipairs(is_gpu and { "share", "external", "copy" } or { "copy" }) do
-         local samples = sample(sandbox, place, path, is_gpu and 60 or 15)
+         local samples = sample(sandbox, place, path)
          local name = ("  %s, %s"):format(place, path)
          if samples then
             row(

@@ -70,6 +70,7 @@ function Canvas.new(interop, who, context, element, shape)
    return self
 end
 
+---The target must not be sliced: NVIDIA crashes on a sub-buffer of OpenGL's.
 ---@param prepare fun(target: kiln.Memory): fun()  Builds, and returns what enqueues.
 ---@param count integer?  How many elements it writes, from the first; all by default.
 function Canvas:paint(prepare, count)
