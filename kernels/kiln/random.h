@@ -92,9 +92,17 @@ static inline float4 random_float4(Random *rng) {
     return (float4)(xy, random_float2(rng));
 }
 
+// Taylor's series for half the angle, then squared. cos() and sin() must cope with any angle, which
+// makes them slow to run on PoCL and slow to compile on rusticl.
 static inline float2 random_on_circle(Random *rng) {
-    float angle = (2 * random_float(rng) - 1) * M_PI_F;
-    return (float2)(cos(angle), sin(angle));
+    float angle = (random_float(rng) - 0.5f) * M_PI_F, squared = angle * angle;
+    float2 w = 1 - squared / (float2)(11 * 12, 12 * 13);
+    w = 1 - squared * (1 / (float2)(9 * 10, 10 * 11)) * w;
+    w = 1 - squared * (1 / (float2)(7 * 8, 8 * 9)) * w;
+    w = 1 - squared * (1 / (float2)(5 * 6, 6 * 7)) * w;
+    w = 1 - squared * (1 / (float2)(3 * 4, 4 * 5)) * w;
+    w = (1 - squared * (1 / (float2)(1 * 2, 2 * 3)) * w) * (float2)(1, angle);
+    return (float2)(w.x * w.x - w.y * w.y, 2 * w.x * w.y);
 }
 
 static inline float2 random_in_circle(Random *rng) {

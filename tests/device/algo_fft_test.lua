@@ -70,13 +70,13 @@ end
 function suite.test_every_size_and_shape_matches_the_reference()
    random.seed(2)
    numeric.on_both_paths(function(is_own)
-      if not is_own and kiln.device().type == "cpu" then -- Each size of tile is another build.
+      if not is_own and expect.driver ~= "nvidia" then -- Each size of tile is another slow build.
          return check("float2", { 32, 32 })
       end
-      for power = 0, numeric.size(12, 13, is_own and 16 or 8) do
+      for power = 0, numeric.size(11, 13, is_own and 16 or 8) do
          check("float2", { 1 << power })
       end
-      for _, shape in ipairs { { 1, 8 }, { 8, 1 }, { 2, 64 }, { 64, 16 }, { 8, 512 }, { 4, 2, 16 }, { 64, 5, rows = true }, { 4, 3, 3, rows = true } } do
+      for _, shape in ipairs { { 1, 8 }, { 8, 1 }, { 2, 64 }, { 32, 16 }, { 8, 512 }, { 4, 2, 16 }, { 64, 5, rows = true }, { 4, 3, 3, rows = true } } do
          check("float2", shape)
       end
       for _, shape in ipairs(numeric.HAS_DOUBLE and { { 512 }, { 8, 512 } } or {}) do

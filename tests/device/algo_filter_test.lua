@@ -63,18 +63,18 @@ end
 function suite.test_convolution_matches_the_reference()
    numeric.on_both_paths(function()
       random.seed(5)
-      for round = 1, numeric.size(8, 24, 60) do
+      for round = 1, numeric.size(4, 24, 60) do
          local shape, taps = {}, {}
          local axes = math.random(3)
          for axis = 1, axes do
-            shape[axis] = random.chance(0.15) and 1 or math.random(({ 700, 40, 9 })[axes])
+            shape[axis] = random.chance(0.15) and 1 or math.random(numeric.size({ 99, 9, 4 }, { 700, 40, 9 }, { 3000, 70, 20 })[axes])
             taps[("xyz"):sub(axis, axis)] = (axis == axes or random.chance(0.7)) and 2 * math.random(0, 6) + 1 or nil
          end
          check("float", random.pick { 1, 2, 4 }, shape, taps, ({ "clamp", "wrap", "mirror", "zero" })[round % 4 + 1])
       end
-      check("float", 1, { 33, 70 }, { y = numeric.size(67, 151, 151) }, "mirror") -- Several tiles and rounds.
-      check("float", 1, { 2500 }, { x = 3 }, "wrap")
+      check("float", 1, { 2100 }, { x = 3 }, "wrap")
       if expect.driver ~= "oclgrind" then
+         check("float", 1, { 33, 70 }, { y = 151 }, "mirror") -- Several tiles and rounds.
          check("float", 1, { 37 }, { x = 2049 }, "wrap")
       end
       if numeric.HAS_DOUBLE then

@@ -73,6 +73,9 @@ function suite.test_a_stream_can_be_entered_anywhere_and_matches_algo_random()
          return word(-77, 1 << 40, position + i - 1)
       end))
    end
+   local radius = math.sqrt(-2 * math.log((word(-77, 1 << 40, 0) + 0.5) / 2 ^ 32))
+   local angle = ((word(-77, 1 << 40, 1) >> 8) / 2 ^ 23 - 1) * math.pi
+   numeric.close(normal:read(0, 2), { radius * math.cos(angle), radius * math.sin(angle) }, 3e-6, "pair")
    local options = { seed = -77, stream = 1 << 40, distribution = "normal" }
    numeric.close(algo.random(kiln.buffer("float", 6), options):read(), normal:read(), 1e-5, "normal")
 end

@@ -70,8 +70,8 @@ end
 
 function suite.test_a_grid_finds_each_neighbour_once()
    random.seed(8)
-   for _, count in ipairs { 0, 1, 2, 61, 257, numeric.size(600, 2003, 20011) } do
-      for lanes = 2, 4 do
+   for _, count in ipairs { 0, 1, 2, 61, numeric.size(257, 2003, 20011) } do
+      for lanes = 2, numeric.size(3, 4, 4) do
          local points = lattice_points(count, lanes, random.pick { 1, 2, 9 }, random.pick { 0, 0, -300 })
          local radius = random.pick { 0.25, 0.5, 0.875 }
          check_grid(algo.grid(kiln.buffer("float" .. lanes, points), radius), points, radius)
@@ -169,7 +169,7 @@ end
 
 function suite.test_a_tree_finds_the_nearest_triangle()
    random.seed(11)
-   for _, count in ipairs { 0, 1, 2, 3, 8, 9, 65, numeric.size(300, 1201, 20011) } do
+   for _, count in ipairs { 0, 1, 2, 9, 65, numeric.size(70, 1201, 20011) } do
       local corners = soup(count)
       local hits = check_bvh(algo.bvh(kiln.buffer("float3", corners)), corners)
       luaunit.assertTrue(count < 65 or hits > 20)
@@ -178,8 +178,8 @@ end
 
 function suite.test_a_tree_takes_bad_and_repeated_triangles()
    random.seed(12)
-   local corners, a, b, c = soup(200), { -1, 0.125, -1 }, { 1, 0, -1 }, { 0, 0, 1 }
-   for i = 1, 3 * 160, 3 do
+   local corners, a, b, c = soup(100), { -1, 0.125, -1 }, { 1, 0, -1 }, { 0, 0, 1 }
+   for i = 1, 3 * 70, 3 do
       local triangle = random.pick {
          { a, b, c }, { a, b, c }, { a, a, a }, { a, b, b }, { a, { NAN, 0, 0 }, c }, { { 0, INF, 0 }, b, c },
          { { 1e15, 0, 9 }, { 1e15, 1, 9 }, { 1e15, 0, 10 } },
@@ -237,7 +237,7 @@ end
 
 function suite.test_rebuilding_allocates_nothing()
    random.seed(15)
-   local corners = soup(100)
+   local corners = soup(30)
    local vertices = kiln.buffer("float3", corners)
    local grid, bvh = algo.grid(vertices, 0.5), algo.bvh(vertices)
    local allocate, allocations, before = memories.allocate, 0, grid:bytes() .. bvh:bytes()

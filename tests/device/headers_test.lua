@@ -30,6 +30,9 @@ local function compile_cleanly(source, options)
    return program
 end
 
+-- rusticl takes many seconds to compile a kernel with dozens of calls of sin() and cos().
+local QUICK_SINES = expect.driver == "rusticl" and { sin = "native_sin", cos = "native_cos" } or nil
+
 local FRAME = [[
 kernel void evaluate(global const float4 *in, global float4 *out) {
     float4 a = in[3 * get_global_id(0)], b = in[3 * get_global_id(0) + 1], c = in[3 * get_global_id(0) + 2];
@@ -45,7 +48,7 @@ local function check_cases(headers, preamble, cases, count)
       local other = type(case[2]) == "string" and case[2] or "0"
       lines[i + 1] = ("out[%d] = (float4)(%s); out[%d] = (float4)(%s);"):format(2 * i - 2, case[1], 2 * i - 1, other)
    end
-   local program = compile_cleanly(includes(headers) .. FRAME:format(2 * #cases, table.concat(lines, "\n")))
+   local program = compile_cleanly(includes(headers) .. FRAME:format(2 * #cases, table.concat(lines, "\n")), { defines = QUICK_SINES })
    random.seed(16)
    count = count or 24
    local inputs = random.list(3 * count, function()
@@ -75,14 +78,8 @@ function suite.test_all_build_together_and_each_alone()
    end
 end
 
-function suite.test_complex_numbers_matrices_and_quaternions()
-   check_cases({ "complex.h", "quaternion.h" }, [[
-      float2 z = a.xy, w = b.xy, one = (float2)(1, 0), i = (float2)(0, 1);
-      Mat2 flat = mat2_columns(a.xy + (float2)(5, 0), b.xy + (float2)(0, 5));
-      Mat3 solid = mat3_columns(a.xyz + (float3)(7, 0, 0), b.xyz + (float3)(0, 7, 0), c.xyz + (float3)(0, 0, 7));
-      Mat4 full = mat4_columns((float4)(solid.x, a.w), (float4)(solid.y, b.w), (float4)(solid.z, c.w), (float4)(b.wzy, 9));
-      Mat3 turn = mat3_rotation(a.xyz, 2 * a.w), look = mat3_look((float3)(2, 0, 0), (float3)(1, 1, 0));
-      float4 p = quat_rotation(a.xyz, 2 * a.w), q = normalize(b);]], {
+function suite.test_complex_numbers()
+   check_cases({ "complex.h" }, "float2 z = a.xy, w = b.xy, one = (float2)(1, 0), i = one.yx;", {
       { "complex_mul(z, w), complex_norm(z), complex_arg(z)", function(a, b)
          return { a[1] * b[1] - a[2] * b[2], a[1] * b[2] + a[2] * b[1], a[1] ^ 2 + a[2] ^ 2, math.atan(a[2], a[1]) }
       end },
@@ -90,6 +87,18 @@ function suite.test_complex_numbers_matrices_and_quaternions()
       { "complex_pow(z, 2 * one), complex_pow(z, one / 2)", "complex_mul(z, z), complex_sqrt(z)" },
       { "complex_cos(z) + complex_mul(i, complex_sin(z)), complex_conj(z)", "complex_exp(complex_mul(i, z)), complex_polar(complex_abs(z), -complex_arg(z))" },
       { "complex_sqrt((float2)(-4, 0)), complex_pow(0 * one, 0 * one)", { 0, 2, 1, 0 } },
+   })
+end
+
+function suite.test_matrices_and_quaternions()
+   check_cases({ "quaternion.h" }, [[
+      float2 z = a.xy, one = (float2)(1, 0), i = one.yx;
+      Mat2 flat = mat2_columns(a.xy + 5 * one, b.xy + 5 * i);
+      Mat3 solid = mat3_columns(a.xyz + 7 * one.xyy, b.xyz + 7 * one.yxy, c.xyz + 7 * one.yyx);
+      Mat4 full = mat4_columns((float4)(solid.x, a.w), (float4)(solid.y, b.w),
+                               (float4)(solid.z, c.w), (float4)(b.wzy, 9));
+      Mat3 turn = mat3_rotation(a.xyz, 2 * a.w), look = mat3_look(2 * one.xyy, one.xxy);
+      float4 p = quat_rotation(a.xyz, 2 * a.w), q = normalize(b);]], {
       { "mat2_apply(mat2_rotation(M_PI_F / 2), one), mat2_apply(mat2_identity(), i)", { 0, 1, 0, 1 } },
       { "mat2_apply(mat2_mul(mat2_inverse(flat), flat), z), mat2_transpose(flat).x", "z, flat.x.x, flat.y.x" },
       { "mat3_apply(mat3_rotation((float3)(0, 0, 3), M_PI_F / 2), (float3)(1, 0, 1)), mat3_determinant(mat3_scaling((float3)(2, 3, 4)))", { 0, 1, 1, 24 } },
@@ -192,7 +201,7 @@ kernel void sample(global const float4 *points, global float16 *out) {
       numeric.close({ mean(7), mean(8), mean(9), mean(10), mean(11) }, slopes, 0.02, "gradient")
       numeric.close({ slope(12, 1) + slope(13, 2), slope(14, 1) + slope(15, 2) + slope(16, 3) }, { 0, 0 }, 0.6, "divergence")
    end
-   numeric.close(squares, { 0.14, 0.07, 0.29, 0.18, 0.12, 0.08 }, 1 / math.sqrt(count), "variance")
+   numeric.close(squares, { 0.11, 0.07, 0.29, 0.15, 0.12, 0.07 }, 1 / math.sqrt(count), "variance")
 end
 
 local GROUPS = includes { "atomic.h", "group.h" } .. [[

@@ -10,6 +10,8 @@ function tiles.fit(job, size, bytes)
    local device = job.context.device
    -- rusticl counts a kernel's local arrays twice.
    local room = device.local_mem_size // (device.platform.name == "rusticl" and 2 or 1)
+   -- A simulator would spend seconds on the idle part of a large tile.
+   size = device.type == "simulator" and math.min(size, 8) or size
    while size > 1 and bytes(size) > room do
       size = size // 2
    end
