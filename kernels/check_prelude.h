@@ -2,6 +2,11 @@
 // so that a report points at the user's line.
 #pragma clang system_header
 
+// With no precompiled header, Oclgrind would declare the built-ins after these macros.
+#if !defined(_OPENCL_H_) && __has_include("/remapped/opencl-c.h")
+#include "/remapped/opencl-c.h"
+#endif
+
 // Its tracker of uninitialised values crashes on built-ins that give a result through a pointer.
 #define KILN_RESULT_THROUGH(x, p, second, first)                                                   \
     ({                                                                                             \

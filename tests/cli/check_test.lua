@@ -257,6 +257,11 @@ kiln.compile [[kernel void strided(global const float *in, global float *out) {
 }]].strided({ 4, group = 4 }, out, kiln.buffer("float", 4))
 ]=]
 
+function suite.test_old_language_versions_which_have_no_precompiled_header()
+   local box = Sandbox.new { ["a.cl"] = "kernel void k(global float *out) { *out = 1; }" }
+   expect_clean(box, { "a.cl", "-cl-std=CL1.1", "--size", "1x1" })
+end
+
 function suite.test_correct_idioms_are_clean()
    equal(expect_clean(Sandbox.new { ["a.lua"] = IDIOMS }, { "a.lua" }).launches, 7)
 end

@@ -77,4 +77,24 @@ function suite.test_selected_launch_is_replayed_while_the_sketch_goes_on()
    luaunit.assertEquals(workers(box), 0)
 end
 
+function suite.test_key_checks_the_kernel_that_a_guard_stopped()
+   luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   local box = Sandbox.new {
+      ["main.lua"] = [=[
+local kiln = require "kiln"
+local program = kiln.compile [[
+kernel void fine(global int *x) { x[0] = 1; }
+kernel void over(global int *x) { x[get_global_id(0)] = 1; }]]
+local x = kiln.buffer("int", 10)
+kiln.frame(function()
+   program.fine(1, x)
+   program.over(11, x)
+end)]=],
+   }
+   local live <close> = Live.start(box, { "main.lua", "--size", "900x400" })
+   live:wait_for_stderr "main.lua:8: over() wrote x[10]"
+   live:keys "F6"
+   live:wait_for_stderr "main.lua:4:55: error: over() wrote x[10], but x has 10 ints"
+end
+
 return suite

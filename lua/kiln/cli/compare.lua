@@ -187,6 +187,9 @@ return function(command_line)
       end
       rows[i], agree = (command_line.json and to_json or describe)(row), agree and is_fine(row)
    end
+   if agree and comparison.launches == 0 then
+      console.report "kiln: note: nothing was compared, as the script launched no kernel of its own"
+   end
    local picture = command_line.diff and save_picture(comparison.rows, command_line.diff)
    if command_line.json then
       json.print {
