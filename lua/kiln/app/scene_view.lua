@@ -6,7 +6,7 @@ local orbit = require "kiln.ui.orbit"
 local scenes = require "kiln.live.scene"
 local theme = require "kiln.ui.theme"
 
-local scene_view = {}
+local scene_view = { hint = "Drag to turn, right-drag to pan, wheel to zoom. Ctrl+0 fits." }
 
 ---For screenshots and --out.
 ---@type table<kiln.View, kiln.SceneRenderer>

@@ -78,7 +78,10 @@ end
 ---@return number bottom
 function look.draw(ui, pictures, x, y, w)
    local current = pictures:look()
-   if not current then
+   local chosen = not current and pictures:chosen()
+   if chosen and chosen.display and chosen.display.hint then
+      return panels.hint(ui, chosen.display.hint, x, y, w)
+   elseif not current then
       return panels.hint(ui, "What kiln.show displays can be adjusted here.", x, y, w)
    end
    ui:label("code", current.description, x, y - 4, w - 24, ROW, theme.dim)

@@ -1,5 +1,4 @@
 -- Turns the arguments of kiln.points, lines, mesh and volume into a layer, without any device work.
-local cameras = require "kiln.live.camera"
 local check = require "kiln.core.check"
 local colormaps = require "kiln.live.colormaps"
 local errors = require "kiln.core.errors"
@@ -7,6 +6,7 @@ local param_kinds = require "kiln.live.param_kinds"
 local present = require "kiln.live.present"
 local sources = require "kiln.live.scene.sources"
 local text = require "kiln.core.text"
+local volume_place = require "kiln.live.scene.volume_place"
 
 local layers = {}
 
@@ -335,45 +335,6 @@ local function describe_geometry(layer, memory)
    end
 end
 
-local AXES = { x = 1, y = 2, z = 3 }
-
----@param layer kiln.Layer
----@return table<integer, integer> # The cell that each axis is cut at.
-local function check_slices(layer)
-   local cells, slices = assert(layer.cells), {}
-   local middle = { x = cells[1] // 2, y = cells[2] // 2, z = cells[3] // 2 }
-   for name, cell in next, layer.options.slices or middle do
-      local axis = check.choice(layer.who, "axis of a slice", name, AXES)
-      if not (math.type(cell) and cell >= 0 and cell < math.max(cells[axis], 1)) then
-         local expected = ("a cell from 0 to %d"):format(cells[axis] - 1)
-         check.refuse(layer.who, "slice " .. name, expected, cell)
-      end
-      slices[axis] = math.floor(cell)
-   end
-   return slices
-end
-
----@param layer kiln.Layer
----@return number[][] # Two corners.
-local function check_box(layer)
-   local given, cells = layer.options.box, assert(layer.cells)
-   local box, longest = { {}, {} }, math.max(1, table.unpack(cells))
-   for side = 1, given and 2 or 0 do
-      box[side] = cameras.check_point(layer.who, "each corner of option 'box'", given[side])
-   end
-   for axis = 1, 3 do
-      if not given then
-         box[1][axis], box[2][axis] = -cells[axis] / longest, cells[axis] / longest
-      elseif box[1][axis] >= box[2][axis] then
-         errors.raise(
-            "%s: the first corner of option 'box' must be less than the second",
-            layer.who
-         )
-      end
-   end
-   return box
-end
-
 ---@param layer kiln.Layer
 ---@param memory any
 local function describe_volume(layer, memory)
@@ -401,7 +362,7 @@ local function describe_volume(layer, memory)
    end
    settle_number(layer, "density", 10, 0)
    options.slices, options.box =
-      options.mode == "slices" and check_slices(layer) or nil, check_box(layer)
+      options.mode == "slices" and volume_place.slices(layer) or nil, volume_place.box(layer)
 end
 
 ---@param shape "points"|"lines"|"mesh"|"volume"
