@@ -14,7 +14,8 @@ local stars = kiln.keep("stars", function(Body, count)
       local x, z = radius * math.cos(angle), radius * math.sin(angle)
       local spin = math.sqrt((0.85 + 0.1 * radius) / (radius ^ 2 + 0.01) ^ 1.5)
       local y = 0.04 * (math.random() - math.random())
-      start[i] = { position = { x, y, z }, velocity = { -z * spin, 0, x * spin }, mass = 0.15 / count }
+      start[i] =
+         { position = { x, y, z }, velocity = { -z * spin, 0, x * spin }, mass = 0.15 / count }
    end
    return { now = kiln.buffer(Body, start), next = kiln.buffer(Body, count) }
 end, kiln.type(physics, "Body"), n)

@@ -19,6 +19,7 @@ for name, bench in pairs(require "bench.recovery") do
 end
 benches.compare = require("bench.compare").compare
 benches.guards = require("bench.guards").guards
+benches.scene = require "bench.scene"
 benches.plot = require("bench.plot").plot
 
 local DEFAULT = {
@@ -30,6 +31,7 @@ local DEFAULT = {
    "reload",
    "frame",
    "points",
+   "scene",
    "plot",
    "ui",
    "response",

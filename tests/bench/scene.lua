@@ -31,7 +31,10 @@ local SKETCH = [=[
 local SWIRL = "program.swirl(points, points, frame.time) "
 local CASES = {
    { "100,000 points of 3 px", SWIRL .. "kiln.points(points)" },
-   { "the same, coloured and additive", SWIRL .. 'kiln.points(points, { color = "w", blend = "add" })' },
+   {
+      "the same, coloured and additive",
+      SWIRL .. 'kiln.points(points, { color = "w", blend = "add" })',
+   },
    { "a lit grid of 128 x 128", "program.ripple(heights, heights, frame.time) kiln.mesh(heights)" },
    { "a cloud of 64 x 64 x 64", "program.ripple(cells, cells, frame.time) kiln.volume(cells)" },
 }

@@ -289,7 +289,8 @@ function suite.test_users_shaders_draw_and_are_diagnosed()
          .. "void main() { gl_Position = projection * view * (position + vec4(shift, 0, 0)); }",
       ["tint.frag"] = "#version 330 core\nuniform vec3 tint; out vec4 c;\nvoid main() { c = vec4(tint, 1); }",
       ["bad.frag"] = "out vec4 c;\nvoid main() {\n    c = vec4(missing);\n}",
-      ["swap.frag"] = "in vec2 v_uv; uniform sampler2D picture; out vec4 c;\n" .. "void main() { c = texture(picture, v_uv).bgra; }",
+      ["swap.frag"] = "in vec2 v_uv; uniform sampler2D picture; out vec4 c;\n"
+         .. "void main() { c = texture(picture, v_uv).bgra; }",
    }, { paints = true })
    stage:load(SHADED:format 'vertex = "shift.vert", uniforms = { shift = { 0.5, 0.5 } }')
    luaunit.assertEquals({ look(stage).at(0.5, 0.5), look(stage).at(0, 0) }, { GREEN, BLACK })

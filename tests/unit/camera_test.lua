@@ -37,7 +37,12 @@ function suite.test_only_a_changed_value_overrides_the_user()
    luaunit.assertEquals({ camera.yaw, camera.pitch, camera.distance }, { -35, 90, 3 })
    luaunit.assertTrue(sketch.claimed.camera)
    luaunit.assertErrorMsgContains("from 1 to 170", cameras.serve, sketch, { fov = 0 / 0 })
-   luaunit.assertErrorMsgContains("target itself", cameras.serve, sketch, { position = { 0, 0, 0 } })
+   luaunit.assertErrorMsgContains(
+      "target itself",
+      cameras.serve,
+      sketch,
+      { position = { 0, 0, 0 } }
+   )
 end
 
 function suite.test_each_vendors_log_points_at_the_users_line()
@@ -50,7 +55,10 @@ function suite.test_each_vendors_log_points_at_the_users_line()
       'Fragment info\n-------------\n(0) : error C5145: "oops" is not written\n',
    } do
       local report = shader_log.explain(log, { file }, not log:find "^Fragment")
-      luaunit.assertStrMatches(report, "a.frag:2:19: error: [^\n]*oops[^\n]*\n    2 | void main[^\n]*\n +| +^")
+      luaunit.assertStrMatches(
+         report,
+         "a.frag:2:19: error: [^\n]*oops[^\n]*\n    2 | void main[^\n]*\n +| +^"
+      )
    end
 end
 
