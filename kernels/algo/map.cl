@@ -21,7 +21,9 @@ KILN_ELEMENT kiln_evaluate(KILN_NAMES) {
 kernel void map_elements(global KILN_ELEMENT *kiln_target, ulong kiln_count KILN_PARAMETERS) {
 #if KILN_ITEMS == 1 // For CPUs, whose compilers make vector code of neighbouring work-items.
     ulong at = get_global_id(0);
-    if (at < kiln_count)
+    if ((get_group_id(0) + 1) * get_local_size(0) <= kiln_count) // The same for all of them.
+        kiln_target[at] = kiln_evaluate(KILN_VALUES(at));
+    else if (at < kiln_count)
         kiln_target[at] = kiln_evaluate(KILN_VALUES(at));
 #else // For GPUs, which need several loads in flight from each work-item to keep memory busy.
     ulong stride = get_local_size(0),

@@ -143,6 +143,15 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void reduce_spans(glob
     if (get_global_id(0) == 0)
         start(&value, &extra, load_rest(x, count), load_rest(y, count), vectors);
 
+#ifdef INTERLEAVED
+#pragma unroll 4
+    for (uint turn = 0, turns = (vectors + get_global_size(0) - 1 - get_global_id(0)) / get_global_size(0); turn < turns; turn++) {
+        ulong at = get_global_id(0) + turn * get_global_size(0);
+        start(&next, &next_extra, ((global const Lanes *)x)[at], ((global const Lanes *)y)[at], at);
+        merge(&value, &extra, next, next_extra);
+    }
+    span = 0;
+#endif
     uint end = min((ulong)span, vectors - first);
 #pragma unroll 4
     for (uint at = get_local_id(0); at < end; at += GROUP) {

@@ -14,10 +14,11 @@ void warp_sync(void) {
 #endif
 }
 
-// A bit for each work-item of the warp that has the same `digit`, which is below 256. `board` is
-// the warp's own, with a zero for each digit, and is left so. Call `warp_sync` between two calls.
+// A bit for each work-item of the warp that has the same `digit`, which is below 256. It also acts
+// as a `warp_sync`, and needs another before the next call. Without NVIDIA, `board` must be the
+// warp's own, with a zero for each digit, and is left so.
 uint warp_match(uint digit, local uint *board) {
-#if MATCH == 1
+#ifdef NVIDIA // A vote on each bit. The instruction match.any takes half as long again.
     uint peers = ~0u;
 #pragma unroll
     for (uint bit = 1; bit < 256; bit *= 2) {
@@ -30,10 +31,7 @@ uint warp_match(uint digit, local uint *board) {
                      : "r"(digit & bit));
         peers &= alike;
     }
-    return peers;
-#elif MATCH == 2
-    uint peers;
-    __asm__ volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
+    warp_sync();
     return peers;
 #else
     uint own = 1u << get_local_id(0) % WARP;

@@ -25,11 +25,14 @@ local HASH = "((uint)i * 2654435761u ^ (uint)(i >> 9) * 40503u) & 0xfff00fffu"
 local program = kiln.compile(
    [[
 uint hash(long i) { return HASH; }
-kernel void check(global const uint *x, global const uint *y, int what, global uint *faults) {
+kernel void check(global const uint *x, global const uint *y, long count, int what,
+                  global uint *faults) {
     long i = get_global_id(0);
+    if (i >= count)
+        return;
     bool is_right =
         what == 0   ? x[i] - (i ? x[i - 1] : 0) == hash(i)
-        : what == 1 ? x[i] == hash(y[i]) && y[i] < get_global_size(0) &&
+        : what == 1 ? x[i] == hash(y[i]) && y[i] < count &&
                           (!i || x[i - 1] < x[i] || (x[i - 1] == x[i] && y[i - 1] < y[i]))
         : what == 2 ? x[i] == y[i]
                     : x[i] == i / 2 * 3 + i % 2 + 1;
@@ -42,7 +45,7 @@ local SCANNED, SORTED, EQUAL, NO_THIRDS = 0, 1, 2, 3
 
 local function check(what, x, y)
    local faults = kiln.buffer("uint", 1)
-   program.check(#x, x, y or x, what, faults)
+   program.check({ #x, group = 32, pad = true }, x, y or x, #x, what, faults)
    luaunit.assertEquals(faults:get(0), 0)
 end
 
@@ -100,8 +103,8 @@ end
 function suite.test_matmul()
    for _, side in ipairs(device.type == "gpu" and { 2052, 2051 } or { 7 }) do
       local inner = device.type == "gpu" and side or 70001
-      local a = algo.map(kiln.buffer("float", inner, side), "i * i % 11 - 5")
-      local b = algo.map(kiln.buffer("float", side, inner), "i * i % 7 - 3")
+      local a = algo.map(kiln.buffer("float", inner, side), "i * i % 11 - 5 + i % 3")
+      local b = algo.map(kiln.buffer("float", side, inner), "i * i % 7 - 3 + i % 2")
       local product = algo.matmul(a, b)
       -- Freivalds' check, which is exact for these small whole numbers.
       local function times(matrix, vector)

@@ -151,32 +151,18 @@ local function check_sort(scalar, count, value_type, bits)
    check_around()
 end
 
--- A simulator takes seconds over each tile of a GPU's sort, so there the group is a single warp.
-local function with_small_tiles()
-   local tuning = require("kiln.algo.sort").tuning.gpu
-   local group = tuning.group
-   tuning.group = expect.driver == "oclgrind" and 32 or group
-   return setmetatable({}, {
-      __close = function()
-         tuning.group = group
-      end,
-   })
-end
-
 function suite.test_sort_keys()
-   local _ <close> = with_small_tiles()
    each({ "double", "int", "float", "long", "uint", "ulong" }, function(scalar)
-      for _, count in ipairs(lengths(263)) do
+      for _, count in ipairs(lengths(521)) do
          check_sort(scalar, math.min(count, 35000))
       end
    end)
 end
 
 function suite.test_sort_pairs()
-   local _ <close> = with_small_tiles()
    each({ "uint int", "float long", "long float", "ulong float3", "int uchar" }, function(pair)
       local scalar, value_type = pair:match "(%w+) (%w+)"
-      for _, count in ipairs(lengths(263)) do
+      for _, count in ipairs(lengths(521)) do
          local bits = scalar:find "^u" and random.chance(0.6) and math.random(0, 27) or nil
          check_sort(scalar, math.min(count, 35000), value_type, bits)
       end

@@ -22,7 +22,10 @@ arguments.SCALARS = { "char", "uchar", "short", "ushort", table.unpack(arguments
 ---@param context kiln.Context?  That it must belong to.
 ---@return kiln.Buffer
 function arguments.buffer(who, what, value, context)
-   check.kind(who, what, value, "buffer")
+   local class, is_live = native.object.class_of(value)
+   if class ~= "buffer" or not is_live then
+      check.refuse(who, what, "a buffer", value)
+   end
    transfer.check_unmapped(who, value)
    if context and value.context ~= context then
       errors.raise(

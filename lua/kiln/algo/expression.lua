@@ -21,7 +21,12 @@ local expressions = {}
 local MAX_BYTES = 1 << 16
 local MAX_NESTING = 100
 local MAX_SHOWN = 70
+local MAX_CLEANED = 256
+local WIDE = { long = true, ulong = true, double = true }
 local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
+
+---Texts that have passed, each on one line. Most come again in every frame.
+local cleaned, cleaned_count = {}, 0
 
 ---@param code string
 ---@return string
@@ -93,13 +98,18 @@ function expressions.check(who, what, code, header)
    elseif #code > MAX_BYTES then
       errors.raise("%s: %s is longer than %s", who, what, text.bytes(MAX_BYTES))
    end
-   local masked, unclosed = scan.mask(text.normalize(code))
-   code = text.trim((masked:gsub("%s+", " ")))
-   local flaw = unclosed and "has a comment that never ends" or find_flaw(code)
-   if flaw then
-      errors.raise("%s: %s %s %s", who, what, quote(code), flaw)
+   if not cleaned[code] then
+      local masked, unclosed = scan.mask(text.normalize(code))
+      local line = text.trim((masked:gsub("%s+", " ")))
+      local flaw = unclosed and "has a comment that never ends" or find_flaw(line)
+      if flaw then
+         errors.raise("%s: %s %s %s", who, what, quote(line), flaw)
+      elseif cleaned_count == MAX_CLEANED then
+         cleaned, cleaned_count = {}, 0
+      end
+      cleaned[code], cleaned_count = line, cleaned_count + 1
    end
-   return { what = what, code = code, header = header and spell_header(who, header) }
+   return { what = what, code = cleaned[code], header = header and spell_header(who, header) }
 end
 
 ---Notes that an expression works with a type, and gives its name in OpenCL C.
@@ -116,7 +126,7 @@ function expressions.use_type(job, expression, type)
          type.name
       )
    end
-   expression.is_wide = expression.is_wide or not scalar or types.vector(scalar, 1).size == 8
+   expression.is_wide = expression.is_wide or not scalar or WIDE[scalar]
    return builtin or type.name
 end
 
@@ -143,7 +153,7 @@ end
 ---@return string
 function expressions.spell(expression)
    local code = expression.code
-   if not expression.is_wide then
+   if not expression.is_wide and code:find "[%d.][%d.eE]" then
       code = code:gsub("%f[%w_.]([%d.]+[eE][+-]?%d+)%f[^%w_.]", "%1f")
       code = code:gsub("%f[%w_.]%d*%.%d*%f[^%w_.]", function(number)
          return number ~= "." and number .. "f"

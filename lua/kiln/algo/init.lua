@@ -20,29 +20,35 @@ local MODULES = {
    random = { "random" },
    reduce = { "sum", "dot", "min", "max", "argmin", "argmax" },
    scan = { "scan", "reduce" },
+   scratch = { "trim" },
    sort = { "sort" },
    transpose = { "transpose" },
 }
 
+---@param module string
 ---@param name string
----@param implementation function
----@param ... any
-local function call(name, implementation, ...)
-   local info = debug.getinfo(implementation, "u")
-   if not info.isvararg and select(info.nparams + 1, ...) ~= nil then
-      local limit = text.count(info.nparams, "argument")
-      errors.raise("algo.%s takes at most %s, but got %d", name, limit, select("#", ...))
+---@return function
+local function load_on_demand(module, name)
+   local implementation, most
+   return function(...)
+      if not implementation then
+         implementation = require("kiln.algo." .. module)[name]
+         local info = debug.getinfo(implementation, "u")
+         most = not info.isvararg and info.nparams
+      end
+      if most and select(most + 1, ...) ~= nil then
+         local limit = text.count(most, "argument")
+         errors.raise("algo.%s takes at most %s, but got %d", name, limit, select("#", ...))
+      end
+      return implementation(...)
    end
-   return implementation(...)
 end
 
 ---@type table<string, function>
 local algo = {}
 for module, names in pairs(MODULES) do
    for _, name in ipairs(names) do
-      algo[name] = native.hooks.entry(function(...)
-         return call(name, require("kiln.algo." .. module)[name], ...)
-      end)
+      algo[name] = native.hooks.entry(load_on_demand(module, name))
    end
 end
 

@@ -14,6 +14,7 @@ local types = require "kiln.core.types"
 ---@field group integer  A power of two that suits simple kernels.
 ---@field units integer  Compute units.
 ---@field max_turns integer  Of all of a work-item's loops together.
+---@field remembered table<any, table>
 
 ---@class kiln.Job: kiln.Target
 ---@field who string
@@ -21,10 +22,10 @@ local types = require "kiln.core.types"
 ---@field lent kiln.ScratchBlock[]
 ---@field staged [kiln.Buffer, kiln.Buffer][]  Outputs, each with its stand-in.
 local Job = {}
-Job.__index = Job
 
 ---For tests: takes the kernels for CPUs, or those for any maker's GPUs, whatever the device is.
----@type "cpu"|"gpu"|nil
+---"full gpu" also gives a simulator groups as large as a GPU's.
+---@type "cpu"|"gpu"|"full gpu"|nil
 Job.forced = nil
 
 local NVIDIA = 0x10DE
@@ -40,12 +41,14 @@ local function describe(device)
    if Job.forced then
       target.is_gpu, target.is_nvidia = Job.forced ~= "cpu", false
    end
-   -- rusticl claims groups of 1,024 for llvmpipe, but gives no kernel more than 32.
-   while target.group > (device.software and WARP or device.max_work_group_size) do
+   -- rusticl claims groups of 1,024 for llvmpipe, but gives no kernel more than 32. A simulator
+   -- spends as long on an idle work-item as on a busy one.
+   local is_small = device.software or device.type == "simulator" and Job.forced ~= "full gpu"
+   while target.group > (is_small and WARP or device.max_work_group_size) do
       target.group = target.group // 2
    end
    target.is_gpu = target.is_gpu and target.group >= WARP
-   target.units = device.max_compute_units
+   target.units, target.remembered = device.max_compute_units, {}
    -- llvmpipe silently ends all loops once they have made 65,535 turns between them.
    target.max_turns = device.software and 60000 or math.maxinteger
    return target
@@ -56,17 +59,17 @@ end
 ---@return kiln.Job
 function Job.begin(who, context)
    local state, key = object.state(context), Job.forced or "own"
-   state.targets = state.targets or {}
-   state.targets[key] = state.targets[key] or describe(context.device)
-   local job = { who = who, context = context, lent = {}, staged = {} }
-   for name, value in pairs(state.targets[key]) do
-      job[name] = value
+   state.job_classes = state.job_classes or {}
+   local class = state.job_classes[key]
+   if not class then
+      class = { __index = setmetatable(describe(context.device), { __index = Job }), __close = Job.finish }
+      state.job_classes[key] = class
    end
-   return setmetatable(job, Job)
+   return setmetatable({ who = who, context = context, lent = {}, staged = {} }, class)
 end
 
 ---@param failure any
-function Job:__close(failure)
+function Job:finish(failure)
    for _, block in ipairs(self.lent) do
       block.is_lent = false
    end
@@ -99,6 +102,20 @@ function Job:program(file, defines, options)
       state.algorithms[key] = program
    end
    return state.algorithms[key]
+end
+
+---What `make` gave the first time that it was called for this purpose and type on this context.
+---Working out a plan again would take longer than a small launch.
+---@generic T
+---@param purpose string
+---@param type kiln.Type
+---@param make fun(): T
+---@return T
+function Job:remember(purpose, type, make)
+   local by_type = self.remembered[purpose] or {}
+   self.remembered[purpose] = by_type
+   by_type[type] = by_type[type] or make()
+   return by_type[type]
 end
 
 ---Flat memory with undefined content, until the job ends. Never release it.

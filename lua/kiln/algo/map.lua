@@ -21,6 +21,11 @@ for word in
 do
    KEYWORDS[word] = true
 end
+for _, scalar in ipairs(types.SCALARS) do
+   for _, lanes in ipairs(types.LANES) do
+      KEYWORDS[lanes == 1 and scalar or scalar .. lanes] = true
+   end
+end
 
 ---@param who string
 ---@param named table
@@ -33,7 +38,7 @@ local function check_names(who, named)
             "%s: the values go by the names that the expression uses, as in { x = buffer, a = 2 }",
             who
          )
-      elseif KEYWORDS[name] or types.builtin(name) or name:lower():find "^kiln_" then
+      elseif KEYWORDS[name] or name:lower():find "^kiln_" then
          errors.raise("%s: '%s' is a reserved word in OpenCL C; choose another name", who, name)
       end
       names[#names + 1] = name

@@ -6,9 +6,10 @@ local text = require "kiln.core.text"
 
 local matmul = {}
 
----The macros of matmul_gpu.cl.
+---Macros for matmul_gpu.cl. Small tiles are for 8-byte numbers and for products that would leave
+---compute units idle; narrow ones are for devices that allow only small groups.
 matmul.tuning = {
-   large = { DOWN = 16, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 2, DEPTH = 8 },
+   large = { DOWN = 8, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 2, DEPTH = 16 },
    small = { DOWN = 8, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 1, DEPTH = 8 },
    narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
 }
@@ -66,8 +67,8 @@ local function multiply_on_gpu(job, product)
    local rows, columns, inner, tuning = product.rows, product.columns, product.inner, matmul.tuning
    local is_wide = product.a.type.size == 8
    local tiling = tuning.large
-   if is_wide or job.group < 256 or count_tiles(product, tiling) < job.units then
-      tiling = job.group < 256 and tuning.narrow or tuning.small
+   if is_wide or job.group < 128 or count_tiles(product, tiling) < job.units then
+      tiling = job.group < 128 and tuning.narrow or tuning.small
    end
    local defines = { SCALAR = product.scalar, WHOLE_QUADS = columns % 4 == 0 and inner % 4 == 0 }
    defines.INDEX = math.max(rows, columns, inner) < 1 << 30 and "int" or "long"
@@ -75,7 +76,7 @@ local function multiply_on_gpu(job, product)
       defines[name] = value
    end
    local range = Job.groups(count_tiles(product, tiling), tiling.DOWN * tiling.ACROSS)
-   local program = job:program("matmul_gpu.cl", defines, job.is_nvidia and tuning.options or nil)
+   local program = job:program("matmul_gpu.cl", defines)
    program.multiply_tiles(range, product.a, product.b, product.c, rows, columns, inner)
 end
 

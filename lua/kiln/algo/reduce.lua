@@ -2,24 +2,88 @@
 -- are folded here. `algo.reduce` must keep the order of the elements, so it is with the scans.
 local Job = require "kiln.algo.job"
 local arguments = require "kiln.algo.arguments"
-local native = require "kiln.native"
 local types = require "kiln.core.types"
 
 local reduce = {}
 
-reduce.tuning = { group = 256, groups_per_unit = 8, width = 4 }
+reduce.tuning = { groups_per_unit = 8 }
 
-local CPU_WIDTH = 16
+local CPU_WIDTH, GPU_WIDTH = 16, 4
+local LEAST_TURNS = 4
 local MAX_TURNS = 4096 -- The rounding errors are themselves summed in floats, so keep runs short.
 local LOCAL_BYTES = 16384
 local SLOT_BYTES = 8 -- For each lane of a value, and again of an extra.
 
----@class kiln.Reduction
----@field x kiln.Buffer
----@field y kiln.Buffer?
----@field defines table  Those that choose the kind.
----@field value string  The scalars of what the kernel leaves.
----@field extra string?
+---The macros of each reduction, by the name of its call.
+local KINDS = {
+   ["algo.sum"] = {},
+   ["algo.dot"] = { PRODUCTS = true },
+   ["algo.min"] = { BEFORE = "<" },
+   ["algo.max"] = { BEFORE = ">" },
+   ["algo.argmin"] = { BEFORE = "<", INDEXED = true },
+   ["algo.argmax"] = { BEFORE = ">", INDEXED = true },
+}
+
+---@class kiln.ReductionPlan
+---@field program kiln.Program
+---@field scalar string
+---@field is_float boolean
+---@field lanes integer  Of an element.
+---@field room integer  The same, but 4 for 3.
+---@field width integer
+---@field group integer
+---@field before "<"|">"|nil
+---@field partial kiln.Type  What a group leaves: `values` and `extras`.
+
+---@param scalar string
+---@param before "<"|">"|nil
+---@return string # The number that changes no result.
+local function neutral(scalar, before)
+   if not before or before == ">" and scalar:find "^u" then
+      return "0"
+   elseif arguments.is_float(scalar) then
+      return "NAN"
+   end
+   return scalar:upper():gsub("SHORT", "SHRT") .. (before == "<" and "_MAX" or "_MIN")
+end
+
+---@param job kiln.Job
+---@param type kiln.Type
+---@return kiln.ReductionPlan
+local function make_plan(job, type)
+   local kind = KINDS[job.who]
+   local scalar, room = arguments.numbers(job.who, "the buffer", job.context, type)
+   local is_float = arguments.is_float(scalar)
+   local width = job.is_gpu and math.max(GPU_WIDTH, room) or CPU_WIDTH
+   local slot = SLOT_BYTES * width
+   local group = job.is_gpu and math.min(job.group, LOCAL_BYTES // (2 * slot)) or 1
+   local value = (kind.BEFORE or is_float) and scalar or "long"
+   local extra = is_float and not kind.BEFORE and scalar or "long"
+   return {
+      program = job:program("reduce.cl", {
+         SCALAR = scalar,
+         WIDTH = width,
+         GROUP = group,
+         NEUTRAL = neutral(scalar, kind.BEFORE),
+         IS_FLOAT = is_float,
+         PRODUCTS = kind.PRODUCTS,
+         BEFORE = kind.BEFORE,
+         INDEXED = kind.INDEXED,
+         INTERLEAVED = reduce.tuning.interleaved,
+      }),
+      scalar = scalar,
+      is_float = is_float,
+      before = kind.BEFORE,
+      lanes = type.lanes,
+      room = room,
+      width = width,
+      group = group,
+      partial = types.struct("Partial", 2 * slot, {
+         { name = "values", offset = 0, type = types.vector(value, width) },
+         { name = "extras", offset = slot, type = types.vector(extra, width) },
+      }),
+   }
+end
 
 ---@param job kiln.Job
 ---@param vectors integer
@@ -30,200 +94,145 @@ local function choose_span(job, vectors, group)
       return math.max(MAX_TURNS, Job.pieces(vectors, job.max_turns // 2))
    end
    local turns = Job.pieces(vectors, group * job.units * reduce.tuning.groups_per_unit)
-   return group * math.min(math.max(turns, 4), MAX_TURNS)
-end
-
----@param job kiln.Job
----@param reduction kiln.Reduction
----@return number[] values  One for each lane.
----@return number[] extras
-local function run(job, reduction)
-   local x, defines = reduction.x, reduction.defines
-   local scalar, room = arguments.numbers(job.who, "the buffer", job.context, x.type)
-   local width = job.is_gpu and math.max(reduce.tuning.width, room) or CPU_WIDTH
-   local slot = SLOT_BYTES * width
-   local group = job.is_gpu and math.min(job.group, reduce.tuning.group, LOCAL_BYTES // (2 * slot))
-      or 1
-   defines.SCALAR, defines.WIDTH, defines.GROUP = scalar, width, group
-   defines.IS_FLOAT = arguments.is_float(scalar)
-   local program = job:program("reduce.cl", defines)
-
-   local count = #x * room
-   local span = choose_span(job, count // width, group)
-   local groups = math.max(Job.pieces(count // width, span), 1)
-   local partials = job:scratch("uchar", 2 * slot * groups)
-   x = job:input(x)
-   program.reduce_spans(
-      Job.groups(groups, group),
-      x,
-      reduction.y and job:input(reduction.y) or x,
-      count,
-      span,
-      partials
-   )
-   local result = partials
-   if groups > 1 then
-      result = job:scratch("uchar", 2 * slot)
-      program.reduce_partials(Job.groups(1, group), partials, groups, result)
-   end
-
-   local value, extra =
-      types.vector(reduction.value, width), types.vector(reduction.extra or "int", width)
-   local bytes = result:bytes()
-   return native.type.unpack(value, bytes:sub(1, value.size))[1],
-      native.type.unpack(extra, bytes:sub(slot + 1, slot + extra.size))[1]
-end
-
----A number for a scalar, and a sequence for a vector, from what `fold` makes of each one's lanes.
----@param type kiln.Type
----@param fold fun(first: integer, step: integer): number
----@return number|number[]
-local function by_lane(type, fold)
-   local results = {}
-   for lane = 1, type.lanes do
-      results[lane] = fold(lane, type.lanes == 3 and 4 or type.lanes)
-   end
-   return type.lanes == 1 and results[1] or results
-end
-
----@param values number[]
----@param lost number[]
----@param first integer
----@param step integer
----@return number sum
----@return number lost  What rounding took from it.
-local function add_floats(values, lost, first, step)
-   local sum, missing = 0.0, 0.0
-   for lane = first, #values, step do
-      local rounded = sum + values[lane]
-      local arrived = rounded - sum
-      missing = missing + (sum - (rounded - arrived)) + (values[lane] - arrived) + lost[lane]
-      sum = rounded
-   end
-   return sum, missing == missing and missing or 0.0 -- Beside an infinity it is NaN.
+   return group * math.min(math.max(turns, LEAST_TURNS), MAX_TURNS)
 end
 
 ---@param job kiln.Job
 ---@param x kiln.Buffer
 ---@param y kiln.Buffer?
----@return number|number[]
-local function total(job, x, y)
-   local scalar = arguments.numbers(job.who, "the buffer", job.context, x.type)
-   local is_float = arguments.is_float(scalar)
-   local values, lost = { is_float and 0.0 or 0 }, { 0.0 }
-   if #x > 0 then
-      values, lost = run(job, {
-         x = x,
-         y = y,
-         defines = { NEUTRAL = 0, PRODUCTS = y ~= nil },
-         value = is_float and scalar or "long",
-         extra = is_float and scalar or nil,
-      })
-   end
-   return by_lane(x.type, function(first, step)
-      if is_float then
-         local sum, missing = add_floats(values, lost, first, step)
-         return sum + missing
-      end
-      local sum = 0
-      for lane = first, #values, step do
-         sum = sum + values[lane]
-      end
-      return sum
+---@return kiln.ReductionPlan
+---@return number[] values  One for each lane.
+---@return number[] extras
+local function run(job, x, y)
+   local type = x.type
+   local plan = job:remember(job.who, type, function()
+      return make_plan(job, type)
    end)
+   local count, group = #x * plan.room, plan.group
+   local span = choose_span(job, count // plan.width, group)
+   local groups = math.max(Job.pieces(count // plan.width, span), 1)
+   local partials = job:scratch(plan.partial, groups)
+   x = count > 0 and job:input(x) or partials
+   y = count > 0 and y and job:input(y) or x
+   plan.program.reduce_spans(Job.groups(groups, group), x, y, count, span, partials)
+   local result = partials
+   if groups > 1 then
+      result = job:scratch(plan.partial, 1)
+      plan.program.reduce_partials(Job.groups(1, group), partials, groups, result)
+   end
+   local partial = result:get(0)
+   return plan, partial.values, partial.extras
+end
+
+---@param plan kiln.ReductionPlan
+---@param values number[]
+---@param lost number[]
+---@param lane integer  Of an element.
+---@return number
+local function add_lanes(plan, values, lost, lane)
+   local sum, missing = 0, 0
+   for at = lane, plan.width, plan.room do
+      local rounded = sum + values[at]
+      if plan.is_float then -- Two-sum, as in the kernel.
+         local arrived = rounded - sum
+         missing = missing + (sum - (rounded - arrived)) + (values[at] - arrived) + lost[at]
+      end
+      sum = rounded
+   end
+   return missing == missing and sum + missing or sum -- Beside an infinity it is NaN.
+end
+
+---A number for a scalar, and a sequence for a vector.
+---@param fold fun(plan: kiln.ReductionPlan, values: number[], extras: number[], lane: integer): number
+---@param plan kiln.ReductionPlan
+---@param values number[]
+---@param extras number[]
+---@return any
+local function by_lane(fold, plan, values, extras)
+   if plan.lanes == 1 then
+      return fold(plan, values, extras, 1)
+   end
+   local results = {}
+   for lane = 1, plan.lanes do
+      results[lane] = fold(plan, values, extras, lane)
+   end
+   return results
+end
+
+---@param who string
+---@param what string
+---@param buffer any
+---@return kiln.Job
+local function begin(who, what, buffer)
+   return Job.begin(who, arguments.buffer(who, what, buffer).context)
 end
 
 function reduce.sum(buffer)
-   local who = "algo.sum"
-   local job <close> = Job.begin(who, arguments.buffer(who, "the buffer", buffer).context)
-   return total(job, buffer)
+   local job <close> = begin("algo.sum", "the buffer", buffer)
+   return by_lane(add_lanes, run(job, buffer))
 end
 
 function reduce.dot(x, y)
-   local who = "algo.dot"
-   local job <close> = Job.begin(who, arguments.buffer(who, "the first buffer", x).context)
-   arguments.buffer(who, "the second buffer", y, job.context)
-   arguments.same_type(who, "the second buffer", y, "the first", x.type)
-   arguments.same_length(who, "the second buffer", y, "the first", #x)
-   local lanes, sum = total(job, x, y), 0
-   for _, lane in ipairs(type(lanes) == "table" and lanes or { lanes }) do
-      sum = sum + lane
+   local job <close> = begin("algo.dot", "the first buffer", x)
+   arguments.buffer(job.who, "the second buffer", y, job.context)
+   arguments.same_type(job.who, "the second buffer", y, "the first", x.type)
+   arguments.same_length(job.who, "the second buffer", y, "the first", #x)
+   local plan, values, lost = run(job, x, y)
+   local sum = 0
+   for lane = 1, plan.lanes do
+      sum = sum + add_lanes(plan, values, lost, lane)
    end
    return sum
 end
 
----@param scalar string
----@param before "<"|">"
----@return string # The number that loses to every other.
-local function loser(scalar, before)
-   if arguments.is_float(scalar) then
-      return "NAN"
+---Whether a is the more extreme. NaN beats nothing.
+---@param plan kiln.ReductionPlan
+---@param a number
+---@param b number
+---@return boolean
+local function beats(plan, a, b)
+   if a ~= a or b ~= b then
+      return a == a
+   elseif plan.before == ">" then
+      a, b = b, a
    end
-   local name = scalar:upper():gsub("SHORT", "SHRT")
-   return before == "<" and name .. "_MAX" or scalar:find "^u" and "0" or name .. "_MIN"
+   if plan.scalar == "ulong" then
+      return math.ult(a, b)
+   end
+   return a < b
 end
 
----@param scalar string
----@param before "<"|">"
----@return fun(a: number, b: number): boolean # Whether a beats b. NaN beats nothing.
-local function comparison(scalar, before)
-   return function(a, b)
-      if a ~= a or b ~= b then
-         return a == a
-      elseif before == ">" then
-         a, b = b, a
+---@param plan kiln.ReductionPlan
+---@param values number[]
+---@param indices integer[]
+---@param lane integer  Of an element.
+---@return number value
+---@return integer index
+local function pick_lane(plan, values, indices, lane)
+   local best = lane
+   for at = lane + plan.room, plan.width, plan.room do
+      local is_earlier_tie = values[at] == values[best] and indices[at] < indices[best]
+      best = (is_earlier_tie or beats(plan, values[at], values[best])) and at or best
+   end
+   return values[best], indices[best]
+end
+
+for _, name in ipairs { "min", "max" } do
+   reduce[name] = function(buffer)
+      local job <close> = begin("algo." .. name, "the buffer", buffer)
+      local extreme = by_lane(pick_lane, run(job, buffer))
+      return #buffer > 0 and extreme or nil
+   end
+
+   reduce["arg" .. name] = function(buffer)
+      local job <close> = begin("algo.arg" .. name, "the buffer", buffer)
+      arguments.element(job.who, "the buffer", buffer, arguments.SCALARS)
+      local value, index = by_lane(pick_lane, run(job, buffer))
+      if #buffer == 0 or value ~= value then
+         return nil
       end
-      return scalar == "ulong" and math.ult(a, b) or scalar ~= "ulong" and a < b
+      return index, value
    end
-end
-
----@param who string
----@param buffer any
----@param before "<"|">"
----@param is_indexed boolean?
----@return any
----@return number?
-local function find_extreme(who, buffer, before, is_indexed)
-   local job <close> = Job.begin(who, arguments.buffer(who, "the buffer", buffer).context)
-   local scalar = is_indexed and arguments.element(who, "the buffer", buffer, arguments.SCALARS)
-      or arguments.numbers(who, "the buffer", job.context, buffer.type)
-   if #buffer == 0 then
-      return nil
-   end
-   local defines = { BEFORE = before, NEUTRAL = loser(scalar, before), INDEXED = is_indexed }
-   local values, indices =
-      run(job, { x = buffer, defines = defines, value = scalar, extra = "long" })
-   local beats, best = comparison(scalar, before), 1
-   local value = by_lane(buffer.type, function(first, step)
-      best = first
-      for lane = first + step, #values, step do
-         local is_earlier_tie = values[lane] == values[best] and indices[lane] < indices[best]
-         best = (is_earlier_tie or beats(values[lane], values[best])) and lane or best
-      end
-      return values[best]
-   end)
-   if not is_indexed then
-      return value
-   elseif value ~= value then
-      return nil
-   end
-   return indices[best], value --[[@as number]]
-end
-
-function reduce.min(buffer)
-   return find_extreme("algo.min", buffer, "<")
-end
-
-function reduce.max(buffer)
-   return find_extreme("algo.max", buffer, ">")
-end
-
-function reduce.argmin(buffer)
-   return find_extreme("algo.argmin", buffer, "<", true)
-end
-
-function reduce.argmax(buffer)
-   return find_extreme("algo.argmax", buffer, ">", true)
 end
 
 return reduce

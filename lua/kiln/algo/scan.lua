@@ -9,13 +9,12 @@ local types = require "kiln.core.types"
 
 local scan = {}
 
-scan.tuning = { group = 256, items = 16, cpu_tile = 1024 }
-
+local CPU_TILE = 1024
+local GPU_ITEMS, GPU_ITEM_BYTES = 16, 64 -- At most, for each work-item.
 local MAX_ELEMENT_BYTES = 256
 local LOCAL_BYTES = 32000
 
 ---@class kiln.ScanPlan
----@field job kiln.Job
 ---@field program kiln.Program
 ---@field identity any
 ---@field group integer
@@ -27,11 +26,10 @@ local LOCAL_BYTES = 32000
 ---@param identity any
 ---@return kiln.ScanPlan
 local function make_plan(job, type, operator, identity)
-   local group, items = 1, scan.tuning.cpu_tile
+   local group, items = 1, CPU_TILE
    if job.is_gpu then
-      group = math.min(job.group, scan.tuning.group)
-      items = scan.tuning.items
-      while items > 1 and items * type.size > 4 * scan.tuning.items do
+      group, items = job.group, GPU_ITEMS
+      while items > 1 and items * type.size > GPU_ITEM_BYTES do
          items = items // 2
       end
       while group * (items + 3) * type.size > LOCAL_BYTES do
@@ -46,19 +44,21 @@ local function make_plan(job, type, operator, identity)
       KILN_GROUP = group,
       KILN_ITEMS = items,
    })
-   return { job = job, program = program, identity = identity, group = group, tile = group * items }
+   return { program = program, identity = identity, group = group, tile = group * items }
 end
 
 ---@param job kiln.Job
 ---@param type kiln.Type
 ---@return kiln.ScanPlan
 local function plan_sums(job, type)
+   return job:remember("sums", type, function()
    local scalar = arguments.numbers(job.who, "the buffer", job.context, type)
    if not arguments.is_float(scalar) and not scalar:find "^u" then
       type = types.vector("u" .. scalar, type.lanes) -- The same bits, and free to wrap.
    end
    local zero = native.type.unpack(type, ("\0"):rep(type.size))[1]
    return make_plan(job, type, { what = "the operator", code = "a + b" }, zero)
+end)
 end
 
 ---@param job kiln.Job
@@ -85,27 +85,53 @@ local function plan_operator(job, type, code, identity, header)
    return make_plan(job, type, operator, arguments.value(job.who, "the identity", type, identity))
 end
 
+---Room for the totals of the tiles, for the totals of those, and so on down to a single tile.
+---@param job kiln.Job
 ---@param plan kiln.ScanPlan
 ---@param source kiln.Buffer
----@return kiln.Buffer
-local function total_tiles(plan, source)
-   local totals = plan.job:scratch(source.type, Job.pieces(#source, plan.tile))
-   plan.program.total_tiles(Job.groups(#totals, plan.group), source, #source, plan.identity, totals)
-   return totals
+---@return kiln.Buffer[] # Starting with the source.
+local function make_levels(job, plan, source)
+   local levels = { source }
+   while #levels[#levels] > plan.tile do
+      levels[#levels + 1] = job:scratch(source.type, Job.pieces(#levels[#levels], plan.tile))
+   end
+   return levels
 end
 
 ---@param plan kiln.ScanPlan
----@param source kiln.Buffer  Not empty.
+---@param levels kiln.Buffer[]
+local function total_levels(plan, levels)
+   for i = 2, #levels do
+      local source, totals = levels[i - 1], levels[i]
+      plan.program.total_tiles(Job.groups(#totals, plan.group), source, #source, plan.identity, totals)
+   end
+end
+
+---@param plan kiln.ScanPlan
+---@param levels kiln.Buffer[]
 ---@param target kiln.Buffer
 ---@param is_exclusive boolean
-local function run(plan, source, target, is_exclusive)
-   local carries = source -- A single tile reads none.
-   if #source > plan.tile then
-      carries = total_tiles(plan, source)
-      run(plan, carries, carries, false)
+local function scan_levels(plan, levels, target, is_exclusive)
+   total_levels(plan, levels)
+   for i = #levels, 1, -1 do
+      local source, carries = levels[i], levels[i + 1] or levels[i] -- A single tile reads none.
+      local range = Job.groups(Job.pieces(#source, plan.tile), plan.group)
+      plan.program.scan_tiles(range, source, #source, plan.identity, carries, i == 1 and is_exclusive, i == 1 and target or source)
    end
-   local range = Job.groups(Job.pieces(#source, plan.tile), plan.group)
-   plan.program.scan_tiles(range, source, #source, plan.identity, carries, is_exclusive, target)
+end
+
+---For other algorithms: a function that turns a scratch buffer into its running sums, cheaply
+---enough to call in a loop.
+---@param job kiln.Job
+---@param buffer kiln.Buffer  Not empty.
+---@param is_exclusive boolean
+---@return function
+function scan.prepare_sums(job, buffer, is_exclusive)
+   local plan = plan_sums(job, buffer.type)
+   local levels = make_levels(job, plan, buffer)
+   return function()
+      scan_levels(plan, levels, buffer, is_exclusive)
+   end
 end
 
 local OPTIONS = {
@@ -133,7 +159,7 @@ function scan.scan(buffer, options)
       local overlaps, coincides = arguments.overlap(buffer, target)
       local output = job:output(target)
       local input = coincides and output or overlaps and job:copy(buffer) or job:input(buffer)
-      run(plan, input, output, options.exclusive or false)
+      scan_levels(plan, make_levels(job, plan, input), output, options.exclusive or false)
    end
    return target
 end
@@ -146,11 +172,10 @@ function scan.reduce(buffer, operator, identity, options)
    if #buffer == 0 then
       return plan.identity
    end
-   local totals = job:input(buffer)
-   repeat
-      totals = total_tiles(plan, totals)
-   until #totals == 1
-   return totals:get(0)
+   local levels, total = make_levels(job, plan, job:input(buffer)), job:scratch(buffer.type, 1)
+   levels[#levels + 1] = total
+   total_levels(plan, levels)
+   return total:get(0)
 end
 
 return scan

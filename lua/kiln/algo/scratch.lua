@@ -1,5 +1,7 @@
 -- Temporary device memory, kept with its context and lent to one call after another. Commands run
 -- in order, so a block can be lent again as soon as its last user has been enqueued.
+local check = require "kiln.core.check"
+local contexts = require "kiln.core.context"
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
@@ -39,7 +41,7 @@ end
 ---@param context kiln.Context
 ---@param least integer
 ---@param most integer
-function scratch.free(context, least, most)
+local function free(context, least, most)
    local blocks = blocks_of(context)
    for i = #blocks, 1, -1 do
       local block = blocks[i]
@@ -47,6 +49,13 @@ function scratch.free(context, least, most)
          object.release(table.remove(blocks, i).bytes)
       end
    end
+end
+
+---`algo.trim`.
+---@param context any
+function scratch.trim(context)
+   check.kind("algo.trim", "the argument", context == nil and contexts.default() or context, "context")
+   free(context or contexts.default(), 0, math.maxinteger)
 end
 
 ---@param who string
@@ -61,7 +70,7 @@ local function find_block(who, context, size)
    end
    if not best then
       -- The new block replaces those that it outgrew, and has an eighth to spare for further growth.
-      scratch.free(context, size // MAX_WASTE + 1, size)
+      free(context, size // MAX_WASTE + 1, size)
       size = math.max(size, math.min(size + size // 8, context.device.max_mem_alloc_size))
       best =
          { size = size, bytes = scratch.allocate(who, context, types.vector("uchar", 1), { size }) }

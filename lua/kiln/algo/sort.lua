@@ -7,22 +7,18 @@ local scan = require "kiln.algo.scan"
 
 local sort = {}
 
-sort.tuning = {
-   nvidia = { group = 256, item_bytes = 64, groups_per_unit = 16, match = 1 },
-   -- This fits the 32 KiB of local memory that every GPU has.
-   gpu = { group = 256, item_bytes = 32, groups_per_unit = 16, match = 0 },
-   cpu = { least_span = 1 << 14, spans_per_unit = 4 },
-}
+---Bytes of keys for each work-item of a GPU. The portable figure fits 32 KiB of local memory.
+sort.tuning = { nvidia_bytes = 128, portable_bytes = 64 }
 
 local MAX_RADIX = 256
-local MAX_SPAN = 1 << 30
+local LEAST_CPU_SPAN, MAX_CPU_SPAN, CPU_SPANS_PER_UNIT = 1 << 14, 1 << 30, 4
 local UNSIGNED = { [4] = "uint", [8] = "ulong" }
 local INFINITE = { float = "0x7f800000u", double = "0x7ff0000000000000ul" }
 
 ---@class kiln.SortPlan
 ---@field program kiln.Program
 ---@field group integer
----@field span integer
+---@field spans integer
 ---@field radix integer
 
 ---@param job kiln.Job
@@ -30,16 +26,11 @@ local INFINITE = { float = "0x7f800000u", double = "0x7ff0000000000000ul" }
 ---@param defines table
 ---@return kiln.SortPlan
 local function plan_for_cpu(job, count, defines)
-   local tuning = sort.tuning.cpu
-   local span = math.max(Job.pieces(count, job.units * tuning.spans_per_unit), tuning.least_span)
-   span = math.min(span, job.max_turns - 2 * MAX_RADIX, MAX_SPAN)
+   local span = math.max(Job.pieces(count, job.units * CPU_SPANS_PER_UNIT), LEAST_CPU_SPAN)
+   span = math.min(span, job.max_turns // 8, MAX_CPU_SPAN) -- Inner loops may not be unrolled.
    defines.RADIX = MAX_RADIX
-   return {
-      program = job:program("sort_cpu.cl", defines),
-      group = 1,
-      span = span,
-      radix = MAX_RADIX,
-   }
+   local program = job:program("sort_cpu.cl", defines)
+   return { program = program, group = 1, spans = Job.pieces(count, span), radix = MAX_RADIX }
 end
 
 ---@param job kiln.Job
@@ -48,17 +39,12 @@ end
 ---@param widest integer  In bytes, of a key and a value.
 ---@return kiln.SortPlan
 local function plan_for_gpu(job, count, defines, widest)
-   local tuning = job.is_nvidia and sort.tuning.nvidia or sort.tuning.gpu
-   local group = job.is_nvidia and tuning.group or math.min(tuning.group, job.group)
-   defines.GROUP, defines.ITEMS, defines.RADIX =
-      group, tuning.item_bytes // widest, math.min(group, MAX_RADIX)
-   defines.WIDEST, defines.NVIDIA, defines.MATCH = UNSIGNED[widest], job.is_nvidia, tuning.match
-   local tile = group * defines.ITEMS
-   local tiles =
-      math.min(Job.pieces(count, tile * job.units * tuning.groups_per_unit), job.max_turns // 200)
-   defines.SINGLE = tuning.groups_per_unit >= 200
-   local program = job:program("sort_gpu.cl", defines, tuning.options)
-   return { program = program, group = group, span = tile * tiles, radix = defines.RADIX }
+   local group, radix = job.group, math.min(job.group, MAX_RADIX)
+   local items = (job.is_nvidia and sort.tuning.nvidia_bytes or sort.tuning.portable_bytes) // widest
+   defines.GROUP, defines.ITEMS, defines.RADIX = group, items, radix
+   defines.WIDEST, defines.NVIDIA = UNSIGNED[widest], job.is_nvidia
+   local program = job:program("sort_gpu.cl", defines)
+   return { program = program, group = group, spans = Job.pieces(count, group * items), radix = radix }
 end
 
 ---@param job kiln.Job
@@ -77,21 +63,20 @@ local function sort_pairs(job, keys, values, bits, is_descending)
    local sign = (scalar == "int" or scalar == "long") and 1 << (8 * size - 1) or 0
    local flip = is_descending and sign ~ (-1 >> (64 - 8 * size)) or sign
 
-   local spans = Job.pieces(count, plan.span)
    local range, counts =
-      Job.groups(spans, plan.group), job:scratch(defines.INDEX, plan.radix * spans)
+      Job.groups(plan.spans, plan.group), job:scratch(defines.INDEX, plan.radix * plan.spans)
+   local scan_counts = scan.prepare_sums(job, counts, true)
    local home = { keys = keys, values = values or keys }
    local from, to = home, { keys = job:scratch(keys.type, count) }
    to.values = values and job:scratch(values.type, count) or to.keys
    for shift = 0, bits - 1, math.tointeger(math.log(plan.radix, 2)) do
       local mask = (plan.radix - 1) & (-1 >> (64 - bits + shift))
-      plan.program.count_digits(range, from.keys, count, plan.span, flip, shift, mask, counts)
-      scan.scan(counts, { exclusive = true })
+      plan.program.count_digits(range, from.keys, count, flip, shift, mask, counts)
+      scan_counts()
       plan.program.move_keys(
          range,
          from.keys,
          count,
-         plan.span,
          flip,
          shift,
          mask,
