@@ -153,7 +153,7 @@ kernel void colorize(SOURCE(source), uint count, float unit, int is_mapped, int 
         if (is_voxel && source_form.w < 4)
             color.w = fmax(color.x, fmax(color.y, color.z));
         if (!is_finite(color.xyz) || !isfinite(color.w))
-            color = convert_float4(as_uchar4(NAN_PIXEL)) / 255;
+            color = (float4)(1, 0, 1, 1); // as_uchar4(NAN_PIXEL), a constant, crashes rusticl 22.3.
     }
     if (is_voxel)
         ((global uint *)target)[i] = as_uint(convert_uchar4(clamp(color, 0.0f, 1.0f) * 255 + 0.5f));

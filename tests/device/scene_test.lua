@@ -254,6 +254,15 @@ function suite.test_the_camera_starts_fitted_to_what_is_finite()
    )
 end
 
+function suite.test_the_top_level_is_fitted_before_the_first_frame_widens_the_view()
+   stage = Stage.new("main.lua", {}, { paints = true }):load [[
+      local kiln = require "kiln"
+      kiln.points(kiln.buffer("float2", { { 100, 0 }, { 102, 0 } }), { size = 6 })
+      kiln.frame(function() kiln.points(kiln.buffer("float2", { { 200, 0 } })) end)]]
+   luaunit.assertEquals({ look(stage).at(-0.9, 0), look(stage).at(0.9, 0) }, { WHITE, WHITE })
+   luaunit.assertEquals(stage:step().sketch.views.camera.target, { 150, 0, 0 })
+end
+
 local LAYERED = [[
 local kiln = require "kiln"
 kiln.camera { position = { 0, 0, 1 }, fov = 90 }

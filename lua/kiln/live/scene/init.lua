@@ -76,7 +76,7 @@ end
 function scenes.bounds(views)
    local parts, center, radius, depth = {}, {}, 0, 0
    for _, view in ipairs(views.list) do
-      local scene = view.kind == scenes.KIND and view.front
+      local scene = view.kind == scenes.KIND and (view.front or view.back)
       for _, layer in ipairs(scene and scenes.layers(scene.scene) or {}) do
          parts[#parts + 1] = layer.slot and measure(layer) or nil
       end
@@ -100,11 +100,12 @@ function scenes.bounds(views)
 end
 
 ---@param views kiln.Views
-local function place_camera(views)
+---@param is_final boolean
+local function place_camera(views, is_final)
    local bounds = not views.camera.is_placed and scenes.bounds(views)
    if bounds then
       cameras.start(views.camera, bounds)
-      views.camera.is_placed = bounds.radius > 0 -- Particles may all start from one spot.
+      views.camera.is_placed = is_final and bounds.radius > 0 -- Particles may all start from one spot.
    end
 end
 
@@ -123,6 +124,7 @@ scenes.KIND = {
       scene.front[phase], scene.back[phase] = batch, scene.front[phase]
       if phase == "load" then
          trim(scene.back.load, 0)
+         place_camera(scene.views, false) -- Until the first frame adds its part.
       end
       scene.time, scene.version = scene.views.time, scene.version + 1
    end,
@@ -134,7 +136,7 @@ scenes.KIND = {
             scene.version, is_changed = scene.version + 1, true
          end
       end
-      place_camera(scene.views)
+      place_camera(scene.views, true)
       return is_changed
    end,
    release = function(page)
