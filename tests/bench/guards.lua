@@ -8,15 +8,15 @@ local benches, median, row = {}, measure.median, measure.row
 local ROUNDS = 3
 
 -- Runs the sample in `arg[1]`. "step" is the script and its wait for the device; "frame" is that
--- and drawing the window, but not the wait for the next frame to be due.
+-- and the window's pass, without the swap or the wait for the next frame to be due.
 local TIMED = [[
    local kiln, Session = require "kiln", require "kiln.app.session"
    local Display, sketch = require "kiln.app.display", require("kiln.live.sketch").current
    local step, present, lines, count, started, began = Session.step, Display.present, {}, 0
    function Session:step()
-      started = kiln.now()
+      local start = kiln.now()
       step(self)
-      count = count + 1
+      count, started = count + 1, start
       began = count == 10 and kiln.now() or began
       lines[#lines + 1] = began and ("step %.9f\n"):format(kiln.now() - started)
       self.playback.needs_redraw = true
@@ -51,6 +51,7 @@ local function time_sample(sandbox, path, flag, samples)
    live:wait("the figures", function()
       return live:status()
    end)
+   assert(live:stdout():find "frame", path .. " gave no figures: " .. live:stderr())
    for name, values in pairs(measure.collect(live:stdout())) do
       samples[name] = math.min(samples[name] or math.huge, median(values))
    end
