@@ -20,16 +20,21 @@ static const size_t REACH = (size_t)1 << (sizeof(void *) >= 8 ? 30 : 16);
 // Opened at once, outwards from a fault, so that a long overrun does not fault on every page.
 static const size_t OPENING = (size_t)1 << 20;
 
+// Fresh pages cost a fault each, so some are kept for buffers that are made in every frame.
+static const size_t MAX_SPARE_BYTES = (size_t)128 << 20;
+
 struct GuardPages {
     _Atomic(char *) bytes; // NULL for a free entry.
     size_t size;
     uint64_t owner;
+    _Atomic bool is_spare;
     _Atomic size_t nearest[2][2]; // Of the faults so far, by side and by whether they wrote.
 };
 
 static GuardPages table[MAX_GUARDED];
 static PageFault faults[MAX_FAULTS];
 static size_t page_size;
+static _Atomic size_t spare_bytes;
 // A page of its own, because drivers use a buffer's host memory in place only if it is aligned.
 static _Alignas(4096) _Atomic uint32_t fault_count;
 
@@ -100,8 +105,39 @@ static void forget_faults(GuardPages *pages) {
         pages->nearest[i / 2][i % 2] = SIZE_MAX;
 }
 
+static void unmap(GuardPages *pages) {
+    size_t length = pages->size + 2 * REACH;
+    munmap(atomic_exchange(&pages->bytes, NULL) - REACH, length);
+}
+
+// Without one of that size, it frees them all if they crowd out those that would be used.
+static GuardPages *take_spare(size_t size) {
+    size_t count = 0;
+    for (GuardPages *pages = table; spare_bytes > 0 && pages < table + MAX_GUARDED; pages++) {
+        count += pages->is_spare;
+        if (pages->is_spare && pages->size == size) {
+            pages->is_spare = false;
+            spare_bytes -= size;
+            return pages;
+        }
+    }
+    if (spare_bytes > MAX_SPARE_BYTES / 2 || count > MAX_GUARDED / 16)
+        for (GuardPages *pages = table; pages < table + MAX_GUARDED; pages++)
+            if (atomic_exchange(&pages->is_spare, false)) {
+                spare_bytes -= pages->size;
+                unmap(pages);
+            }
+    return NULL;
+}
+
 GuardPages *guard_pages_create(size_t size, uint64_t owner) {
-    GuardPages *pages = table;
+    GuardPages *pages = take_spare(size);
+    if (pages) {
+        guard_pages_rearm(pages);
+        pages->owner = owner;
+        return pages;
+    }
+    pages = table;
     while (pages < table + MAX_GUARDED && pages->bytes)
         pages++;
     char *start = pages < table + MAX_GUARDED ? reserve(NULL, size + 2 * REACH) : NULL;
@@ -125,8 +161,12 @@ void *guard_pages_bytes(const GuardPages *pages) {
 }
 
 void guard_pages_destroy(GuardPages *pages) {
-    size_t length = pages->size + 2 * REACH;
-    munmap(atomic_exchange(&pages->bytes, NULL) - REACH, length);
+    if (spare_bytes + pages->size > MAX_SPARE_BYTES) {
+        unmap(pages);
+        return;
+    }
+    spare_bytes += pages->size;
+    pages->is_spare = true;
 }
 
 void *guard_pages_fault_counter(void) {

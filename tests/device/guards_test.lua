@@ -16,6 +16,8 @@ kernel void both(global float *a, int i, global float *b, int j) { a[i] = 3; b[j
 kernel void byte(global uchar *text, int at) { text[at] = 0; }
 kernel void quad(global float4 *v, int at) { v[at].z = 1; }
 kernel void age(global Body *bodies, int at) { bodies[at].age++; }
+kernel void locate(global float *x, global ulong *address) { *address = (ulong)x; }
+kernel void chase(global const ulong *address, int at) { ((global float *)*address)[at] = 1; }
 kernel void look_up(constant float *table, global float *out) { *out = table[2]; }
 ]]
 local poke, pair, both = program.poke, program.pair, program.both
@@ -207,6 +209,25 @@ guarded("a_finding_outlives_its_buffer_and_its_context", function(take)
       context:compile("kernel void k(global int *n) { n[5] = 0; }").k(1, context:buffer("int", 5))
    end
    luaunit.assertEquals(texts(take()), { "k() wrote n[5], but n has 5 ints" })
+end)
+
+guarded("a_buffer_in_the_place_of_a_damaged_one_starts_afresh", function(take)
+   for _ = 1, 4 do
+      local x = kiln.buffer("float", 1000)
+      poke(1, x, 0)
+      luaunit.assertEquals({ take(), x:get(0) }, { {}, 1 })
+      poke(1, x, 1024)
+      x:release()
+      luaunit.assertEquals(texts(take()), { "poke() wrote x[1024], but x has 1000 floats" })
+   end
+end)
+
+guarded("pages_notice_a_buffer_that_the_launch_was_not_given", function(take, has_pages)
+   luaunit.skipIf(not has_pages, "canaries are read only for a launch's arguments")
+   local x, address = kiln.buffer("float", 1024), kiln.buffer("ulong", 1)
+   program.locate(1, x, address)
+   program.chase(1, address, 1024)
+   luaunit.assertEquals(texts(take()), { "chase() wrote far outside its buffers" })
 end)
 
 guarded("more_launches_and_buffers_than_the_log_holds", function(take)

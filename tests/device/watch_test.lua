@@ -191,6 +191,32 @@ function suite.test_a_value_is_a_picture_of_all_work_items()
    end
 end
 
+function suite.test_every_kind_of_argument_reaches_the_second_run()
+   local mixed = kiln.compile [[
+#include <kiln/debug.h>
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+kernel __attribute__((reqd_work_group_size(4, 1, 1)))
+void step(read_only image2d_t in, sampler_t sampler, local float *shared, global int *none, float2 by) {
+    size_t i = get_local_id(0);
+    shared[i] = read_imagef(in, sampler, (float2)(i + 0.5f, 0.5f)).x * by.y;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    WATCH(shared[3 - i] + (none == 0));
+#ifdef cl_khr_fp16
+    WATCH((half)by.x);
+#endif
+}]]
+   local image = kiln.image("r32f", 4, 1)
+   image:write { 1, 2, 3, 4 }
+   local values = watched({ 9 }, function()
+      local range = { 4, offset = 8 }
+      mixed.step(range, image, kiln.sampler(), kiln.local_array(4), kiln.null, { 0.5, 10 })
+   end)[1].values
+   luaunit.assertEquals(values[1].value, 31)
+   luaunit.assertTrue(not values[2] or values[2].type == "half" and values[2].value == 0.5)
+end
+
 function suite.test_a_struct_cannot_be_watched_and_the_launch_still_runs()
    local odd = kiln.compile [[
 #include <kiln/debug.h>
