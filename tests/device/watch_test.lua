@@ -192,7 +192,7 @@ function suite.test_a_value_is_a_picture_of_all_work_items()
 end
 
 function suite.test_every_kind_of_argument_reaches_the_second_run()
-   local mixed = kiln.compile [[
+   local code = [[
 #include <kiln/debug.h>
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -203,10 +203,11 @@ void step(read_only image2d_t in, sampler_t sampler, local float *shared, global
     shared[i] = read_imagef(in, sampler, (float2)(i + 0.5f, 0.5f)).x * by.y;
     barrier(CLK_LOCAL_MEM_FENCE);
     WATCH(shared[3 - i] + (none == 0));
-#ifdef cl_khr_fp16
+#if defined(cl_khr_fp16) && !defined(SIMULATED) // Oclgrind offers half, but cannot convert to it.
     WATCH((half)by.x);
 #endif
 }]]
+   local mixed = kiln.compile(code, { defines = { SIMULATED = expect.driver == "oclgrind" } })
    local image = kiln.image("r32f", 4, 1)
    image:write { 1, 2, 3, 4 }
    local values = watched({ 9 }, function()

@@ -73,7 +73,7 @@ local function build_with_logs(context, source, options, build_plainly)
    end)
    if not build then
       errors.warn(instrument.explain("ASSERT", source, outcome))
-      return plain, {}
+      return plain or build_plainly(), {}
    end
    local _ <close> = stream.mute()
    local logs = {}
