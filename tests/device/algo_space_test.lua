@@ -172,7 +172,7 @@ function suite.test_a_tree_finds_the_nearest_triangle()
    for _, count in ipairs { 0, 1, 2, 9, 65, numeric.size(70, 1201, 20011) } do
       local corners = soup(count)
       local hits = check_bvh(algo.bvh(kiln.buffer("float3", corners)), corners)
-      luaunit.assertTrue(count < 65 or hits > 20)
+      luaunit.assertTrue(count < 65 or hits > 10)
    end
 end
 

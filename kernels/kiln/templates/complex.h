@@ -48,8 +48,10 @@ static inline KILN_COMPLEX KILN_NAME(_sqrt)(KILN_COMPLEX z) {
 }
 
 static inline KILN_COMPLEX KILN_NAME(_pow)(KILN_COMPLEX z, KILN_COMPLEX power) {
+    if (power.x == 0 && power.y == 0)
+        return (KILN_COMPLEX)(1, 0);
     if (z.x == 0 && z.y == 0)
-        return (KILN_COMPLEX)(power.x == 0 && power.y == 0 ? 1 : 0, 0);
+        return z;
     return KILN_NAME(_exp)(KILN_NAME(_mul)(power, KILN_NAME(_log)(z)));
 }
 
