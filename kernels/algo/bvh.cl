@@ -3,24 +3,32 @@
 //
 // A run's box comes from a pyramid: the triangles' boxes, then one for each eight of those, and so
 // on up to one for all. That needs no atomics, so the tree is the same in every run.
-//
-// A box is a float8, with the low corner in lo.xyz and the high one in hi.xyz.
 #include <kiln/bvh.h>
 
 #define FAN 8
-#define EMPTY (float8)((float4)(FLT_MAX), (float4)(-FLT_MAX))
+#define EMPTY box_between((float4)(FLT_MAX), (float4)(-FLT_MAX))
 #define LARGEST 1e18f // A product of two lengths must not overflow.
 
-static float8 merged(float8 a, float8 b) {
-    return (float8)(a.lo < b.lo ? a.lo : b.lo, a.hi > b.hi ? a.hi : b.hi);
+typedef struct {
+    float4 low, high;
+} Box;
+
+static Box box_between(float4 low, float4 high) {
+    Box box = {low, high};
+    return box;
 }
 
-static bool is_empty(float8 box) {
-    return box.lo.x > box.hi.x;
+static Box merged(Box a, Box b) {
+    return box_between(a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high);
+}
+
+static bool is_empty(Box box) {
+    return box.low.x > box.high.x;
 }
 
 // `layout` is the number of vertices, the floats in a vertex, and the indices in a triangle or 0.
-static float4 corner(global const float *vertices, global const uint *indices, uint3 layout, uint triangle, uint which) {
+static float4 corner(global const float *vertices, global const uint *indices, uint3 layout,
+                     uint triangle, uint which) {
     uint index = layout.z ? indices[(size_t)triangle * layout.z + which] : triangle * 3 + which;
     if (index >= layout.x)
         return (float4)(FLT_MAX);
@@ -29,24 +37,26 @@ static float4 corner(global const float *vertices, global const uint *indices, u
 }
 
 // A triangle with no area, or with a corner that is missing or not finite, has an empty box.
-static float8 box_of(float4 a, float4 b, float4 c) {
+static Box box_of(float4 a, float4 b, float4 c) {
     if (!all(fabs(a) < LARGEST && fabs(b) < LARGEST && fabs(c) < LARGEST) ||
         all(kiln_ray_cross(b.xyz - a.xyz, c.xyz - a.xyz) == 0.0f))
         return EMPTY;
-    float8 box = merged(merged((float8)(a, a), (float8)(b, b)), (float8)(c, c));
-    float4 reach = fmax(-box.lo, box.hi);
+    Box box = merged(merged(box_between(a, a), box_between(b, b)), box_between(c, c));
+    float4 reach = fmax(-box.low, box.high);
     float margin = 1e-6f * fmax(reach.x, fmax(reach.y, reach.z)); // For rays along a face.
-    return (float8)(box.lo - margin, box.hi + margin);
+    return box_between(box.low - margin, box.high + margin);
 }
 
 // Stores the triangles, in the order given, as leaves and as the base of the pyramid.
-kernel void place_leaves(global const float *vertices, global const uint *indices, uint3 layout, uint count,
-                         global const uint *order, int is_sorted, global float8 *boxes, global Bvh *bvh) {
+kernel void place_leaves(global const float *vertices, global const uint *indices, uint3 layout,
+                         uint count, global const uint *order, int is_sorted, global Box *boxes,
+                         global Bvh *bvh) {
     uint i = get_global_id(0);
     if (i >= count)
         return;
     uint triangle = is_sorted ? order[i] : i;
-    float4 a = corner(vertices, indices, layout, triangle, 0), b = corner(vertices, indices, layout, triangle, 1),
+    float4 a = corner(vertices, indices, layout, triangle, 0),
+           b = corner(vertices, indices, layout, triangle, 1),
            c = corner(vertices, indices, layout, triangle, 2);
     boxes[i] = box_of(a, b, c);
     if (is_sorted) {
@@ -56,11 +66,11 @@ kernel void place_leaves(global const float *vertices, global const uint *indice
 }
 
 // Makes the level that follows the `count` boxes from `first` on.
-kernel void stack_boxes(global float8 *boxes, uint first, uint count) {
+kernel void stack_boxes(global Box *boxes, uint first, uint count) {
     uint i = get_global_id(0);
     if (i * FAN >= count)
         return;
-    float8 box = EMPTY;
+    Box box = EMPTY;
     for (uint j = i * FAN; j < i * FAN + FAN && j < count; j++)
         box = merged(box, boxes[first + j]);
     boxes[first + count + i] = box;
@@ -75,18 +85,19 @@ static ulong spread(ulong bits) {
 }
 
 // A triangle's place on the curve: its centre within the scene's cube, with the bits interleaved.
-kernel void encode(global const float8 *boxes, uint count, uint top, global ulong *codes, global uint *order) {
+kernel void encode(global const Box *boxes, uint count, uint top, global ulong *codes,
+                   global uint *order) {
     uint i = get_global_id(0);
     if (i >= count)
         return;
     order[i] = i;
-    float8 box = boxes[i], scene = boxes[top];
+    Box box = boxes[i], scene = boxes[top];
     if (is_empty(box)) {
         codes[i] = (1UL << 48) - 1;
         return;
     }
-    float4 size = scene.hi - scene.lo;
-    float4 unit = ((box.lo + box.hi) / 2 - scene.lo) / fmax(size.x, fmax(size.y, size.z));
+    float4 size = scene.high - scene.low;
+    float4 unit = ((box.low + box.high) / 2 - scene.low) / fmax(size.x, fmax(size.y, size.z));
     uint4 cell = convert_uint4(clamp(unit * 65536, 0.0f, 65535.0f));
     codes[i] = spread(cell.x) << 2 | spread(cell.y) << 1 | spread(cell.z);
 }
@@ -110,8 +121,8 @@ static int run_length(global const ulong *codes, int count, int i, int direction
 }
 
 // Takes the odd boxes at both ends, and leaves whole eights to the level above.
-static float8 box_of_run(global const float8 *boxes, int count, int first, int after) {
-    float8 box = EMPTY;
+static Box box_of_run(global const Box *boxes, int count, int first, int after) {
+    Box box = EMPTY;
     while (first < after) {
         for (; first < after && first % FAN != 0; first++)
             box = merged(box, boxes[first]);
@@ -123,14 +134,17 @@ static float8 box_of_run(global const float8 *boxes, int count, int first, int a
     return box;
 }
 
-static Bvh branch(float8 a, int to_a, float8 b, int to_b) {
-    Bvh node = {(float4)(a.s0, b.s0, a.s4, b.s4), (float4)(a.s1, b.s1, a.s5, b.s5),
-                (float4)(a.s2, b.s2, a.s6, b.s6), (int4)(is_empty(a) ? 0 : to_a, is_empty(b) ? 0 : to_b, 0, 0)};
+static Bvh branch(Box a, int to_a, Box b, int to_b) {
+    Bvh node = {(float4)(a.low.x, b.low.x, a.high.x, b.high.x),
+                (float4)(a.low.y, b.low.y, a.high.y, b.high.y),
+                (float4)(a.low.z, b.low.z, a.high.z, b.high.z),
+                (int4)(is_empty(a) ? 0 : to_a, is_empty(b) ? 0 : to_b, 0, 0)};
     return node;
 }
 
 // Branch i has triangle i at one end of its run. It is element 1 + i, and leaf i is count + i.
-kernel void place_branches(global const ulong *codes, global const float8 *boxes, int count, global Bvh *bvh) {
+kernel void place_branches(global const ulong *codes, global const Box *boxes, int count,
+                           global Bvh *bvh) {
     int i = get_global_id(0);
     if (i == max(count - 1, 0))
         bvh[0] = branch(box_of_run(boxes, count, 0, count), count > 1 ? 1 : -1, EMPTY, 0);
@@ -142,6 +156,8 @@ kernel void place_branches(global const ulong *codes, global const float8 *boxes
     int first = min(i, other), last = max(i, other);
     // The children part where the first bit that differs within the run changes.
     int split = first + run_length(codes, count, first, 1, shared_bits(codes, count, first, last));
-    bvh[1 + i] = branch(box_of_run(boxes, count, first, split + 1), split == first ? -(count + split) : 1 + split,
-                        box_of_run(boxes, count, split + 1, last + 1), split + 1 == last ? -(count + last) : 2 + split);
+    bvh[1 + i] = branch(box_of_run(boxes, count, first, split + 1),
+                        split == first ? -(count + split) : 1 + split,
+                        box_of_run(boxes, count, split + 1, last + 1),
+                        split + 1 == last ? -(count + last) : 2 + split);
 }

@@ -62,7 +62,9 @@ INLINE void butterflies(COMPLEX *points, int log_radix) {
             if (level < log_radix) {
                 COMPLEX rest = points[low] - points[low + gap];
                 points[low] += points[low + gap];
-                points[low + gap] = turn == 0 ? rest : turn == 1u << 30 ? (COMPLEX)(rest.y, -rest.x) : times(rest, root(turn));
+                points[low + gap] = turn == 0          ? rest
+                                    : turn == 1u << 30 ? (COMPLEX)(rest.y, -rest.x)
+                                                       : times(rest, root(turn));
             }
         }
     }
@@ -97,7 +99,8 @@ kernel void pass(global const COMPLEX *from, global COMPLEX *to, ulong count, in
     butterflies(points, LOG_HELD);
 #pragma unroll
     for (int q = 0; q < HELD; q++)
-        to[place(which, 0, LOG_HELD, log_done) + ((size_t)q << log_done)] = after * points[reversed(q, LOG_HELD)];
+        to[place(which, 0, LOG_HELD, log_done) + ((size_t)q << log_done)] =
+            after * points[reversed(q, LOG_HELD)];
 }
 #else
 // For GPUs: a launch is one step with a radix of up to thousands. A group loads a tile, whose
@@ -115,7 +118,8 @@ INLINE uint2 in_memory_order(uint i, int log_stride) {
 }
 
 // `log_merged` is the length that the steps within this tile have reached.
-INLINE void tile_step(local COMPLEX *tile, int log_radix, int log_merged, int log_inner, int log_done) {
+INLINE void tile_step(local COMPLEX *tile, int log_radix, int log_merged, int log_inner,
+                      int log_done) {
     COMPLEX points[2 * HELD]; // The upper half is never used, but keeps every index in bounds.
     uint lane = get_local_id(0);
 #pragma unroll
@@ -137,7 +141,8 @@ INLINE void tile_step(local COMPLEX *tile, int log_radix, int log_merged, int lo
     butterflies(points, log_radix);
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
-        uint which = lane + (i >> log_radix) * GROUP, q = reversed(LOW_BITS(i, log_radix), log_radix);
+        uint which = lane + (i >> log_radix) * GROUP,
+             q = reversed(LOW_BITS(i, log_radix), log_radix);
         tile[PADDED((uint)place(which, q, log_radix, LOG_COLUMNS + log_merged))] = points[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -152,7 +157,8 @@ pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner,
     for (int i = 0; i < HELD; i++) {
         uint2 at = in_memory_order(get_local_id(0) + i * GROUP, log_span);
         tile[PADDED(at.x + (at.y << LOG_COLUMNS))] =
-            first + at.x < count ? before * from[place(first + at.x, at.y, LOG_POINTS, log_span)] : (COMPLEX)(0);
+            first + at.x < count ? before * from[place(first + at.x, at.y, LOG_POINTS, log_span)]
+                                 : (COMPLEX)(0);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // `to` may be `from`.
 
@@ -166,7 +172,8 @@ pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner,
     for (int i = 0; i < HELD; i++) {
         uint2 at = in_memory_order(get_local_id(0) + i * GROUP, log_done);
         if (first + at.x < count)
-            to[place(first + at.x, at.y, LOG_POINTS, log_done)] = after * tile[PADDED(at.x + (at.y << LOG_COLUMNS))];
+            to[place(first + at.x, at.y, LOG_POINTS, log_done)] =
+                after * tile[PADDED(at.x + (at.y << LOG_COLUMNS))];
     }
 }
 #endif

@@ -10,7 +10,12 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-enum { CLAMP, WRAP, MIRROR, ZERO };
+enum {
+    CLAMP,
+    WRAP,
+    MIRROR,
+    ZERO
+};
 
 // The line that stands in for one beyond the ends, or -1 for zeros.
 static long resolve(long line, long length, int edge) {

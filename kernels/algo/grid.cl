@@ -9,7 +9,8 @@ static float3 position_of(global const float *particles, uint3 layout, uint inde
     return (float3)(p[0], p[1], layout.z > 2 ? p[2] : 0);
 }
 
-kernel void describe(global Grid *grid, float radius, uint count, uint buckets, uint2 steps, uint rows) {
+kernel void describe(global Grid *grid, float radius, uint count, uint buckets, uint2 steps,
+                     uint rows) {
     // Cells are a little wide, so that rounding cannot put neighbours two cells apart.
     Grid header = {radius, 0.999f / radius, count, 0, buckets - 1, steps.x, steps.y, rows};
     *grid = header;
@@ -31,7 +32,8 @@ kernel void arrange(global Grid *grid, global const float *particles, uint3 layo
     uint i = get_global_id(0), count = grid->count;
     global uint4 *entries = (global uint4 *)(grid + 1);
     if (i < count)
-        entries[i] = as_uint4((float4)(position_of(particles, layout, order[i]), 0)) | (uint4)(0, 0, 0, order[i]);
+        entries[i] = as_uint4((float4)(position_of(particles, layout, order[i]), 0)) |
+                     (uint4)(0, 0, 0, order[i]);
     if (i > grid->last_bucket + 1)
         return;
     uint low = 0, high = count;

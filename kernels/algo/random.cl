@@ -23,7 +23,8 @@ static void store(global TYPE *out, ulong count, const TYPE *values) {
     ulong first = get_global_id(0) * EACH;
     if (first + EACH <= count) {
 #if EACH == 4
-        *(global JOIN(TYPE, 4) *)(out + first) = (JOIN(TYPE, 4))(values[0], values[1], values[2], values[3]);
+        *(global JOIN(TYPE, 4) *)(out + first) =
+            (JOIN(TYPE, 4))(values[0], values[1], values[2], values[3]);
 #else
         *(global JOIN(TYPE, 2) *)(out + first) = (JOIN(TYPE, 2))(values[0], values[1]);
 #endif
@@ -45,7 +46,8 @@ kernel void uniform(global TYPE *out, ulong count, ulong seed, ulong stream, TYP
     store(out, count, values);
 }
 
-kernel void normal(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE mean, TYPE deviation) {
+kernel void normal(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE mean,
+                   TYPE deviation) {
     Random rng = my_part(seed, stream);
     TYPE values[EACH];
     for (int i = 0; i < EACH; i += 2) {
@@ -57,7 +59,8 @@ kernel void normal(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE
 }
 #else
 // `choices` counts the values from `low` up; 0 stands for all that the type has.
-kernel void uniform(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE low, TYPE choices) {
+kernel void uniform(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE low,
+                    TYPE choices) {
     Random rng = my_part(seed, stream);
     TYPE values[EACH];
     for (int i = 0; i < EACH; i++)

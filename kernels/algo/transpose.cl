@@ -14,11 +14,13 @@ kernel void transpose(global const WORD *in, global WORD *out, ulong width, ulon
     for (int word = 0; word < WORDS; word++) {
         for (uint i = 0; i < TILE; i += ROWS)
             if (left + lane < width && top + first + i < height)
-                tile[first + i][lane] = in[(plane + (top + first + i) * width + left + lane) * WORDS + word];
+                tile[first + i][lane] =
+                    in[(plane + (top + first + i) * width + left + lane) * WORDS + word];
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint i = 0; i < TILE; i += ROWS)
             if (top + lane < height && left + first + i < width)
-                out[(plane + (left + first + i) * height + top + lane) * WORDS + word] = tile[lane][first + i];
+                out[(plane + (left + first + i) * height + top + lane) * WORDS + word] =
+                    tile[lane][first + i];
         if (WORDS > 1)
             barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -32,6 +34,7 @@ kernel void transpose(global const WORD *in, global WORD *out, ulong width, ulon
     for (ulong x = left; x < right; x++)
         for (ulong y = top; y < bottom; y++)
             for (int word = 0; word < WORDS; word++)
-                out[(plane + x * height + y) * WORDS + word] = in[(plane + y * width + x) * WORDS + word];
+                out[(plane + x * height + y) * WORDS + word] =
+                    in[(plane + y * width + x) * WORDS + word];
 }
 #endif

@@ -30,7 +30,8 @@ typedef struct KilnBvhHit {
 static inline float4 kiln_bvh_slabs(float4 spans, float4 planes, float origin, float inverse) {
     float4 at = (planes - origin) * inverse;
     at = inverse < 0 ? at.zwxy : at;
-    return (float4)(at.xy > spans.xy ? at.xy : spans.xy, at.zw < spans.zw ? at.zw : spans.zw);
+    return (at > spans) == (int4)(-1, -1, 0, 0) ? at
+                                                : spans; // The later entries, the earlier exits.
 }
 
 static inline BvhHit kiln_bvh_walk(global const Bvh *bvh, float3 origin, float3 direction,

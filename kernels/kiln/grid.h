@@ -55,7 +55,7 @@ static inline GridSearch grid_search3(global const Grid *grid, float3 point) {
 }
 
 static inline GridSearch grid_search2(global const Grid *grid, float2 point) {
-    return grid_search3(grid, (float3)(point, 0));
+    return grid_search3(grid, (float3)(point.x, point.y, 0));
 }
 
 // Moves on to the next particle that is closer than the radius, or returns false. A search from a

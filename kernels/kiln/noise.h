@@ -64,7 +64,7 @@ static inline float kiln_perlin_face(float3 p, int z, bool is_flat) {
 }
 
 static inline float noise_perlin2(float2 p) {
-    return 1.5f * kiln_perlin_face((float3)(p, 0), 0, true);
+    return 1.5f * kiln_perlin_face((float3)(p.x, p.y, 0), 0, true);
 }
 
 static inline float noise_perlin3(float3 p) {
@@ -87,7 +87,8 @@ static inline float4 kiln_simplex_corner2(int3 cell, float3 within, int3 corner)
 
 // Skewing turns the plane's triangles into halves of unit squares, which are easy to find.
 static inline float4 kiln_simplex2(float2 p) {
-    float3 skewed = (float3)(p + 0.36602540f * (p.x + p.y), 0);
+    float skew = 0.36602540f * (p.x + p.y);
+    float3 skewed = (float3)(p.x + skew, p.y + skew, 0);
     int3 cell = kiln_noise_cell(skewed);
     float3 at = skewed - kiln_noise_corner(cell);
     at.xy -= 0.21132487f * (at.x + at.y);

@@ -84,12 +84,12 @@ static inline float2 random_float2(Random *rng) {
 
 static inline float3 random_float3(Random *rng) {
     float2 xy = random_float2(rng);
-    return (float3)(xy, random_float(rng));
+    return (float3)(xy.x, xy.y, random_float(rng));
 }
 
 static inline float4 random_float4(Random *rng) {
-    float2 xy = random_float2(rng);
-    return (float4)(xy, random_float2(rng));
+    float3 xyz = random_float3(rng);
+    return (float4)(xyz, random_float(rng));
 }
 
 // Taylor's series for half the angle, then squared. cos() and sin() must cope with any angle, which
@@ -112,7 +112,8 @@ static inline float2 random_in_circle(Random *rng) {
 
 static inline float3 random_on_sphere(Random *rng) {
     float z = 1 - 2 * random_float(rng);
-    return (float3)(sqrt((1 - z) * (1 + z)) * random_on_circle(rng), z);
+    float2 xy = sqrt((1 - z) * (1 + z)) * random_on_circle(rng);
+    return (float3)(xy.x, xy.y, z);
 }
 
 static inline float3 random_in_sphere(Random *rng) {
@@ -137,7 +138,7 @@ static inline float random_normal(Random *rng) {
 
 static inline float3 random_normal3(Random *rng) {
     float2 xy = random_normal2(rng);
-    return (float3)(xy, random_normal(rng));
+    return (float3)(xy.x, xy.y, random_normal(rng));
 }
 
 #ifdef cl_khr_fp64

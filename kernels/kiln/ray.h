@@ -93,7 +93,7 @@ static inline float3 kiln_ray_triangle(KilnRaySpace space, float3 a, float3 b, f
         return miss;
     float3 weights = areas / total;
     float along = kiln_ray_dot(weights, kiln_ray_corners(space.z, a, b, c));
-    return along > 0 && along < RAY_MISS ? (float3)(along, weights.yz) : miss;
+    return along > 0 && along < RAY_MISS ? (float3)(along, weights.y, weights.z) : miss;
 }
 
 // The distance in x, from either side. The point is a + y * (b - a) + z * (c - a).

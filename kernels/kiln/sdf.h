@@ -43,7 +43,7 @@ static inline float sdf_capsule(float3 p, float3 a, float3 b, float radius) {
 }
 
 static inline float sdf_segment(float2 p, float2 a, float2 b, float radius) {
-    return sdf_capsule((float3)(p, 0), (float3)(a, 0), (float3)(b, 0), radius);
+    return sdf_capsule((float3)(p.x, p.y, 0), (float3)(a.x, a.y, 0), (float3)(b.x, b.y, 0), radius);
 }
 
 // Shapes melt together where their distances differ by less than `blend`; 0 leaves a sharp seam.

@@ -5,7 +5,10 @@
 #include <clFFT.h>
 #include <string.h>
 
-enum { WARM_UP = 3, ROUNDS = 15 };
+enum {
+    WARM_UP = 3,
+    ROUNDS = 15
+};
 
 int main(int count, char **words) {
     if (count != 4)
@@ -39,7 +42,8 @@ int main(int count, char **words) {
         CHECK(clEnqueueCopyBuffer(setup.queue, source, points, 0, 0, size, 0, NULL, NULL));
         CHECK(clFinish(setup.queue));
         double start = now();
-        CHECK(clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &setup.queue, 0, NULL, NULL, &points, NULL, NULL));
+        CHECK(clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &setup.queue, 0, NULL, NULL, &points,
+                                    NULL, NULL));
         CHECK(clFinish(setup.queue));
         if (round >= 0)
             printf("seconds %.9f\n", now() - start);

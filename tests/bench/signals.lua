@@ -27,7 +27,13 @@ end
 
 function benches.fft()
    local long, side = 1 << (is_gpu and 24 or 20), is_gpu and 4096 or 1024
-   for _, case in ipairs { { "float", 1 << 16, 1 }, { "float", long, 1 }, { "float", 256, 256 }, { "float", side, side }, { "double", long, 1 } } do
+   for _, case in ipairs {
+      { "float", 1 << 16, 1 },
+      { "float", long, 1 },
+      { "float", 256, 256 },
+      { "float", side, side },
+      { "double", long, 1 },
+   } do
       local scalar, width, height = table.unpack(case)
       local noise <close> = algo.random(kiln.buffer(scalar .. "2", width, height), { seed = 1 })
       local points <close> = noise:clone()
@@ -36,11 +42,17 @@ function benches.fft()
       end, function()
          points:copy_from(noise)
       end)
-      local peer = Sandbox.new():run { measure.tool "plain_fft", scalar, tostring(width), tostring(height) }
+      local peer = Sandbox.new()
+         :run { measure.tool "plain_fft", scalar, tostring(width), tostring(height) }
       local theirs = peer.status == 0 and measure.median(measure.collect(peer.stdout).seconds) * 1e3
       local verdict = theirs and ("clFFT %.3f ms: %.2fx its time"):format(theirs, ours / theirs)
          or ("clFFT ended with status %d"):format(peer.status)
-      measure.row(("fft of %d x %d %s2"):format(width, height, scalar), "%.3f ms, %s", ours, verdict)
+      measure.row(
+         ("fft of %d x %d %s2"):format(width, height, scalar),
+         "%.3f ms, %s",
+         ours,
+         verdict
+      )
    end
 end
 
@@ -94,7 +106,8 @@ kernel void look(global const Bvh *bvh, global float *depth) {
 function benches.spatial()
    local program, side = kiln.compile(QUERIES), is_gpu and 1024 or 256
    local count, square = side * side, ("%d^2"):format(side)
-   local points, found = algo.random(kiln.buffer("float4", count), { seed = 1 }), kiln.buffer("int", count)
+   local points, found =
+      algo.random(kiln.buffer("float4", count), { seed = 1 }), kiln.buffer("int", count)
    local radius = (30 / count / (4 / 3 * math.pi)) ^ (1 / 3)
    local grid = algo.grid(points, radius)
    report(("grid of %s particles"):format(square), function()

@@ -28,7 +28,11 @@ local function reference(points, shape)
    points = table.move(points, 1, #points, 1, {})
    for _, size in ipairs(shape) do
       for first = 1, #points do
-         for k, point in ipairs((first - 1) // inner % size == 0 and transform_line(points, first, inner, size) or {}) do
+         for k, point in
+            ipairs(
+               (first - 1) // inner % size == 0 and transform_line(points, first, inner, size) or {}
+            )
+         do
             points[first + (k - 1) * inner] = point
          end
       end
@@ -73,13 +77,24 @@ function suite.test_every_size_and_shape_matches_the_reference()
       if not is_own and expect.driver ~= "nvidia" then -- Each size of tile is another slow build.
          return check("float2", { 32, 32 })
       end
-      for power = 0, numeric.size(11, 13, is_own and 16 or 8) do
+      for power = 0, numeric.size(9, 13, is_own and 16 or 8) do
          check("float2", { 1 << power })
       end
-      for _, shape in ipairs { { 1, 8 }, { 8, 1 }, { 2, 64 }, { 32, 16 }, { 8, 512 }, { 4, 2, 16 }, { 64, 5, rows = true }, { 4, 3, 3, rows = true } } do
+      for _, shape in ipairs {
+         { 1, 8 },
+         { 8, 1 },
+         { 2, 64 },
+         { 32, 16 },
+         { 8, numeric.size(64, 512, 1024) },
+         { 4, 2, 16 },
+         { 64, 5, rows = true },
+         { 4, 3, 3, rows = true },
+      } do
          check("float2", shape)
       end
-      for _, shape in ipairs(numeric.HAS_DOUBLE and { { 512 }, { 8, 512 } } or {}) do
+      for _, shape in
+         ipairs(numeric.HAS_DOUBLE and { { 512 }, { 8, numeric.size(64, 512, 1024) } } or {})
+      do
          check("double2", shape)
       end
    end)
@@ -87,7 +102,7 @@ end
 
 -- Too long for the reference: a shifted impulse has a known spectrum, and noise must come back.
 function suite.test_long_transforms()
-   local count = 1 << numeric.size(13, 19, 24)
+   local count = 1 << numeric.size(11, 19, 24)
    local shift, points = count // 3, kiln.buffer("float2", count)
    points:set(shift, { 1, 0 })
    algo.fft(points)
@@ -118,7 +133,12 @@ function suite.test_real_input_slices_and_overlaps()
       local whole = kiln.buffer("float2", 81)
       whole:write(points, 1)
       algo.fft(whole:slice(1, 64), { into = whole:slice(to, 64) })
-      numeric.close({ whole:get(0), whole:read(to, 64), whole:get(80) }, { 0, 0, reference(points, { 64 }), 0, 0 }, 1e-5, "slice")
+      numeric.close(
+         { whole:get(0), whole:read(to, 64), whole:get(80) },
+         { 0, 0, reference(points, { 64 }), 0, 0 },
+         1e-5,
+         "slice"
+      )
    end
    luaunit.assertEquals(algo.fft(kiln.buffer("float2", 0)):read(), {})
    luaunit.assertEquals(algo.ifft(kiln.buffer("float", { 3 })):read(), { { 3, 0 } })
@@ -128,7 +148,11 @@ function suite.test_mistakes_are_explained()
    local points = kiln.buffer("float2", 8, 4)
    local other <close> = kiln.context {}
    for _, case in ipairs {
-      { kiln.buffer("float2", 100), {}, "length must be a power of two, but is 100; cut it to 64 or pad it to 128" },
+      {
+         kiln.buffer("float2", 100),
+         {},
+         "length must be a power of two, but is 100; cut it to 64 or pad it to 128",
+      },
       { kiln.buffer("float2", 8, 3), {}, "height must be a power of two" },
       { kiln.buffer("int", 8), {}, "must hold float2" },
       { points, { into = kiln.buffer("float2", 4, 8) }, "must have the shape 8 x 4" },

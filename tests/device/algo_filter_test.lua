@@ -48,7 +48,8 @@ end
 
 local function check(scalar, lanes, shape, taps, edge)
    local values = numbers(lanes * shape[1] * (shape[2] or 1) * (shape[3] or 1))
-   local buffer = kiln.buffer(scalar, values):as(scalar .. (lanes > 1 and lanes or ""), table.unpack(shape))
+   local buffer =
+      kiln.buffer(scalar, values):as(scalar .. (lanes > 1 and lanes or ""), table.unpack(shape))
    local weights = {}
    for _, name in ipairs { "x", "y", "z" } do
       weights[name] = taps[name] and numbers(taps[name], taps[name] ^ -0.5)
@@ -57,7 +58,12 @@ local function check(scalar, lanes, shape, taps, edge)
    local result = algo.convolve(buffer, weights, { edge = edge, into = into })
    luaunit.assertIs(result, into or buffer)
    local label = ("%s%d %s %s"):format(scalar, lanes, table.concat(shape, "x"), edge)
-   numeric.close(result:read(), reference(values, lanes, shape, weights, edge), scalar == "float" and 2e-5 or 1e-13, label)
+   numeric.close(
+      result:read(),
+      reference(values, lanes, shape, weights, edge),
+      scalar == "float" and 2e-5 or 1e-13,
+      label
+   )
 end
 
 function suite.test_convolution_matches_the_reference()
@@ -67,10 +73,19 @@ function suite.test_convolution_matches_the_reference()
          local shape, taps = {}, {}
          local axes = math.random(3)
          for axis = 1, axes do
-            shape[axis] = random.chance(0.15) and 1 or math.random(numeric.size({ 99, 9, 4 }, { 700, 40, 9 }, { 3000, 70, 20 })[axes])
-            taps[("xyz"):sub(axis, axis)] = (axis == axes or random.chance(0.7)) and 2 * math.random(0, 6) + 1 or nil
+            shape[axis] = random.chance(0.15) and 1
+               or math.random(numeric.size({ 99, 9, 4 }, { 700, 40, 9 }, { 3000, 70, 20 })[axes])
+            taps[("xyz"):sub(axis, axis)] = (axis == axes or random.chance(0.7))
+                  and 2 * math.random(0, 6) + 1
+               or nil
          end
-         check("float", random.pick { 1, 2, 4 }, shape, taps, ({ "clamp", "wrap", "mirror", "zero" })[round % 4 + 1])
+         check(
+            "float",
+            random.pick { 1, 2, 4 },
+            shape,
+            taps,
+            ({ "clamp", "wrap", "mirror", "zero" })[round % 4 + 1]
+         )
       end
       check("float", 1, { 2100 }, { x = 3 }, "wrap")
       if expect.driver ~= "oclgrind" then
@@ -94,10 +109,15 @@ end
 function suite.test_blur_is_a_gaussian_of_that_deviation()
    local field = kiln.buffer("float", 25, 15)
    field:set(12, 7, 1)
-   numeric.close(algo.blur(field, { x = 2.5, y = 1.5 }):read(), random.list(#field, function(i)
-      local x, y = (i - 1) % 25 - 12, (i - 1) // 25 - 7
-      return math.exp(-((x / 2.5) ^ 2 + (y / 1.5) ^ 2) / 2) / (2 * math.pi * 2.5 * 1.5)
-   end), 1e-5, "gaussian")
+   numeric.close(
+      algo.blur(field, { x = 2.5, y = 1.5 }):read(),
+      random.list(#field, function(i)
+         local x, y = (i - 1) % 25 - 12, (i - 1) // 25 - 7
+         return math.exp(-((x / 2.5) ^ 2 + (y / 1.5) ^ 2) / 2) / (2 * math.pi * 2.5 * 1.5)
+      end),
+      1e-5,
+      "gaussian"
+   )
 end
 
 function suite.test_images_and_integers_are_rounded_once_and_saturate()
@@ -110,18 +130,33 @@ function suite.test_images_and_integers_are_rounded_once_and_saturate()
    local image = kiln.image("rgba8", 7, 5)
    image:write(kiln.buffer("uchar", values):bytes())
    local copy = algo.convolve(image, sharpen, { into = kiln.buffer("uchar4", 7, 5) })
-   numeric.close(algo.convolve(image, sharpen):read(), random.list(#exact, function(i)
-      return math.max(0, math.min(255, exact[i]))
-   end), 0.5, "rgba8")
+   numeric.close(
+      algo.convolve(image, sharpen):read(),
+      random.list(#exact, function(i)
+         return math.max(0, math.min(255, exact[i]))
+      end),
+      0.5,
+      "rgba8"
+   )
    luaunit.assertEquals(copy:read(), image:read())
    for format, scalar in pairs { rgba32f = "float", rgba16f = "half" } do
       image = kiln.image(format, 7, 5)
       image:write(kiln.buffer(scalar, values):bytes())
-      numeric.close(algo.convolve(image, sharpen):read(), exact, scalar == "half" and 0.25 or 0, format)
+      numeric.close(
+         algo.convolve(image, sharpen):read(),
+         exact,
+         scalar == "half" and 0.25 or 0,
+         format
+      )
    end
    local layers = kiln.image("rgba32f", 2, 2, { layers = 2 })
    layers:fill(8, { origin = { 0, 0, 1 } })
-   numeric.close({ algo.blur(layers, 1):get(0, 0, 0)[1], layers:get(0, 0, 1)[1] }, { 0, 8 }, 1e-5, "layers")
+   numeric.close(
+      { algo.blur(layers, 1):get(0, 0, 0)[1], layers:get(0, 0, 1)[1] },
+      { 0, 8 },
+      1e-5,
+      "layers"
+   )
 end
 
 local function check_transpose(element, width, height, depth, place)
@@ -142,8 +177,22 @@ end
 function suite.test_transposes_of_any_shape_and_element()
    numeric.on_both_paths(function(is_own)
       random.seed(7)
-      for _, shape in ipairs { { 0, 3 }, { 1, 1 }, { 1, 70 }, { 67, 1 }, { 32, 64 }, { 37, 71 }, { 5, 34, 3 } } do
-         check_transpose("float", shape[1], shape[2], shape[3], random.pick { "odd", "itself", "even" })
+      for _, shape in ipairs {
+         { 0, 3 },
+         { 1, 1 },
+         { 1, 70 },
+         { 67, 1 },
+         { 32, 64 },
+         { 37, 71 },
+         { 5, 34, 3 },
+      } do
+         check_transpose(
+            "float",
+            shape[1],
+            shape[2],
+            shape[3],
+            random.pick { "odd", "itself", "even" }
+         )
       end
       check_transpose("float8", 35, 9, nil, "itself")
       if is_own then

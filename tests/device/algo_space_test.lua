@@ -9,6 +9,9 @@ local random = require "support.random"
 
 local suite = {}
 
+-- Only the sort differs between CPUs and GPUs, and a GPU's is slow to simulate.
+require("kiln.algo.job").forced = expect.driver == "oclgrind" and "cpu" or nil
+
 local NAN, INF = 0 / 0, math.huge
 
 local program = kiln.compile [[
@@ -50,21 +53,34 @@ local function check_grid(grid, points, radius)
    end)
    local out, order = kiln.buffer("float4", #queries), kiln.buffer("int", #queries)
    program.search(#queries, grid, kiln.buffer("float4", queries), out, order)
-   numeric.close(out:read(), random.list(#queries, function(i)
-      local found = { 0, 0, 0, 0 }
-      for j, point in ipairs(points) do
-         local offset = numeric.subtract(point, queries[i])
-         local squared = numeric.dot(offset, offset)
-         if squared < radius * radius then
-            found = { found[1] + 1, found[2] + (j - 1) % 1009, found[3] + offset[1] + offset[2] + offset[3], found[4] + squared }
+   numeric.close(
+      out:read(),
+      random.list(#queries, function(i)
+         local found = { 0, 0, 0, 0 }
+         for j, point in ipairs(points) do
+            local offset = numeric.subtract(point, queries[i])
+            local squared = numeric.dot(offset, offset)
+            if squared < radius * radius then
+               found = {
+                  found[1] + 1,
+                  found[2] + (j - 1) % 1009,
+                  found[3] + offset[1] + offset[2] + offset[3],
+                  found[4] + squared,
+               }
+            end
          end
-      end
-      return found
-   end), 1e-3, #points .. " particles")
+         return found
+      end),
+      1e-3,
+      #points .. " particles"
+   )
    if #points <= 150 then
-      luaunit.assertItemsEquals(order:read(0, #points), random.list(#points, function(i)
-         return i - 1
-      end))
+      luaunit.assertItemsEquals(
+         order:read(0, #points),
+         random.list(#points, function(i)
+            return i - 1
+         end)
+      )
    end
 end
 
@@ -72,7 +88,8 @@ function suite.test_a_grid_finds_each_neighbour_once()
    random.seed(8)
    for _, count in ipairs { 0, 1, 2, 61, numeric.size(257, 2003, 20011) } do
       for lanes = 2, numeric.size(3, 4, 4) do
-         local points = lattice_points(count, lanes, random.pick { 1, 2, 9 }, random.pick { 0, 0, -300 })
+         local points =
+            lattice_points(count, lanes, random.pick { 1, 2, 9 }, random.pick { 0, 0, -300 })
          local radius = random.pick { 0.25, 0.5, 0.875 }
          check_grid(algo.grid(kiln.buffer("float" .. lanes, points), radius), points, radius)
       end
@@ -83,7 +100,13 @@ function suite.test_a_grid_takes_wild_and_identical_particles()
    random.seed(9)
    local points = lattice_points(140, 3, 1)
    for i = 1, 100 do
-      points[i] = random.pick { { NAN, 0, 0 }, { 0, INF, 0 }, { 0, 0, -INF }, { 2 ^ 100, 0, 0 }, { 0.5, 0.5, 0.5 } }
+      points[i] = random.pick {
+         { NAN, 0, 0 },
+         { 0, INF, 0 },
+         { 0, 0, -INF },
+         { 2 ^ 100, 0, 0 },
+         { 0.5, 0.5, 0.5 },
+      }
    end
    check_grid(algo.grid(kiln.buffer("float3", points), 0.5), points, 0.5)
 end
@@ -129,25 +152,34 @@ local function soup(count)
    local corners = {}
    for i = 1, count do
       local center, size = point(1), random.chance(0.02) and 3 or 1 / count ^ (1 / 3)
-      table.move({ point(size, center), point(size, center), point(size, center) }, 1, 3, 3 * i - 2, corners)
+      table.move(
+         { point(size, center), point(size, center), point(size, center) },
+         1,
+         3,
+         3 * i - 2,
+         corners
+      )
    end
    return corners
 end
 
 -- Returns how many rays hit. Those that pass within rounding of an edge prove nothing.
 local function check_bvh(bvh, corners)
-   local rays, hits = random.list(60, function(i)
-      local origin = point(2)
-      local direction = i % 6 == 0 and { 0, origin[2] > 0 and -2 or 2, 0 } or point(0.01, numeric.subtract(point(0.7), origin))
-      return { origin, i % 4 == 0 and 0.5 or 0, direction, i % 5 == 0 and 1 or 1e30 }
-   end), 0
+   local rays, hits =
+      random.list(60, function(i)
+         local origin = point(2)
+         local upright = { 0, origin[2] > 0 and -2 or 2, 0 }
+         local direction = i % 6 == 0 and upright or point(0.01, numeric.subtract(point(0.7), origin))
+         return { origin, i % 4 == 0 and 0.5 or 0, direction, i % 5 == 0 and 1 or 1e30 }
+      end), 0
    for i, hit in ipairs(trace(bvh, rays)) do
       local origin, from, direction, to = table.unpack(rays[i])
       local best, is_clear = { -1, 0, to }, true
       for j = 1, #corners, 3 do
          local distance, u, v = numeric.meet(origin, direction, table.unpack(corners, j, j + 2))
          local margin = math.min(u, v, 1 - u - v)
-         is_clear = is_clear and not (math.abs(margin) < 1e-4)
+         local is_grazing = math.abs(margin) < 1e-4
+         is_clear = is_clear and not is_grazing
          if margin > 0 and distance > from and distance < best[3] then
             best = { j // 3, 1, distance, u, v }
          end
@@ -181,14 +213,26 @@ function suite.test_a_tree_takes_bad_and_repeated_triangles()
    local corners, a, b, c = soup(100), { -1, 0.125, -1 }, { 1, 0, -1 }, { 0, 0, 1 }
    for i = 1, 3 * 70, 3 do
       local triangle = random.pick {
-         { a, b, c }, { a, b, c }, { a, a, a }, { a, b, b }, { a, { NAN, 0, 0 }, c }, { { 0, INF, 0 }, b, c },
+         { a, b, c },
+         { a, b, c },
+         { a, a, a },
+         { a, b, b },
+         { a, { NAN, 0, 0 }, c },
+         { { 0, INF, 0 }, b, c },
          { { 1e15, 0, 9 }, { 1e15, 1, 9 }, { 1e15, 0, 10 } },
       }
       table.move(triangle, 1, 3, i, corners)
    end
    local bvh = algo.bvh(kiln.buffer("float3", corners))
    luaunit.assertTrue(check_bvh(bvh, corners) > 10)
-   for _, hit in ipairs(trace(bvh, { { NAN, 1, 0, 0, 0, -1, 0, 9 }, { 0, 1, 0, 0, 0, NAN, 0, 9 }, { 0, 1, 0, 0, 0, 0, 0, 9 }, { 0, 1, 0, 0, 0, -1, 0, NAN } })) do
+   for _, hit in
+      ipairs(trace(bvh, {
+         { NAN, 1, 0, 0, 0, -1, 0, 9 },
+         { 0, 1, 0, 0, 0, NAN, 0, 9 },
+         { 0, 1, 0, 0, 0, 0, 0, 9 },
+         { 0, 1, 0, 0, 0, -1, 0, NAN },
+      }))
+   do
       luaunit.assertEquals(hit[1], -1)
    end
    local lost = kiln.buffer("float3", 30)
@@ -209,7 +253,10 @@ function suite.test_indices_in_any_form_and_out_of_range()
    end)
    local packed = kiln.buffer("float", numeric.flat { 0, vertices }):slice(1)
    check_bvh(algo.bvh(packed, { indices = kiln.buffer("int", indices) }), corners)
-   check_bvh(algo.bvh(kiln.buffer("float3", vertices), { indices = kiln.buffer("int3", padded) }), corners)
+   check_bvh(
+      algo.bvh(kiln.buffer("float3", vertices), { indices = kiln.buffer("int3", padded) }),
+      corners
+   )
 end
 
 function suite.test_no_ray_slips_through_the_seams_of_a_mesh()
@@ -218,18 +265,28 @@ function suite.test_no_ray_slips_through_the_seams_of_a_mesh()
    for i = 0, side * side - 1 do
       local x, y = i % side, i // side
       vertices[i + 1] = point(0, { 0.1 * x, 0.3 * y, x < 3 and 0 or numeric.random(0.02) })
-      indices[#indices + 1] = x > 0 and y > 0 and { i, i - 1, i - side, i - 1, i - side - 1, i - side } or nil
+      indices[#indices + 1] = x > 0
+            and y > 0
+            and { i, i - 1, i - side, i - 1, i - side - 1, i - side }
+         or nil
    end
    for i, vertex in ipairs(vertices) do
       local x, y = (i - 1) % side, (i - 1) // side
       for step = 0, x > 0 and y > 0 and x < side - 1 and y < side - 1 and 11 or -1 do
-         local other, origin = vertices[i + ({ 0, 1, side, side - 1 })[step % 4 + 1]], point(1, { 0, 0, 4 })
-         local aim = point(0, { (vertex[1] + other[1]) / 2, (vertex[2] + other[2]) / 2, (vertex[3] + other[3]) / 2 })
+         local other, origin =
+            vertices[i + ({ 0, 1, side, side - 1 })[step % 4 + 1]], point(1, { 0, 0, 4 })
+         local aim = point(
+            0,
+            { (vertex[1] + other[1]) / 2, (vertex[2] + other[2]) / 2, (vertex[3] + other[3]) / 2 }
+         )
          origin = step < 4 and { aim[1], aim[2], 1 } or origin
          rays[#rays + 1] = { origin, 0, numeric.subtract(aim, origin), 9 }
       end
    end
-   local bvh = algo.bvh(kiln.buffer("float3", vertices), { indices = kiln.buffer("uint", numeric.flat(indices)) })
+   local bvh = algo.bvh(
+      kiln.buffer("float3", vertices),
+      { indices = kiln.buffer("uint", numeric.flat(indices)) }
+   )
    for _, hit in ipairs(trace(bvh, rays)) do
       numeric.close(hit[3], 1, 1e-4, "a seam")
    end
@@ -248,7 +305,9 @@ function suite.test_rebuilding_allocates_nothing()
    local rebuilt = { algo.grid(vertices, 0.5, { into = grid }), algo.bvh(vertices, { into = bvh }) }
    memories.allocate = allocate
    luaunit.assertEquals(allocations, 0)
-   luaunit.assertTrue(rebuilt[1] == grid and rebuilt[2] == bvh and before == grid:bytes() .. bvh:bytes())
+   luaunit.assertTrue(
+      rebuilt[1] == grid and rebuilt[2] == bvh and before == grid:bytes() .. bvh:bytes()
+   )
    local fewer = { table.unpack(corners, 1, 60) }
    check_grid(algo.grid(vertices:slice(0, 60), 0.5, { into = grid }), fewer, 0.5)
    check_bvh(algo.bvh(vertices:slice(0, 60), { into = bvh }), fewer)

@@ -70,7 +70,9 @@ function numeric.meet(origin, direction, a, b, c)
    local ab, ac, from = numeric.subtract(b, a), numeric.subtract(c, a), numeric.subtract(origin, a)
    local normal, across = numeric.cross(ab, ac), numeric.cross(from, direction)
    local scale = -1 / numeric.dot(direction, normal)
-   return numeric.dot(from, normal) * scale, numeric.dot(ac, across) * scale, -numeric.dot(ab, across) * scale
+   return numeric.dot(from, normal) * scale,
+      numeric.dot(ac, across) * scale,
+      -numeric.dot(ab, across) * scale
 end
 
 return numeric

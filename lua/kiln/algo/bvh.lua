@@ -36,10 +36,19 @@ local function measure(vertices, indices)
    local count, index_stride = vertex_count // 3, 0
    if indices then
       arguments.buffer(WHO, "option 'indices'", indices, vertices.context)
-      arguments.element(WHO, "option 'indices'", indices, { "uint", "int", "uint3", "int3", "uint4", "int4" })
+      arguments.element(
+         WHO,
+         "option 'indices'",
+         indices,
+         { "uint", "int", "uint3", "int3", "uint4", "int4" }
+      )
       count, index_stride = triples("indices", indices)
    elseif vertex_count % 3 ~= 0 then
-      errors.raise("%s: without option 'indices', each three vertices are a triangle, but there are %d", WHO, vertex_count)
+      errors.raise(
+         "%s: without option 'indices', each three vertices are a triangle, but there are %d",
+         WHO,
+         vertex_count
+      )
    end
    if count > MAX_TRIANGLES or vertex_count > 1 << 31 then
       errors.raise("%s: a tree takes at most 2^28 triangles and 2^31 vertices", WHO)
@@ -79,12 +88,22 @@ function bvh.bvh(vertices, options)
    local result = destination.structure(job, options.into, vertices, Bvh, math.max(1, 2 * count))
    local target, levels, top = job:output(result), pyramid(count)
    local floats <close> = job:input(vertices):as "float"
-   local boxes = job:scratch("float8", top + 1)
+   local boxes = job:scratch(program.stack_boxes.parameters[1].type --[[@as kiln.Type]], top + 1)
    local codes, order = job:scratch("ulong", count), job:scratch("uint", count)
    local indices <close> = (options.indices and job:input(options.indices) or order):as "uint"
 
    local function place_leaves(is_sorted)
-      program.place_leaves(job:range(count), floats, indices, layout, count, order, is_sorted, boxes, target)
+      program.place_leaves(
+         job:range(count),
+         floats,
+         indices,
+         layout,
+         count,
+         order,
+         is_sorted,
+         boxes,
+         target
+      )
       for _, level in ipairs(levels) do
          program.stack_boxes(job:range((level[2] + FAN - 1) // FAN), boxes, level[1], level[2])
       end

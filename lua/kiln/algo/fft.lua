@@ -36,7 +36,14 @@ local function check_sizes(who, shape)
       local name = #shape > 1 and AXES[axis] or "length"
       if size & (size - 1) ~= 0 then
          local below = 1 << math.floor(math.log(size, 2))
-         errors.raise("%s: the %s must be a power of two, but is %d; cut it to %d or pad it to %d", who, name, size, below, 2 * below)
+         errors.raise(
+            "%s: the %s must be a power of two, but is %d; cut it to %d or pad it to %d",
+            who,
+            name,
+            size,
+            below,
+            2 * below
+         )
       elseif size > 1 << 31 then
          errors.raise("%s: the %s must be at most 2^31, but is %d", who, name, size)
       end
@@ -113,7 +120,9 @@ end
 ---@param shape integer[]
 ---@param is_inverse boolean
 local function run(job, source, result, shape, is_inverse)
-   local scalar, point_size = result.type.scalar --[[@as string]], result.type.size
+   local scalar, point_size =
+      result.type.scalar, --[[@as string]]
+      result.type.size
    local log_held, log_group = PRECISIONS[scalar].log_held, nil
    local passes = plan(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
    if job.is_gpu then
@@ -141,7 +150,8 @@ local function run(job, source, result, shape, is_inverse)
       local pass = passes[i]
       spare = spare or is_detour and job:scratch(result.type, #result)
       local target, count = is_detour and spare or result, #result >> pass.log_radix
-      local range = log_group and { (#result + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
+      local range = log_group
+         and { (#result + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
       program_for(job, scalar, pass.log_radix, log_group).pass {
          range or job:range(count),
          from = source,
@@ -168,7 +178,8 @@ local function transform(who, buffer, options, is_inverse)
    arguments.element(who, "the buffer", buffer, { "float2", "double2", "float", "double" })
    local shape = options.rows and { buffer.width } or buffer.shape
    check_sizes(who, shape)
-   local complex, is_real = types.vector(buffer.type.scalar --[[@as string]], 2), buffer.type.lanes == 1
+   local complex, is_real =
+      types.vector(buffer.type.scalar --[[@as string]], 2), buffer.type.lanes == 1
    if options.into then
       destination.check(who, options.into, buffer, complex, buffer.shape)
    end

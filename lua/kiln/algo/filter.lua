@@ -36,10 +36,20 @@ local function check_memory(who, memory)
    transfer.check_unmapped(who, memory)
    local scalar = memory.type.scalar
    local format = is_image(memory) and image_formats.parse(memory.format)
-   if format and (not scalar or format.lanes < #format.channels and memory.format:find "%d%d%d") then
-      errors.raise("%s: the channels of an %s image are packed; use a format such as rgba8", who, memory.format)
+   if
+      format and (not scalar or format.lanes < #format.channels and memory.format:find "%d%d%d")
+   then
+      errors.raise(
+         "%s: the channels of an %s image are packed; use a format such as rgba8",
+         who,
+         memory.format
+      )
    elseif not scalar or scalar:find "long" then
-      errors.raise("%s: the buffer must hold floats, doubles, integers of up to 32 bits or vectors of them, but holds %s", who, types.label(memory.type))
+      errors.raise(
+         "%s: the buffer must hold floats, doubles, integers of up to 32 bits or vectors of them, but holds %s",
+         who,
+         types.label(memory.type)
+      )
    end
    arguments.supported(who, memory.context, memory.type)
    return #memory.shape - (format and memory.kind:find "array" and 1 or 0)
@@ -60,7 +70,13 @@ local function weights_by_axis(who, given, axes, make)
    for name, setting in next, given do
       local axis = check.choice(who, "axis", name, AXES)
       if axis > axes then
-         errors.raise("%s: there is no %s axis in memory of %d dimension%s", who, name, axes, axes > 1 and "s" or "")
+         errors.raise(
+            "%s: there is no %s axis in memory of %d dimension%s",
+            who,
+            name,
+            axes,
+            axes > 1 and "s" or ""
+         )
       end
       by_axis[axis] = make(who, setting)
    end
@@ -74,14 +90,23 @@ local function listed_weights(who, given)
    check.kind(who, "the weights", given, "table")
    local count, weights = rawlen(given), {}
    if type(rawget(given, 1)) == "table" then
-      errors.raise("%s: the filter must be separable; give one row of weights, or { x = {...}, y = {...} }", who)
+      errors.raise(
+         "%s: the filter must be separable; give one row of weights, or { x = {...}, y = {...} }",
+         who
+      )
    elseif count % 2 == 0 or count > 2 * MAX_RADIUS + 1 then
-      errors.raise("%s: the number of weights must be odd, so that one is the centre, and at most %d, but is %d", who, 2 * MAX_RADIUS + 1, count)
+      errors.raise(
+         "%s: the number of weights must be odd, so that one is the centre, and at most %d, but is %d",
+         who,
+         2 * MAX_RADIUS + 1,
+         count
+      )
    end
    for i = 1, count do
       local weight = rawget(given, i)
       local is_finite = type(weight) == "number" and math.abs(weight) < 3.4e38
-      weights[count + 1 - i] = is_finite and weight or check.refuse(who, "weight " .. i, "a finite number", weight)
+      weights[count + 1 - i] = is_finite and weight
+         or check.refuse(who, "weight " .. i, "a finite number", weight)
    end
    return weights
 end
@@ -135,11 +160,15 @@ end
 ---@param from kiln.Buffer  Of scalars.
 ---@param to kiln.Buffer
 local function run_pass(job, pass, edge, from, to)
-   local real, inner, length = from.type.scalar --[[@as string]], pass.inner, pass.length
+   local real, inner, length =
+      from.type.scalar, --[[@as string]]
+      pass.inner,
+      pass.length
    local weights, planes = upload(job, real, pass.weights), #from // (inner * length)
    if not job.is_gpu then
       local range = { (inner * length + 15) // 16, planes, group = { 16, 1 }, pad = true }
-      job:program("filter.cl", { REAL = real }).filter(range, from, to, inner, length, weights, #weights, edge)
+      job:program("filter.cl", { REAL = real })
+         .filter(range, from, to, inner, length, weights, #weights, edge)
       return
    end
    local group = tiles.fit(job, job.group, function(size)
@@ -152,7 +181,19 @@ local function run_pass(job, pass, edge, from, to)
    local lines = 8 * group >> log_width
    local across, down = (inner - 1 >> log_width) + 1, (length + lines - 1) // lines
    local kernel = job:program("filter.cl", { REAL = real, GROUP = group }).filter
-   kernel(across * down * planes * group, from, to, inner, length, weights, #weights, edge, log_width, across, down)
+   kernel(
+      across * down * planes * group,
+      from,
+      to,
+      inner,
+      length,
+      weights,
+      #weights,
+      edge,
+      log_width,
+      across,
+      down
+   )
 end
 
 ---@param job kiln.Job
@@ -179,7 +220,8 @@ end
 ---@param to kiln.Buffer
 local function run_converted(job, passes, edge, from, to)
    local stored, wide = from.type.scalar, job:scratch("float", #from)
-   local program = job:program("filter.cl", { REAL = "float", STORED = stored, IS_HALF = stored == "half" })
+   local program =
+      job:program("filter.cl", { REAL = "float", STORED = stored, IS_HALF = stored == "half" })
    program.widen(job:range(#from), from, wide, #from)
    run_passes(job, passes, edge, wide, wide)
    program.narrow(job:range(#from), wide, to, #from)
@@ -194,7 +236,8 @@ end
 local function apply(who, memory, setting, options, make)
    local weights = weights_by_axis(who, setting, check_memory(who, memory), make)
    options = check.options(who, options, OPTIONS)
-   local edge, result = check.choice(who, "edge", options.edge or "clamp", EDGES), options.into or memory
+   local edge, result =
+      check.choice(who, "edge", options.edge or "clamp", EDGES), options.into or memory
    destination.check(who, result, memory, memory.type, memory.shape)
    if #memory == 0 then
       return result
@@ -202,13 +245,15 @@ local function apply(who, memory, setting, options, make)
    local scalar = memory.type.scalar --[[@as string]]
    local passes, inner = {}, memory.type.size // types.vector(scalar, 1).size
    for axis, length in ipairs(memory.shape) do
-      passes[#passes + 1] = weights[axis] and { inner = inner, length = length, weights = weights[axis] }
+      passes[#passes + 1] = weights[axis]
+         and { inner = inner, length = length, weights = weights[axis] }
       inner = inner * length
    end
    passes[1] = passes[1] or { inner = 1, length = inner, weights = { 1 } }
 
    local job <close> = Job.begin(who, memory.context)
-   local source = is_image(memory) and job:copy(memory --[[@as kiln.Buffer]]) or job:input(memory --[[@as kiln.Buffer]])
+   local source = is_image(memory) and job:copy(memory --[[@as kiln.Buffer]])
+      or job:input(memory --[[@as kiln.Buffer]])
    local target = is_image(result) and job:scratch(memory.type, #memory) or job:output(result)
    local from <close> = source:as(scalar)
    local to <close> = target:as(scalar)

@@ -32,13 +32,22 @@ local function layout_of(particles, field_name)
       for _, field in ipairs(type.fields or {}) do
          by_name[field.name] = field
       end
-      local field = check.choice(WHO, "field of " .. types.label(type), field_name or "position", by_name)
+      local field =
+         check.choice(WHO, "field of " .. types.label(type), field_name or "position", by_name)
       type, offset = field.type, field.offset
    end
    if type.scalar ~= "float" or type.lanes < 2 or type.lanes > 4 then
-      errors.raise("%s: positions must be float2, float3 or float4, but are %s", WHO, types.label(type))
+      errors.raise(
+         "%s: positions must be float2, float3 or float4, but are %s",
+         WHO,
+         types.label(type)
+      )
    elseif (particles.type.size | offset) % 4 ~= 0 then
-      errors.raise("%s: %s is packed, so its floats are misaligned", WHO, types.label(particles.type))
+      errors.raise(
+         "%s: %s is packed, so its floats are misaligned",
+         WHO,
+         types.label(particles.type)
+      )
    end
    return { particles.type.size // 4, offset // 4, type.lanes }
 end

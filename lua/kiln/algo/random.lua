@@ -29,7 +29,12 @@ local DEFINES = {
    long = LONG_WORDS,
    ulong = LONG_WORDS,
    float = { TYPE = "float", WORDS = 1, DRAW = "random_float", DRAW_PAIR = "random_normal2" },
-   double = { TYPE = "double", WORDS = 2, DRAW = "random_double", DRAW_PAIR = "random_normal_double2" },
+   double = {
+      TYPE = "double",
+      WORDS = 2,
+      DRAW = "random_double",
+      DRAW_PAIR = "random_normal_double2",
+   },
 }
 
 ---As Lua writes them: the greatest ulong has the bits of -1.
@@ -50,7 +55,8 @@ local unnamed_stream = 0
 ---@return integer
 local function whole_option(options, name, default)
    local value = options[name] or default
-   return math.tointeger(value) or check.refuse(WHO, "option '" .. name .. "'", "a whole number", value) --[[@as integer]]
+   return math.tointeger(value)
+      or check.refuse(WHO, "option '" .. name .. "'", "a whole number", value) --[[@as integer]]
 end
 
 ---@param scalar string
@@ -62,7 +68,13 @@ local function integer_range(scalar, options)
    local low, high = whole_option(options, "min", least), whole_option(options, "max", most)
    -- Distances from the least value order alike for signed and unsigned types.
    if math.ult(most - least, high - least) or math.ult(high - least, low - least) then
-      errors.raise("%s: min and max must be values of %s with min <= max, but are %d and %d", WHO, scalar, low, high)
+      errors.raise(
+         "%s: min and max must be values of %s with min <= max, but are %d and %d",
+         WHO,
+         scalar,
+         low,
+         high
+      )
    elseif not options.min and not options.max then
       return 0, 0
    end
@@ -96,7 +108,11 @@ function random.random(buffer, options)
    local defines = DEFINES[scalar]
    if not defines then
       local label = types.label(buffer.type)
-      errors.raise("%s: the buffer must hold 32- or 64-bit numbers or vectors, but holds %s; use :as to fill its bytes", WHO, label)
+      errors.raise(
+         "%s: the buffer must hold 32- or 64-bit numbers or vectors, but holds %s; use :as to fill its bytes",
+         WHO,
+         label
+      )
    end
    arguments.supported(WHO, buffer.context, buffer.type)
    for _, name in ipairs(check.choice(WHO, "distribution", distribution, FOREIGN)) do
@@ -120,7 +136,15 @@ function random.random(buffer, options)
    local is_below = defines == WORDS and second ~= 0
    local kernel = job:program("random.cl", defines)[is_below and "below" or distribution]
    local each = is_below and 2 or 4 // defines.WORDS
-   kernel(job:range((count + each - 1) // each), job:output(buffer), count, seed, stream, first, second)
+   kernel(
+      job:range((count + each - 1) // each),
+      job:output(buffer),
+      count,
+      seed,
+      stream,
+      first,
+      second
+   )
    return buffer
 end
 

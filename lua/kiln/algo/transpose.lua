@@ -36,7 +36,10 @@ function transpose.transpose(buffer, options)
    local size = buffer.type.size
    local word_size = math.min(size & -size, 16)
    if not height then
-      errors.raise("%s: the buffer has no rows; give it some with buffer:as(type, width, height)", WHO)
+      errors.raise(
+         "%s: the buffer has no rows; give it some with buffer:as(type, width, height)",
+         WHO
+      )
    elseif size // word_size > MAX_ELEMENT_WORDS then
       errors.raise("%s: elements of %d bytes are too large; transpose their indices", WHO, size)
    end
