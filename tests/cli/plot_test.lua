@@ -125,7 +125,7 @@ function suite.test_run_saves_the_same_plot_each_time_without_a_display()
       luaunit.assertEquals(result, { status = 0, stdout = "", stderr = "" })
    end
    luaunit.assertTrue(box:read "a.png" == box:read "b.png")
-   local bytes = box:run({ "convert", "a.png", "-depth", "8", "rgba:-" }).stdout
+   local bytes = kiln.load(box:path "a.png"):bytes()
    luaunit.assertEquals(#bytes, 4 * WIDTH * HEIGHT)
    luaunit.assertTrue(bounds(bytes, RED).count > 20000)
 end
