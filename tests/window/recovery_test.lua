@@ -26,7 +26,8 @@ kiln.frame(function(frame)
    pair[1], pair[2], state.frames = pair[2], pair[1], state.frames + 1
    if frame.index == 0 then level.value = 42 end
    kiln.show(picture)
-   print(("%s frame %%d device %%d lua %%d level %%d"):format(frame.index, pair[1]:get(299999) - 1, state.frames - 1, level.value))
+   print(("%s frame %%d device %%d lua %%d level %%d"):format(
+      frame.index, pair[1]:get(299999) - 1, state.frames - 1, level.value))
 end)
 ]]
 

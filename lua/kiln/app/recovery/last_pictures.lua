@@ -36,7 +36,8 @@ end
 local function save(shown, frame_size)
    local list, size = {}, 0
    for i, view in ipairs(shown) do
-      local picture, bytes = { name = view.name, at = size }, nil
+      local picture = { name = view.name, at = size }
+      local bytes
       if view.kind == Views.PICTURE then
          local canvas = view.front.canvas
          picture.width, picture.height, bytes =
