@@ -124,7 +124,7 @@ function suite.test_a_gpu_that_hangs_or_is_lost()
    local live <close>, sandbox = start(script("fatal", "early", 30), {
       "--timeout",
       "3",
-      LD_PRELOAD = wrecks.fake_gpu(),
+      LD_PRELOAD = wrecks.fake_gpu() .. " " .. Sandbox.shim(),
       SHIM_LOSE = "fatal",
       SHIM_STATUS = "-9999",
    })

@@ -19,15 +19,15 @@ local now = native.system.now
 ---@field copies table<kiln.Memory, kiln.Memory>
 ---@field job thread?
 ---@field due number
----@field spent number  On the job.
+---@field spent number  On the job, or on the last one.
 ---@field last_turn number
----@field is_small boolean  The last one was done at a stroke.
 local Checkpoint = {}
 Checkpoint.__index = Checkpoint
 
 local PARCEL, WHO = "checkpoint", "kiln.keep"
 local PIECE_BYTES = 1 << 19
 local INTERVAL, SHARE = 1, 0.02 -- At most this often, and this much of the time.
+local QUICK_SECONDS = 0.01 -- One that takes less is worth holding new code up for.
 local TURN_SECONDS, TURN_SHARE = 0.002, 0.05
 
 ---@param sketch kiln.Sketch
@@ -35,7 +35,7 @@ local TURN_SECONDS, TURN_SHARE = 0.002, 0.05
 ---@return kiln.Checkpoint
 function Checkpoint.new(sketch, warn)
    local self = { sketch = sketch, warn = warn, due = 0, spent = 0, last_turn = now() }
-   self.copies, self.is_small = setmetatable({}, { __mode = "k" }), false
+   self.copies = setmetatable({}, { __mode = "k" })
    setmetatable(self, Checkpoint)
    function sketch.on_keep(name)
       self:greet(name)
@@ -124,8 +124,13 @@ end
 ---@return boolean has_begun
 function Checkpoint:update(may_begin, is_urgent)
    local start = now()
-   local deadline = start + math.max(TURN_SECONDS, (start - self.last_turn) * TURN_SHARE)
-   local begins = not self.job and may_begin and (start >= self.due or is_urgent and self.is_small)
+   local hurries = is_urgent and self.spent < QUICK_SECONDS
+   local deadline = start
+      + math.max(
+         hurries and 2 * QUICK_SECONDS or TURN_SECONDS,
+         (start - self.last_turn) * TURN_SHARE
+      )
+   local begins = not self.job and may_begin and (start >= self.due or hurries)
    if begins and not next(self.sketch.kept) then
       self:discard()
    elseif begins then
@@ -135,7 +140,6 @@ function Checkpoint:update(may_begin, is_urgent)
    while self.job and (now() < deadline or self.spent == 0) do
       local succeeded, reason = coroutine.resume(self.job, self)
       local is_done = coroutine.status(self.job) == "dead"
-      self.is_small = is_done and self.spent == 0
       self.spent, start = self.spent + now() - start, now()
       if is_done then
          self.job, self.due = nil, now() + math.max(INTERVAL, self.spent / SHARE)
