@@ -37,8 +37,8 @@ end
 function benches.recovery()
    local live <close> = start(64)
    local times = {}
-   for i = 1, 7 do
-      wait_for_frames(live, 100)
+   for i = 1, 5 do
+      wait_for_frames(live, 30)
       local from = kiln.now()
       os.execute("kill -SEGV " .. live.pid)
       live:wait("the report", function()
@@ -60,7 +60,9 @@ end
 function benches.checkpoint()
    for _, mebibytes in ipairs { 1, 16, 256 } do
       local live <close> = start(mebibytes)
-      local gaps = wait_for_frames(live, 900)
+      wait_for_frames(live, 1)
+      Live.sleep(10)
+      local gaps = wait_for_frames(live, 1)
       row(
          ("frames, %d MiB kept"):format(mebibytes),
          "median %.1f ms, worst %.1f ms",

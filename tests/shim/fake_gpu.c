@@ -24,7 +24,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 }
 
 static bool breaks(const char *how) {
-    return getenv("SHIM_BREAK") && strcmp(getenv("SHIM_BREAK"), how) == 0;
+    const char *wanted = getenv("SHIM_BREAK");
+    return wanted && strcmp(wanted, how) == 0;
 }
 
 static int recurse(const volatile int *outer) { // NOLINT(misc-no-recursion)

@@ -175,8 +175,7 @@ function suite.test_plots_the_camera_and_registered_data_come_back()
       local kiln, Sketch = require "kiln", require "kiln.live.sketch"
       local views = Sketch.current.views
       local text = require "kiln.app.recovery.lasting".register("test", function() return { "unsaved" } end)
-      print("inherited", text and text[1], views.camera and views.camera.mark)
-      views.camera = views.camera or {}
+      print("inherited", text and text[1], views.camera.mark)
       views.camera.mark = 7
       kiln.plot(kiln.buffer("float", { 1, 3, 2 }), { color = "#20c080" })
    ]]
