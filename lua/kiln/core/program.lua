@@ -191,7 +191,7 @@ function programs.locate_kernel(name)
    for _, state in pairs(states) do
       local source = state.recipe.path and state.build and state.build.source
       for _, built in ipairs(source and state.build.kernels or {}) do
-         if built.name == name and built.position <= #source.text then
+         if source and built.name == name and built.position <= #source.text then
             local line = scan.line_at(source.text, built.position)
             return source.inclusions[line].path, source.numbers[line]
          end

@@ -184,7 +184,7 @@ function Sketch:attempt(action)
    end, failure.explain)
    if not succeeded then
       self.views:roll_back()
-      return failure.after(stream.find_cause(), report)
+      return failure.after(stream.find_cause(), report --[[@as string]])
    end
 end
 

@@ -42,6 +42,7 @@ function instrument.sites(source, macro)
    -- A string that mentions the macro is not a use of it: masking has taken its brackets.
    local masked, line, counted = scan.mask(code), 1, 0
    for position, open in masked:gmatch("%f[%w_]()" .. macro .. "%s*()%(") do
+      ---@cast position +integer, -string
       local brackets = masked:match("^%b()", open)
       line, counted = line + scan.count_newlines(code, counted + 1, position), position
       if
