@@ -17,11 +17,14 @@ typedef struct Walk {
 
 // Counts the representable numbers from zero, so that neighbours are 1 apart.
 static int64_t rank_of(const unsigned char *from, size_t size) {
-    uint64_t bits = 0, sign = (uint64_t)1 << (8 * size - 1);
-    if (size == sizeof(uint32_t))
+    uint64_t bits = 0, sign;
+    if (size == sizeof(uint32_t)) {
         memcpy(&bits, from, sizeof(uint32_t));
-    else
+        sign = UINT64_C(1) << 31;
+    } else {
         memcpy(&bits, from, size);
+        sign = UINT64_C(1) << (size == sizeof(uint16_t) ? 15 : 63);
+    }
     return bits & sign ? -(int64_t)(bits ^ sign) : (int64_t)bits;
 }
 

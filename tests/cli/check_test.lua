@@ -168,9 +168,8 @@ function suite.test_a_crashing_tracker_leaves_the_other_detectors()
       ["a.lua"] = [=[
 local kiln = require "kiln"
 kiln.compile [[kernel void k(global float *x) {
-   int turns;
-   x[0] = remquo(7.0f, 2.0f, &turns);
-   x[turns] = 1;
+   float2 xy = x[0];
+   x[4] = ((float3)(xy, 1)).z;
 }]].k(1, kiln.buffer("float", 4))]=],
    }
    expect.contains(

@@ -75,9 +75,10 @@ local function reader(side, size)
    if type(side) == "function" then
       return side
    elseif native.object.class_of(side) == "buffer" and side.type.size == size then
+      local buffer = side --[[@as kiln.Buffer]]
       return function(first, count)
          local _ <close> = stream.mute()
-         return side:bytes(first, count)
+         return buffer:bytes(first, count)
       end
    elseif type(side) ~= "string" then
       local _ <close> = stream.mute()
@@ -138,6 +139,7 @@ function difference.between(actual, expected, options)
    local element, allowed = options.type or state.type, options.tolerance or difference.tolerance()
    local shape = options.shape or state.shape or { #actual // element.size }
    local total = shape[1] * (shape[2] or 1) * (shape[3] or 1)
+   ---@type table
    local found = { total = total, shape = shape, count = 0, not_finite = 0 }
    found.absolute, found.relative, found.ulp = 0, 0, 0
    local read_actual, read_expected = reader(actual, element.size), reader(expected, element.size)

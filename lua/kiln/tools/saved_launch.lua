@@ -164,6 +164,7 @@ end
 local function restore_argument(context, saved, restored)
    local memory, view = restored[saved.memory], saved.view
    if view then
+      ---@cast memory kiln.Buffer
       local size = view.type.size
       for _, side in ipairs(view.shape) do
          size = size * side

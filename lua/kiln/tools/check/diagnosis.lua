@@ -117,11 +117,11 @@ end
 function Diagnosis:invalid_index(report, index, length)
    local site = report.sites[1]
    local spot, access = self.locator:spot(site), oclgrind.action(site.instruction).access or "read"
-   local target = { name = spot.name, index = tonumber(index) }
+   local target, count = { name = spot.name, index = tonumber(index, 10) }, tonumber(length, 10)
    local declared, name = spot.declared, spot.name or "an array"
    local finding
    if declared and declared.dimensions == 1 then
-      local size = count_of(tonumber(length), declared.type)
+      local size = count_of(count, declared.type)
       finding = self:finding(
          "out-of-bounds",
          site,
@@ -143,10 +143,10 @@ function Diagnosis:invalid_index(report, index, length)
          VERBS[access],
          name,
          index,
-         text.count(tonumber(length), "element")
+         text.count(count, "element")
       )
    end
-   finding.access, finding.length = access, tonumber(length)
+   finding.access, finding.length = access, count
    finding.rank = access == "write" and 4 or 3
    return finding
 end

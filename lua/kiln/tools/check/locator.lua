@@ -67,8 +67,9 @@ function Locator:spot(site)
       return {}
    end
    local key = ("%s %s:%s:%s"):format(self.launch.kernel, site.file, site.line, site.column)
-   local number = not self.memo.spots[key] and self:text_line(site)
-   if number then
+   local found = not self.memo.spots[key] and self:text_line(site)
+   if found then
+      local number = found --[[@as integer]]
       local lines, source, column = self:masked_lines(), self.source, math.max(site.column, 1)
       local name = names.at(lines[number], column, function(word)
          return self:parameter(word) or names.declaration(lines, number, word)
@@ -120,7 +121,7 @@ end
 ---The element that an address means.
 ---@class kiln.CheckedTarget
 ---@field name string?
----@field space string
+---@field space string?
 ---@field index integer?
 ---@field array kiln.CheckedArray?  If it is a parameter.
 ---@field is_flat boolean?  The index does not follow the name in the source.

@@ -47,7 +47,7 @@ local function dump(memory, path)
          reason = select(2, file:write(bytes))
       end
    end
-   reason = reason or select(2, file:flush())
+   reason = reason or file and select(2, file:flush())
    if reason then
       errors.raise(
          "cannot keep the outputs for comparing: %s; set TMPDIR to another folder",
@@ -91,7 +91,7 @@ function reporter.start(prefix)
          Worker.send {
             outputs = dump_outputs(record --[[@as kiln.LaunchRecord]], prefix),
          }
-         go_ahead:read "l"
+         local _ = go_ahead:read "l"
       end
    end)
 end
