@@ -58,35 +58,36 @@ static inline GridSearch grid_search2(global const Grid *grid, float2 point) {
     return grid_search3(grid, (float3)(point.x, point.y, 0));
 }
 
+static inline void kiln_grid_enter_row(GridSearch *search, uint row) {
+    global const Grid *grid = search->grid;
+    uint first = search->bucket - 1 + (row % 3 - 1) * grid->step_y + (row / 3 - 1) * grid->step_z;
+    uint after = (first + 3) & grid->last_bucket;
+    first &= grid->last_bucket;
+    search->at = kiln_grid_starts(grid)[first];
+    // A row may run over the end of the ring and go on at its start.
+    search->end = kiln_grid_starts(grid)[after] + (after < first ? grid->finite_count : 0);
+}
+
 // Moves on to the next particle that is closer than the radius, or returns false. A search from a
 // particle's own position finds that particle too.
 static inline bool grid_next(GridSearch *search) {
     global const Grid *grid = search->grid;
-    while (search->at < search->end || search->row < grid->rows) {
-        if (search->at < search->end) {
-            uint at = search->at++;
-            uint4 entry =
-                kiln_grid_entries(grid)[at < grid->finite_count ? at : at - grid->finite_count];
-            float3 offset = as_float4(entry).xyz - search->point;
-            float squared = offset.x * offset.x + offset.y * offset.y + offset.z * offset.z;
-            if (squared < grid->radius * grid->radius) {
-                search->offset = offset;
-                search->distance_squared = squared;
-                search->index = (int)entry.w;
-                return true;
-            }
-        } else {
-            uint row = search->row++;
-            uint first =
-                search->bucket - 1 + (row % 3 - 1) * grid->step_y + (row / 3 - 1) * grid->step_z;
-            uint after = (first + 3) & grid->last_bucket;
-            first &= grid->last_bucket;
-            search->at = kiln_grid_starts(grid)[first];
-            // A row may run over the end of the ring and go on at its start.
-            search->end = kiln_grid_starts(grid)[after] + (after < first ? grid->finite_count : 0);
+    for (;;) {
+        while (search->at >= search->end) {
+            if (search->row >= grid->rows)
+                return false;
+            kiln_grid_enter_row(search, search->row++);
         }
+        uint at = search->at++;
+        uint4 entry =
+            kiln_grid_entries(grid)[at < grid->finite_count ? at : at - grid->finite_count];
+        search->offset = as_float4(entry).xyz - search->point;
+        float3 squares = search->offset * search->offset;
+        search->distance_squared = squares.x + squares.y + squares.z;
+        search->index = (int)entry.w;
+        if (search->distance_squared < grid->radius * grid->radius)
+            return true;
     }
-    return false;
 }
 
 static inline float grid_radius(global const Grid *grid) {
