@@ -139,7 +139,6 @@ function difference.between(actual, expected, options)
    local element, allowed = options.type or state.type, options.tolerance or difference.tolerance()
    local shape = options.shape or state.shape or { #actual // element.size }
    local total = shape[1] * (shape[2] or 1) * (shape[3] or 1)
-   ---@type table
    local found = { total = total, shape = shape, count = 0, not_finite = 0 }
    found.absolute, found.relative, found.ulp = 0, 0, 0
    local read_actual, read_expected = reader(actual, element.size), reader(expected, element.size)
@@ -160,9 +159,9 @@ function difference.between(actual, expected, options)
          found.first = describe_first(part, element, shape, first, chunks)
       end
       found.count, found.not_finite = found.count + part.count, found.not_finite + part.not_finite
-      for _, measure in ipairs { "absolute", "relative", "ulp" } do
-         found[measure] = math.max(found[measure], part[measure])
-      end
+      found.absolute = math.max(found.absolute, part.absolute)
+      found.relative = math.max(found.relative, part.relative)
+      found.ulp = math.max(found.ulp, part.ulp)
       grades[#grades + 1] = graded
    end
    found.grades = options.grades and table.concat(grades) or nil

@@ -67,9 +67,8 @@ function Locator:spot(site)
       return {}
    end
    local key = ("%s %s:%s:%s"):format(self.launch.kernel, site.file, site.line, site.column)
-   local found = not self.memo.spots[key] and self:text_line(site)
-   if found then
-      local number = found --[[@as integer]]
+   local number = not self.memo.spots[key] and self:text_line(site) or 0 ---@type integer
+   if number > 0 then
       local lines, source, column = self:masked_lines(), self.source, math.max(site.column, 1)
       local name = names.at(lines[number], column, function(word)
          return self:parameter(word) or names.declaration(lines, number, word)
