@@ -289,7 +289,7 @@ function SHAPES.mesh(layer, input, options)
    input.normals, input.uv = attribute(layer, "normals", 3, 4), attribute(layer, "uv", 2, 4)
    local has_shader = options.vertex or options.fragment
    input.has_normals = options.lit or has_shader
-   input.has_uv = (options.texture or has_shader) and (input.uv or is_grid)
+   input.has_uv = (options.texture or has_shader) and (input.uv ~= nil or is_grid)
    if options.texture then
       if not input.has_uv then
          errors.raise("%s: a texture needs option 'uv', unless the mesh is a grid", who)

@@ -58,7 +58,7 @@ local function read_file(views, who, path)
    if not views.shaders[path] then
       local content, reason = files.read_source(path, "shader")
       if not content then
-         errors.raise("%s: cannot read %s: %s%s", who, path, reason, files.suggest(path))
+         return errors.raise("%s: cannot read %s: %s%s", who, path, reason, files.suggest(path))
       end
       local code = scan.mask(content)
       local added_lines = code:find "^%s*#%s*version" and 0 or 1
@@ -67,12 +67,12 @@ local function read_file(views, who, path)
    return views.shaders[path]
 end
 
----@param file kiln.ShaderFile?
+---@param file { code: string }|kiln.ShaderFile|nil
 ---@param name string
 ---@return boolean
 local function mentions(file, name)
    return file ~= nil
-      and name:find "^[%a_][%w_]*$"
+      and name:find "^[%a_][%w_]*$" ~= nil
       and file.code:find("%f[%w_]" .. name .. "%f[^%w_]") ~= nil
 end
 
@@ -230,7 +230,7 @@ end
 ---Without a window or --out, it only checks that the files can be read.
 ---@param views kiln.Views
 ---@param who string
----@param shape "points"|"lines"|"mesh"|"picture"
+---@param shape string  "points", "lines", "mesh" or "picture"
 ---@param options table
 ---@return kiln.ShaderUse?
 function shaders.use(views, who, shape, options)

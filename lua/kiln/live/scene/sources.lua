@@ -72,7 +72,7 @@ local function find_part(who, type, name)
    end
    local names = part_names(type)
    local remedy = #names > 0 and text.suggest(name, names) or "it has no parts"
-   return errors.raise("%s: %s has no '%s'; %s", who, type.name, name, remedy)
+   return errors.raise("%s: %s has no '%s'; %s", who, type.name, name, remedy), 0
 end
 
 ---@param who string
@@ -119,6 +119,7 @@ function sources.of(who, what, memory, path)
          remedy or ""
       )
    end
+   ---@cast scalar string
    local size = types.vector(scalar, 1).size
    if (offset + object.state(memory).offset) % size ~= 0 or memory.type.size % size ~= 0 then
       errors.raise("%s: %s is packed, and a device cannot read it in place; align it", who, label)
