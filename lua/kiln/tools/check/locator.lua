@@ -69,7 +69,7 @@ function Locator:spot(site)
    local key = ("%s %s:%s:%s"):format(self.launch.kernel, site.file, site.line, site.column)
    local number = not self.memo.spots[key] and self:text_line(site) or 0 ---@type integer
    if number > 0 then
-      local lines, source, column = self:masked_lines(), self.source, math.max(site.column, 1)
+      local lines, source, column = self:masked_lines(), self.source, math.max(site.column or 1, 1)
       local name = names.at(lines[number], column, function(word)
          return self:parameter(word) or names.declaration(lines, number, word)
       end)
