@@ -3,7 +3,7 @@
 // lanes at the end. Which numbers meet depends only on the length and the device, so a float sum
 // repeats to the bit.
 //
-// On a CPU a group is one work-item that streams through its span with wide vectors. On a GPU
+// On a CPU a group is one work-item that streams through a run of wide vectors. On a GPU
 // neighbouring work-items read neighbouring vectors, and then meet in local memory.
 //
 //   SCALAR, WIDTH   the type of the numbers, and how many make a vector
@@ -127,35 +127,25 @@ Lanes load_rest(global const SCALAR *numbers, ulong count) {
     return VECTOR(vload)(0, rest);
 }
 
-// Each group reduces `span` vectors of the `count` numbers.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void reduce_spans(global const void *x,
-                                                                            global const void *y,
-                                                                            ulong count, uint span,
-                                                                            global void *partials) {
+// Each work-item takes up to `turns` vectors of the `count` numbers.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+reduce_numbers(global const void *x, global const void *y, ulong count, uint turns,
+               global void *partials) {
     local Value values[GROUP];
     local Extra extras[GROUP];
-    ulong vectors = count / WIDTH, first = (ulong)get_group_id(0) * span;
-    global const Lanes *xs = (global const Lanes *)x + first, *ys = (global const Lanes *)y + first;
+    ulong vectors = count / WIDTH, id = get_global_id(0);
+    ulong first = GROUP > 1 ? id : id * turns, stride = GROUP > 1 ? get_global_size(0) : 1;
+    turns = min((ulong)turns, (vectors + stride - 1 - first) / stride);
 
     Value value, next;
     Extra extra, next_extra;
     start(&value, &extra, (Lanes)NEUTRAL, (Lanes)NEUTRAL, vectors);
-    if (get_global_id(0) == 0)
+    if (id == 0)
         start(&value, &extra, load_rest(x, count), load_rest(y, count), vectors);
-
-#ifdef INTERLEAVED
 #pragma unroll 4
-    for (uint turn = 0, turns = (vectors + get_global_size(0) - 1 - get_global_id(0)) / get_global_size(0); turn < turns; turn++) {
-        ulong at = get_global_id(0) + turn * get_global_size(0);
+    for (uint turn = 0; turn < turns; turn++) {
+        ulong at = first + turn * stride;
         start(&next, &next_extra, ((global const Lanes *)x)[at], ((global const Lanes *)y)[at], at);
-        merge(&value, &extra, next, next_extra);
-    }
-    span = 0;
-#endif
-    uint end = min((ulong)span, vectors - first);
-#pragma unroll 4
-    for (uint at = get_local_id(0); at < end; at += GROUP) {
-        start(&next, &next_extra, xs[at], ys[at], first + at);
         merge(&value, &extra, next, next_extra);
     }
     store_for_group(value, extra, values, extras, partials);

@@ -22,9 +22,10 @@ ulong span_start(ulong count, uint ahead) {
     return min((get_global_id(0) + ahead) * span, count);
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-count_digits(global const void *keys, ulong count, KEY flip, uint shift, uint mask,
-             global INDEX *table) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void count_digits(global const void *keys,
+                                                                        ulong count, KEY flip,
+                                                                        uint shift, uint mask,
+                                                                        global INDEX *table) {
     ulong at = span_start(count, 0), end = span_start(count, 1);
     uint counts[RADIX];
     for (uint digit = 0; digit < RADIX; digit++)

@@ -16,9 +16,10 @@
 #define WARPS (GROUP / WARP)
 #define EACH_ITEM(k) _Pragma("unroll") for (uint k = 0; k < ITEMS; k++)
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-count_digits(global const void *keys, ulong count, KEY flip, uint shift, uint mask,
-             global INDEX *table) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void count_digits(global const void *keys,
+                                                                            ulong count, KEY flip,
+                                                                            uint shift, uint mask,
+                                                                            global INDEX *table) {
     local uint counts[RADIX];
     // Backwards, so that the cache holds the first tiles when `move_keys` starts.
     uint id = get_local_id(0), tile = get_num_groups(0) - 1 - get_group_id(0);

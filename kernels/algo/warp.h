@@ -24,11 +24,11 @@ uint warp_match(uint digit, local uint *board) {
     for (uint bit = 1; bit < 256; bit *= 2) {
         uint alike;
         __asm__ volatile("{ .reg .pred set;\n"
-                     "  setp.ne.u32 set, %1, 0;\n"
-                     "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
-                     "  @!set not.b32 %0, %0; }"
-                     : "=r"(alike)
-                     : "r"(digit & bit));
+                         "  setp.ne.u32 set, %1, 0;\n"
+                         "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
+                         "  @!set not.b32 %0, %0; }"
+                         : "=r"(alike)
+                         : "r"(digit & bit));
         peers &= alike;
     }
     warp_sync();

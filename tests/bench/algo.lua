@@ -14,7 +14,10 @@ local is_gpu = kiln.device().type == "gpu"
 
 local function random_numbers(type, width, height)
    local bits = "((ulong)i * i * 0x9E3779B97F4A7C15ul + (ulong)i * 0xD1B54A32D192ED03ul) >> 32"
-   return algo.map(kiln.buffer(type, width, height), type == "float" and ("(%s) * 0x1p-32f"):format(bits) or bits)
+   return algo.map(
+      kiln.buffer(type, width, height),
+      type == "float" and ("(%s) * 0x1p-32f"):format(bits) or bits
+   )
 end
 
 -- Each gives the call to time, and what must precede it.
@@ -78,7 +81,12 @@ local function ask_peer(peer, cases)
       if result.status == 0 then
          return measure.collect(result.stdout)
       end
-      assert(result.status == 127 or result.stderr:find "No module named" or result.stderr:find "cannot open shared", result.stderr)
+      assert(
+         result.status == 127
+            or result.stderr:find "No module named"
+            or result.stderr:find "cannot open shared",
+         result.stderr
+      )
    end
    return {}
 end
@@ -93,14 +101,23 @@ local function contest(peer, cases)
       theirs = turn == 1 and ask_peer(peer, cases) or theirs
    end
    for i, case in ipairs(cases) do
-      local ours, other = measure.median(samples[i]), theirs[case.work] and measure.median(theirs[case.work])
+      local ours, other =
+         measure.median(samples[i]), theirs[case.work] and measure.median(theirs[case.work])
       local size = case.work == "matmul" and ("%d x %d"):format(case.size, case.size)
          or ("2^%d"):format(math.log(case.size, 2))
       local verdict = not other and ("%s is not installed"):format(case.name or peer)
          or ("%s %.3f ms: "):format(case.name or peer, other * 1e3)
-            .. (case.faster and ("%.1fx faster (target %gx)"):format(other / ours, case.faster)
-               or ("%.2fx its time"):format(ours / other) .. (case.most and (" (target %gx)"):format(case.most) or ""))
-      measure.row(("%s of %s %ss"):format(case.work, size, case.type), "%.3f ms, %s", ours * 1e3, verdict)
+            .. (
+               case.faster and ("%.1fx faster (target %gx)"):format(other / ours, case.faster)
+               or ("%.2fx its time"):format(ours / other)
+                  .. (case.most and (" (target %gx)"):format(case.most) or "")
+            )
+      measure.row(
+         ("%s of %s %ss"):format(case.work, size, case.type),
+         "%.3f ms, %s",
+         ours * 1e3,
+         verdict
+      )
    end
 end
 

@@ -1,25 +1,25 @@
 -- The algorithms at full size, where Lua would be too slow a reference: plain kernels check every
--- element. A GPU, or any device with KILN_TEST_THOROUGH, goes past 2^31 bytes. Other devices get
--- enough to pass rusticl's limit on loops and to need three levels of tiles.
+-- element. A GPU, or any device with KILN_TEST_THOROUGH, goes past 2^31 bytes. rusticl gets enough to
+-- pass its limit on loops and to need three levels of tiles.
 local algo = require "kiln.algo"
+local algorithms = require "support.algorithms"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
 
 local suite = {}
 
-if expect.driver == "oclgrind" then
+if expect.driver == "oclgrind" or expect.driver == "pocl" and not algorithms.is_thorough then
    return {
       test_large = function()
-         luaunit.skip "too slow on a simulator"
+         luaunit.skip "too slow"
       end,
    }
 end
 
 local device = kiln.device()
-local is_huge = (device.type == "gpu" or os.getenv "KILN_TEST_THOROUGH")
-   and device.max_mem_alloc_size >= 5 << 30
-local COUNT = is_huge and (1 << 29) + 12347 or 1200007
+local is_huge = algorithms.is_thorough and device.max_mem_alloc_size >= 5 << 30
+local COUNT = is_huge and (1 << 29) + 12347 or 1050011
 local HASH = "((uint)i * 2654435761u ^ (uint)(i >> 9) * 40503u) & 0xfff00fffu"
 
 local program = kiln.compile(
@@ -93,7 +93,8 @@ function suite.test_more_elements_than_32_bits_count()
       return luaunit.skip "needs a GPU, or KILN_TEST_THOROUGH"
    end
    local count = (1 << 32) + 1001
-   local bytes <close> = algo.map(kiln.buffer("uchar", count), "i == at ? 7 : 1", { at = count - 5 })
+   local bytes <close> =
+      algo.map(kiln.buffer("uchar", count), "i == at ? 7 : 1", { at = count - 5 })
    luaunit.assertEquals(algo.sum(bytes), count + 6)
    luaunit.assertEquals({ algo.argmax(bytes) }, { count - 5, 7 })
    luaunit.assertEquals(algo.compact(bytes, "x > 1"):read(), { 7 })

@@ -6,21 +6,27 @@ local kiln = require "kiln"
 local luaunit = require "luaunit"
 local random = require "support.random"
 
-local each, lengths, place, same = algorithms.each, algorithms.lengths, algorithms.place, algorithms.same
+local each, lengths, place, same =
+   algorithms.each, algorithms.lengths, algorithms.place, algorithms.same
 local is_float, narrow, less = algorithms.is_float, algorithms.narrow, algorithms.less
 
 local suite = {}
 
 function suite.test_map()
    each({ "float", "long", "int", "uint", "ulong", "double" }, function(scalar)
-      for _, count in ipairs(lengths(1031)) do
-         local xs, ys = algorithms.small_numbers(scalar, count), algorithms.small_numbers("int", count)
+      for _, count in ipairs(lengths()) do
+         local xs, ys =
+            algorithms.small_numbers(scalar, count), algorithms.small_numbers("int", count)
          local x, check_around = place(scalar, xs)
          local target = random.pick { x, scalar }
-         local result = algo.map(target, "a * x + y * y + i", { a = 3, x = x, y = place("int", ys) })
-         same(result:read(), random.list(count, function(i)
-            return 3 * xs[i] + ys[i] * ys[i] + i - 1
-         end))
+         local result =
+            algo.map(target, "a * x + y * y + i", { a = 3, x = x, y = place("int", ys) })
+         same(
+            result:read(),
+            random.list(count, function(i)
+               return 3 * xs[i] + ys[i] * ys[i] + i - 1
+            end)
+         )
          same(x:read(), target == x and result:read() or xs)
          check_around()
       end
@@ -29,31 +35,43 @@ end
 
 function suite.test_map_takes_vectors_and_overlapping_slices()
    local points = kiln.buffer("float2", { { 1, 2 }, { 3, 4 } }, 1, 2)
-   local moved = algo.map("float2", "on ? p * 0.5 + shift : p", { p = points, shift = { 1, 2 }, on = true })
+   local moved =
+      algo.map("float2", "on ? p * 0.5 + shift : p", { p = points, shift = { 1, 2 }, on = true })
    same(moved:read(), { { 1.5, 3 }, { 2.5, 4 } })
    same(moved.shape, { 1, 2 })
 
    local numbers = algo.iota(kiln.buffer("int", 2048))
    algo.map(numbers:slice(1024 - 512, 1024), "x", { x = numbers:slice(0, 1024) })
-   same(numbers:read(512, 1024), random.list(1024, function(i)
-      return i - 1
-   end))
+   same(
+      numbers:read(512, 1024),
+      random.list(1024, function(i)
+         return i - 1
+      end)
+   )
 end
 
 function suite.test_iota()
    each({ "float", "ulong", "int", "uint", "long", "double" }, function(scalar)
       local buffer, check_around = place(scalar, algorithms.small_numbers(scalar, 1031))
       local step = is_float(scalar) and -0.25 or -3
-      same(algo.iota(buffer, 7, step):read(), random.list(1031, function(i)
-         return narrow(scalar, 7 + (i - 1) * step)
-      end))
+      same(
+         algo.iota(buffer, 7, step):read(),
+         random.list(1031, function(i)
+            return narrow(scalar, 7 + (i - 1) * step)
+         end)
+      )
       same(algo.iota(buffer):read(0, 3), { 0, 1, 2 })
       check_around()
    end)
 end
 
 local CONVERSIONS = {
-   { "float", { -1.9, 2.9, 0 / 0, 1e20, -math.huge }, "int", { -1, 2, 0, 0x7fffffff, -0x80000000 } },
+   {
+      "float",
+      { -1.9, 2.9, 0 / 0, 1e20, -math.huge },
+      "int",
+      { -1, 2, 0, 0x7fffffff, -0x80000000 },
+   },
    { "half", { 0.5, -2048 }, "float", { 0.5, -2048 } },
    { "long", { -5, 1 << 40, 9 }, "uint", { 0, 0xffffffff, 9 } },
    { "uint", { 0xffffffff, 3 }, "float", { 2 ^ 32, 3 } },
@@ -66,7 +84,10 @@ local CONVERSIONS = {
 
 function suite.test_convert()
    for i, case in ipairs(CONVERSIONS) do
-      if (expect.driver ~= "pocl" or i <= 2) and (case[3] ~= "double" or algorithms.has_double) then
+      if
+         (expect.driver == "oclgrind" or algorithms.is_thorough or i <= 2)
+         and (case[3] ~= "double" or algorithms.has_double)
+      then
          local source = place(case[1], case[2])
          same(algo.convert(source, case[3]):read(), case[4])
          local target, check_around = place(case[3], case[4])
@@ -80,7 +101,7 @@ end
 function suite.test_compact()
    each({ "int", "float3", "long", "uchar", "double" }, function(name)
       local size = kiln.type(name).size
-      for _, count in ipairs(lengths(1031)) do
+      for _, count in ipairs(lengths()) do
          local share, flags, kept = random.pick { 0, 0.02, 0.5, 0.5, 1 }, {}, {}
          local bytes = random.bytes(count * size)
          for i = 1, count do
@@ -88,7 +109,11 @@ function suite.test_compact()
             kept[#kept + 1] = flags[i] ~= 0 and bytes:sub((i - 1) * size + 1, i * size) or nil
          end
          local source, check_around = place(name, bytes)
-         local result = algo.compact(source, place("int", flags), { into = random.chance(0.4) and source or nil })
+         local result = algo.compact(
+            source,
+            place("int", flags),
+            { into = random.chance(0.4) and source or nil }
+         )
          luaunit.assertTrue(result:bytes() == table.concat(kept), count .. " elements")
          check_around()
       end
@@ -127,7 +152,8 @@ end
 local SPECIAL_FLOATS = { 0 / 0, -(0 / 0), 0.0, -0.0, math.huge, -math.huge, 2 ^ -140, -2 ^ -140 }
 
 local function check_sort(scalar, count, value_type, bits)
-   local keys, options = algorithms.numbers(scalar, count), { descending = random.chance(0.4), bits = bits }
+   local keys, options =
+      algorithms.numbers(scalar, count), { descending = random.chance(0.4), bits = bits }
    for _ = 1, is_float(scalar) and count // 8 or 0 do
       keys[math.random(count)] = random.pick(SPECIAL_FLOATS)
    end
@@ -147,13 +173,16 @@ local function check_sort(scalar, count, value_type, bits)
    else
       luaunit.assertIs(algo.sort(buffer, options), buffer)
    end
-   luaunit.assertTrue(buffer:bytes() == rearranged(key_bytes, buffer.type.size, order), count .. " keys")
+   luaunit.assertTrue(
+      buffer:bytes() == rearranged(key_bytes, buffer.type.size, order),
+      count .. " keys"
+   )
    check_around()
 end
 
 function suite.test_sort_keys()
    each({ "double", "int", "float", "long", "uint", "ulong" }, function(scalar)
-      for _, count in ipairs(lengths(521)) do
+      for _, count in ipairs(lengths()) do
          check_sort(scalar, math.min(count, 35000))
       end
    end)
@@ -162,26 +191,32 @@ end
 function suite.test_sort_pairs()
    each({ "uint int", "float long", "long float", "ulong float3", "int uchar" }, function(pair)
       local scalar, value_type = pair:match "(%w+) (%w+)"
-      for _, count in ipairs(lengths(521)) do
+      for _, count in ipairs(lengths()) do
          local bits = scalar:find "^u" and random.chance(0.6) and math.random(0, 27) or nil
          check_sort(scalar, math.min(count, 35000), value_type, bits)
       end
-   end)
+   end, true)
 end
 
 local function check_product(scalar, rows, inner, columns)
-   local left, right = algorithms.small_numbers(scalar, rows * inner), algorithms.small_numbers(scalar, inner * columns)
-   local a, b = place(scalar, left):as(scalar, inner, rows), place(scalar, right):as(scalar, columns, inner)
+   local left, right =
+      algorithms.small_numbers(scalar, rows * inner),
+      algorithms.small_numbers(scalar, inner * columns)
+   local a, b =
+      place(scalar, left):as(scalar, inner, rows), place(scalar, right):as(scalar, columns, inner)
    local into, check_around = place(scalar, algorithms.small_numbers(scalar, rows * columns))
    local product = algo.matmul(a, b, { into = random.chance(0.5) and into or nil })
    same(product.shape, product == into and { rows * columns } or { columns, rows })
-   same(product:read(), random.list(rows * columns, function(at)
-      local row, column, sum = (at - 1) // columns, (at - 1) % columns, 0
-      for k = 0, inner - 1 do
-         sum = sum + left[row * inner + k + 1] * right[k * columns + column + 1]
-      end
-      return sum
-   end))
+   same(
+      product:read(),
+      random.list(rows * columns, function(at)
+         local row, column, sum = (at - 1) // columns, (at - 1) % columns, 0
+         for k = 0, inner - 1 do
+            sum = sum + left[row * inner + k + 1] * right[k * columns + column + 1]
+         end
+         return sum
+      end)
+   )
    check_around()
 end
 
@@ -200,11 +235,12 @@ end
 function suite.test_matmul_of_whole_quads_in_large_tiles()
    each({ "float" }, function()
       check_product("float", 133, 12, expect.driver == "oclgrind" and 20 or 260)
-   end)
+   end, true)
 end
 
 function suite.test_matmul_takes_flat_vectors_and_its_own_operand_as_target()
-   local matrix, vector = kiln.buffer("float", { 1, 2, 3, 4 }, 2, 2), kiln.buffer("float", { 1, 10 })
+   local matrix, vector =
+      kiln.buffer("float", { 1, 2, 3, 4 }, 2, 2), kiln.buffer("float", { 1, 10 })
    same(algo.matmul(matrix, vector):read(), { 21, 43 })
    same(algo.matmul(vector, matrix):read(), { 31, 42 })
    same(algo.matmul(matrix, matrix, { into = matrix }):read(), { 7, 10, 15, 22 })

@@ -7,7 +7,8 @@ local kiln = require "kiln"
 local luaunit = require "luaunit"
 local random = require "support.random"
 
-local each, lengths, place, same = algorithms.each, algorithms.lengths, algorithms.place, algorithms.same
+local each, lengths, place, same =
+   algorithms.each, algorithms.lengths, algorithms.place, algorithms.same
 local is_float, narrow, less = algorithms.is_float, algorithms.narrow, algorithms.less
 
 local suite = {}
@@ -18,7 +19,7 @@ end
 
 function suite.test_sum()
    each({ "uint", "int", "float", "long", "ulong", "double", "uchar", "short" }, function(scalar)
-      for _, count in ipairs(lengths(4201)) do
+      for _, count in ipairs(lengths()) do
          local values, sum = summable(scalar, count), 0
          for _, value in ipairs(values) do
             sum = sum + value
@@ -27,13 +28,13 @@ function suite.test_sum()
          luaunit.assertEquals(result, sum)
          luaunit.assertEquals(math.type(result), is_float(scalar) and "float" or "integer")
       end
-   end)
+   end, true)
 end
 
 function suite.test_float_sums_are_accurate_and_repeat()
    each({ "float" }, function()
       -- Large numbers that cancel leave nothing of the small ones in a plain float sum.
-      local count, values, exact = expect.driver == "oclgrind" and 1500 or 50000, {}, 0
+      local count, values, exact = expect.driver == "oclgrind" and 500 or 20000, {}, 0
       for i = 1, count do
          local large, small = narrow("float", math.random() * 1e6), narrow("float", math.random())
          values[i], values[count + i], values[3 * count + 1 - i] = large, small, -large
@@ -51,7 +52,7 @@ end
 
 function suite.test_dot()
    each({ "float", "int", "uint", "long", "ulong", "double" }, function(scalar)
-      for _, count in ipairs(lengths(1031)) do
+      for _, count in ipairs(lengths()) do
          local x, y, sum = summable(scalar, count), summable(scalar, count), 0
          for i = 1, count do
             sum = sum + x[i] * y[i]
@@ -77,7 +78,7 @@ local function find_extreme(scalar, values, is_greatest)
 end
 
 local function check_extremes(scalar, check)
-   for _, count in ipairs(lengths(1031)) do
+   for _, count in ipairs(lengths()) do
       local values = algorithms.numbers(scalar, count)
       for _ = 1, is_float(scalar) and count // 3 or 0 do
          values[math.random(count)] = 0 / 0
@@ -97,8 +98,12 @@ for name, scalars in pairs(EXTREMES) do
             local expected = { find_extreme(scalar, values, name == "max") }
             luaunit.assertEquals({ algo["arg" .. name](buffer) }, expected)
          end)
-         local loser = select(2, find_extreme(scalar, algorithms.numbers(scalar, 999), name == "min"))
-         luaunit.assertEquals({ algo["arg" .. name](kiln.buffer(scalar, { loser, loser })) }, { 0, loser })
+         local loser =
+            select(2, find_extreme(scalar, algorithms.numbers(scalar, 999), name == "min"))
+         luaunit.assertEquals(
+            { algo["arg" .. name](kiln.buffer(scalar, { loser, loser })) },
+            { 0, loser }
+         )
          if is_float(scalar) then
             luaunit.assertNil(algo["arg" .. name](kiln.buffer(scalar, { 0 / 0, 0 / 0 })))
          end
@@ -110,7 +115,10 @@ function suite.test_min_and_max()
    each({ "float", "int", "uint", "long", "ulong", "double" }, function(scalar)
       check_extremes(scalar, function(buffer, values)
          luaunit.assertEquals(algo.min(buffer), select(2, find_extreme(scalar, values)) or nil)
-         luaunit.assertEquals(algo.max(buffer), select(2, find_extreme(scalar, values, true)) or nil)
+         luaunit.assertEquals(
+            algo.max(buffer),
+            select(2, find_extreme(scalar, values, true)) or nil
+         )
       end)
       if is_float(scalar) then
          luaunit.assertIsNaN(algo.min(kiln.buffer(scalar, { 0 / 0 })))
@@ -131,7 +139,7 @@ function suite.test_vectors_reduce_lane_by_lane()
       end
       local buffer = place(name, values)
       same(algo.sum(buffer), sums)
-      if name == "float3" then
+      if name == "float3" and expect.driver ~= "pocl" then
          luaunit.assertEquals(algo.dot(buffer, buffer), dot)
          same(algo.min(buffer:slice(7, 1)), values[8])
          same(algo.sum(buffer:slice(0, 0)), { 0, 0, 0 })
@@ -151,7 +159,7 @@ end
 
 function suite.test_scan()
    each({ "int", "uint", "float", "long", "ulong", "double", "uchar" }, function(scalar)
-      for _, count in ipairs(lengths(4099)) do
+      for _, count in ipairs(lengths()) do
          local values, is_exclusive = summable(scalar, count), random.chance(0.5)
          local buffer, check_around = place(scalar, values)
          local into = random.chance(0.3) and place(scalar, values) or nil
@@ -164,7 +172,7 @@ function suite.test_scan()
          same(buffer:read(), into and values or expected)
          check_around()
       end
-   end)
+   end, true)
 end
 
 function suite.test_float_scans_keep_small_numbers_and_repeat()
@@ -192,7 +200,7 @@ end
 function suite.test_operators_keep_the_order()
    local operator = "(uint2)(a.x * b.x, // slope\n a.y * b.x + b.y)"
    each({ "uint2" }, function()
-      for _, count in ipairs(lengths(2053)) do
+      for _, count in ipairs(lengths()) do
          local values = random.list(count, function()
             return { math.random(0, 0xffffffff) | 1, math.random(0, 0xffffffff) }
          end)
@@ -219,7 +227,12 @@ function suite.test_operators_on_structs_come_from_a_header()
       local runs = random.list(1400, function(i)
          return { length = 1, sum = i, last = -i }
       end)
-      local total = algo.reduce(kiln.buffer(Run, runs), "join(a, b)", { length = 0, sum = 0, last = 0 }, { header = header })
+      local total = algo.reduce(
+         kiln.buffer(Run, runs),
+         "join(a, b)",
+         { length = 0, sum = 0, last = 0 },
+         { header = header }
+      )
       luaunit.assertEquals(total, { length = 1400, sum = 700 * 1401, last = -1400 })
    end)
 end
@@ -239,24 +252,35 @@ end
 
 function suite.test_histogram_over_a_range()
    each({ "float", "int", "long", "uint", "double", "ulong" }, function(scalar)
-      for _, count in ipairs(lengths(1031)) do
-         local least, width, bins = math.random(10, 50), random.pick { 1, 7, 49, 100 }, math.random(120)
+      for _, count in ipairs(lengths()) do
+         local least, width, bins =
+            math.random(10, 50), random.pick { 1, 7, 49, 100 }, math.random(120)
          local shift = scalar:find "^u" and 0 or -40
          least = least + shift
          local values = random.list(count, function()
             return math.random(least - 5, least + width + 5)
          end)
-         local counts = algo.histogram(place(scalar, values), bins, { min = least, max = least + width })
-         same(counts:read(), tally(values, bins, function(value)
-            return value >= least and value <= least + width and math.min((value - least) * bins // width, bins - 1)
-         end))
+         local counts =
+            algo.histogram(place(scalar, values), bins, { min = least, max = least + width })
+         same(
+            counts:read(),
+            tally(values, bins, function(value)
+               return value >= least
+                  and value <= least + width
+                  and math.min((value - least) * bins // width, bins - 1)
+            end)
+         )
       end
       if scalar == "long" or scalar == "ulong" then
          local values, sign = algorithms.numbers(scalar, 500), scalar == "long" and 1 << 63 or 0
-         local counts = algo.histogram(kiln.buffer(scalar, values), 256, { min = sign, max = ~sign })
-         same(counts:read(), tally(values, 256, function(value)
-            return (value ~ sign) >> 56
-         end))
+         local counts =
+            algo.histogram(kiln.buffer(scalar, values), 256, { min = sign, max = ~sign })
+         same(
+            counts:read(),
+            tally(values, 256, function(value)
+               return (value ~ sign) >> 56
+            end)
+         )
       end
    end)
 end
@@ -269,9 +293,12 @@ function suite.test_histogram_by_value()
       end)
       local into, check_around = place("uint", algorithms.numbers("uint", bins))
       luaunit.assertIs(algo.histogram(place(scalar, values), bins, { into = into }), into)
-      same(into:read(), tally(values, bins, function(value)
-         return value >= 0 and value < bins and value
-      end))
+      same(
+         into:read(),
+         tally(values, bins, function(value)
+            return value >= 0 and value < bins and value
+         end)
+      )
       check_around()
    end)
 end

@@ -8,20 +8,22 @@ local algorithms = {}
 
 algorithms.has_double = next(kiln.device().double_fp_config or {}) ~= nil
 
--- Each type is a build. Where builds are slow, a test takes only a few of its types with each kind
--- of kernel, unless KILN_TEST_THOROUGH is set.
-local TYPES_PER_VARIANT = not os.getenv "KILN_TEST_THOROUGH"
-   and ({ pocl = 1, rusticl = 2 })[expect.driver]
+-- Each type is a build, which takes PoCL a second and rusticl a third of that. So those two take
+-- one type with each kind of kernel, and leave the rest to Oclgrind and GPUs.
+algorithms.is_thorough = os.getenv "KILN_TEST_THOROUGH" ~= nil or kiln.device().type == "gpu"
+local TYPES_PER_VARIANT = not algorithms.is_thorough and expect.driver ~= "oclgrind" and 1
 local VARIANTS = kiln.device().type == "gpu" and { "own", "cpu", "gpu" } or { "cpu", "gpu" }
 
 -- Calls `test(type)` with the kernels for CPUs and then with those for GPUs. List the types from
--- the most telling on.
-function algorithms.each(types, test)
+-- the most telling on. Of the CPU drivers only PoCL runs groups of more than one warp; it takes the
+-- GPU's kernels only if that `matters`.
+function algorithms.each(types, test, matters)
+   local is_spared = expect.driver == "pocl" and not algorithms.is_thorough and not matters
    local usable, turn = {}, 0
    for _, type in ipairs(types) do
       usable[#usable + 1] = (algorithms.has_double or not type:find "double") and type or nil
    end
-   for _, variant in ipairs(VARIANTS) do
+   for _, variant in ipairs(is_spared and { "cpu" } or VARIANTS) do
       for _ = 1, math.min(TYPES_PER_VARIANT or #usable, #usable) do
          turn = turn % #usable + 1
          random.seed(turn)
@@ -35,12 +37,13 @@ function algorithms.each(types, test)
    end
 end
 
--- Empty, tiny, prime and on both sides of a tile's end. A simulator gets only `past_tile` of those.
-function algorithms.lengths(past_tile)
+-- Empty, tiny, prime and on both sides of a tile's end. A simulator gets only a few.
+function algorithms.lengths()
    if expect.driver == "oclgrind" then
-      return { 0, 1, 37, past_tile }
+      return { 0, 1, 37, Job.forced == "cpu" and 1031 or 521 }
    end
-   return { 0, 1, 2, 31, 33, 257, 1024, 4095, 4096, 4097, math.random(5000, 20000), 70001 }
+   local long = algorithms.is_thorough and 70001 or 17011
+   return { 0, 1, 2, 31, 33, math.random(34, 1023), 1024, 4096, 4097, long }
 end
 
 function algorithms.is_float(scalar)

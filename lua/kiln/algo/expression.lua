@@ -18,7 +18,7 @@ local expressions = {}
 ---@field is_wide boolean?  Whether it works with 64-bit numbers.
 ---@field is_test boolean?  Whether only its truth matters.
 
-local MAX_BYTES = 1 << 16
+local MAX_BYTES = 4096 -- Compilers recurse over an expression, and a long one can exhaust their stack.
 local MAX_NESTING = 100
 local MAX_SHOWN = 70
 local MAX_CLEANED = 256

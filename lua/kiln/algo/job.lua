@@ -62,7 +62,10 @@ function Job.begin(who, context)
    state.job_classes = state.job_classes or {}
    local class = state.job_classes[key]
    if not class then
-      class = { __index = setmetatable(describe(context.device), { __index = Job }), __close = Job.finish }
+      class = {
+         __index = setmetatable(describe(context.device), { __index = Job }),
+         __close = Job.finish,
+      }
       state.job_classes[key] = class
    end
    return setmetatable({ who = who, context = context, lent = {}, staged = {} }, class)
@@ -83,10 +86,9 @@ local MAX_PROGRAMS = 256 -- A script may make a new expression in every frame.
 ---A program from kernels/algo/, built once for each context and set of macros.
 ---@param file string
 ---@param defines table<string, string|number|boolean>?
----@param options string?  For the compiler.
 ---@return kiln.Program
-function Job:program(file, defines, options)
-   local words = { file, options }
+function Job:program(file, defines)
+   local words = { file }
    for name, value in pairs(defines or {}) do
       words[#words + 1] = name .. "=" .. tostring(value)
    end
@@ -94,8 +96,7 @@ function Job:program(file, defines, options)
    local state, key = object.state(self.context), table.concat(words, "\n")
    if not (state.algorithms and state.algorithms[key]) then
       -- Warnings would be about lines that the user did not write.
-      local program =
-         programs.builtin(self.context, "algo/" .. file, defines, "-w " .. (options or ""))
+      local program = programs.builtin(self.context, "algo/" .. file, defines, "-w")
       if not state.algorithms or #text.sorted_keys(state.algorithms) >= MAX_PROGRAMS then
          state.algorithms = {}
       end

@@ -8,7 +8,7 @@ local matmul = {}
 
 ---Macros for matmul_gpu.cl. Small tiles are for 8-byte numbers and for products that would leave
 ---compute units idle; narrow ones are for devices that allow only small groups.
-matmul.tuning = {
+local TILINGS = {
    large = { DOWN = 8, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 2, DEPTH = 16 },
    small = { DOWN = 8, ACROSS = 16, BLOCKS_DOWN = 2, BLOCKS_ACROSS = 1, DEPTH = 8 },
    narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
@@ -64,11 +64,11 @@ end
 ---@param job kiln.Job
 ---@param product kiln.Product
 local function multiply_on_gpu(job, product)
-   local rows, columns, inner, tuning = product.rows, product.columns, product.inner, matmul.tuning
+   local rows, columns, inner = product.rows, product.columns, product.inner
    local is_wide = product.a.type.size == 8
-   local tiling = tuning.large
+   local tiling = TILINGS.large
    if is_wide or job.group < 128 or count_tiles(product, tiling) < job.units then
-      tiling = job.group < 128 and tuning.narrow or tuning.small
+      tiling = job.group < 128 and TILINGS.narrow or TILINGS.small
    end
    local defines = { SCALAR = product.scalar, WHOLE_QUADS = columns % 4 == 0 and inner % 4 == 0 }
    defines.INDEX = math.max(rows, columns, inner) < 1 << 30 and "int" or "long"

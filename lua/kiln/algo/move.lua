@@ -8,7 +8,7 @@ local scan = require "kiln.algo.scan"
 
 local move = {}
 
-local WORDS = { { 16, "uint4" }, { 8, "uint2" }, { 4, "uint" }, { 2, "ushort" }, { 1, "uchar" } }
+local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 local FLAGS_PER_MASK = 32
 
 ---@param job kiln.Job
@@ -16,19 +16,14 @@ local FLAGS_PER_MASK = 32
 ---@return kiln.Program
 local function program_for(job, source)
    local size = source.type.size
-   for _, word in ipairs(WORDS) do
-      if size % word[1] == 0 then
-         local words = size // word[1]
-         if words > job.max_turns // 2 then
-            job:raise("elements of %d bytes are too large for %s", size, job.context.device.name)
-         end
-         return job:program(
-            "move.cl",
-            { WORD = word[2], WORDS = words, INDEX = Job.index_type(#source) }
-         )
-      end
+   local word = math.min(size & -size, 16) -- The largest power of two that divides it.
+   if size // word > job.max_turns then
+      job:raise("elements of %d bytes are too large for %s", size, job.context.device.name)
    end
-   error "unreachable"
+   return job:program(
+      "move.cl",
+      { WORD = WORDS[word], WORDS = size // word, INDEX = Job.index_type(#source) }
+   )
 end
 
 ---Puts the elements in the order of their indices.
@@ -91,7 +86,8 @@ function move.compact(source, keep, options)
       program_for(job, source), job:scratch("uint", Job.pieces(count, FLAGS_PER_MASK))
    local ends = job:scratch(Job.index_type(count), #masks)
    program.pack_flags(job:range(#masks), flags, count, masks, ends)
-   local kept = scan.scan(ends):get(#ends - 1)
+   scan.prepare_sums(job, ends, false)()
+   local kept = ends:get(#ends - 1)
    if into and kept > #into then
       job:raise("%d elements are kept, but option 'into' has room for %d", kept, #into)
    end

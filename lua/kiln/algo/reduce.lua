@@ -6,8 +6,7 @@ local types = require "kiln.core.types"
 
 local reduce = {}
 
-reduce.tuning = { groups_per_unit = 8 }
-
+local GROUPS_PER_UNIT = 8
 local CPU_WIDTH, GPU_WIDTH = 16, 4
 local LEAST_TURNS = 4
 local MAX_TURNS = 4096 -- The rounding errors are themselves summed in floats, so keep runs short.
@@ -69,7 +68,6 @@ local function make_plan(job, type)
          PRODUCTS = kind.PRODUCTS,
          BEFORE = kind.BEFORE,
          INDEXED = kind.INDEXED,
-         INTERLEAVED = reduce.tuning.interleaved,
       }),
       scalar = scalar,
       is_float = is_float,
@@ -88,13 +86,13 @@ end
 ---@param job kiln.Job
 ---@param vectors integer
 ---@param group integer
----@return integer # Vectors for each group.
-local function choose_span(job, vectors, group)
+---@return integer # Vectors for each work-item.
+local function choose_turns(job, vectors, group)
    if not job.is_gpu then
       return math.max(MAX_TURNS, Job.pieces(vectors, job.max_turns // 2))
    end
-   local turns = Job.pieces(vectors, group * job.units * reduce.tuning.groups_per_unit)
-   return group * math.min(math.max(turns, LEAST_TURNS), MAX_TURNS)
+   local turns = Job.pieces(vectors, group * job.units * GROUPS_PER_UNIT)
+   return math.min(math.max(turns, LEAST_TURNS), MAX_TURNS)
 end
 
 ---@param job kiln.Job
@@ -109,12 +107,12 @@ local function run(job, x, y)
       return make_plan(job, type)
    end)
    local count, group = #x * plan.room, plan.group
-   local span = choose_span(job, count // plan.width, group)
-   local groups = math.max(Job.pieces(count // plan.width, span), 1)
+   local turns = choose_turns(job, count // plan.width, group)
+   local groups = math.max(Job.pieces(count // plan.width, turns * group), 1)
    local partials = job:scratch(plan.partial, groups)
    x = count > 0 and job:input(x) or partials
    y = count > 0 and y and job:input(y) or x
-   plan.program.reduce_spans(Job.groups(groups, group), x, y, count, span, partials)
+   plan.program.reduce_numbers(Job.groups(groups, group), x, y, count, turns, partials)
    local result = partials
    if groups > 1 then
       result = job:scratch(plan.partial, 1)

@@ -52,13 +52,13 @@ end
 ---@return kiln.ScanPlan
 local function plan_sums(job, type)
    return job:remember("sums", type, function()
-   local scalar = arguments.numbers(job.who, "the buffer", job.context, type)
-   if not arguments.is_float(scalar) and not scalar:find "^u" then
-      type = types.vector("u" .. scalar, type.lanes) -- The same bits, and free to wrap.
-   end
-   local zero = native.type.unpack(type, ("\0"):rep(type.size))[1]
-   return make_plan(job, type, { what = "the operator", code = "a + b" }, zero)
-end)
+      local scalar = arguments.numbers(job.who, "the buffer", job.context, type)
+      if not arguments.is_float(scalar) and not scalar:find "^u" then
+         type = types.vector("u" .. scalar, type.lanes) -- The same bits, and free to wrap.
+      end
+      local zero = native.type.unpack(type, ("\0"):rep(type.size))[1]
+      return make_plan(job, type, { what = "the operator", code = "a + b" }, zero)
+   end)
 end
 
 ---@param job kiln.Job
@@ -103,7 +103,13 @@ end
 local function total_levels(plan, levels)
    for i = 2, #levels do
       local source, totals = levels[i - 1], levels[i]
-      plan.program.total_tiles(Job.groups(#totals, plan.group), source, #source, plan.identity, totals)
+      plan.program.total_tiles(
+         Job.groups(#totals, plan.group),
+         source,
+         #source,
+         plan.identity,
+         totals
+      )
    end
 end
 
@@ -116,7 +122,15 @@ local function scan_levels(plan, levels, target, is_exclusive)
    for i = #levels, 1, -1 do
       local source, carries = levels[i], levels[i + 1] or levels[i] -- A single tile reads none.
       local range = Job.groups(Job.pieces(#source, plan.tile), plan.group)
-      plan.program.scan_tiles(range, source, #source, plan.identity, carries, i == 1 and is_exclusive, i == 1 and target or source)
+      plan.program.scan_tiles(
+         range,
+         source,
+         #source,
+         plan.identity,
+         carries,
+         i == 1 and is_exclusive,
+         i == 1 and target or source
+      )
    end
 end
 

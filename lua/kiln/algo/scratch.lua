@@ -54,7 +54,12 @@ end
 ---`algo.trim`.
 ---@param context any
 function scratch.trim(context)
-   check.kind("algo.trim", "the argument", context == nil and contexts.default() or context, "context")
+   check.kind(
+      "algo.trim",
+      "the argument",
+      context == nil and contexts.default() or context,
+      "context"
+   )
    free(context or contexts.default(), 0, math.maxinteger)
 end
 

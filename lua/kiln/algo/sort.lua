@@ -3,13 +3,14 @@
 local Job = require "kiln.algo.job"
 local arguments = require "kiln.algo.arguments"
 local check = require "kiln.core.check"
+local map = require "kiln.algo.map"
+local move = require "kiln.algo.move"
 local scan = require "kiln.algo.scan"
 
 local sort = {}
 
----Bytes of keys for each work-item of a GPU. The portable figure fits 32 KiB of local memory.
-sort.tuning = { nvidia_bytes = 128, portable_bytes = 64 }
-
+-- Of keys, for each work-item of a GPU. The portable figure fits 32 KiB of local memory.
+local NVIDIA_BYTES, PORTABLE_BYTES = 128, 64
 local MAX_RADIX = 256
 local LEAST_CPU_SPAN, MAX_CPU_SPAN, CPU_SPANS_PER_UNIT = 1 << 14, 1 << 30, 4
 local UNSIGNED = { [4] = "uint", [8] = "ulong" }
@@ -40,11 +41,16 @@ end
 ---@return kiln.SortPlan
 local function plan_for_gpu(job, count, defines, widest)
    local group, radix = job.group, math.min(job.group, MAX_RADIX)
-   local items = (job.is_nvidia and sort.tuning.nvidia_bytes or sort.tuning.portable_bytes) // widest
+   local items = (job.is_nvidia and NVIDIA_BYTES or PORTABLE_BYTES) // widest
    defines.GROUP, defines.ITEMS, defines.RADIX = group, items, radix
    defines.WIDEST, defines.NVIDIA = UNSIGNED[widest], job.is_nvidia
    local program = job:program("sort_gpu.cl", defines)
-   return { program = program, group = group, spans = Job.pieces(count, group * items), radix = radix }
+   return {
+      program = program,
+      group = group,
+      spans = Job.pieces(count, group * items),
+      radix = radix,
+   }
 end
 
 ---@param job kiln.Job
@@ -125,16 +131,19 @@ function sort.sort(keys, values, options)
       arguments.same_length(who, "the values", values, "the keys", #keys)
       arguments.apart(who, "the keys", keys, "the values", values)
    end
-   if #keys < 2 then
-      return keys, values
-   elseif not values or UNSIGNED[values.type.size] then
-      sort_pairs(job, job:output(keys), values and job:output(values), bits, options.descending)
-   else
-      local indices = require("kiln.algo.map").iota(job:scratch(Job.index_type(#keys), #keys))
-      sort_pairs(job, job:output(keys), indices, bits, options.descending)
-      require("kiln.algo.move").rearrange(job, values, indices)
+   if #keys > 1 then
+      local is_carried = not values or UNSIGNED[values.type.size]
+      local companions = is_carried and values and job:output(values)
+         or values and map.iota(job:scratch(Job.index_type(#keys), #keys))
+      sort_pairs(job, job:output(keys), companions, bits, options.descending)
+      if not is_carried then
+         move.rearrange(job, values, companions)
+      end
    end
-   return keys, values
+   if values then
+      return keys, values
+   end
+   return keys
 end
 
 return sort

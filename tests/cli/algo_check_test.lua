@@ -1,0 +1,44 @@
+-- The algorithms' kernels under `kiln check`: no overrun, race or uninitialised read.
+local Sandbox = require "support.sandbox"
+local json = require "dkjson"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+-- Each length ends inside a second tile.
+local SCRIPT = [[
+local kiln, algo = require "kiln", require "kiln.algo"
+local variant, tile = arg[1], tonumber(arg[2])
+local Job = require "kiln.algo.job"
+Job.forced = variant
+local function numbers(type, ...)
+   return algo.map(kiln.buffer(type, ...), "i * 7919 % 251")
+end
+local floats = numbers("float", tile + 37)
+assert(algo.sum(floats) > 0 and algo.argmax(floats:slice(1)) and algo.min(floats) == 0)
+assert(algo.dot(algo.convert(floats, "int"), numbers("int", #floats)) > 0)
+assert(algo.sum(algo.histogram(floats, 7)) == #floats)
+assert(#algo.compact(floats, "x > 100") > 0)
+algo.scan(floats, { exclusive = true })
+algo.sort(numbers("uint", #floats), numbers("uchar", #floats), { bits = 3 })
+algo.matmul(numbers("float", 17, 5), numbers("float", 6, 17))
+algo.matmul(numbers("double", 12, 3), numbers("double", 4, 12))
+if variant == "gpu" then -- Once more where warps must agree with each other.
+   local keys, values = numbers("ulong", 300), numbers("int", 300)
+   Job.forced = "full gpu"
+   algo.sort(keys, values, { bits = 8 })
+   algo.matmul(floats:slice(0, 60):as("float", 20, 3), floats:slice(0, 40):as("float", 2, 20))
+end
+]]
+
+for name, arguments in pairs { cpu = { "cpu", 1024 }, gpu = { "gpu", 512 } } do
+   suite["test_the_kernels_for_" .. name .. "s"] = function()
+      local result = Sandbox.new({ ["all.lua"] = SCRIPT })
+         :kiln { "check", "all.lua", "--json", "--", table.unpack(arguments) }
+      luaunit.assertEquals(result.status, 0, result.stderr .. result.stdout)
+      local report = json.decode(result.stdout)
+      luaunit.assertEquals({ report.findings, report.notes, report.finished }, { {}, {}, true })
+   end
+end
+
+return suite
