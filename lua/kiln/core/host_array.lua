@@ -4,6 +4,7 @@ local errors = require "kiln.core.errors"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
+local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local values = require "kiln.core.values"
 
@@ -15,6 +16,7 @@ local host_arrays = {}
 ---@field context kiln.Context
 ---@field read_only boolean
 ---@field in_flight boolean?  A transfer that did not wait has used it.
+---@field mapping kiln.MapRecord?  What observers were told of it.
 
 ---@type fun(array: kiln.HostArray): kiln.HostArrayState
 local state_of = object.state
@@ -27,16 +29,44 @@ function host_arrays.catch_up(context)
    end
 end
 
+---Runs a map or an unmap alone on the device, and tells observers how long it took.
+---@generic T
+---@param kind "map"|"unmap"
+---@param mapping { who: string, memory: kiln.Buffer, mode: string }
+---@param action fun(): T
+---@return T
+---@return kiln.MapRecord
+local function observed(kind, mapping, action)
+   local memory = mapping.memory
+   local record = { kind = kind, who = mapping.who, memory = memory, mode = mapping.mode }
+   native.context.finish(memory.context)
+   record.bytes, record.started = #memory * memory.type.size, native.system.now()
+   local result = action()
+   native.context.finish(memory.context)
+   record.seconds = native.system.now() - record.started
+   stream.report_map(record)
+   return result, record
+end
+
 ---@param who string
 ---@param buffer kiln.Buffer
 ---@param mode "read"|"read_write"|"overwrite"
 ---@return kiln.HostArray
 function host_arrays.map(who, buffer, mode)
    host_arrays.catch_up(buffer.context)
-   local array = errors.check(who, native.host.map(buffer, mode))
+   local function map()
+      return errors.check(who, native.host.map(buffer, mode))
+   end
+   local array, mapping
+   -- A staging array is host memory for good: its map moves nothing that a script can see.
+   if stream.wants_maps() and object.state(buffer).placement ~= "pinned" then
+      array, mapping = observed("map", { who = who, memory = buffer, mode = mode }, map)
+   else
+      array = map()
+   end
    local state = state_of(array)
    state.type, state.count, state.context = buffer.type, #buffer, buffer.context
-   state.read_only = mode == "read"
+   state.read_only, state.mapping = mode == "read", mapping
    return object.adopt(buffer, array)
 end
 
@@ -123,6 +153,13 @@ object.define("host array", {
    fields = object.plain_fields "type",
    get_index = methods.get,
    set_index = methods.set,
+   before_release = function(self, state)
+      if state.mapping and select(2, native.object.class_of(self)) and stream.wants_maps() then
+         observed("unmap", state.mapping, function()
+            object.release(self)
+         end)
+      end
+   end,
    length = function(_, state)
       return state.count
    end,

@@ -16,10 +16,22 @@ local stream = {}
 ---@class kiln.TransferRecord: kiln.TransferRequest
 ---@field event kiln.Event
 
+---Mapping blocks, so the host's clock times it and it has no event.
+---@class kiln.MapRecord
+---@field kind "map"|"unmap"
+---@field who string  The call that asked for the map.
+---@field memory kiln.Buffer
+---@field mode "read"|"read_write"|"overwrite"
+---@field bytes integer
+---@field started number  By `native.system.now`, once earlier commands had finished.
+---@field seconds number
+
 ---@alias kiln.Observer fun(record: kiln.LaunchRecord|kiln.TransferRecord)
 
 ---@type kiln.Observer[], kiln.Observer[]
 local observers, previewers = {}, {}
+---@type (fun(record: kiln.MapRecord))[]
+local map_observers = {}
 local is_muted = false
 
 ---Finds fault with launches once they have run.
@@ -86,6 +98,27 @@ end
 ---@return table
 function stream.preview(previewer)
    return subscribe(previewers, previewer)
+end
+
+---Calls `observer` after a buffer is mapped and after that map is closed, until the result is
+---closed. A map that is collected, or released with its buffer, reports no "unmap".
+---@param observer fun(record: kiln.MapRecord)
+---@return table
+function stream.observe_maps(observer)
+   return subscribe(map_observers, observer)
+end
+
+---@return boolean
+function stream.wants_maps()
+   return #map_observers > 0 and not is_muted
+end
+
+---@param record kiln.MapRecord
+function stream.report_map(record)
+   local _ <close> = stream.mute()
+   for _, observer in ipairs { table.unpack(map_observers) } do
+      observer(record)
+   end
 end
 
 ---Has `stream.settle` ask `auditor`, until the result is closed.
