@@ -21,6 +21,8 @@ benches.compare = require("bench.compare").compare
 benches.guards = require("bench.guards").guards
 benches.scene = require "bench.scene"
 benches.plot = require("bench.plot").plot
+benches.tune = require("bench.tune").tune
+benches.auto_group = require("bench.tune").auto_group
 
 local DEFAULT = {
    "start",
@@ -42,6 +44,8 @@ local DEFAULT = {
    "checkpoint",
    "algo",
    "matmul",
+   "auto_group",
+   "tune",
 }
 
 print(

@@ -17,6 +17,10 @@ native.hooks.set_fault(function(...)
    require "kiln.core.faults"(...)
 end)
 
+native.hooks.set_auto_group(function(...)
+   return require("kiln.tools.tune.auto_group").launch(...)
+end)
+
 ---Methods of every context, and functions of `kiln` for the default one.
 local constructors = {
    buffer = buffers.new,
@@ -67,6 +71,10 @@ end
 
 function functions.expect(...)
    return require "kiln.tools.expect"(...)
+end
+
+function functions.tune(request)
+   return require "kiln.tools.tune"(request, Sketch.current.params)
 end
 
 function functions.frame(frame_function)

@@ -13,7 +13,7 @@
 ---One to three sizes, or a buffer or image for its shape, and how to run them.
 ---@class kiln.RangeOptions
 ---@field [integer] integer|kiln.Memory
----@field group integer|integer[]?
+---@field group integer|integer[]|"auto"?
 ---@field offset integer|integer[]?
 ---@field pad boolean?  Round the range up to a multiple of the group.
 ---@field queue kiln.Queue?

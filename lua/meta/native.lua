@@ -77,6 +77,7 @@ function contexts.create(platform, device, properties) end
 ---@field set_fault fun(hook: fun(code: string, ...: any))  The hook words a mistake that C found, and raises.
 ---@field set_idle fun(hook: function?)  The hook runs every few milliseconds while Kiln waits for the driver.
 ---@field set_observer fun(hook: function?, previews: boolean?)  See core/stream.lua.
+---@field set_auto_group fun(hook: function)  See tools/tune/auto_group.lua.
 ---@field has_idle fun(): boolean
 local hooks = {}
 
@@ -164,6 +165,8 @@ function sampler.create(context, normalized, addressing, filter) end
 ---@field version string
 ---@field now fun(): number  Seconds on a monotonic clock.
 ---@field sleep fun(seconds: number)
+---@field wait fun(seconds: number)  A sleep during which the window goes on.
+---@field cores fun(): integer  That this process may run on.
 ---@field is_terminal fun(file: file*): boolean
 ---@field default_environment fun(name: string, value: string)  Sets a variable unless it is set.
 ---@field exit_now fun(status: integer)  Without finalizers, which might wait for the device.

@@ -48,6 +48,9 @@ extern bool bind_is_observed;
 extern bool bind_is_previewed; // The hook also wants each launch before it is enqueued.
 void bind_push_observer(lua_State *L);
 
+// The hook that stands in for a launch with `group = "auto"`.
+void bind_push_auto_group(lua_State *L);
+
 size_t bind_check_size(lua_State *L, int index);
 
 // Fields of the table at `table`, which Kiln's own Lua made. Absent means 0, false or NULL.

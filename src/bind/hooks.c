@@ -1,4 +1,4 @@
-// The three Lua functions that C calls back: `fault`, `idle` and `observer`.
+// The Lua functions that C calls back: `fault`, `idle`, `observer` and `auto_group`.
 #include "base/clock.h"
 #include "bind/bind.h"
 #include "compute/context.h"
@@ -9,7 +9,7 @@
 static const double IDLE_INTERVAL = 0.004, LONGEST_WITHOUT_IDLE = 0.025;
 
 // Their addresses are registry keys.
-static char fault_hook, idle_hook, observer_hook;
+static char fault_hook, idle_hook, observer_hook, auto_group_hook;
 static bool is_idling;
 static _Atomic double last_idle;
 _Atomic int bind_waits;
@@ -99,6 +99,10 @@ void bind_push_observer(lua_State *L) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &observer_hook);
 }
 
+void bind_push_auto_group(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &auto_group_hook);
+}
+
 static int set_hook(lua_State *L, const char *hook) {
     lua_settop(L, 1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, hook);
@@ -111,6 +115,10 @@ static int set_fault(lua_State *L) {
 
 static int set_idle(lua_State *L) {
     return set_hook(L, &idle_hook);
+}
+
+static int set_auto_group(lua_State *L) {
+    return set_hook(L, &auto_group_hook);
 }
 
 static int set_observer(lua_State *L) {
@@ -147,8 +155,13 @@ static int entry(lua_State *L) {
 
 int open_hooks(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"set_fault", set_fault}, {"set_idle", set_idle}, {"set_observer", set_observer},
-        {"has_idle", has_idle},   {"entry", entry},       {NULL, NULL},
+        {"set_fault", set_fault},
+        {"set_idle", set_idle},
+        {"set_observer", set_observer},
+        {"has_idle", has_idle},
+        {"entry", entry},
+        {"set_auto_group", set_auto_group},
+        {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

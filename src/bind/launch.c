@@ -258,6 +258,18 @@ static void order_arguments(lua_State *L, const Kernel *kernel) {
     }
 }
 
+// Lua chooses the group and launches again: auto_group(kernel, sizes, range as given,
+// arguments...).
+static int launch_with_auto_group(lua_State *L, Kernel *kernel, Range *range) {
+    bind_and_check(L, kernel, range);
+    bind_push_sizes(L, range->size, range->dimensions);
+    lua_insert(L, RANGE);
+    bind_push_auto_group(L);
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
 int launch(lua_State *L) {
     Kernel *kernel = object_check(L, KERNEL, &KERNEL_CLASS);
     if (bind_is_guarding && kernel->context->guard_log && guard_is_backlogged(kernel)) {
@@ -268,6 +280,8 @@ int launch(lua_State *L) {
     Range range;
     Schedule schedule;
     bool wants_event = read_range(L, kernel, &range, &schedule);
+    if (range.is_group_auto)
+        return launch_with_auto_group(L, kernel, &range);
     Event *event = NULL;
     if (wants_event || bind_is_observed) {
         event = event_push(L);

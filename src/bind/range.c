@@ -74,6 +74,11 @@ static bool read_flag(lua_State *L, const char *part) {
     return lua_toboolean(L, -1);
 }
 
+static bool is_auto(lua_State *L) {
+    return lua_type(L, -1) == LUA_TSTRING && lua_rawlen(L, -1) == strlen("auto") &&
+           strcmp(lua_tostring(L, -1), "auto") == 0;
+}
+
 static bool read_options(lua_State *L, int table, Range *range, Schedule *schedule) {
     bool wants_event = false;
     lua_Unsigned length = lua_rawlen(L, table);
@@ -82,6 +87,9 @@ static bool read_options(lua_State *L, int table, Range *range, Schedule *schedu
             continue;
         const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
         if (strcmp(key, "group") == 0) {
+            range->is_group_auto = is_auto(L);
+            if (range->is_group_auto)
+                continue;
             read_per_axis(L, key, 1, range->dimensions, range->group);
             range->has_group = true;
         } else if (strcmp(key, "offset") == 0) {

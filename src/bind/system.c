@@ -4,6 +4,7 @@
 #include "base/stdout_tap.h"
 #include "bind/bind.h"
 
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,25 @@ static int now(lua_State *L) {
 static int sleep_for(lua_State *L) {
     clock_sleep(luaL_checknumber(L, 1));
     return 0;
+}
+
+static void sleep_task(void *seconds) {
+    clock_sleep(*(double *)seconds);
+}
+
+// Unlike a sleep, it keeps the window going and does not count as the script's time.
+static int wait_for(lua_State *L) {
+    double seconds = luaL_checknumber(L, 1);
+    bind_block(L, sleep_task, &seconds);
+    bind_idle_if_due(L);
+    return 0;
+}
+
+static int cores(lua_State *L) {
+    cpu_set_t allowed;
+    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    lua_pushinteger(L, is_known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
+    return 1;
 }
 
 static int is_terminal(lua_State *L) {
@@ -78,6 +98,8 @@ int open_system(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"now", now},
         {"sleep", sleep_for},
+        {"wait", wait_for},
+        {"cores", cores},
         {"is_terminal", is_terminal},
         {"default_environment", default_environment},
         {"tap_stdout", tap_stdout},

@@ -8,8 +8,9 @@ typedef struct Range {
     cl_uint dimensions;
     size_t size[3], group[3], offset[3]; // On unused axes: 1, 1 and 0.
     bool has_group, has_offset;
-    bool is_shape; // Taken from a buffer or image, so its axes may be more than were meant.
-    bool pad;      // Round `size` up to whole groups.
+    bool is_shape;      // Taken from a buffer or image, so its axes may be more than were meant.
+    bool is_group_auto; // Lua has yet to choose it.
+    bool pad;           // Round `size` up to whole groups.
 } Range;
 
 typedef enum LaunchProblem {

@@ -66,6 +66,11 @@ local function run(argv)
    require "kiln"
    local command = require("kiln.cli." .. command_line.command)
    apply_build_options(command_line)
+   if command_line.shard or command_line.retune or command_line.timeout then
+      local tuning = require "kiln.tools.tune.settings"
+      tuning.shard, tuning.retune, tuning.timeout =
+         command_line.shard, command_line.retune, command_line.timeout
+   end
    if command_line.command ~= "devices" and command_line.worker ~= "oclgrind" then
       choose_device(command_line)
    end

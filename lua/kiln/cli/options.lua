@@ -103,6 +103,23 @@ local function add_timeout_option(command)
       :convert(parse_timeout)
 end
 
+---@param word string
+---@return integer[]?
+---@return string?
+local function parse_shard(word)
+   local part, parts = word:match "^(%d+)/(%d+)$"
+   part, parts = math.tointeger(tonumber(part) or 0), math.tointeger(tonumber(parts) or 0)
+   if not (part and parts) or part < 1 or part > parts then
+      return nil, ("--shard takes K/N, with K from 1 to N, but got '%s'"):format(word)
+   end
+   return { part, parts }
+end
+
+---@param command table
+local function add_retune_option(command)
+   command:flag("--retune", 'Search afresh in kiln.tune and group = "auto".')
+end
+
 ---@param command table
 local function add_build_options(command)
    command
@@ -215,6 +232,7 @@ local function make_parser()
    live:flag("--no-guard", "Switch off ASSERT, and the guards round buffers.")
    add_debug_options(live)
    add_interop_option(live)
+   add_retune_option(live)
 
    local run = parser:command("run", "Run without a window.")
    add_sketch_options(run)
@@ -229,6 +247,10 @@ local function make_parser()
       :argname("N")
       :convert(parse_fps)
    run:option("--out", "Save what is shown: x.png, frame%04d.png, x.mp4 or x.gif."):argname "PATH"
+   add_retune_option(run)
+   run:option("--shard", "Try only part K of N of each kiln.tune.")
+      :argname("K/N")
+      :convert(parse_shard)
 
    local build = parser:command("build", "Compile only, and list the kernels' signatures.")
    build:argument("FILE", "An OpenCL C file."):target "file"
@@ -262,6 +284,8 @@ end
 ---@field skip integer
 ---@field fps number?
 ---@field timeout number?
+---@field retune boolean?
+---@field shard [integer, integer]?
 ---@field out string?
 ---@field guard boolean?
 ---@field no_guard boolean?

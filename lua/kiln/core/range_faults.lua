@@ -16,10 +16,11 @@ function faults.range_number(_, part, value)
    if class and not is_live then
       return "the range is unusable: " .. object.explain_release(value)
    elseif part ~= "range" then
-      return ("the %s takes whole numbers from %d to 2^60, but got %s"):format(
+      return ("the %s takes whole numbers from %d to 2^60, but got %s%s"):format(
          part,
          part == "group" and 1 or 0,
-         got
+         got,
+         part == "group" and type(value) == "string" and '; did you mean "auto"?' or ""
       )
    elseif math.type(value) then
       local remedy = value > 0 and value < 2 ^ 60 and "; divide with //" or ""

@@ -94,6 +94,20 @@ local function write(path, content)
    end
 end
 
+---@param memory kiln.Memory
+---@param number integer
+---@return table # For `restore_memory`, with a name for the `file` of its bytes.
+function saved_launch.describe_memory(memory, number)
+   local state = memories.state(memory)
+   return {
+      file = ("memory-%d.bin"):format(number),
+      type = plain.from_type(state.type),
+      shape = state.shape,
+      format = state.format,
+      kind = state.kind and image_formats.kind_name(state.kind),
+   }
+end
+
 ---Call it from `stream.preview`, when the inputs are still as the launch finds them. Raises if
 ---they cannot be saved.
 ---@param record kiln.LaunchRecord
@@ -122,14 +136,7 @@ function saved_launch.save(record, folder)
       memories = {},
    }
    for i, memory in ipairs(kept) do
-      local state = memories.state(memory)
-      saved.memories[i] = {
-         file = ("memory-%d.bin"):format(i),
-         type = plain.from_type(state.type),
-         shape = state.shape,
-         format = state.format,
-         kind = state.kind and image_formats.kind_name(state.kind),
-      }
+      saved.memories[i] = saved_launch.describe_memory(memory, i)
       write(paths.join(folder, saved.memories[i].file), memory:bytes())
    end
    write(paths.join(folder, DESCRIPTION), plain.encode(saved))
@@ -149,7 +156,7 @@ end
 ---@param saved table
 ---@param bytes string
 ---@return kiln.Memory
-local function restore_memory(context, saved, bytes)
+function saved_launch.restore_memory(context, saved, bytes)
    if not saved.format then
       return buffers.new(context, plain.to_type(saved.type), bytes, table.unpack(saved.shape))
    end
@@ -161,7 +168,7 @@ end
 ---@param saved kiln.SavedArgument
 ---@param restored kiln.Memory[]
 ---@return any
-local function restore_argument(context, saved, restored)
+function saved_launch.restore_argument(context, saved, restored)
    local memory, view = restored[saved.memory], saved.view
    if view then
       ---@cast memory kiln.Buffer
@@ -202,10 +209,10 @@ function saved_launch.load(folder, context)
    end
    local restored, arguments = {}, {}
    for i, memory in ipairs(saved.memories) do
-      restored[i] = restore_memory(context, memory, read(folder, memory.file))
+      restored[i] = saved_launch.restore_memory(context, memory, read(folder, memory.file))
    end
    for i, argument in ipairs(saved.arguments) do
-      arguments[i] = restore_argument(context, argument, restored)
+      arguments[i] = saved_launch.restore_argument(context, argument, restored)
    end
    local range = { table.unpack(saved.range.size) }
    range.offset, range.group = saved.range.offset, saved.range.group

@@ -1,0 +1,84 @@
+-- What a script says that a memory should hold: other memory, a table, a function or a number.
+local check = require "kiln.core.check"
+local elements = require "kiln.tools.elements"
+local errors = require "kiln.core.errors"
+local host_arrays = require "kiln.core.host_array"
+local native = require "kiln.native"
+local text = require "kiln.core.text"
+local transfer = require "kiln.core.transfer"
+local values = require "kiln.core.values"
+
+local references = {}
+
+---@param who string
+---@param memory kiln.Memory
+---@param count integer
+local function check_count(who, memory, count)
+   if count ~= #memory then
+      local has = text.count(#memory, "element")
+      errors.raise("%s: the %s has %s, but the reference %d", who, getmetatable(memory), has, count)
+   end
+end
+
+---@param who string
+---@param memory kiln.Memory
+---@param reference function
+---@return fun(first: integer, count: integer): string
+local function from_function(who, memory, reference)
+   local shape, element = memory.shape, memory.type
+   local width, height = shape[1], shape[2] or 1
+   return function(first, count)
+      local list = {}
+      for index = first, first + count - 1 do
+         local row = index // width
+         if #shape == 1 then
+            list[index - first + 1] = reference(index)
+         else
+            list[index - first + 1] =
+               reference(index % width, row % height, shape[3] and row // height)
+         end
+      end
+      local bytes = native.type.pack(element, list, count)
+      for i = 1, bytes and 0 or count do
+         local place = table.concat(elements.coordinates(shape, first + i - 1), ", ")
+         values.pack_one(("%s: the function's result for %s"):format(who, place), element, list[i])
+      end
+      return bytes --[[@as string]]
+   end
+end
+
+---@param who string
+---@param memory kiln.Memory
+---@param reference any
+---@return kiln.Comparand
+function references.read(who, memory, reference)
+   check.kind(who, "the reference", reference, "buffer|image|table|function|number")
+   transfer.check_unmapped(who, memory)
+   local kind = errors.kind_of(reference)
+   if kind == "function" then
+      return from_function(who, memory, reference)
+   elseif kind == "number" then
+      local bytes = values.pack_fill(who, memory.type, reference)
+      return function(_, count)
+         return bytes:rep(count)
+      end
+   elseif kind == "table" then
+      check_count(who, memory, #reference)
+      return host_arrays.to_bytes(who, memory.type, reference)
+   end
+   check_count(who, memory, #reference)
+   transfer.check_unmapped(who, reference)
+   local held = reference.type
+   if held.size ~= memory.type.size or not native.type.reads_as(held, memory.type) then
+      errors.raise(
+         "%s: the %s holds %s, but the reference %s; give the reference as :read() returns it",
+         who,
+         getmetatable(memory),
+         memory.type.name,
+         held.name
+      )
+   end
+   return reference
+end
+
+return references

@@ -1,0 +1,191 @@
+-- `group = "auto"`: finds the fastest group that gives a launch's results bit for bit, and
+-- remembers it in the program cache.
+local Search = require "kiln.tools.tune.search"
+local Space = require "kiln.tools.tune.space"
+local difference = require "kiln.tools.difference"
+local disk_cache = require "kiln.core.compiler.disk_cache"
+local errors = require "kiln.core.errors"
+local kernels = require "kiln.core.kernel"
+local native = require "kiln.native"
+local plain = require "kiln.tools.plain"
+local recording = require "kiln.tools.tune.recording"
+local requests = require "kiln.tools.tune.request"
+local settings = require "kiln.tools.tune.settings"
+
+local auto_group = {}
+
+---False stands for the driver's choice.
+---@alias kiln.AutoGroup integer[]|false
+
+local ITEMS = { 32, 64, 128, 256, 512, 1024 }
+local SHAPES = {
+   {
+      { 8, 8 },
+      { 16, 4 },
+      { 16, 16 },
+      { 32, 4 },
+      { 32, 8 },
+      { 32, 32 },
+      { 64, 4 },
+      { 128, 1 },
+      { 256, 1 },
+   },
+   {
+      { 4, 4, 4 },
+      { 8, 8, 4 },
+      { 16, 4, 4 },
+      { 16, 16, 1 },
+      { 32, 4, 2 },
+      { 64, 2, 2 },
+      { 128, 1, 1 },
+   },
+}
+
+---@param sizes integer[]
+---@param pads boolean?
+---@param most_items integer
+---@param most_along integer[]
+---@return kiln.AutoGroup[] # The usual ones, cut down until they divide the range.
+function auto_group.candidates(sizes, pads, most_items, most_along)
+   local groups, seen = { false }, {}
+   for _, wish in ipairs(SHAPES[#sizes - 1] or ITEMS) do
+      local group, items = {}, 1
+      for axis, side in ipairs(type(wish) == "table" and wish or { wish }) do
+         side = math.min(side, most_along[axis], most_items // items, sizes[axis])
+         while not pads and sizes[axis] % side ~= 0 do
+            side = side - 1
+         end
+         group[axis], items = side, items * side
+      end
+      if items > 1 and not seen[Space.spell(group)] then
+         groups[#groups + 1], seen[Space.spell(group)] = group, true
+      end
+   end
+   return groups
+end
+
+---@param kernel kiln.Kernel
+---@param range table  Plain, with no group.
+---@param arguments table
+---@return kiln.AutoGroup
+local function search_group(kernel, range, arguments)
+   local limits = kernel.context.device.max_work_item_sizes
+   local groups = auto_group.candidates(range, range.pad, kernel.work_group_size, limits)
+   if #groups == 1 then
+      return false
+   end
+   local search <close> = Search.new {
+      space = Space.new { { name = "group", values = groups, is_group = true } },
+      run = function()
+         kernel(range, table.unpack(arguments, 1, arguments.n))
+      end,
+      tolerance = difference.tolerance(),
+      strategy = "exhaustive",
+      seed = 1,
+      timeout = settings.timeout or requests.DEFAULT_TIMEOUT,
+   }
+   local winner = search:run()[1]
+   return winner.trial.seconds and winner.values.group or false
+end
+
+---@param groups kiln.AutoGroup[]
+---@param range table
+---@return kiln.AutoGroup?
+local function first_that_fits(groups, range)
+   for _, group in ipairs(groups) do
+      local fits = true
+      for axis, side in ipairs(not range.pad and group or {}) do
+         fits = fits and range[axis] % side == 0
+      end
+      if fits then
+         return group
+      end
+   end
+end
+
+---Winners, by kernel and class of range.
+---@type table<string, kiln.AutoGroup[]>
+local known = {}
+
+---@param kernel kiln.Kernel
+---@param range table
+---@param arguments table
+---@return kiln.AutoGroup
+local function choose(kernel, range, arguments)
+   local state, class = kernels.state(kernel), range.pad and "padded" or "exact"
+   for _, size in ipairs(range) do -- So that resizing a window does not search at every step.
+      class = class .. " " .. math.floor(math.log(size, 2))
+   end
+   local build, device = state.program.build, state.context.device
+   local key = disk_cache.key(device, "group", recording.digest_of_build(build), state.name, class)
+   -- In the window an edit keeps its kernel's groups, since a search would hold up the picture.
+   local name = native.hooks.has_idle()
+         and table.concat({ device.index, build.source.main.path, state.name, class }, "\0")
+      or key
+   if not known[name] then
+      local stored = not settings.takes_retune(key) and disk_cache.get(key)
+      known[name] = stored and plain.decode(stored) or {}
+   end
+   local group = first_that_fits(known[name], range)
+   if group == nil then
+      group = search_group(kernel, range, arguments)
+      table.insert(known[name], group)
+      disk_cache.put(key, plain.encode(known[name]))
+   end
+   local items = 1
+   for _, side in ipairs(group or {}) do
+      items = items * side
+   end
+   return items <= kernel.work_group_size and group -- An edit may have lowered that.
+end
+
+---The last choice for each kernel, which spares most launches the look-up.
+---@type table<kiln.Kernel, table>
+local latest = setmetatable({}, { __mode = "k" })
+
+---C calls this in place of a launch whose range and arguments it has checked.
+---@param kernel kiln.Kernel
+---@param size integer[]
+---@param given table  The range.
+---@param ... any
+---@return kiln.Event?
+function auto_group.launch(kernel, size, given, ...)
+   local state, last = kernels.state(kernel), latest[kernel]
+   local range = {}
+   for key, value in next, given do
+      range[key] = value
+   end
+   local is_same = last
+      and last.parameters == state.parameters
+      and last.pad == range.pad
+      and last[1] == size[1]
+      and last[2] == size[2]
+      and last[3] == size[3]
+   if not is_same then
+      last = { parameters = state.parameters, pad = range.pad, table.unpack(size) }
+      local is_free = math.min(table.unpack(size)) > 0
+         and kernel.compile_work_group_size[1] == 0
+         and state.context.device.type ~= "simulator"
+      local bare = { pad = range.pad, offset = range.offset, table.unpack(size) }
+      if is_free then
+         local is_found, group = pcall(choose, kernel, bare, table.pack(...))
+         if not is_found and not tostring(group):find("kiln.tune: ", 1, true) then
+            error(group, 0) -- An interruption.
+         elseif not is_found then
+            local reason = group:match "kiln.tune: (.*)"
+            errors.warn(
+               ("kiln: warning: the driver chooses the group of %s(): %s"):format(
+                  state.name,
+                  reason
+               )
+            )
+         end
+         last.group = is_found and group or nil
+      end
+      latest[kernel] = last
+   end
+   range.group = last.group or nil
+   return native.kernel.launch(kernel, range, ...)
+end
+
+return auto_group

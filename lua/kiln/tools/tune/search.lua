@@ -1,0 +1,422 @@
+-- One search: takes each candidate's trial from the store or has it measured, then races the best.
+local Parcel = require "kiln.tools.tune.parcel"
+local Pool = require "kiln.tools.tune.pool"
+local Progress = require "kiln.tools.progress"
+local Space = require "kiln.tools.tune.space"
+local Store = require "kiln.tools.tune.store"
+local contexts = require "kiln.core.context"
+local units = require "kiln.tools.timing.units"
+local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local recording = require "kiln.tools.tune.recording"
+local settings = require "kiln.tools.tune.settings"
+local strategies = require "kiln.tools.tune.strategies"
+local text = require "kiln.core.text"
+
+---@class kiln.TuneEntry: kiln.Candidate
+---@field id string  In the store.
+---@field trial kiln.StoredTrial?
+---@field timing kiln.TrialTiming?  Of the race, if it was in it.
+
+---@class kiln.Search: kiln.Judge
+---@field request kiln.TuneRequest
+---@field subject kiln.TuneSubject?
+---@field context kiln.Context
+---@field title string
+---@field store kiln.TuneStore
+---@field entries kiln.TuneEntry[]  Those that the strategy has asked for.
+---@field by_number table<integer, kiln.TuneEntry>
+---@field offered integer  By the strategy, counting those of other shards.
+---@field done integer
+---@field measured integer  In this run.
+---@field spent number  Seconds, counting those of stored trials.
+---@field best number?
+---@field doubts_wrong boolean  Nothing stored is right, so the reference may have been at fault.
+---@field parcel kiln.Parcel?  This and what follows exist once there is something to measure.
+---@field pool kiln.Pool?
+---@field progress kiln.Progress?
+---@field clock number?  When the last result came.
+---@field checks kiln.TuneCheck[]?
+---@field next_reference (fun(): kiln.Candidate?)?  Until one has given the reference.
+---@field reference kiln.TuneEntry?
+local Search = {}
+Search.__index = Search
+
+local WHO = "kiln.tune"
+local FINALISTS, FINALIST_MARGIN = 5, 1.2
+local MAX_REASON = 500
+
+---@param request kiln.TuneRequest
+---@param subject kiln.TuneSubject?
+---@param launches kiln.NotedLaunch[]
+---@param device kiln.Device
+---@return kiln.TuneKey
+local function make_key(request, subject, launches, device)
+   local code, shapes, checked = { subject and subject.identity }, {}, {}
+   for _, launch in ipairs(launches) do
+      code[#code + 1] = recording.digest_of_build(launch.build)
+   end
+   for i, memory in ipairs(recording.memories(launches)) do
+      shapes[i] = recording.spell_memory(memory)
+      for _, output in ipairs(request.outputs or {}) do
+         checked[#checked + 1] = output.memory == memory
+               and i .. (output.reference and " given" or "")
+            or nil
+      end
+   end
+   local allowed = request.tolerance
+   return {
+      kernels = text.to_utf8(recording.title(launches)),
+      source = recording.digest(table.concat(code, "\0")),
+      device = text.to_utf8(("%s, %d units"):format(device.name, device.max_compute_units)),
+      driver = text.to_utf8(("%s %s"):format(device.platform.name, device.driver_version)),
+      problem = text.to_utf8(table.concat(shapes, " ")),
+      check = ("%s; absolute %g, relative %g, ulp %g"):format(
+         request.outputs and ("%d (%s)"):format(#request.outputs, table.concat(checked, ", "))
+            or "all",
+         allowed.absolute,
+         allowed.relative,
+         allowed.ulp
+      ),
+   }
+end
+
+---@param space kiln.Space
+---@return fun(): kiln.Candidate? # In order, or at random if the constraint allows none early on.
+local function first_candidates(space)
+   local in_order, shuffled = space:in_order(), space.size > Space.MAX_LISTED and space:shuffled(0)
+   return function()
+      return in_order() or shuffled and shuffled() or nil
+   end
+end
+
+---@param request kiln.TuneRequest
+---@param subject kiln.TuneSubject?
+---@return kiln.Search
+function Search.new(request, subject)
+   local first = first_candidates(request.space)()
+      or errors.raise("%s: `where` rules out every candidate; does it return true for any?", WHO)
+   local launches = recording.make(request, subject, first.values)
+   local owner = recording.memories(launches)[1] or launches[1].build
+   local context = owner and owner.context or contexts.default()
+   local key = make_key(request, subject, launches, context.device)
+   local identity = table.concat(
+      { key.kernels, key.source, key.device, key.problem, key.check, first.label },
+      "\0"
+   )
+   local is_fresh = settings.takes_retune(identity) or request.retune
+   local self = setmetatable({
+      request = request,
+      subject = subject,
+      context = context,
+      title = key.kernels,
+      store = Store.open(request.file, key, request.shard, is_fresh),
+      entries = {},
+      by_number = {},
+      offered = 0,
+      done = 0,
+      measured = 0,
+      spent = 0,
+      doubts_wrong = true,
+   }, Search)
+   for _, trial in pairs(self.store.trials) do
+      self.doubts_wrong = self.doubts_wrong and not trial.seconds
+   end
+   return self
+end
+
+---@param candidate kiln.Candidate
+---@return kiln.TuneEntry # With its stored trial, if that still holds.
+function Search:look_up(candidate)
+   local entry = candidate --[[@as kiln.TuneEntry]]
+   local launches = recording.make(self.request, self.subject, entry.values)
+   entry.id = ("%s #%s"):format(entry.label, recording.fingerprint(launches))
+   local trial, timeout = self.store.trials[entry.id], self.request.timeout
+   local is_doubted = trial
+      and not self.store.unsaved[entry.id]
+      and (
+         trial.status == "wrong" and self.doubts_wrong
+         or trial.status == "hung" and (timeout == 0 or timeout > (trial.timeout or 0))
+      )
+   entry.trial = not is_doubted and trial or nil
+   return entry
+end
+
+---@return integer? # How many candidates this Kiln will try.
+function Search:count_candidates()
+   local request, count = self.request, 0
+   local most = request.budget or math.maxinteger
+   if request.space.size > Space.MAX_LISTED then
+      count = most
+   else
+      for _ in request.space:in_order() do
+         count = count + 1
+         if count == most then
+            break
+         end
+      end
+   end
+   local part, parts = table.unpack(request.shard or { 1, 1 })
+   return count < math.maxinteger and (count - part) // parts + 1 or nil
+end
+
+---@param entry kiln.TuneEntry
+---@return kiln.TuneTask
+function Search:make_task(entry)
+   local request = self.request
+   self.parcel = self.parcel or Parcel.new()
+   local launches = recording.make(request, self.subject, entry.values)
+   local job = self.parcel:add_job(launches, self.subject and self.subject:to_plain(entry.values))
+   return { entry = entry, job = job }
+end
+
+---Gets ready to measure, unless that has been done.
+function Search:start_pool()
+   if self.pool then
+      return
+   end
+   local request = self.request
+   self.checks = request.outputs and self.parcel:add_checks(request.outputs)
+   local needs_reference = not self.checks
+   for _, check in ipairs(self.checks or {}) do
+      needs_reference = needs_reference or check.is_pending
+   end
+   self.next_reference = needs_reference and first_candidates(request.space) or nil
+   local has_window = native.hooks.has_idle() -- Whose log shows stdout.
+   local progress = not request.quiet
+      and Progress.new {
+         title = "Tuning " .. self.title,
+         total = request.seconds and math.ceil(request.seconds) or self:count_candidates(),
+         unit = request.seconds and "second" or "candidate",
+         stream = has_window and io.stdout or nil,
+      }
+   self.progress, self.clock = progress or nil, native.system.now()
+   self.pool = Pool.new(self.parcel, self.context.device, request, function()
+      if progress then
+         local best = self.best and "best " .. units.time(self.best)
+         local done = request.seconds and math.min(self.spent, request.seconds) or self.done
+         progress:update(self.measured > 0 and done or 0, best)
+      end
+      self.store:save_if_due()
+   end)
+end
+
+---@param entry kiln.TuneEntry  With its trial.
+function Search:count(entry)
+   self.done, self.spent = self.done + 1, self.spent + (entry.trial.spent or 0)
+   self.best = entry.trial.seconds and math.min(entry.trial.seconds, self.best or math.huge)
+      or self.best
+end
+
+---@param entry kiln.TuneEntry
+---@param result table
+function Search:record(entry, result)
+   local now = native.system.now()
+   local reason = result.reason
+      and (result.reason:match "[^\n]*error[^\n]*" or result.reason:match "[^\n]*")
+   entry.trial = {
+      status = result.status,
+      reason = reason and text.to_utf8(reason:sub(1, MAX_REASON)),
+      seconds = result.seconds,
+      low = result.low,
+      high = result.high,
+      runs = result.runs,
+      spent = now - self.clock + (entry.trial and entry.trial.spent or 0),
+      timeout = result.status == "hung" and self.request.timeout or nil,
+   }
+   self.clock, self.measured = now, self.measured + 1
+   self.store:put(entry.id, entry.trial)
+end
+
+---@param next_candidate fun(): kiln.Candidate?
+---@return kiln.TuneEntry? # The next one that has to be measured.
+function Search:next_unknown(next_candidate)
+   local request = self.request
+   local part, parts = table.unpack(request.shard or { 1, 1 })
+   while not self.is_spent do
+      self.is_spent = self.offered == request.budget
+      local candidate = not self.is_spent and next_candidate()
+      if not candidate then
+         return nil
+      end
+      self.offered = self.offered + 1
+      if (self.offered - 1) % parts == part - 1 then
+         local entry = self:look_up(candidate)
+         self.is_spent = not entry.trial and self.spent >= (request.seconds or math.huge)
+         if not self.is_spent then
+            self.entries[#self.entries + 1], self.by_number[entry.number] = entry, entry
+            if not entry.trial then
+               return entry
+            end
+            self:count(entry)
+         end
+      end
+   end
+end
+
+---The reference is what the first candidate that works gives, in whichever shard or run.
+---@return kiln.TuneEntry?
+function Search:choose_reference()
+   for candidate in self.next_reference do
+      local entry = self.by_number[candidate.number] or self:look_up(candidate)
+      if not entry.trial or entry.trial.seconds then
+         return entry
+      end
+   end
+end
+
+---Measures the entries that `next_entry` gives, after the reference if that is still wanted.
+---@param next_entry fun(): kiln.TuneEntry?
+function Search:measure(next_entry)
+   local begun = {} ---@type table<integer, true>
+   local client = {}
+   function client.next_task()
+      if self.next_reference and not self.reference then
+         self.reference = self:choose_reference()
+         self.next_reference = self.reference and self.next_reference
+         if self.reference and not (begun[self.reference.number] and not self.reference.trial) then
+            begun[self.reference.number] = true
+            return self:make_task(self.reference)
+         end
+      end
+      for entry in next_entry do
+         if not begun[entry.number] then
+            begun[entry.number] = true
+            return self:make_task(entry)
+         end
+      end
+   end
+   local function is_reference(task)
+      return self.next_reference and self.reference and task.entry.number == self.reference.number
+   end
+   function client.terms(task)
+      local terms = { checks = self.checks, tolerance = self.request.tolerance, best = self.best }
+      terms.is_reference = is_reference(task)
+      return (terms.is_reference or not self.next_reference) and terms or nil
+   end
+   function client.finish(task, result)
+      if is_reference(task) then
+         self.checks = result.checks or self.checks
+         self.next_reference = not result.checks and self.next_reference or nil
+         self.reference = result.checks and self.reference or nil
+      end
+      local entry = self.by_number[task.entry.number]
+      if entry and not entry.trial then
+         self:record(entry, result)
+         self:count(entry)
+      elseif not task.entry.trial or not result.seconds then -- It ran only as the reference.
+         self:record(entry or task.entry, result)
+      end
+   end
+   self.pool:run(client)
+end
+
+---@param next_candidate fun(): kiln.Candidate?
+function Search:try(next_candidate)
+   local first = self:next_unknown(next_candidate)
+   if first then
+      self:make_task(first) -- Its memory decides how many workers fit.
+      self:start_pool()
+      self:measure(function()
+         local entry = first or self:next_unknown(next_candidate)
+         first = nil
+         return entry
+      end)
+   end
+end
+
+---@param candidate kiln.Candidate
+---@return number?
+function Search:seconds_of(candidate)
+   local entry = self.by_number[candidate.number]
+   return entry and (entry.trial and entry.trial.seconds or math.huge)
+end
+
+---@return kiln.TuneEntry[] # By their fastest run, which the machine's noise moves least.
+function Search:choose_finalists()
+   local working = {}
+   for _, entry in ipairs(self.entries) do
+      working[#working + 1] = entry.trial.seconds and entry or nil
+   end
+   table.sort(working, function(a, b)
+      return a.trial.low < b.trial.low or a.trial.low == b.trial.low and a.number < b.number
+   end)
+   local count = math.min(#working, FINALISTS)
+   while count > 2 and working[count].trial.low > working[1].trial.low * FINALIST_MARGIN do
+      count = count - 1
+   end
+   return table.move(working, 1, count, 1, {})
+end
+
+---@param finalists kiln.TuneEntry[]
+---@param round string
+function Search:race(finalists, round)
+   local jobs = {}
+   for i, entry in ipairs(finalists) do
+      jobs[i] = self:make_task(entry).job
+   end
+   self:start_pool()
+   self:measure(function() end)
+   local result =
+      self.pool:race { jobs = jobs, checks = self.checks or {}, tolerance = self.request.tolerance }
+   if not result.timings then
+      return self:record(finalists[result.at], result)
+   end
+   for i, entry in ipairs(finalists) do
+      entry.trial.final, result.timings[i].round = result.timings[i], round
+      self.store:put(entry.id, entry.trial)
+   end
+   self.measured = self.measured + #finalists
+end
+
+---Races the best until all in the race have come through it, unless that is stored already.
+function Search:hold_final()
+   local finalists, ids = self:choose_finalists(), {}
+   for i, entry in ipairs(finalists) do
+      ids[i] = entry.id
+   end
+   local round = recording.digest(table.concat(ids, "\n")):sub(-8)
+   for _, entry in ipairs(#finalists > 1 and finalists or {}) do
+      if not entry.trial.final or entry.trial.final.round ~= round then
+         self:race(finalists, round)
+         return self:hold_final()
+      end
+   end
+   for _, entry in ipairs(#finalists > 1 and finalists or {}) do
+      entry.timing = entry.trial.final
+   end
+end
+
+---@return kiln.TuneEntry[] # The winner first, and those that failed last.
+function Search:run()
+   local request = self.request
+   strategies[request.strategy](self, request.space, request.seed)
+   if not request.shard then -- The run that merges them holds the final, on one machine.
+      self:hold_final()
+   end
+   local function rank(entry)
+      return entry.timing and 1 or entry.trial.seconds and 2 or 3,
+         (entry.timing or entry.trial).seconds
+   end
+   table.sort(self.entries, function(a, b)
+      local class_a, seconds_a = rank(a)
+      local class_b, seconds_b = rank(b)
+      if class_a ~= class_b then
+         return class_a < class_b
+      end
+      return seconds_a == seconds_b and a.number < b.number
+         or seconds_a ~= seconds_b and seconds_a < seconds_b
+   end)
+   return self.entries
+end
+
+function Search:close()
+   for _, part in ipairs { "progress", "pool", "parcel", "store" } do
+      if self[part] then
+         self[part]:close()
+      end
+   end
+end
+Search.__close = Search.close
+
+return Search

@@ -1,0 +1,66 @@
+-- Which candidates to try. Given the same times, each strategy asks for the same candidates again,
+-- which is all it takes to resume a search or to find its stored winner.
+
+---What a strategy needs of a search.
+---@class kiln.Judge
+---@field try fun(self: kiln.Judge, next_candidate: fun(): kiln.Candidate?)  Stops at the budget.
+---@field seconds_of fun(self: kiln.Judge, candidate: kiln.Candidate): number?  Infinite if it failed; nil if untried.
+---@field is_spent boolean?
+
+---@type table<string, fun(judge: kiln.Judge, space: kiln.Space, seed: integer)>
+local strategies = {}
+
+function strategies.exhaustive(judge, space)
+   judge:try(space:in_order())
+end
+
+function strategies.random(judge, space, seed)
+   judge:try(space:shuffled(seed))
+end
+
+---@param judge kiln.Judge
+---@param candidates kiln.Candidate[]
+---@return kiln.Candidate? # The fastest that works.
+local function try_all(judge, candidates)
+   local place = 0
+   judge:try(function()
+      repeat
+         place = place + 1
+      until not candidates[place] or not judge:seconds_of(candidates[place])
+      return candidates[place]
+   end)
+   local best, least = nil, math.huge
+   for _, candidate in ipairs(candidates) do
+      local seconds = judge:seconds_of(candidate) or math.huge
+      if seconds < least then
+         best, least = candidate, seconds
+      end
+   end
+   return best
+end
+
+local STARTS = 4
+
+---Climbs from the best of a few random candidates until no neighbour is faster, then starts again.
+strategies["local"] = function(judge, space, seed)
+   local draw = space:shuffled(seed)
+   while not judge.is_spent do
+      local starts = {}
+      for candidate in draw do
+         starts[#starts + 1] = not judge:seconds_of(candidate) and candidate or nil
+         if #starts == STARTS then
+            break
+         end
+      end
+      if #starts == 0 then
+         return
+      end
+      local here = try_all(judge, starts)
+      while here and not judge.is_spent do
+         local best = try_all(judge, space:neighbours(here))
+         here = best and judge:seconds_of(best) < judge:seconds_of(here) and best or nil
+      end
+   end
+end
+
+return strategies
