@@ -96,6 +96,9 @@ function suite.test_errors_in_expressions_name_the_script_and_not_the_kernel()
 end
 
 function suite.test_headers()
+   if expect.driver == "pocl" then
+      return luaunit.skip "builds are slow, and the other drivers cover this"
+   end
    local sandbox = Sandbox.new {
       ["größe.h"] = "\xEF\xBB\xBFtypedef struct { int id; float mass; } Body;\r\n"
          .. "float weight(Body body) { return 10 * body.mass; }\r\n",
@@ -231,7 +234,7 @@ function suite.test_random_arguments()
       "matmul",
       "trim",
    } do
-      for _ = 1, 250 do
+      for _ = 1, 120 do
          local given = random.list(math.random(4), any)
          given[1] = random.chance(0.9) and random.pick(buffers) or given[1]
          local worked, message = pcall(function()

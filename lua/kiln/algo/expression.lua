@@ -136,6 +136,7 @@ end
 local function find_remedy(expression, message)
    local name = message:match "undeclared identifier '([%w_]+)'"
    local is_call = message:find "declaration of function"
+      or message:find "called but never defined"
       or name and expression.code:find("%f[%w_]" .. name .. " ?%(")
    if is_call then
       return "; a function of your own needs option 'header'"
