@@ -39,6 +39,7 @@ local RECEIVERS =
 -- The reference writes a member as `receiver.name` or `receiver:name`, or as `name` under a heading.
 local owners = {
    { stub = "kiln", receivers = { "kiln" }, names = text.sorted_keys(kiln) },
+   { stub = "kiln.algo", receivers = { "algo" }, names = text.sorted_keys(require "kiln.algo") },
    { stub = "kiln.Frame", receivers = { "frame" }, names = frame_fields() },
    { stub = "kiln.Param", receivers = { "param" }, names = { "name", "value" } },
    {
@@ -96,7 +97,7 @@ local function read_stubs()
 end
 
 function suite.test_the_reference_has_every_name()
-   local reference, missing = read_all "docs/api*.md", {}
+   local reference, missing = read_all "docs/api*.md docs/algo*.md", {}
    for _, owner in ipairs(owners) do
       for _, name in ipairs(owner.names) do
          missing[#missing + 1] = not is_documented(reference, owner, name)
