@@ -11,6 +11,12 @@ local kernels = require "kiln.core.kernel"
 local programs = require "kiln.core.program"
 local stream = require "kiln.core.stream"
 
+---An earlier build that runs in place of the one on disk.
+---@class kiln.Substitution
+---@field saved kiln.Build
+---@field earlier kiln.Build
+---@field programs table<kiln.ProgramState, true>
+
 ---@class kiln.Reloader
 ---@field sketch kiln.Sketch
 ---@field watcher kiln.Watcher
@@ -26,6 +32,10 @@ local stream = require "kiln.core.stream"
 ---@field on_files fun(is_saved: boolean)?  Told when a file is about to be read, or has been saved.
 ---@field used_by_load table<kiln.ProgramState, true>
 ---@field held table<string, table<kiln.ProgramState, true>>  Kept so that equal text is not rebuilt.
+---@field programs table<kiln.ProgramState, true>  All that the sketch has made and still holds.
+---@field saves integer  So far.
+---@field script_saves integer  Of those, the ones of Lua.
+---@field substitution kiln.Substitution?  Until the next save.
 local Reloader = {}
 Reloader.__index = Reloader
 
@@ -44,6 +54,9 @@ function Reloader.new(sketch, run)
       reports = {},
       used_by_load = {},
       held = { load = {}, frame = {} },
+      programs = setmetatable({}, { __mode = "k" }),
+      saves = 0,
+      script_saves = 0,
    }, Reloader)
    function files.listener(path, role)
       self.watcher:watch(path, role)
@@ -53,6 +66,12 @@ function Reloader.new(sketch, run)
    end
    function programs.listener(program, use)
       self.held[self.is_loading and "load" or "frame"][program] = true
+      self.programs[program] = true
+      local substitution = self.substitution
+      if substitution and program.build == substitution.saved then
+         substitution.programs[program] = true
+         programs.install(program, substitution.earlier)
+      end
       if use == "type" and self.is_loading then
          self.used_by_load[program] = true
       end
@@ -111,6 +130,24 @@ function Reloader:swap(changed)
    self.reports.frame = nil
 end
 
+---Runs `earlier` wherever the sketch has or makes `saved`. With neither, goes back to what is saved.
+---@param saved kiln.Build?
+---@param earlier kiln.Build?
+---@return boolean # Whether any program had `saved`.
+function Reloader:substitute(saved, earlier)
+   local changed, before, affected = {}, self.substitution, setmetatable({}, { __mode = "k" })
+   for program in pairs(self.programs) do
+      changed[program] = program.build and before and before.programs[program] and before.saved
+         or nil
+      if saved and (changed[program] or program.build) == saved then
+         changed[program], affected[program] = earlier, true
+      end
+   end
+   self.substitution = next(affected) and { saved = saved, earlier = earlier, programs = affected }
+   self:swap(changed)
+   return self.substitution ~= nil
+end
+
 function Reloader:continue_build()
    local job = self.job --[[@as thread]]
    local _, succeeded, result = assert(coroutine.resume(job))
@@ -136,7 +173,11 @@ function Reloader:update(now)
    self.watcher:poll(now)
    local changed = self.watcher:take()
    if next(changed) then
-      self.changed_at = self.changed_at or now
+      self.changed_at, self.saves = self.changed_at or now, self.saves + 1
+      self.script_saves = self.script_saves + (changed.script and 1 or 0)
+      if self.substitution then
+         self:substitute()
+      end
       self.needs_load = self.needs_load or changed.script or self.reports.load ~= nil
       self.needs_build = self.needs_build or changed.kernel or self.reports.build ~= nil
       self.is_suspended = false
