@@ -61,6 +61,14 @@ for name, construct in pairs(constructors) do
    functions[name] = in_default_context(construct)
 end
 
+object.add_method("kernel", "inspect", function(kernel, options)
+   return require("kiln.tools.inspect").kernel(kernel, options)
+end)
+
+object.add_method("kernel", "assembly", function(kernel)
+   return require("kiln.tools.inspect").kernel_assembly(kernel)
+end)
+
 function functions.device(spec)
    if spec == nil then
       return devices.default()

@@ -125,6 +125,14 @@ commands.LIST = {
       end,
    },
    {
+      name = "flip",
+      title = "Flip between the saved kernel and the one before",
+      keys = { "f7" },
+      run = function(session)
+         session.stand.verdicts:flip()
+      end,
+   },
+   {
       name = "hide",
       title = "Hide or show all but the picture",
       keys = { "tab", "ctrl+h" },

@@ -50,7 +50,8 @@ local function status_of(session)
    local state, seconds = state_of(session), session.reload_seconds
    return {
       state = state,
-      detail = state == "failed" and "fix it and save"
+      detail = state == "failed" and not session.stand.reloader.substitution and "fix it and save"
+         or session.stand.reloader.substitution and "an earlier version runs: F7 goes back"
          or session.stand.sketch.is_init_stale and "init has changed: Ctrl+R runs it"
          or state ~= "building" and seconds and "reloaded in " .. bars.duration(seconds)
          or nil,
@@ -82,6 +83,7 @@ function scenes.build(session)
       presets = stand.presets,
       inspector = stand.inspector,
       watch = stand.watch,
+      versions = stand.verdicts,
       log = session.log,
       tips = commands.TIPS,
       run = function(name)

@@ -75,6 +75,11 @@ function Session:tell(message, is_problem)
    self.log:add_note(message, is_problem)
 end
 
+function Session:note(message)
+   self.needs_draw = true
+   self.log:add_note(message)
+end
+
 function Session:later(action)
    self.errands[#self.errands + 1] = action
 end
@@ -202,6 +207,9 @@ function Session:run_errands()
    carry_out(function()
       return stand.watch:update(self.playback)
    end)
+   carry_out(function()
+      return stand.verdicts:update(self.playback, self.layout)
+   end)
    self:apply_controls()
    while #self.errands > 0 do
       carry_out(table.remove(self.errands, 1))
@@ -300,6 +308,7 @@ function Session:turn()
    else
       local is_busy = reloader.job
          or reloader.watcher.is_saving
+         or self.stand.verdicts:is_busy()
          or self.recorder.movie
          or self.needs_draw and self.display.metrics.is_visible
       self:tend(math.min(self:time_to_frame(), is_busy and BUSY_INTERVAL or Watcher.INTERVAL))

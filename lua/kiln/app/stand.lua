@@ -7,6 +7,7 @@ local Presets = require "kiln.app.presets"
 local Reloader = require "kiln.app.reloader"
 local Sketch = require "kiln.live.sketch"
 local SketchInput = require "kiln.app.sketch_input"
+local Verdicts = require "kiln.app.verdicts"
 local Watch = require "kiln.app.watch"
 local native = require "kiln.native"
 
@@ -18,6 +19,7 @@ local native = require "kiln.native"
 ---@field pictures kiln.Pictures
 ---@field inspector kiln.Inspector
 ---@field watch kiln.Watch
+---@field verdicts kiln.Verdicts
 ---@field input kiln.SketchInput
 ---@field resets integer  So far.
 local Stand = {}
@@ -27,6 +29,7 @@ Stand.__index = Stand
 ---@class kiln.Host
 ---@field tell fun(self, message: string, is_problem: boolean?)
 ---@field announce fun(self, report: string)  In the terminal and the log.
+---@field note fun(self, message: string)  In the log alone.
 ---@field later fun(self, action: fun())  Runs it between frames.
 
 ---@param options kiln.SketchOptions
@@ -43,9 +46,12 @@ function Stand.new(options, host)
    self.presets = Presets.new(self, host)
    self.inspector = Inspector.new(self, host)
    self.watch = Watch.new(self, options.item)
+   self.verdicts = Verdicts.new(self, host)
    self.reloader = Reloader.new(sketch, function(action)
       return self.watch:record(function()
-         return self.inspector:watch(action)
+         return self.verdicts:record(function()
+            return self.inspector:watch(action)
+         end)
       end)
    end)
    return self
@@ -59,6 +65,7 @@ function Stand:close()
    self.inspector:set_open(false)
    self.inspector:dismiss_check()
    self.watch:close()
+   self.verdicts:close()
    self.sketch.views:mark_stale()
    self.sketch.views:drop_stale()
 end

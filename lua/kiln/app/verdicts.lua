@@ -83,7 +83,11 @@ function Verdicts:announce(lineages, verdict, exhibit)
    local line = table.concat(text.sorted_keys(names), ", ") .. ": " .. said
    io.stdout:flush()
    io.stderr:write(line, "\n")
-   self.host:note(line, not self.is_hidden)
+   if self.is_hidden then
+      self.host:note(line)
+   else
+      self.host:tell(line)
+   end
    if exhibit or lineages[1] == self.exhibited and not verdict.is_same_code then
       self:set_exhibit(exhibit, exhibit and lineages[1])
    end

@@ -3,6 +3,7 @@ local Display = require "kiln.app.display"
 local Interop = require "kiln.live.interop"
 local Recovery = require "kiln.app.recovery"
 local Session = require "kiln.app.session"
+local Verdicts = require "kiln.app.verdicts"
 local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
 local devices = require "kiln.core.devices"
@@ -45,6 +46,7 @@ end
 ---@return integer status
 return function(command_line)
    compile.saves_builds = false
+   Verdicts.is_enabled = not command_line.no_verdict
    leave.guard_exit()
    if command_line.preset then
       local _, message, is_unknown = presets.find(command_line.file, command_line.preset)

@@ -214,6 +214,23 @@ local function add_judges(parser)
    compare:option("--diff", "Draw the first difference in a PNG file."):argname "PATH"
 end
 
+---@param parser table
+local function add_inspect(parser)
+   local inspect = parser:command("inspect", "Show kernels' memory, registers, occupancy or code.")
+   inspect:argument("FILE", "An OpenCL C file."):target "file"
+   add_build_options(inspect)
+   inspect:option("--kernel", "Only this one."):argname "NAME"
+   for _, option in ipairs {
+      { "--max-registers", "On NVIDIA: also what happens with at most this many.", 1 },
+      { "--group", "The work-items in a group, for the occupancy. Default: 256.", 1 },
+      { "--local-bytes", "What the local arguments will take.", 0 },
+   } do
+      inspect:option(option[1], option[2]):argname("N"):convert(count_parser(option[1], option[3]))
+   end
+   inspect:flag("--asm", "Print PTX on NVIDIA, or disassembly on PoCL.")
+   inspect:flag("--json", "Print the report as JSON.")
+end
+
 ---@return table
 local function make_parser()
    local parser =
@@ -230,6 +247,7 @@ local function make_parser()
    add_sketch_options(live)
    live:flag("--hide-ui", "Fill the window with the picture alone.")
    live:flag("--no-guard", "Switch off ASSERT, and the guards round buffers.")
+   live:flag("--no-verdict", "Do not compare a saved kernel with the one before.")
    add_debug_options(live)
    add_interop_option(live)
    add_retune_option(live)
@@ -258,6 +276,7 @@ local function make_parser()
    build:flag("--all-devices", "Show the verdict of every device's compiler.")
    build:option("--worker"):hidden(true)
    add_judges(parser)
+   add_inspect(parser)
 
    local repl = parser:command("repl", "Try Lua and kernels at a prompt.")
    add_build_options(repl)
@@ -289,6 +308,7 @@ end
 ---@field out string?
 ---@field guard boolean?
 ---@field no_guard boolean?
+---@field no_verdict boolean?
 ---@field item integer[]?
 ---@field trap_nan boolean?
 ---@field hide_ui boolean?

@@ -7,6 +7,7 @@ local panels = require "kiln.ui.panels"
 local presets = require "kiln.ui.presets"
 local stage = require "kiln.ui.stage"
 local theme = require "kiln.ui.theme"
+local versions = require "kiln.ui.versions"
 local watch = require "kiln.ui.watch"
 
 local studio = {}
@@ -45,6 +46,7 @@ local studio = {}
 ---@field presets kiln.PresetModel
 ---@field inspector kiln.InspectorModel
 ---@field watch kiln.WatchModel?
+---@field versions kiln.VersionsModel?
 ---@field log kiln.Log
 ---@field tips table<string, string>  By command.
 ---@field run fun(command: string)
@@ -136,6 +138,9 @@ local function draw_sidebar(ui, scene, x, y, w, h)
          section("Work-item", watch.draw, scene.watch)
       end
       section("Parameters", controls.draw, scene.controls)
+      if scene.versions and #scene.versions:list() > 0 then
+         section("Versions", versions.draw, scene.versions)
+      end
       if #scene.controls:list() > 0 then
          section("Presets", presets.draw, scene.presets)
       end

@@ -34,7 +34,7 @@ local types = require "kiln.core.types"
 local History = {}
 History.__index = History
 
-local MAX_LINEAGES, MAX_VERSIONS = 64, 50
+local MAX_LINEAGES, MAX_NAMESAKES, MAX_VERSIONS = 256, 8, 50
 
 ---@return kiln.VersionHistory
 function History.new()
@@ -75,7 +75,7 @@ function History:lineage_of(kernel)
       local is_free = not found and self.is_seen and not self.is_seen[lineage]
       found = (lineage.recipe == made or is_free) and lineage or found
    end
-   if not found and #self.lineages < MAX_LINEAGES then
+   if not found and #self.lineages < MAX_LINEAGES and #namesakes < MAX_NAMESAKES then
       found = { name = state.name, versions = {} }
       self.by_name[key], namesakes[#namesakes + 1] = namesakes, found
       self.lineages[#self.lineages + 1] = found
