@@ -100,6 +100,7 @@ sources = files(
   'src/compute/opencl.c',
   'src/compute/pixels.c',
   'src/compute/program.c',
+  'src/compute/shuffles.c',
   'src/compute/repack.c',
   'src/compute/transfer.c',
   'src/compute/types.c',

@@ -7,6 +7,13 @@
 #include "/remapped/opencl-c.h"
 #endif
 
+// A failed ASSERT reads an invalid address, which lua/kiln/tools/check/oclgrind.lua knows.
+#define KILN_FAIL_ASSERTION                                                                        \
+    ({                                                                                             \
+        ulong kiln_at = 0x7002UL << 48;                                                            \
+        (void)*(volatile constant uchar *)kiln_at;                                                 \
+    })
+
 // Its tracker of uninitialised values crashes on built-ins that give a result through a pointer.
 #define KILN_RESULT_THROUGH(x, p, second, first)                                                   \
     ({                                                                                             \

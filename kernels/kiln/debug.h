@@ -9,4 +9,8 @@
 
 // The comma keeps `WATCH(x);` from being an unused value.
 #define WATCH(expression) (((void)0, (expression)))
+#ifdef KILN_FAIL_ASSERTION // Under `kiln check`.
+#define ASSERT(condition) ((condition) ? (void)0 : KILN_FAIL_ASSERTION)
+#else
 #define ASSERT(condition) ((void)sizeof((condition) ? 1 : 0))
+#endif

@@ -3,6 +3,7 @@
 #include "base/crash.h"
 #include "base/driver_output.h"
 #include "base/signals.h"
+#include "compute/shuffles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,19 @@ static bool create_kernels(Program *program) {
     return opencl_check(status, "clCreateKernel", error);
 }
 
+// Whether this is a worker of `kiln check` that hunts uninitialised values.
+static bool tracks_values(void) {
+    return getenv("OCLGRIND_UNINITIALIZED") != NULL;
+}
+
+static void suit_tracker(Program *program) {
+    cl_program mended = shuffles_remove(program->context, program->handle);
+    if (mended) {
+        OPENCL_CLEANUP(clReleaseProgram, program->handle);
+        program->handle = mended;
+    }
+}
+
 static void build(void *data) {
     Program *program = data;
     crash_enter_compiler();
@@ -82,6 +96,8 @@ static void build(void *data) {
         bool compiled = OPENCL(&program->error, clBuildProgram, program->handle, 1,
                                &program->context->device, program->request.options, NULL, NULL);
         fetch_log(program);
+        if (compiled && tracks_values())
+            suit_tracker(program);
         program->built = compiled && create_kernels(program);
     }
     program->driver_output = driver_output_end();
@@ -101,7 +117,7 @@ Program *program_start(Context *context, const ProgramRequest *request, Error *e
     program->request.input = memcpy(input, request->input, request->size);
     program->request.options = memcpy(input + request->size + 1, request->options, options_size);
     // Oclgrind's tracker of uninitialised values crashes on any thread but the context's own.
-    if (getenv("OCLGRIND_UNINITIALIZED"))
+    if (tracks_values())
         build(program);
     else
         task_start(&program->task, build, program);

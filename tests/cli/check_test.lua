@@ -168,8 +168,8 @@ function suite.test_a_crashing_tracker_leaves_the_other_detectors()
       ["a.lua"] = [=[
 local kiln = require "kiln"
 kiln.compile [[kernel void k(global float *x) {
-   float2 xy = x[0];
-   x[4] = ((float3)(xy, 1)).z;
+   int quotient;
+   x[4] = remquo(x[0], 2.0f, &quotient);
 }]].k(1, kiln.buffer("float", 4))]=],
    }
    expect.contains(
@@ -177,6 +177,70 @@ kiln.compile [[kernel void k(global float *x) {
       "wrote x[4]",
       "uninitialised values were not looked for"
    )
+end
+
+local function messages(box, words)
+   words[#words + 1] = "--json"
+   local report, found = json.decode(check(box, words).stdout), {}
+   for i, finding in ipairs(report.findings) do
+      found[i] = ("%d: %s: %s"):format(finding.line, finding.kind, finding.message)
+   end
+   return found, report
+end
+
+function suite.test_values_are_tracked_lane_by_lane_through_vector_literals()
+   local box = Sandbox.new {
+      ["a.lua"] = [=[
+local kiln = require "kiln"
+local x = kiln.buffer("float4", 8)
+kiln.compile [[kernel void k(global float4 *x, global float3 *triple) {
+   float2 xy = x[0].xy + (float2)(1, 2), unset;
+   float3 v = (float3)(xy, 3);
+   x[0] = (float4)(xy, xy.yx);
+   x[1] = (float4)(4, v);
+   x[2] = ((float16)((float8)(x[0], x[1]), (float8)(x[1], x[0]))).sbdf5;
+   x[3] = ((float4)(unset, xy)).zwzw;
+   x[4] = (float4)(xy, unset);
+   *triple = v.zyx;
+}]].k(1, x, kiln.buffer("float3", 1))
+kiln.expect(x:slice(0, 4), { { 1, 2, 2, 1 }, { 4, 1, 2, 3 }, { 3, 2, 1, 1 }, { 1, 2, 1, 2 } })]=],
+   }
+   local found, report = messages(box, { "a.lua" })
+   equal(found, { "10: uninitialised: k() stored an uninitialised value in x[4]" })
+   equal({ report.notes, report.finished }, { {}, true })
+end
+
+function suite.test_failed_assertions_are_findings()
+   local box = Sandbox.new {
+      ["a.cl"] = [[
+#include <kiln/debug.h>
+void small(int i) { ASSERT(i < 5); }
+kernel void k(global float *out) {
+    int i = get_global_id(0);
+    ASSERT(out[i] == 0), small(i);
+}]],
+   }
+   local found, report = messages(box, { "a.cl", "--size", "8x1" })
+   equal(found, { "2: assertion: k() failed an ASSERT" })
+   equal({ report.findings[1].item, report.findings[1].count }, { { 5, 0 }, 3 })
+   equal(messages(box, { "a.cl", "--size", "8x1", KILN_OCLGRIND = "none" }), found)
+   expect_clean(box, { "a.cl", "--size", "5x1" })
+end
+
+function suite.test_local_memory_is_checked_when_the_launch_names_no_group()
+   local box = Sandbox.new {
+      ["a.lua"] = [=[
+local kiln = require "kiln"
+kiln.compile [[kernel void k(global int *x) {
+   local int tile[64];
+   int lane = get_local_id(0);
+   tile[lane] = lane + 1;
+   WAIT;
+   x[get_global_id(0)] = tile[get_local_size(0) - 1 - lane];
+}]].k(30, kiln.buffer("int", 30))]=],
+   }
+   expect.contains(messages(box, { "a.lua", "-DWAIT=" })[1], "7: race: ")
+   equal(expect_clean(box, { "a.lua", "-DWAIT=barrier(CLK_LOCAL_MEM_FENCE)" }).launches, 1)
 end
 
 function suite.test_timeout_ends_an_endless_kernel()

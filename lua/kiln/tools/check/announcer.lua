@@ -32,6 +32,7 @@ local announcer = {}
 ---@field caller kiln.Caller?
 ---@field arrays kiln.CheckedArray[]
 
+local LARGEST_GROUP = { 8, 4, 2 }
 local WEAK_KEYS = { __mode = "k" }
 local addresses, program_numbers = setmetatable({}, WEAK_KEYS), setmetatable({}, WEAK_KEYS)
 local program_count = 0
@@ -98,9 +99,10 @@ end
 ---Oclgrind lets a slice run on into the rest of its buffer, so a launch with slices is checked on
 ---copies of its memory. Arguments that share bytes cannot be copied apart.
 ---@param arguments any[]
+---@param is_forced boolean  Copies them even if there is no slice.
 ---@return any[]? copies
-local function isolate_slices(arguments)
-   local spans, has_slice = {}, false
+local function isolate(arguments, is_forced)
+   local spans, is_needed = {}, is_forced
    for _, argument in ipairs(arguments) do
       if native.object.class_of(argument) == "buffer" and not spans[argument] then
          local state = memories.state(argument)
@@ -111,10 +113,10 @@ local function isolate_slices(arguments)
             end
          end
          spans[argument] = { root = root, from = state.offset, to = state.offset + size }
-         has_slice = has_slice or size < #root * root.type.size
+         is_needed = is_needed or size < #root * root.type.size
       end
    end
-   local copies, made = has_slice and {} or nil, {}
+   local copies, made = is_needed and {} or nil, {}
    for i, argument in ipairs(copies and arguments or {}) do
       if spans[argument] or native.object.class_of(argument) == "image" then
          made[argument] = made[argument] or argument:clone()
@@ -145,14 +147,37 @@ local function announce(record, arguments)
    }
 end
 
+---Left to choose, Oclgrind makes groups of one, which hide every fault in the use of local memory.
+---@param record kiln.LaunchRecord
+---@return integer[]? # One that a driver might choose, if the launch names none and it matters.
+local function choose_group(record)
+   local kernel = record.kernel
+   local is_shared = kernel.local_mem_size > 0
+   for _, parameter in ipairs(kernel.parameters) do
+      is_shared = is_shared or parameter.kind == "local"
+   end
+   if record.range.group or kernel.compile_work_group_size[1] > 0 or not is_shared then
+      return nil
+   end
+   local group = {}
+   for axis, size in ipairs(record.range.size) do
+      group[axis] = LARGEST_GROUP[axis]
+      while size % group[axis] ~= 0 do
+         group[axis] = group[axis] - 1
+      end
+   end
+   return group
+end
+
 ---@param record kiln.LaunchRecord
 local function before_launch(record)
    record.kernel.context:finish()
-   local copies = isolate_slices(record.arguments)
+   local group = choose_group(record)
+   local copies = isolate(record.arguments, group ~= nil)
    announce(record, copies or record.arguments)
    if copies then
       local range = { table.unpack(record.range.size) }
-      range.offset, range.group = record.range.offset, record.range.group
+      range.offset, range.group = record.range.offset, group or record.range.group
       record.kernel(range, table.unpack(copies))
       record.kernel.context:finish()
       for i, copy in ipairs(copies) do
@@ -198,6 +223,18 @@ function announcer.start_with_guards()
          }
       end,
    }
+   require("kiln.tools.assertions").enable(function(failure)
+      Worker.send {
+         finding = {
+            kind = "assertion",
+            message = failure.kernel .. "() failed an ASSERT",
+            kernel = failure.kernel,
+            file = failure.file,
+            line = failure.line,
+            item = failure.item,
+         },
+      }
+   end)
    stream.preview(function(record)
       Worker.send { launch = { kernel = record.kernel.name, range = record.range.size } }
    end)

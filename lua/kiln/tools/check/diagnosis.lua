@@ -92,6 +92,8 @@ function Diagnosis:invalid_access(report, access, size, space, address)
    local site, pixel, pixel_access = report.sites[1], oclgrind.pixel_at(tonumber(address, 16))
    if pixel and pixel_access then
       return self:invalid_pixel(site, pixel_access, pixel)
+   elseif tonumber(address, 16) == oclgrind.FAILED_ASSERTION then
+      return self:finding("assertion", site, nil, "failed an ASSERT")
    end
    local target = self.locator:target(site, space, tonumber(address, 16))
    local array, reason = target.array, nil

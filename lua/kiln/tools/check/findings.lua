@@ -13,7 +13,7 @@ local findings = {}
 ---@field access "read"|"write"|"atomic"?
 
 ---@class kiln.Finding: kiln.FindingPlace
----@field kind "out-of-bounds"|"race"|"uninitialised"|"divergence"|"misaligned"|"other"
+---@field kind "out-of-bounds"|"race"|"uninitialised"|"divergence"|"misaligned"|"assertion"|"other"
 ---@field message string
 ---@field kernel string
 ---@field count integer?

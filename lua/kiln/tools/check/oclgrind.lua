@@ -6,6 +6,9 @@ local oclgrind = {}
 
 oclgrind.MISSING = "Oclgrind is not installed (sudo apt install oclgrind)"
 
+---The address that kernels/check_prelude.h reads for a failed ASSERT.
+oclgrind.FAILED_ASSERTION = 0x7002 << 48
+
 local LIBRARY = "liboclgrind-rt-icd.so"
 local LIBRARY_FOLDERS = { "lib/oclgrind", "lib64/oclgrind", "lib", "lib64" }
 local MAX_PRINTED = 1000000
