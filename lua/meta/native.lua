@@ -171,6 +171,7 @@ function sampler.create(context, normalized, addressing, filter) end
 ---@field default_environment fun(name: string, value: string)  Sets a variable unless it is set.
 ---@field exit_now fun(status: integer)  Without finalizers, which might wait for the device.
 ---@field embedded fun(path: string): string?
+---@field embedded_paths fun(): string[]
 ---@field hash fun(bytes: string): integer
 
 ---@class kiln.native.transfer

@@ -1,10 +1,11 @@
 ---@meta
--- What src/bind provides for `kiln repl`.
+-- What src/bind provides for `kiln repl` and the console.
 
 ---@class kiln.native
 ---@field interrupt kiln.native.interrupt
 ---@field line_editor kiln.native.line_editor
 ---@field lock kiln.native.lock
+---@field terminal kiln.native.terminal
 
 ---@class kiln.native.interrupt
 ---@field catch fun(is_wanted: boolean)  Makes Ctrl-C raise in the user's Lua until it is taken.
@@ -25,6 +26,16 @@
 ---@field read fun(editor: kiln.LineEditor, prompt: string, complete: kiln.Completer): string?, boolean?
 ---@field remember fun(editor: kiln.LineEditor, entry: string)
 ---@field columns fun(editor: kiln.LineEditor): integer
+
+---@class kiln.native.terminal
+---@field open fun(): boolean  Before stdout is tapped. Whether keys will come one by one.
+---@field read fun(): string?  What is waiting on standard input, perhaps ""; nil at its end.
+---@field draw fun(row: string, is_urgent: boolean?)  Only if urgent does it end an unfinished line.
+---@field needs_draw fun(): boolean
+---@field columns fun(): integer
+---@field want_interrupt fun(is_wanted: boolean)  If not, Ctrl-C ends the process.
+---@field take_interrupt fun(): boolean
+---@field drain fun()  Waits until what was printed has reached the terminal and `take_stdout`.
 
 ---@class kiln.Lock: userdata
 

@@ -1,5 +1,7 @@
 #include "base/driver_output.h"
 
+#include "base/terminal.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -21,7 +23,7 @@ static ssize_t write_stderr(void *cookie, const char *bytes, size_t size) {
     size_t done = 0;
     while (done < size) {
         ssize_t count =
-            write(is_capturing ? STDERR_FILENO : real_stderr, bytes + done, size - done);
+            terminal_write(is_capturing ? STDERR_FILENO : real_stderr, bytes + done, size - done);
         if (count < 0 && errno != EINTR)
             break;
         done += count < 0 ? 0 : (size_t)count;

@@ -2,6 +2,7 @@
 
 #include "base/driver_output.h"
 #include "base/stdout_tap.h"
+#include "base/terminal.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -160,6 +161,7 @@ void handover_restart(const char *verdict) {
     static char output[STDOUT_TAP_BYTES];
     static char *environment[MAX_VARIABLES + 2];
     is_leaving = true;
+    terminal_close();
     size_t printed = stdout_tap_abandon(output);
     if (!is_armed)
         return;

@@ -27,6 +27,7 @@ static pthread_t main_thread;
 static const char *volatile last_launch;
 static volatile sig_atomic_t interrupt, may_run_kernel;
 static void (*volatile notify_interrupt)(void);
+static bool (*volatile before_ending)(int number);
 static SignalsFaultFilter *volatile fault_filter;
 
 static void say(const char *text) {
@@ -114,10 +115,23 @@ static void request_interrupt(int number) {
     errno = saved_errno;
 }
 
+static void offer_ending(int number) {
+    int saved_errno = errno;
+    if (!before_ending(number)) {
+        sigaction(number, &inherited[number], NULL);
+        raise(number);
+    }
+    errno = saved_errno;
+}
+
 // Without SA_RESTART, so that Ctrl-C also ends a read from the terminal.
 static const struct sigaction *action_for(int request) {
     static const struct sigaction caught = {.sa_handler = request_interrupt};
-    return request == SIGINT && notify_interrupt ? &caught : &inherited[request];
+    static const struct sigaction offered = {.sa_handler = offer_ending, .sa_flags = SA_RESTART};
+    if (request == SIGINT && notify_interrupt)
+        return &caught;
+    bool would_end = inherited[request].sa_handler == SIG_DFL;
+    return would_end && before_ending ? &offered : &inherited[request];
 }
 
 void signals_init(void) {
@@ -162,6 +176,12 @@ void signals_catch_interrupt(void (*notify)(void)) {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_stall, .sa_flags = SA_RESTART},
               NULL);
     sigaction(SIGINT, action_for(SIGINT), NULL);
+}
+
+void signals_intercept_endings(bool (*handler)(int number)) {
+    before_ending = handler;
+    for (size_t i = 0; i < sizeof REQUESTS / sizeof *REQUESTS; i++)
+        sigaction(REQUESTS[i], action_for(REQUESTS[i]), NULL);
 }
 
 bool signals_is_interrupted(void) {

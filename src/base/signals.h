@@ -29,6 +29,10 @@ void signals_note_launch(const char *name);
 // NULL gives Ctrl-C its first meaning back.
 void signals_catch_interrupt(void (*notify)(void));
 
+// Gives `handler` the first word on each signal that would end the process, such as SIGTERM. It
+// runs in the signal handler, and the process lives on if it returns true.
+void signals_intercept_endings(bool (*handler)(int number));
+
 bool signals_is_interrupted(void);
 
 // Ends the request, and returns whether there was one. Call when no kernel is running.

@@ -1,9 +1,11 @@
 #include "base/stdout_tap.h"
 
 #include "base/task.h"
+#include "base/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,12 +20,25 @@ static char ring[STDOUT_TAP_BYTES];
 static size_t received, taken;
 static int real_stdout = -1, pipe_end;
 static Task reader;
+static _Atomic bool is_copying;
 static _Atomic bool has_ended; // Joining the thread would use the heap.
 
 static void pass_on(int descriptor, const char *bytes, ssize_t size) {
     for (ssize_t written; size > 0; bytes += written, size -= written)
-        if ((written = write(descriptor, bytes, (size_t)size)) <= 0)
+        if ((written = terminal_write(descriptor, bytes, (size_t)size)) <= 0)
             return;
+}
+
+static bool has_bytes(int milliseconds) {
+    return poll(&(struct pollfd){.fd = pipe_end, .events = POLLIN}, 1, milliseconds) > 0;
+}
+
+// Bytes that have left the pipe always count as being copied.
+static ssize_t read_chunk(char *chunk, size_t size) {
+    is_copying = false;
+    has_bytes(-1);
+    is_copying = true;
+    return read(pipe_end, chunk, size);
 }
 
 static void copy_until_closed(void *unused) {
@@ -32,7 +47,7 @@ static void copy_until_closed(void *unused) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL); // A closed terminal pipe must not end the window.
     char chunk[8192];
-    for (ssize_t size; (size = read(pipe_end, chunk, sizeof chunk)) > 0;) {
+    for (ssize_t size; (size = read_chunk(chunk, sizeof chunk)) > 0;) {
         pass_on(real_stdout, chunk, size);
         pthread_mutex_lock(&lock);
         for (ssize_t i = 0; i < size; i++)
@@ -62,6 +77,14 @@ void stdout_tap_stop(void) {
     fflush(stdout);
     dup2(real_stdout, STDOUT_FILENO);
     task_poll(&reader, DRAIN_SECONDS);
+}
+
+void stdout_tap_drain(void) {
+    if (!reader.running)
+        return;
+    fflush(stdout);
+    for (int tries = 0; tries < 500 && !has_ended && (has_bytes(0) || is_copying); tries++)
+        usleep(200);
 }
 
 size_t stdout_tap_take(char text[STDOUT_TAP_BYTES], size_t *dropped) {

@@ -91,6 +91,7 @@ int open_scene(lua_State *L);
 int open_surface(lua_State *L);
 int open_system(lua_State *L);
 int open_target(lua_State *L);
+int open_terminal(lua_State *L);
 int open_transfer(lua_State *L);
 int open_type(lua_State *L);
 int open_window(lua_State *L);

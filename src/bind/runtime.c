@@ -40,6 +40,7 @@ static int open_native(lua_State *L) {
         {"surface", open_surface},
         {"system", open_system},
         {"target", open_target},
+        {"terminal", open_terminal},
         {"transfer", open_transfer},
         {"type", open_type},
         {"window", open_window},

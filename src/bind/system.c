@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "base/stdout_tap.h"
+#include "base/terminal.h"
 #include "bind/bind.h"
 
 #include <sched.h>
@@ -68,6 +69,7 @@ static int take_stdout(lua_State *L) {
 }
 
 static int exit_now(lua_State *L) {
+    terminal_close();
     stdout_tap_stop();
     fflush(NULL);
     _exit((int)luaL_checkinteger(L, 1));
@@ -81,6 +83,15 @@ static int embedded(lua_State *L) {
             return 1;
         }
     return 0;
+}
+
+static int embedded_paths(lua_State *L) {
+    lua_newtable(L);
+    for (int i = 0; embedded_files[i].path; i++) {
+        lua_pushstring(L, embedded_files[i].path);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
 }
 
 // FNV-1a, which finds damage and spreads names but resists no attack.
@@ -106,6 +117,7 @@ int open_system(lua_State *L) {
         {"take_stdout", take_stdout},
         {"exit_now", exit_now},
         {"embedded", embedded},
+        {"embedded_paths", embedded_paths},
         {"hash", hash},
         {NULL, NULL},
     };

@@ -164,6 +164,32 @@ commands.LIST = {
       end,
    },
    {
+      name = "console",
+      title = "Type Lua into the running sketch",
+      keys = { "ctrl+l", "ctrl+`" },
+      run = function(session)
+         session.console:focus()
+      end,
+   },
+   {
+      name = "unshow",
+      title = "Remove what the console has shown",
+      keys = {},
+      run = function(session)
+         session.console:remove_views()
+      end,
+   },
+   {
+      name = "palette",
+      title = "Find any action by name",
+      keys = { "ctrl+k", "ctrl+shift+p" },
+      run = function(session)
+         local palette = require "kiln.ui.palette"
+         session.ui.overlay = not session.ui.overlay and palette.overlay(commands.actions(session))
+            or nil
+      end,
+   },
+   {
       name = "help",
       title = "List the keys",
       keys = { "f1" },
@@ -189,8 +215,10 @@ local GESTURES = {
    { "Shift+Drag", "Move a slider finely" },
    { "Click a value", "Type a new one" },
    { "Drop a .lua or .cl file", "Open it" },
-   { "", "If the sketch reads Space, Tab, the wheel or a" },
-   { "", "button, it gets them; use the Ctrl form then." },
+   {
+      "",
+      "A sketch that reads Space, Tab, the wheel or a button gets them; use the Ctrl form then.",
+   },
 }
 
 ---@param command kiln.Command
@@ -199,11 +227,24 @@ local function spell_keys(command)
    return (table.concat(command.keys, ", "):gsub("%f[%w]%l", string.upper))
 end
 
+---@param session kiln.Session
+---@return kiln.Action[] # For the palette.
+function commands.actions(session)
+   local actions = {}
+   for i, command in ipairs(commands.LIST) do
+      actions[i] = { name = command.name, title = command.title, keys = spell_keys(command) }
+      actions[i].run = function()
+         command.run(session)
+      end
+   end
+   return actions
+end
+
 ---@return [string, string][]
 function commands.help_entries()
    local entries = {}
-   for i, command in ipairs(commands.LIST) do
-      entries[i] = { spell_keys(command), command.title }
+   for _, command in ipairs(commands.LIST) do
+      entries[#entries + 1] = command.keys[1] and { spell_keys(command), command.title }
    end
    return table.move(GESTURES, 1, #GESTURES, #entries + 1, entries)
 end
@@ -224,7 +265,8 @@ end
 ---@return kiln.Command?
 function commands.for_key(key, claimed)
    if key.is_down and not key.alt and (key.ctrl or not claimed[key.name]) then
-      return by_key[(key.ctrl and "ctrl+" or "") .. key.name]
+      local ctrl = key.ctrl and "ctrl+" or ""
+      return key.shift and by_key[ctrl .. "shift+" .. key.name] or by_key[ctrl .. key.name]
    end
 end
 

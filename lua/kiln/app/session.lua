@@ -25,6 +25,7 @@ local now = native.system.now
 ---@field ui kiln.Ui
 ---@field layout kiln.Layout
 ---@field log kiln.Log
+---@field console kiln.Console
 ---@field playback kiln.Playback
 ---@field recorder kiln.Recorder
 ---@field recovery kiln.Recovery
@@ -147,6 +148,7 @@ function Session:tend(seconds, has_new_frame)
          self.ui:feed(event)
       end
    end
+   self.console:tend()
    local output, dropped = native.system.take_stdout()
    if output ~= "" then
       self.log:add_output(output, dropped)
@@ -298,6 +300,7 @@ function Session:turn()
       self:step()
    end
    self:follow_reloader()
+   self.console:update()
    self.recorder:update(is_due)
    if is_due then
       self:tend(0, true)

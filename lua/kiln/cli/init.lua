@@ -71,7 +71,8 @@ local function run(argv)
       tuning.shard, tuning.retune, tuning.timeout =
          command_line.shard, command_line.retune, command_line.timeout
    end
-   if command_line.command ~= "devices" and command_line.worker ~= "oclgrind" then
+   local needs_device = command_line.command ~= "devices" and command_line.command ~= "new"
+   if needs_device and command_line.worker ~= "oclgrind" then
       choose_device(command_line)
    end
    if (command_line.timeout or 0) > 0 and command_line.command ~= "live" then

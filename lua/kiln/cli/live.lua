@@ -1,4 +1,5 @@
 -- kiln live
+local Console = require "kiln.app.console"
 local Display = require "kiln.app.display"
 local Interop = require "kiln.live.interop"
 local Recovery = require "kiln.app.recovery"
@@ -66,6 +67,7 @@ return function(command_line)
       return console.stop(console.FAILED, "%s", failure)
    end
    console.report(("kiln: note: %s, interop %s"):format(devices.default().name, interop:describe()))
+   local is_editing = native.terminal.open()
    native.system.tap_stdout() -- Without it the log stays empty, which stops nothing.
 
    local session = Session.new {
@@ -88,6 +90,7 @@ return function(command_line)
       preset = command_line.preset,
       item = command_line.item,
    }, command_line.timeout)
+   session.console = Console.new(session, is_editing)
    session:run()
    Recovery.close()
    return console.OK

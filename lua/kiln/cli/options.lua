@@ -282,6 +282,10 @@ local function make_parser()
    add_build_options(repl)
    add_timeout_option(repl)
 
+   local new = parser:command("new", "Make a folder with a sketch to start from.")
+   new:argument("DIR", "The folder. No file in it is ever replaced."):target "folder"
+   new:option("--from", "Copy this sample instead. A wrong name lists them."):argname "SAMPLE"
+
    parser
       :command("devices", "List platforms and devices.")
       :flag("--json", "Print every property as JSON.")
@@ -318,6 +322,8 @@ end
 ---@field devices string[]
 ---@field tolerance string?
 ---@field diff string?
+---@field folder string
+---@field from string?
 ---@field worker string?  Set in a Kiln that works for another: its part of the job.
 ---@field words string[]  All that follows the command.
 

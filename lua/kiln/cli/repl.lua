@@ -14,7 +14,6 @@ local text = require "kiln.core.text"
 
 local NAME = "repl"
 local PROMPT, MORE_PROMPT = "kiln> ", "  ... "
-local INDENT = "   "
 local PIPE_WIDTH = 100
 local STEP = 1 / 60
 
@@ -46,15 +45,7 @@ local function terminal_input(evaluator)
    end
    function input.read_line(before)
       return native.line_editor.read(editor, before == "" and PROMPT or MORE_PROMPT, function(line)
-         if not line:find "%S" then
-            return INDENT
-         end
-         local names, typed = completion.candidates(evaluator, before .. line)
-         local rest = completion.shared_rest(names, typed)
-         if rest ~= "" then
-            return rest
-         end
-         return nil, #names > 1 and completion.listing(names, input.width()) or nil
+         return completion.press_tab(evaluator, before, line, input.width())
       end)
    end
    function input.remember(entry)

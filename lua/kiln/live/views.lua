@@ -51,6 +51,7 @@ local stream = require "kiln.core.stream"
 ---@field list kiln.View[]  In the order they were first shown.
 ---@field make_canvas kiln.CanvasMaker?  Nil if nobody will look.
 ---@field keeps_sources boolean?
+---@field default_name string?  For views that are shown without one.
 ---@field version integer  Grows whenever what is on display changes.
 ---@field generation integer  Grows with each load of the script.
 ---@field is_loading boolean  The script's top level is running.
@@ -106,6 +107,7 @@ end
 ---@param name string
 ---@return kiln.View
 function Views:named(who, kind, name)
+   name = name == "" and self.default_name or name
    for _, view in ipairs(self.list) do
       if view.name == name and view.kind == kind then
          return view

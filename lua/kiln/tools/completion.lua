@@ -11,6 +11,7 @@ local completion = {}
 
 local MAX_INHERITANCE = 16
 local MAX_LISTED = 150
+local INDENT = "   "
 
 ---@param value any
 ---@param name string
@@ -216,6 +217,25 @@ function completion.listing(names, width)
    end
    rows[#rows + 1] = #names > count and ("... %d more"):format(#names - count) or nil
    return table.concat(rows, "\n")
+end
+
+---What Tab does at a prompt.
+---@param evaluator kiln.Evaluator
+---@param above string  The entry's earlier lines.
+---@param line string  Up to the cursor.
+---@param width integer
+---@return string? insertion
+---@return string? listing
+function completion.press_tab(evaluator, above, line, width)
+   if not line:find "%S" then
+      return INDENT
+   end
+   local names, typed = completion.candidates(evaluator, above .. line)
+   local rest = completion.shared_rest(names, typed)
+   if rest ~= "" then
+      return rest
+   end
+   return nil, #names > 1 and completion.listing(names, width) or nil
 end
 
 return completion

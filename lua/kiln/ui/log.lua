@@ -1,5 +1,6 @@
 -- What the sketch has printed. It keeps the newest lines, and draws only those in sight.
 local panels = require "kiln.ui.panels"
+local prompt_row = require "kiln.ui.prompt_row"
 local stage = require "kiln.ui.stage"
 local theme = require "kiln.ui.theme"
 local widgets = require "kiln.ui.widgets"
@@ -9,6 +10,8 @@ local widgets = require "kiln.ui.widgets"
 ---@field columns integer  That fitted when it was last drawn.
 ---@field count integer  Ever added.
 ---@field is_open_ended boolean  The last line has had no newline yet.
+---@field prompt kiln.PromptModel?  The console's, which goes under the lines.
+---@field wants_end boolean?  The next draw scrolls to the newest line.
 local Log = {}
 Log.__index = Log
 
@@ -73,6 +76,22 @@ function Log:add_note(message, is_problem)
    end
 end
 
+---What the console was given or has answered, which its user wants to see at once.
+---@param message string
+---@param color integer
+function Log:add_reply(message, color)
+   for line in message:gsub("\t", "   "):gmatch "[^\n]+" do
+      while #line > self.columns do
+         local head = line:sub(1, self.columns + 1):gsub("[^\x80-\xBF][\x80-\xBF]*$", "")
+         head = head ~= "" and head or line:sub(1, self.columns)
+         self:add_line(head, color)
+         line = line:sub(#head + 1)
+      end
+      self:add_line(line, color)
+   end
+   self.wants_end = true
+end
+
 ---@return integer
 function Log:length()
    return math.min(self.count, Log.MAX_LINES)
@@ -92,8 +111,16 @@ end
 function Log:draw(ui, x, y, w, h)
    local pad, header = theme.padding, panels.HEADER_HEIGHT - 4
    self.columns = math.max(40, math.floor((w - 2 * pad) / ui.painter.measure("code", "0")))
-   ui:label("bold", "Log", x + pad, y, w, header, theme.dim)
+   ui:label("bold", self.prompt and "Log and console" or "Log", x + pad, y, w, header, theme.dim)
+   if self.prompt then
+      h = h - prompt_row.HEIGHT
+      prompt_row.draw(ui, self.prompt, x, y + h, w)
+   end
+   if self.wants_end then
+      ui:state("log lines").offset, self.wants_end = math.huge, false
+   end
    if self.count == 0 then
+      ui:push_clip(x, y, w, h)
       panels.hint(
          ui,
          "What print and a kernel's printf write appears here.",
@@ -101,6 +128,7 @@ function Log:draw(ui, x, y, w, h)
          y + header,
          w - 2 * pad
       )
+      ui:pop_clip()
       return
    elseif
       widgets.button(

@@ -1,4 +1,5 @@
 -- One line of editable text. A click selects all of it, so that typing replaces it.
+local line_edits = require "kiln.ui.line_edits"
 local theme = require "kiln.ui.theme"
 
 local text_field = {}
@@ -8,33 +9,8 @@ local MAX_BYTES = 1000
 ---@class kiln.FieldState
 ---@field before string  The text up to the caret,
 ---@field after string  and from it on.
----@field is_selected boolean
----@field original string
-
--- A script's text need not be UTF-8, so any byte may start a character.
-local LAST, FIRST = ".[\x80-\xBF]*$", "^.[\x80-\xBF]*"
-
----@type table<string, fun(before: string, after: string): string, string>
-local EDITS = {
-   backspace = function(before, after)
-      return before:gsub(LAST, ""), after
-   end,
-   delete = function(before, after)
-      return before, (after:gsub(FIRST, ""))
-   end,
-   left = function(before, after)
-      return before:gsub(LAST, ""), (before:match(LAST) or "") .. after
-   end,
-   right = function(before, after)
-      return before .. (after:match(FIRST) or ""), (after:gsub(FIRST, ""))
-   end,
-   home = function(before, after)
-      return "", before .. after
-   end,
-   ["end"] = function(before, after)
-      return before .. after, ""
-   end,
-}
+---@field is_selected boolean?
+---@field original string?
 
 ---@param state kiln.FieldState
 ---@param text string
@@ -58,9 +34,9 @@ local function press(ui, state, key)
       insert(state, (ui.painter.clipboard() or ""):match "^%C*")
    elseif state.is_selected and (key.name == "backspace" or key.name == "delete") then
       insert(state, "")
-   elseif EDITS[key.name] then
-      local name = state.is_selected and key.name == "left" and "home" or key.name
-      state.before, state.after = EDITS[name](state.before, state.after)
+   elseif line_edits.find(key.name) then
+      local chord = state.is_selected and key.name == "left" and "home" or line_edits.chord(key)
+      state.before, state.after = line_edits.find(chord)(state.before, state.after)
       state.is_selected = false
    end
 end
@@ -70,8 +46,33 @@ end
 local function is_shortcut(key)
    local name = key.name or ""
    return name:find "^f%d" ~= nil
-      or key.ctrl and name ~= "a" and name ~= "v" and not EDITS[name]
+      or key.ctrl and name ~= "a" and name ~= "v" and not line_edits.find(name)
       or false
+end
+
+---Takes the pass's key, unless it is a shortcut of the window's.
+---@param ui kiln.Ui
+---@return kiln.InputEvent?
+function text_field.take_key(ui)
+   local key = ui.key
+   if key and key.is_down and not is_shortcut(key) then
+      ui.key = nil
+      return key
+   end
+end
+
+---@param ui kiln.Ui
+---@param state kiln.FieldState
+---@return string? # The name of the key that it took.
+function text_field.take_input(ui, state)
+   if ui.typed ~= "" then
+      insert(state, ui.typed)
+   end
+   local key = text_field.take_key(ui)
+   if key then
+      press(ui, state, key)
+      return key.name
+   end
 end
 
 ---@param ui kiln.Ui
@@ -79,14 +80,7 @@ end
 ---@param is_over boolean
 ---@return string? entered
 local function edit(ui, state, is_over)
-   if ui.typed ~= "" then
-      insert(state, ui.typed)
-   end
-   local key, name = ui.key, nil
-   if key and key.is_down and not is_shortcut(key) then
-      ui.key, name = nil, key.name
-      press(ui, state, key)
-   end
+   local name = text_field.take_input(ui, state)
    local is_left = ui.pressed and not is_over
    if name == "enter" or name == "tab" or name == "escape" or is_left then
       ui.focus = nil
@@ -101,9 +95,8 @@ end
 ---@param y number
 ---@param w number
 ---@param h number
-local function draw_editing(ui, state, x, y, w, h)
+function text_field.draw_line(ui, state, x, y, w, h)
    local painter = ui.painter
-   ui:box(x, y, w, h, theme.well, theme.accent)
    ui:push_clip(x + 2, y, w - 4, h)
    local caret, whole = painter.measure("code", state.before), state.before .. state.after
    local left = x + 6 - math.max(0, caret - (w - 14))
@@ -142,7 +135,8 @@ function text_field.draw(ui, id, x, y, w, h, text, style)
    end
    ui.cursor = is_hot and "text" or ui.cursor
    if ui.focus == id then
-      draw_editing(ui, ui:state(id), x, y, w, h)
+      ui:box(x, y, w, h, theme.well, theme.accent)
+      text_field.draw_line(ui, ui:state(id), x, y, w, h)
       return nil
    end
    if is_hot or not style.is_flat then

@@ -167,6 +167,15 @@ function Recovery:before_run()
    self.patience:begin(stand)
 end
 
+---Call before running code of the user's that is not the sketch's, which may crash just as well.
+function Recovery:before_aside()
+   self.has_run = true
+   self:save()
+   self:save_progress()
+   native.recovery.watch_closely()
+   native.recovery.arm(true)
+end
+
 ---@param is_urgent boolean
 function Recovery:save_checkpoint(is_urgent)
    local reloader = self.stand.reloader

@@ -1,0 +1,153 @@
+-- The samples that are compiled into Kiln. A sample is a script or a bare kernel that no other file
+-- names, with every file that it names in turn.
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
+local text = require "kiln.core.text"
+
+local samples = {}
+
+---@class kiln.Sample
+---@field name string
+---@field summary string  From its opening comment.
+---@field main string  The file to run, among `files`.
+---@field files table<string, string>  Content by path.
+---@field has_window boolean  False if it says that it is for `kiln run`.
+
+local HAS_NAMES = { lua = true, cl = true, h = true, glsl = true, frag = true, vert = true }
+
+---@param folder string
+---@return table<string, string> # The content of each embedded file in it, by its path from there.
+function samples.embedded_folder(folder)
+   local contents = {}
+   for _, path in ipairs(native.system.embedded_paths()) do
+      if path:sub(1, #folder + 1) == folder .. "/" then
+         contents[path:sub(#folder + 2)] = native.system.embedded(path)
+      end
+   end
+   return contents
+end
+
+---@param folder string
+---@param name string
+---@return string
+local function resolve(folder, name)
+   local path, count = "/" .. paths.join(folder, name:gsub("^%./", "")), 1
+   while count > 0 do
+      path, count = path:gsub("/[^/]+/%.%./", "/", 1)
+   end
+   return path:sub(2)
+end
+
+---What may be file names: strings, includes, and the words of annotations.
+---@param content string
+---@return string[]
+local function names_in(content)
+   local names = {}
+   for name in content:gmatch "[\"'<]([%w_./-]+)%f[\"'>]" do
+      names[#names + 1] = name
+   end
+   for annotation in content:gmatch "//%s*@%a+([^\n]*)" do
+      for name in annotation:gmatch "[%w_./-]+" do
+         names[#names + 1] = name
+      end
+   end
+   for module in content:gmatch "require[%s(]*[\"']([%w_.-]+)" do
+      names[#names + 1] = module:gsub("%.", "/") .. ".lua"
+      names[#names + 1] = module:gsub("%.", "/") .. "/init.lua"
+   end
+   return names
+end
+
+---@param all table<string, string>
+---@param main string
+---@return table<string, string> # `main` and what it needs.
+local function gather(all, main)
+   local found, queue, folders = { [main] = all[main] }, { main }, { paths.folder(main) }
+   for _, path in ipairs(queue) do
+      local names = HAS_NAMES[paths.extension(path)] and names_in(all[path]) or {}
+      for _, name in ipairs(names) do
+         for _, folder in ipairs { paths.folder(path), table.unpack(folders) } do
+            local named = resolve(folder, name)
+            if all[named] and not found[named] then
+               found[named], queue[#queue + 1] = all[named], named
+            end
+         end
+         -- It may be a folder of includes.
+         local folder = resolve(folders[1], name)
+         for other in pairs(folders[folder] and {} or all) do
+            if paths.folder(other) == folder and not folders[folder] then
+               folders[#folders + 1], folders[folder] = folder, true
+            end
+         end
+      end
+   end
+   return found
+end
+
+---@param content string
+---@return string
+local function summary_of(content)
+   local line = content:match "^[-/][-/]+%s*([^\n]*)" or ""
+   return (line:gsub("[:.,;]?%s+kiln %l+ .*", ""):gsub("[.:]%s.*", ""):gsub("[.:]$", ""))
+end
+
+---@param all table<string, string>
+---@param main string
+---@return kiln.Sample
+local function describe(all, main)
+   local folder, files = main:match "^.*/" or "", {}
+   local found = gather(all, main)
+   for path in pairs(found) do
+      folder = path:sub(1, #folder) == folder and folder or ""
+   end
+   for path, content in pairs(found) do
+      files[path:sub(#folder + 1)] = content
+   end
+   return {
+      name = (main:gsub("%.%a+$", ""):gsub("/main$", "")),
+      summary = summary_of(all[main]),
+      main = main:sub(#folder + 1),
+      files = files,
+      has_window = all[main]:find "kiln live " ~= nil or not all[main]:find "kiln run ",
+   }
+end
+
+---@param all table<string, string>?  Content by path, if not that of Kiln's own samples.
+---@return kiln.Sample[] # In the order of their names.
+function samples.list(all)
+   all = all or samples.embedded_folder "samples"
+   local mains, is_part, by_name = {}, {}, {}
+   for path in pairs(all) do
+      if paths.extension(path) == "lua" or paths.extension(path) == "cl" then
+         mains[#mains + 1] = path
+         for part in pairs(gather(all, path)) do
+            is_part[part] = is_part[part] or part ~= path
+         end
+      end
+   end
+   table.sort(mains) -- A script then wins over a kernel of the same name.
+   for _, main in ipairs(mains) do
+      if not is_part[main] then
+         local sample = describe(all, main)
+         by_name[sample.name] = sample
+      end
+   end
+   local list = {}
+   for i, name in ipairs(text.sorted_keys(by_name)) do
+      list[i] = by_name[name]
+   end
+   return list
+end
+
+---@param name string  Also with the folder or the ending, as in "samples/heat.lua".
+---@return kiln.Sample?
+function samples.find(name)
+   name = name:lower():gsub("^samples/", ""):gsub("%.lua$", ""):gsub("%.cl$", "")
+   for _, sample in ipairs(samples.list()) do
+      if sample.name:lower() == name then
+         return sample
+      end
+   end
+end
+
+return samples
