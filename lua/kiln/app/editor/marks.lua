@@ -1,0 +1,65 @@
+-- What stands beside a tab's lines: errors, warnings, check findings and watched values.
+local links = require "kiln.ui.links"
+
+local marks = {}
+
+local RANKS = { value = 1, note = 2, warning = 3, error = 4 }
+local MAX_TURNS = 4
+
+---@param sites kiln.WatchedSite[]
+---@return string
+local function describe_values(sites)
+   local parts = {}
+   for i, site in ipairs(sites) do
+      local turns = {}
+      for turn = 1, math.min(#site.values, MAX_TURNS) do
+         turns[turn] = site.values[turn].text
+      end
+      local more = site.count > #turns and (", … (%d turns)"):format(site.count) or ""
+      parts[i] = ("%s = %s%s"):format(site.expression, table.concat(turns, ", "), more)
+   end
+   return table.concat(parts, ";  ")
+end
+
+---@class kiln.MarkSources
+---@field report string?
+---@field warnings string?
+---@field findings kiln.Finding[]?
+---@field watched table<string, table<integer, kiln.WatchedSite[]>>
+
+---@param tab kiln.Tab
+---@param sources kiln.MarkSources
+---@param is_own fun(path: string): boolean
+---@return table<integer, kiln.Mark>
+function marks.gather(tab, sources, is_own)
+   local by_line = {}
+   local function add(place, kind, text)
+      if place and place.line and is_own(place.file) then
+         local line = tab:follow(place.line)
+         if not by_line[line] or RANKS[kind] > RANKS[by_line[line].kind] then
+            by_line[line] = { kind = kind, text = text:sub(1, 400), column = place.column }
+         end
+      end
+   end
+   for line in ((sources.report or "") .. "\n" .. (sources.warnings or "")):gmatch "[^\n]+" do
+      local place, message = links.parse(line)
+      local severity, rest = (message or ""):match "^(%a+): (.*)"
+      if message == "" then
+         add(place, "note", "called from here")
+      elseif message then
+         add(place, RANKS[severity] and severity or "error", RANKS[severity] and rest or message)
+      end
+   end
+   for _, finding in ipairs(sources.findings or {}) do
+      add(finding, "error", finding.message)
+      add(finding.other, "warning", "other side of: " .. finding.message)
+   end
+   for file, lines in pairs(sources.watched) do
+      for line, sites in pairs(lines) do
+         add({ file = file, line = line }, "value", describe_values(sites))
+      end
+   end
+   return by_line
+end
+
+return marks
