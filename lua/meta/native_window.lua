@@ -40,6 +40,7 @@
 ---@field set_cursor fun(window: kiln.Window, shape: string?)
 ---@field set_fullscreen fun(window: kiln.Window, is_fullscreen: boolean)
 ---@field clipboard fun(window: kiln.Window): string?
+---@field set_clipboard fun(window: kiln.Window, text: string)
 
 ---@class kiln.native.font
 ---@field open fun(pattern: string, pixels: integer): kiln.Font?, string?

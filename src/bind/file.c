@@ -61,7 +61,8 @@ static int real_path(lua_State *L) {
 }
 
 static int make_folder(lua_State *L) {
-    return luaL_fileresult(L, mkdir(check_path(L, 1), 0777) == 0 || errno == EEXIST, NULL);
+    mode_t mode = lua_toboolean(L, 2) ? 0700 : 0777;
+    return luaL_fileresult(L, mkdir(check_path(L, 1), mode) == 0 || errno == EEXIST, NULL);
 }
 
 // The last six characters of the pattern are XXXXXX.

@@ -25,8 +25,8 @@ static bool is_still_at(const char *path, int descriptor) {
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-static bool lock_file(const char *path, int *descriptor, Error *error) {
-    for (double deadline = clock_seconds() + PATIENCE; clock_seconds() < deadline;) {
+static bool lock_file(const char *path, double patience, int *descriptor, Error *error) {
+    for (double deadline = clock_seconds() + patience;; clock_sleep(RETRY_INTERVAL)) {
         *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
         if (*descriptor < 0)
             return error_set(error, "%s", strerror(errno));
@@ -35,16 +35,17 @@ static bool lock_file(const char *path, int *descriptor, Error *error) {
         if (!is_busy && is_still_at(path, *descriptor))
             return true;
         close(*descriptor);
-        clock_sleep(RETRY_INTERVAL);
+        if (clock_seconds() >= deadline)
+            return error_set(error, "another program has locked it");
     }
-    return error_set(error, "another program has locked it");
 }
 
 static int acquire(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
+    double patience = luaL_optnumber(L, 2, PATIENCE);
     Box *box = object_push_sized(L, &LOCK_CLASS, sizeof(int));
     Error error;
-    if (lock_file(path, (int *)(box + 1), &error))
+    if (lock_file(path, patience, (int *)(box + 1), &error))
         box->pointer = box + 1;
     return object_result(L, box, &error);
 }

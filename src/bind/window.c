@@ -145,6 +145,11 @@ static int clipboard(lua_State *L) {
     return 1;
 }
 
+static int set_clipboard(lua_State *L) {
+    window_set_clipboard(check_window(L), luaL_checkstring(L, 2));
+    return 0;
+}
+
 int open_window(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"open", open_new},
@@ -156,6 +161,7 @@ int open_window(lua_State *L) {
         {"set_cursor", set_cursor},
         {"set_fullscreen", set_fullscreen},
         {"clipboard", clipboard},
+        {"set_clipboard", set_clipboard},
         {NULL, NULL},
     };
     object_define(L, &WINDOW_CLASS);

@@ -177,6 +177,10 @@ const char *window_clipboard(Window *window) {
     return glfwGetClipboardString(window->handle);
 }
 
+void window_set_clipboard(Window *window, const char *text) {
+    glfwSetClipboardString(window->handle, text);
+}
+
 // Asks only libraries that GLFW has loaded. libepoxy would load the others, or abort without them.
 static void *call_if_loaded(const char *library_name, const char *function_name) {
     void *library = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);

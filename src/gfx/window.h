@@ -56,6 +56,7 @@ void window_set_fullscreen(Window *window, bool is_fullscreen);
 
 // NULL if the clipboard holds no text.
 const char *window_clipboard(Window *window);
+void window_set_clipboard(Window *window, const char *text);
 
 bool window_gl_handles(WindowGlHandles *handles, Error *error);
 

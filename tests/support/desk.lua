@@ -66,8 +66,9 @@ end
 function Desk:keys(names)
    for chord in names:gmatch "%S+" do
       local name, ctrl = chord:match "[^+]+$", chord:find "^ctrl%+" ~= nil
+      local shift, alt = chord:find "shift%+" ~= nil, chord:find "alt%+" ~= nil
       self:send(
-         { kind = "key", name = name, ctrl = ctrl, is_down = true },
+         { kind = "key", name = name, ctrl = ctrl, shift = shift, alt = alt, is_down = true },
          { kind = "key", name = name, ctrl = ctrl, is_down = false }
       )
    end

@@ -13,7 +13,7 @@ end
 
 -- As in the real fonts, a byte that is not part of a UTF-8 character is a character of its own.
 local function measure(font, text, limit)
-   assert(FONTS[font] and type(text) == "string")
+   assert(FONTS[font:gsub(" %d+$", "")] and type(text) == "string")
    local width, fitting = 0, 0
    while fitting < #text and width + fake_painter.ADVANCE <= (limit or math.huge) do
       local is_wide = text:byte(fitting + 1) > 127 and utf8.len(text, fitting + 1, fitting + 1)
@@ -54,6 +54,9 @@ function fake_painter.new()
    end
    function painter.clipboard()
       return painter.copied
+   end
+   function painter.copy(text)
+      painter.copied = text
    end
    return painter
 end

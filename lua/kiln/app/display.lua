@@ -33,6 +33,9 @@ function Display:refresh()
    function painter.clipboard()
       return native.window.clipboard(self.window)
    end
+   function painter.copy(text)
+      native.window.set_clipboard(self.window, text)
+   end
    self.scale, self.painter = scale, painter
 end
 

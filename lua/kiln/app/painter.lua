@@ -17,6 +17,15 @@ function painters.new(brush, scale)
       end
       fonts[name], heights[name] = font, native.font.height(font) / scale
    end
+   -- "code 14" is the font "code" at another size, opened when first used.
+   setmetatable(fonts, {
+      __index = function(_, sized)
+         local name, size = sized:match "^(%a+) (%d+)$"
+         local font = native.font.open(theme.fonts[name].pattern, math.floor(size * scale + 0.5))
+         fonts[sized] = font or fonts[name]
+         return fonts[sized]
+      end,
+   })
    ---@type table<string, any>
    local painter = { scale = scale, clipboard = function() end }
    for _, name in ipairs { "rect", "line", "clip", "picture", "mask" } do
@@ -33,7 +42,7 @@ function painters.new(brush, scale)
       return width / scale, fitting
    end
    function painter.height(font)
-      return heights[font]
+      return heights[font] or native.font.height(fonts[font]) / scale
    end
    return painter
 end

@@ -75,6 +75,10 @@ local function from_utf16(content)
    return decoded or nil
 end
 
+---Text that stands in for a source file without having been saved, by the file's real path.
+---@type table<string, string>
+files.unsaved = {}
+
 ---Lua or OpenCL C, without its byte order mark and with plain line endings.
 ---@param path string
 ---@param role kiln.FileRole?  Given if the sketch depends on the file.
@@ -87,7 +91,10 @@ function files.read_source(path, role)
    elseif role then
       files.depend_on(path, role)
    end
-   local content, reason = files.read(path, files.MAX_SOURCE_BYTES)
+   local content, reason = next(files.unsaved) and files.unsaved[native.file.real_path(path)], nil
+   if not content then
+      content, reason = files.read(path, files.MAX_SOURCE_BYTES)
+   end
    if not content then
       return nil, reason
    elseif content:find "^\xFF\xFE" or content:find "^\xFE\xFF" then

@@ -12,6 +12,7 @@ local theme = require "kiln.ui.theme"
 ---@field picture fun(surface: any, x: number, y: number, w: number, h: number, smooth: boolean)
 ---@field mask fun(bytes: string, columns: integer, rows: integer, ...: number)  Then x, y, w, h and a colour.
 ---@field clipboard fun(): string?
+---@field copy fun(text: string)  To the clipboard.
 ---@field scale number  Pixels in a unit.
 
 ---@class kiln.InputEvent
@@ -49,6 +50,7 @@ local theme = require "kiln.ui.theme"
 ---@field is_blocked boolean
 ---@field cursor string?
 ---@field tip string?
+---@field jump kiln.Place?  A message that was clicked, until the editor goes there.
 ---@field is_changing boolean  Another pass should follow.
 ---@field memory table<any, table>
 ---@field clips number[][]

@@ -1,4 +1,5 @@
 -- The inspector's view of a check: how far it is, and then each fault with its source line.
+local links = require "kiln.ui.links"
 local panels = require "kiln.ui.panels"
 local theme = require "kiln.ui.theme"
 local widgets = require "kiln.ui.widgets"
@@ -46,6 +47,7 @@ end
 local function draw_place(ui, place, caption, x, y, w)
    if place.source then
       ui.painter.rect(x, y, w, LINE + 4, theme.well, theme.radius)
+      links.row(ui, place, x, y, w, LINE + 4)
       local code = place.source:gsub("^%s+", ""):gsub("%c", " ")
       ui:label("code", tostring(place.line), x + 4, y + 2, 32, LINE, theme.faint, 1)
       ui:label("code", code, x + 46, y + 2, w - 52, LINE, theme.text)
@@ -64,6 +66,7 @@ local function draw_list(ui, check, x, top, w)
    local y = top
    for _, finding in ipairs(check.findings) do
       for _, line in ipairs(panels.wrap(ui, "body", finding.message, w)) do
+         links.row(ui, finding, x, y, w, LINE)
          ui:label("body", line, x, y, w, LINE, check.is_outdated and theme.dim or theme.error)
          y = y + LINE
       end

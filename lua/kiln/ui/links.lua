@@ -14,13 +14,14 @@ function links.parse(text)
       return nil, ""
    end
    local column, message = rest:match "^:(%d%d?%d?%d?%d?%d?%d?%d?): ?(.*)"
-   local place = { file = file:gsub("^called from ", ""), line = tonumber(line), column = tonumber(column) }
+   local place =
+      { file = file:gsub("^called from ", ""), line = tonumber(line), column = tonumber(column) }
    return place, message or rest:match "^:? ?(.*)"
 end
 
 ---Makes a row lead to a place. Call it before the row is drawn.
 ---@param ui kiln.Ui
----@param place kiln.Place|string|nil  Or a message that may start with one.
+---@param place kiln.Place|kiln.FindingPlace|string|nil  Or a message that may start with one.
 ---@param x number
 ---@param y number
 ---@param w number
@@ -30,7 +31,8 @@ function links.row(ui, place, x, y, w, h)
       place = ui:is_over(x, y, w, h) and links.parse(place) or nil
    end
    if place and ui:is_over(x, y, w, h) then
-      local is_hot, _, was_clicked = ui:interact(("link %s %s"):format(place.file, place.line), x, y, w, h)
+      local is_hot, _, was_clicked =
+         ui:interact(("link %s %s"):format(place.file, place.line), x, y, w, h)
       if is_hot then
          ui.painter.rect(x, y, w, h, theme.raised, 2)
          ui.cursor = "hand"

@@ -1,4 +1,5 @@
 -- The middle of the window: the pictures side by side, and the error that has stopped them.
+local links = require "kiln.ui.links"
 local panels = require "kiln.ui.panels"
 local theme = require "kiln.ui.theme"
 local viewport = require "kiln.ui.viewport"
@@ -41,7 +42,7 @@ end
 ---@param ui kiln.Ui
 ---@param report string
 ---@param width number
----@return { text: string, color: integer }[]
+---@return { text: string, color: integer, place: kiln.Place? }[]
 local function lay_out_report(ui, report, width)
    local state = ui:state "report"
    if state.report == report and state.width == width and state.scale == ui.painter.scale then
@@ -50,13 +51,14 @@ local function lay_out_report(ui, report, width)
    local lines, columns = {}, math.floor(width / ui.painter.measure("code", "0"))
    for line in report:sub(1, 20000):gsub("\t", "  "):gmatch "[^\n]+" do
       local color, above = stage.report_color(line, #lines == 0), lines[#lines]
+      local place = line:find "^ *%d* | " and above and above.place or links.parse(line)
       if above and line:find "^ +| +%^$" and columns > 20 then
          above.text, line = reveal_caret(above.text, line, columns)
       end
       for _, part in
          ipairs(line:find "^ *%d* | " and { line } or panels.wrap(ui, "code", line, width))
       do
-         lines[#lines + 1] = { text = part, color = color }
+         lines[#lines + 1] = { text = part, color = color, place = place }
       end
    end
    state.report, state.width, state.scale, state.lines = report, width, ui.painter.scale, lines
@@ -80,6 +82,7 @@ local function place_report(ui, report, area, share)
       ui.painter.rect(x, y, 3, h, theme.error, 1)
       panels.scroll(ui, "report lines", x + 3, y + pad, w - 3, h - 2 * pad, function(left, top)
          for i, line in ipairs(lines) do
+            links.row(ui, line.place, left + 6, top + (i - 1) * LINE, w - 20, LINE)
             ui.painter.text("code", line.text, left + pad, top + (i - 1) * LINE + 1, line.color)
          end
          return #lines * LINE

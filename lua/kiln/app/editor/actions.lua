@@ -26,7 +26,8 @@ local function define(name, title, keys, action)
       actions.BY_KEY[key] = action
    end
    if name and title then
-      local command = { name = "editor_" .. name, title = "Editor: " .. title, keys = {}, scope = "editor" }
+      local command =
+         { name = "editor_" .. name, title = "Editor: " .. title, keys = {}, scope = "editor" }
       for key in keys:match("[^|]*"):gmatch "%S+" do
          command.keys[#command.keys + 1] = key
       end

@@ -34,7 +34,8 @@ local FONT_SIZE, MIN_FONT_SIZE, MAX_FONT_SIZE = 13, 8, 32
 ---@param session kiln.Session
 ---@return kiln.Editor
 function Editor.new(session)
-   local self = { session = session, search = Search.new(), warnings = {}, next_poll = 0, page = 20 }
+   local self =
+      { session = session, search = Search.new(), warnings = {}, next_poll = 0, page = 20 }
    self.tabs = Tabs.new(function(tab)
       self.warnings[tab] = nil
       session:later(function()
@@ -152,7 +153,8 @@ function Editor:marks()
       watched = stand.watch.by_line,
    }
    local facts = { tab, tab.shifts, #tab.shifts, sources.watched }
-   facts[5], facts[6], facts[7] = sources.report or "", sources.warnings or "", sources.findings or ""
+   facts[5], facts[6], facts[7] =
+      sources.report or "", sources.warnings or "", sources.findings or ""
    for i, fact in ipairs(facts) do
       self.marked = self.marked and self.marked[i] == fact and self.marked or nil
    end
@@ -186,14 +188,21 @@ function Editor:complete(is_asked)
       and kind ~= "string"
    if (is_asked or is_due) and not tab.is_read_only then
       local names, first = tab.names:complete()
-      self.completion = names[1] and { names = names, first = first, index = 1, is_meant = is_asked }
+      self.completion = names[1]
+         and { names = names, first = first, index = 1, is_meant = is_asked }
    end
 end
 
 function Editor:accept(index)
    local document, completion = self.tab.document, self.completion
    document:begin()
-   document:insert(completion.names[index], document.line, completion.first, document.line, document.column)
+   document:insert(
+      completion.names[index],
+      document.line,
+      completion.first,
+      document.line,
+      document.column
+   )
    self.completion = nil
 end
 
@@ -208,7 +217,10 @@ function Editor:type(typed)
 end
 
 function Editor:press(key)
-   local chord = (key.ctrl and "ctrl+" or "") .. (key.alt and "alt+" or "") .. (key.shift and "shift+" or "") .. key.name
+   local chord = (key.ctrl and "ctrl+" or "")
+      .. (key.alt and "alt+" or "")
+      .. (key.shift and "shift+" or "")
+      .. key.name
    local completion, action = self.completion, actions.BY_KEY[chord]
    if completion and (chord == "up" or chord == "down") then
       completion.index = (completion.index - (chord == "up" and 2 or 0)) % #completion.names + 1
@@ -251,7 +263,8 @@ function Editor:find(way, replaces)
    if replaces and tab.is_read_only then
       return
    elseif replaces == "all" then
-      bar.status, bar.is_problem = text.count(search:replace_all(tab.document), "match") .. " replaced", false
+      bar.status, bar.is_problem =
+         text.count(search:replace_all(tab.document), "match") .. " replaced", false
       return
    end
    local is_found = replaces and search:replace(tab.document) or search:go(tab.document, way)
@@ -266,7 +279,11 @@ function Editor:select_around(line, column, unit)
    end
    local first, after = characters.word(document.lines[line], column)
    document:move_to(line, first)
-   document:move_to(line, after > first and after or characters.after(document.lines[line], first), true)
+   document:move_to(
+      line,
+      after > first and after or characters.after(document.lines[line], first),
+      true
+   )
 end
 
 function Editor:number_at(line, column)
@@ -289,7 +306,8 @@ function Editor:save()
    if failed then
       self:choose(failed)
       self:show()
-      local reason = failed.is_conflicted and failed.name .. " was not saved: it has changed on disk"
+      local reason = failed.is_conflicted
+         and failed.name .. " was not saved: it has changed on disk"
       self.session:tell(reason or failed.notice.text, true)
    end
    self.completion = nil

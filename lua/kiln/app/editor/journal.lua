@@ -46,7 +46,10 @@ end
 ---@param path string  Absolute, and through no links.
 ---@return kiln.Journal
 function Journal.new(folder, path)
-   return setmetatable({ path = path, stem = folder and folder .. "/" .. Journal.digest(path) }, Journal)
+   return setmetatable(
+      { path = path, stem = folder and folder .. "/" .. Journal.digest(path) },
+      Journal
+   )
 end
 
 ---@param splice kiln.Splice
@@ -74,14 +77,24 @@ function Journal.parse(content)
       end
       local length = #document.lines
       local fits = after and splice.first >= 1 and splice.first <= length + 1
-      if not fits or splice.count > length + 1 - splice.first or length - splice.count + #letters < 1 then
+      if
+         not fits
+         or splice.count > length + 1 - splice.first
+         or length - splice.count + #letters < 1
+      then
          break
       end
       document:apply(splice)
       at, last = after, splice.first
    end
    if last and encoding.encode("", name) then
-      return { base = base, encoding = name, lines = document.lines, endings = document.endings, line = last }
+      return {
+         base = base,
+         encoding = name,
+         lines = document.lines,
+         endings = document.endings,
+         line = last,
+      }
    end
 end
 
@@ -91,7 +104,9 @@ function Journal:slots()
    local folder = self.stem and paths.folder(self.stem)
    for _, name in ipairs(folder and native.file.list(folder) or {}) do
       local slot = (folder .. "/" .. name):match "^(.*)%.txt$"
-      local status = slot and slot:match "^(.*)%-%d+$" == self.stem and native.file.status(slot .. ".txt")
+      local status = slot
+         and slot:match "^(.*)%-%d+$" == self.stem
+         and native.file.status(slot .. ".txt")
       if status then
          slots[#slots + 1], times[slot] = slot, status.modified
       end
@@ -109,7 +124,8 @@ function Journal:adopt(own)
    local slots = self:slots()
    table.insert(slots, own and 1 or #slots + 1, own)
    for _, slot in ipairs(slots) do
-      local lock = native.file.status(slot .. ".txt") and native.lock.acquire(slot .. ".lock", slot == own and 1 or 0)
+      local lock = native.file.status(slot .. ".txt")
+         and native.lock.acquire(slot .. ".lock", slot == own and 1 or 0)
       local unsaved = lock and Journal.parse(files.read(slot .. ".txt", MAX_BYTES) or "")
       if unsaved then
          self.slot, self.lock = slot, lock

@@ -46,7 +46,8 @@ end
 ---@param on_rerun fun(tab: kiln.Tab)
 ---@return kiln.Tab
 function Tab.new(path, journals, on_rerun)
-   local self = { path = path, key = Tab.key_of(path), name = paths.name(path), on_rerun = on_rerun }
+   local self =
+      { path = path, key = Tab.key_of(path), name = paths.name(path), on_rerun = on_rerun }
    self.roles, self.shifts, self.scroll_x, self.scroll_y = {}, {}, 0, 0
    self.journal = Journal.new(journals, self.key)
    return setmetatable(self, Tab)
@@ -64,7 +65,8 @@ function Tab:read()
       return nil, reason
    end
    local text, name = encoding.decode(bytes)
-   return text and { text = text, encoding = name, digest = Journal.digest(bytes) }, "it is not a text file"
+   return text and { text = text, encoding = name, digest = Journal.digest(bytes) },
+      "it is not a text file"
 end
 
 ---@param own_slot string?  Of its journal before a restart.
@@ -75,18 +77,23 @@ function Tab:open(own_slot)
    self.disk_version = version_of(self.key)
    local disk, reason = self:read()
    local document = Document.new(disk and disk.text or "")
-   self.document, self.saved_version, self.language = document, 0, languages.of(self.path, self.roles.shader)
+   self.document, self.saved_version, self.language =
+      document, 0, languages.of(self.path, self.roles.shader)
    self.highlighter, self.names = Highlighter.new(document, self.language), Names.new(self)
    self.encoding, self.base = disk and disk.encoding or "utf-8", disk and disk.digest or "0"
    table.insert(document.listeners, function(splice)
       local shift = #splice.lines ~= splice.count and { splice.first, splice.count, #splice.lines }
+      if shift and splice.count == 1 and splice.lines[2] and not splice.lines[1]:find "%S" then
+         shift = { splice.first, 0, #splice.lines - 1 } -- The line's text has been pushed down.
+      end
       self.shifts[#self.shifts + 1] = shift or nil
    end)
    local unsaved = self.journal:adopt(own_slot)
    if unsaved then
       self:restore(unsaved)
    elseif files.embedded(self.path) then
-      self.is_read_only, self.notice = true, { text = "This header is part of Kiln, so it is read-only." }
+      self.is_read_only, self.notice =
+         true, { text = "This header is part of Kiln, so it is read-only." }
    elseif not disk then
       self.is_read_only = true
       self:complain("Cannot read %s: %s.", self.name, reason)
@@ -144,7 +151,8 @@ end
 function Tab:follow(line)
    for _, shift in ipairs(self.shifts) do
       local first, old, new = table.unpack(shift)
-      line = line >= first + old and line + new - old or math.min(line, math.max(first + new - 1, 1))
+      line = line >= first + old and line + new - old
+         or math.min(line, math.max(first + new - 1, 1))
    end
    return math.min(line, #self.document.lines)
 end

@@ -18,7 +18,10 @@ Tabs.__index = Tabs
 ---@param on_rerun fun(tab: kiln.Tab)
 ---@return kiln.Tabs
 function Tabs.new(on_rerun)
-   return setmetatable({ by_path = {}, journals = Journal.default_folder(), on_rerun = on_rerun }, Tabs)
+   return setmetatable(
+      { by_path = {}, journals = Journal.default_folder(), on_rerun = on_rerun },
+      Tabs
+   )
 end
 
 ---@param path string
@@ -65,9 +68,12 @@ local function sources_of(stand)
    for build in programs.builds() do
       if not headers[build] then
          local found = {}
-         for _, inclusion in ipairs(sources[build.source.main.path] and build.source.inclusions or {}) do
+         for _, inclusion in
+            ipairs(sources[build.source.main.path] and build.source.inclusions or {})
+         do
             local is_direct = inclusion.parent and sources[inclusion.parent.path]
-            found[inclusion.path] = is_direct and inclusion.path:find(files.EMBEDDED, 1, true) or nil
+            found[inclusion.path] = is_direct and inclusion.path:find(files.EMBEDDED, 1, true)
+               or nil
          end
          headers[build] = text.sorted_keys(found)
       end

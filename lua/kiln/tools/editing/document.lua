@@ -72,7 +72,12 @@ end
 ---@param column integer
 ---@param extends boolean?
 function Document:move_to(line, column, extends)
-   self:select(line, column, extends and self.anchor_line or nil, extends and self.anchor_column or nil)
+   self:select(
+      line,
+      column,
+      extends and self.anchor_line or nil,
+      extends and self.anchor_column or nil
+   )
    self.step = nil
 end
 

@@ -210,7 +210,12 @@ end
 ---@param document kiln.Document
 ---@param by integer
 local function shift_selection(document, by)
-   document:select(document.line + by, document.column, document.anchor_line + by, document.anchor_column)
+   document:select(
+      document.line + by,
+      document.column,
+      document.anchor_line + by,
+      document.anchor_column
+   )
 end
 
 ---@param code kiln.Code

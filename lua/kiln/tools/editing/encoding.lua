@@ -4,7 +4,8 @@ local encoding = {}
 ---@alias kiln.Encoding "utf-8"|"utf-8-bom"|"utf-16le"|"utf-16be"
 
 local BREAKS = { n = "\n", w = "\r\n", r = "\r" }
-local MARKS = { ["utf-8-bom"] = "\xEF\xBB\xBF", ["utf-16le"] = "\xFF\xFE", ["utf-16be"] = "\xFE\xFF" }
+local MARKS =
+   { ["utf-8-bom"] = "\xEF\xBB\xBF", ["utf-16le"] = "\xFF\xFE", ["utf-16be"] = "\xFE\xFF" }
 local UNITS = { ["utf-16le"] = "<I2", ["utf-16be"] = ">I2" }
 
 ---@param text string
@@ -61,10 +62,12 @@ local function from_utf16(bytes, unit)
    local units = bytes:gsub("..", function(pair)
       return utf8.char((unit:unpack(pair)))
    end)
-   return (units:gsub("\xED[\xA0-\xAF].\xED[\xB0-\xBF].", function(pair)
-      local high, low = utf8.codepoint(pair, 1, -1, true)
-      return utf8.char(0x10000 + (high & 0x3FF) * 0x400 + (low & 0x3FF))
-   end))
+   return (
+      units:gsub("\xED[\xA0-\xAF].\xED[\xB0-\xBF].", function(pair)
+         local high, low = utf8.codepoint(pair, 1, -1, true)
+         return utf8.char(0x10000 + (high & 0x3FF) * 0x400 + (low & 0x3FF))
+      end)
+   )
 end
 
 ---@param bytes string

@@ -127,7 +127,8 @@ function Highlighter:catch_up(last, effort)
    while known < last and effort > 0 do
       local line, state = lines[known], states[known]
       if line:find(state and state:match " (.*)" or opener, 1, true) then
-         state, effort = #line <= LONG and self:tokens(known).state, effort - math.min(#line, LONG) / 2
+         state, effort =
+            #line <= LONG and self:tokens(known).state, effort - math.min(#line, LONG) / 2
       end
       known, effort = known + 1, effort - 0.3
       states[known] = state
@@ -175,7 +176,13 @@ function Highlighter:runs(number, first_cell, last_cell)
    end
    local first = math.max(tokens[#tokens - 1], characters.column_at(line, first_cell))
    local runs = first > LONG + 1 and {} or table.move(tokens.runs, 1, #tokens.runs, 1, {})
-   characters.lay_out(runs, line:sub(first, after - 1), characters.cell_at(line, first), "plain", true)
+   characters.lay_out(
+      runs,
+      line:sub(first, after - 1),
+      characters.cell_at(line, first),
+      "plain",
+      true
+   )
    return runs
 end
 

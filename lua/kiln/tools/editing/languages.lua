@@ -38,7 +38,8 @@ local SCALARS = "{char,uchar,short,ushort,int,uint,long,ulong,half,float,double}
 local WORDS = {}
 
 WORDS["OpenCL C"] = {
-   keyword = C_KEYWORDS .. [[ {,__}{kernel,global,local,constant,private,read_only,write_only,read_write}
+   keyword = C_KEYWORDS
+      .. [[ {,__}{kernel,global,local,constant,private,read_only,write_only,read_write}
       enum extern goto restrict sizeof static typedef union __attribute__]],
    type = SCALARS .. [[ bool void signed unsigned size_t ptrdiff_t {,u}intptr_t sampler_t event_t
       image{1d,2d,3d,1d_array,2d_array,1d_buffer}_t]],
@@ -46,7 +47,9 @@ WORDS["OpenCL C"] = {
       U{INT,LONG}_MAX M_{PI,PI_2,PI_4,1_PI,2_PI,E,LN2,LN10,SQRT2,SQRT1_2}{,_F}
       CLK_{LOCAL,GLOBAL}_MEM_FENCE CLK_FILTER_{NEAREST,LINEAR} CLK_NORMALIZED_COORDS_{TRUE,FALSE}
       CLK_ADDRESS_{NONE,CLAMP,CLAMP_TO_EDGE,REPEAT,MIRRORED_REPEAT}]],
-   builtin = C_MATH .. (" {as,convert}_%s convert_%s_sat "):format(SCALARS, SCALARS) .. [[
+   builtin = C_MATH
+      .. (" {as,convert}_%s convert_%s_sat "):format(SCALARS, SCALARS)
+      .. [[
       get_{global,local}_{id,size} get_{group_id,num_groups,work_dim,global_offset} barrier
       {,read_,write_}mem_fence {read,write}_image{f,i,ui} get_image_{width,height,depth,dim}
       {atomic,atom}_{add,sub,xchg,inc,dec,cmpxchg,min,max,and,or,xor} v{load,store}{2,3,4,8,16,_half}
@@ -59,11 +62,13 @@ WORDS["OpenCL C"] = {
 }
 
 WORDS.GLSL = {
-   keyword = C_KEYWORDS .. [[ in out inout uniform layout flat smooth noperspective discard precision
+   keyword = C_KEYWORDS
+      .. [[ in out inout uniform layout flat smooth noperspective discard precision
       highp mediump lowp]],
    type = "void bool int uint float {,b,i,u}vec{2,3,4} mat{2,3,4}{,x2,x3,x4} {,i,u}sampler{1D,2D,3D,Cube}",
    constant = "true false gl_{Position,PointSize,VertexID,InstanceID,FragCoord,FragDepth,FrontFacing,PointCoord}",
-   builtin = C_MATH .. [[ mod inversesqrt reflect refract faceforward transpose inverse determinant
+   builtin = C_MATH
+      .. [[ mod inversesqrt reflect refract faceforward transpose inverse determinant
       texture{,Lod,Size,Grad} texelFetch dFdx dFdy fwidth {less,greater}Than{,Equal} equal notEqual]],
 }
 

@@ -29,7 +29,8 @@ function Names:work(bytes)
    end
    while self.next_line and bytes > 0 do
       local line = (document.lines[self.next_line] or ""):sub(1, characters.LONG)
-      local typed = self.next_line == document.line and characters.word(line, math.min(document.column, #line + 1))
+      local typed = self.next_line == document.line
+         and characters.word(line, math.min(document.column, #line + 1))
       for at, name in line:gmatch("()(" .. NAME .. ")") do
          local start = name:sub(1, 2)
          self.building[start] = self.building[start] or {}

@@ -26,7 +26,8 @@ function Search:in_line(line)
    end
    local found, at = NONE, text ~= "" and line:find(text, 1, true)
    while at do
-      local neighbours = self.is_whole_word and line:sub(at - 1, at - 1) .. line:sub(at + #text, at + #text)
+      local neighbours = self.is_whole_word
+         and line:sub(at - 1, at - 1) .. line:sub(at + #text, at + #text)
       local is_match = not (neighbours and neighbours:find(characters.WORD))
       if is_match then
          found = found == NONE and {} or found

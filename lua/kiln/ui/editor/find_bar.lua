@@ -39,7 +39,12 @@ end
 local function take_key(ui)
    local key = IS_FIELD[ui.focus] and not ui.is_blocked and ui.key
    local name = key and key.is_down and key.name
-   if name == "enter" or name == "tab" or name == "escape" or name and key.ctrl and IS_EDITORS[name] then
+   if
+      name == "enter"
+      or name == "tab"
+      or name == "escape"
+      or name and key.ctrl and IS_EDITORS[name]
+   then
       ui.key = nil
       return key --[[@as kiln.InputEvent]]
    end
@@ -53,7 +58,11 @@ local function press(ui, editor, key, line)
    if key.name == "tab" then
       local is_next = ui.focus == FIND and editor.bar.kind == "replace"
       if ui.focus ~= LINE then
-         focus_field(ui, is_next and REPLACE or FIND, editor.search[is_next and "replacement" or "text"])
+         focus_field(
+            ui,
+            is_next and REPLACE or FIND,
+            editor.search[is_next and "replacement" or "text"]
+         )
       end
    elseif key.name ~= "enter" then
       editor:press(key)
@@ -91,7 +100,10 @@ local function draw_search(ui, editor, x, y, w)
       end
    end
    local is_changed = false
-   for _, option in ipairs { { "is_whole_word", "Word", "Whole words only", 44 }, { "matches_case", "Aa", "Match case", 28 } } do
+   for _, option in ipairs {
+      { "is_whole_word", "Word", "Whole words only", 44 },
+      { "matches_case", "Aa", "Match case", 28 },
+   } do
       if button(y, option[4], option[2], option[3], search[option[1]]) then
          search[option[1]], is_changed = not search[option[1]], true
       end
@@ -102,11 +114,24 @@ local function draw_search(ui, editor, x, y, w)
       search.text, ui.is_changing = text, true
       editor:find(0)
    end
-   if bar.status and ui.painter.measure("code", text) + ui.painter.measure("small", bar.status) + 24 < width then
-      ui:label("small", bar.status, x, y, width - 8, BUTTON, bar.is_problem and theme.error or theme.dim, 1)
+   if
+      bar.status
+      and ui.painter.measure("code", text) + ui.painter.measure("small", bar.status) + 24 < width
+   then
+      ui:label(
+         "small",
+         bar.status,
+         x,
+         y,
+         width - 8,
+         BUTTON,
+         bar.is_problem and theme.error or theme.dim,
+         1
+      )
    end
    if bar.kind == "replace" then
-      search.replacement = field(ui, REPLACE, { x, y + ROW, width }, search.replacement, "Replace with")
+      search.replacement =
+         field(ui, REPLACE, { x, y + ROW, width }, search.replacement, "Replace with")
       right = x + w
       if button(y + ROW, 50, "All", "Replace all  (Ctrl+Enter)") then
          editor:find(0, "all")
@@ -128,7 +153,11 @@ function find_bar.draw(ui, editor, x, y, w)
       return y
    elseif bar.is_new then
       bar.is_new, ui.typed = false, ""
-      focus_field(ui, bar.kind == "line" and LINE or FIND, bar.kind == "line" and "" or editor.search.text)
+      focus_field(
+         ui,
+         bar.kind == "line" and LINE or FIND,
+         bar.kind == "line" and "" or editor.search.text
+      )
    end
    local h, key, line = (bar.kind == "replace" and 2 or 1) * ROW + 6, take_key(ui), ""
    local had_focus = IS_FIELD[ui.focus]

@@ -85,7 +85,8 @@ end
 local function draw_tabs(ui, editor, x, y, w)
    local state, left = ui:state "editor tabs", 0
    local down, across = ui:take_scroll(x, y, w, TABS)
-   local offset = panels.clamp((state.offset or 0) - (down + across) * 40, 0, (state.width or 0) - w)
+   local offset =
+      panels.clamp((state.offset or 0) - (down + across) * 40, 0, (state.width or 0) - w)
    state.offset = offset
    ui.painter.rect(x, y, w, TABS, theme.panel)
    ui.painter.rect(x, y + TABS - 1, w, 1, theme.border)
@@ -104,10 +105,19 @@ local function draw_tabs(ui, editor, x, y, w)
             state.shown, state.offset = tab, panels.clamp(offset, left + width - w, left)
          end
       end
-      local color = (tab == editor.tab or is_hot) and theme.text or tab.path:find "^%[" and theme.faint or theme.dim
+      local color = (tab == editor.tab or is_hot) and theme.text
+         or tab.path:find "^%[" and theme.faint
+         or theme.dim
       ui:label("body", title, at + 14, y, width - 32, TABS, color)
       if tab:is_modified() then
-         ui.painter.rect(at + width - 15, y + 12, 7, 7, tab.is_conflicted and theme.error or theme.accent, 4)
+         ui.painter.rect(
+            at + width - 15,
+            y + 12,
+            7,
+            7,
+            tab.is_conflicted and theme.error or theme.accent,
+            4
+         )
       end
       ui.tip, left = is_hot and tab.path ~= title and tab.path or ui.tip, left + width
    end
@@ -135,7 +145,15 @@ local function draw_banner(ui, message, color, buttons, area)
    end
    for i, text in ipairs(buttons) do
       local width = widgets.button_width(ui, text)
-      clicked = widgets.button(ui, "editor " .. text, x + room, y + (h - 24) // 2, width, 24, { text = text }) and i or clicked
+      clicked = widgets.button(
+         ui,
+         "editor " .. text,
+         x + room,
+         y + (h - 24) // 2,
+         width,
+         24,
+         { text = text }
+      ) and i or clicked
       room = room + width + 4
    end
    return y + h, clicked
@@ -151,14 +169,21 @@ local function draw_banners(ui, tab, x, y, w)
    local clicked
    if tab.is_conflicted then
       local message = tab.name .. " has changed on disk."
-      y, clicked = draw_banner(ui, message, theme.warning, { "Keep mine", "Load theirs" }, { x, y, w })
+      y, clicked = draw_banner(
+         ui,
+         message,
+         theme.warning,
+         { "Keep mine", "Load theirs" },
+         { x, y, w }
+      )
       if clicked then
          tab[clicked == 1 and "keep" or "reload"](tab)
       end
    end
    if tab.notice then
       local color = tab.notice.is_problem and theme.error or theme.note
-      y, clicked = draw_banner(ui, tab.notice.text, color, tab.is_read_only and {} or { "OK" }, { x, y, w })
+      y, clicked =
+         draw_banner(ui, tab.notice.text, color, tab.is_read_only and {} or { "OK" }, { x, y, w })
       tab.notice = not clicked and tab.notice or nil
    end
    return y
@@ -172,7 +197,8 @@ end
 local function draw_footer(ui, editor, x, y, w)
    local tab = editor:current()
    local document = tab.document
-   local cell, mark = document:cell_at(document.line, document.column), editor:marks()[document.line]
+   local cell, mark =
+      document:cell_at(document.line, document.column), editor:marks()[document.line]
    local place = ("%d:%d   ·   %s"):format(document.line, cell + 1, tab.language.name)
    local room = w - ui.painter.measure("small", place) - 36
    ui.painter.rect(x, y, w, FOOTER, theme.panel)
@@ -181,7 +207,15 @@ local function draw_footer(ui, editor, x, y, w)
    local message = mark and mark.text
       or tab:is_previewed() and "Running unsaved text; Ctrl+S saves it"
       or tab:is_modified() and "Ctrl+S saves and reloads"
-   ui:label("small", message or "", x + 12, y, room, FOOTER, mark and colors[mark.kind] or theme.dim)
+   ui:label(
+      "small",
+      message or "",
+      x + 12,
+      y,
+      room,
+      FOOTER,
+      mark and colors[mark.kind] or theme.dim
+   )
 end
 
 ---@param ui kiln.Ui

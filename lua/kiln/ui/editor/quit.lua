@@ -7,7 +7,11 @@ local widgets = require "kiln.ui.widgets"
 local quit = {}
 
 local WIDTH, BUTTON, MAX_NAMED = 400, 112, 4
-local CHOICES = { { "cancel", "Cancel", "Esc" }, { "discard", "Discard", "Ctrl+D" }, { "save", "Save", "Enter" } }
+local CHOICES = {
+   { "cancel", "Cancel", "Esc" },
+   { "discard", "Discard", "Ctrl+D" },
+   { "save", "Save", "Enter" },
+}
 
 ---@param tabs kiln.TabModel[]
 ---@param answer fun(choice: "save"|"discard")
@@ -18,7 +22,10 @@ function quit.overlay(tabs, answer)
       names[i] = tabs[i].name
    end
    names[#names + 1] = #tabs > MAX_NAMED and ("%d more"):format(#tabs - MAX_NAMED) or nil
-   local message = ("%s %s unsaved changes."):format(text.list(names, "and"), #tabs == 1 and "has" or "have")
+   local message = ("%s %s unsaved changes."):format(
+      text.list(names, "and"),
+      #tabs == 1 and "has" or "have"
+   )
    return function(ui)
       local lines = panels.wrap(ui, "body", message, WIDTH - 40)
       local h = 116 + #lines * 18
@@ -31,12 +38,15 @@ function quit.overlay(tabs, answer)
       end
       local key, chosen = ui.key and ui.key.is_down and ui.key, nil
       if key and key.name ~= "escape" then -- A plain letter may be the tail of what was being typed.
-         chosen, ui.key = key.name == "enter" and "save" or key.ctrl and key.name == "d" and "discard", nil
+         chosen, ui.key =
+            key.name == "enter" and "save" or key.ctrl and key.name == "d" and "discard", nil
       end
       for i, choice in ipairs(CHOICES) do
          local left, top = x + 20 + (i - 1) * (BUTTON + 12), y + h - 58
          local style = { text = choice[2], is_on = choice[1] == "save" }
-         chosen = widgets.button(ui, "quit " .. choice[1], left, top, BUTTON, 28, style) and choice[1] or chosen
+         chosen = widgets.button(ui, "quit " .. choice[1], left, top, BUTTON, 28, style)
+               and choice[1]
+            or chosen
          ui:label("small", choice[3], left, top + 30, BUTTON, 18, theme.faint, 0.5)
       end
       if chosen then

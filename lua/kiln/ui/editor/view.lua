@@ -43,8 +43,10 @@ end
 local function place(tab, grid)
    local count, rows = #tab.document.lines, grid.area[4] / grid.row
    tab.scroll_y = panels.clamp(tab.scroll_y, 0, count + 2 - rows)
-   grid.x, grid.y = grid.left + 4 - tab.scroll_x * grid.cell, grid.area[2] + 4 - tab.scroll_y * grid.row
-   grid.first, grid.last = math.max(1, math.floor(tab.scroll_y)), math.min(count, math.ceil(tab.scroll_y + rows))
+   grid.x, grid.y =
+      grid.left + 4 - tab.scroll_x * grid.cell, grid.area[2] + 4 - tab.scroll_y * grid.row
+   grid.first, grid.last =
+      math.max(1, math.floor(tab.scroll_y)), math.min(count, math.ceil(tab.scroll_y + rows))
 end
 
 ---@param tab kiln.TabModel
@@ -77,18 +79,33 @@ local function scroll(ui, editor, tab, grid)
       down, across = 0, across + down
    end
    local rows, widest = area[4] / grid.row, tab.scroll_x > 0 and tab.scroll_x + grid.cells or 0
-   tab.scroll_y, bars[1] =
-      panels.scroll_bar(ui, "editor rows", area, 2, tab.scroll_y - down * WHEEL_LINES, rows, #document.lines + 2)
+   tab.scroll_y, bars[1] = panels.scroll_bar(
+      ui,
+      "editor rows",
+      area,
+      2,
+      tab.scroll_y - down * WHEEL_LINES,
+      rows,
+      #document.lines + 2
+   )
    place(tab, grid)
    for number = grid.first, grid.last do
       local length = #document.lines[number]
       if length > grid.cells // 2 then -- Tabs widen a line, but hardly past double.
-         widest = math.max(widest, length > 200 and length + 4 or document:cell_at(number, length + 1))
+         widest =
+            math.max(widest, length > 200 and length + 4 or document:cell_at(number, length + 1))
       end
    end
    local text_area = { grid.left, area[2], area[1] + area[3] - grid.left - 10, area[4] }
-   tab.scroll_x, bars[2] =
-      panels.scroll_bar(ui, "editor cells", text_area, 1, tab.scroll_x - across * 6, grid.cells, widest)
+   tab.scroll_x, bars[2] = panels.scroll_bar(
+      ui,
+      "editor cells",
+      text_area,
+      1,
+      tab.scroll_x - across * 6,
+      grid.cells,
+      widest
+   )
    place(tab, grid)
    return bars
 end
@@ -103,7 +120,8 @@ local function pointed(ui, document, grid)
    local line = document:clamp(math.floor((ui.y - grid.y) / grid.row) + 1, 1)
    local cell = (ui.x - grid.x) / grid.cell
    local is_below = ui.y >= grid.y + #document.lines * grid.row
-   local column = is_below and #document.lines[line] + 1 or document:column_at(line, math.floor(cell + 0.5))
+   local column = is_below and #document.lines[line] + 1
+      or document:column_at(line, math.floor(cell + 0.5))
    return line, column, is_below and column or document:column_at(line, math.floor(cell))
 end
 
@@ -115,10 +133,13 @@ end
 local function drag_selection(ui, editor, document, grid)
    local state, line, column, under = ui:state(editor), pointed(ui, document, grid)
    if ui.pressed then
-      local is_again = state.x and editor.now() - state.time < DOUBLE_CLICK and math.abs(ui.x - state.x) + math.abs(ui.y - state.y) < 5
+      local is_again = state.x
+         and editor.now() - state.time < DOUBLE_CLICK
+         and math.abs(ui.x - state.x) + math.abs(ui.y - state.y) < 5
       state.clicks = is_again and not ui.down.shift and state.clicks % 3 + 1 or 1
       state.x, state.y, state.time = ui.x, ui.y, editor.now()
-      state.unit = (ui.x < grid.left or state.clicks == 3) and "line" or state.clicks == 2 and "word"
+      state.unit = (ui.x < grid.left or state.clicks == 3) and "line"
+         or state.clicks == 2 and "word"
    end
    if not state.unit then
       return document:move_to(line, column, not ui.pressed or ui.down.shift)
@@ -159,7 +180,8 @@ local function point(ui, editor, tab, grid)
       local beyond = ui.y - panels.clamp(ui.y, area[2], area[2] + area[4])
       local seconds = math.min(editor.now() - state.scrolled, 0.1)
       tab.scroll_y, state.scrolled = tab.scroll_y + beyond * seconds, editor.now()
-      ui.is_changing = ui.is_changing or beyond ~= 0 and grid.first > 1 and grid.last < #document.lines
+      ui.is_changing = ui.is_changing
+         or beyond ~= 0 and grid.first > 1 and grid.last < #document.lines
       drag_selection(ui, editor, document, grid)
       tab.reveal = (ui.dx ~= 0 or ui.dy ~= 0) and not state.unit and "exact" or nil
    end
@@ -203,7 +225,11 @@ local function draw_text(ui, editor, tab, grid, number)
       local y, mark, text = grid.y + (line - 1) * grid.row, marks[line], document.lines[line]
       if search then
          local start = math.max(1, document:column_at(line, first_cell) - #search.text)
-         for _, at in ipairs(search:in_line(text:sub(start, document:column_at(line, last_cell) + #search.text))) do
+         for _, at in
+            ipairs(
+               search:in_line(text:sub(start, document:column_at(line, last_cell) + #search.text))
+            )
+         do
             fill(line, start + at - 1, start + at - 1 + #search.text, colors.match)
          end
       end
@@ -211,14 +237,28 @@ local function draw_text(ui, editor, tab, grid, number)
          if run.cell > last_cell then
             break
          elseif run.cell + #run.text >= first_cell then
-            painter.text(grid.font, run.text, grid.x + run.cell * grid.cell, y + grid.inset, colors[run.kind])
+            painter.text(
+               grid.font,
+               run.text,
+               grid.x + run.cell * grid.cell,
+               y + grid.inset,
+               colors[run.kind]
+            )
          end
       end
       if mark then
          local x = x_at(line, #text + 1) + 2 * grid.cell
          local w = right - x - 12
          if w > 4 * grid.cell then
-            ui:label(mark.kind == "value" and grid.font or "body", mark.text, x, y, w, grid.row, colors[mark.kind])
+            ui:label(
+               mark.kind == "value" and grid.font or "body",
+               mark.text,
+               x,
+               y,
+               w,
+               grid.row,
+               colors[mark.kind]
+            )
          end
          if mark.column then
             local start = x_at(document:clamp(line, mark.column))
@@ -241,7 +281,9 @@ local function draw_rows(ui, editor, document, grid)
    local painter, marks, x, w = ui.painter, editor:marks(), grid.area[1], grid.area[3]
    for line = grid.first, grid.last do
       local y, mark, label = grid.y + (line - 1) * grid.row, marks[line], tostring(line)
-      local color = mark and colors[mark.kind] or line == document.line and theme.text or theme.faint
+      local color = mark and colors[mark.kind]
+         or line == document.line and theme.text
+         or theme.faint
       if mark and mark.kind ~= "value" then
          painter.rect(x, y, w, grid.row, color & ~0xFF | TINT)
          painter.rect(x, y, 3, grid.row, color)
