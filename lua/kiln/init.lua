@@ -101,6 +101,14 @@ function functions.plot(data, options)
    require("kiln.live.plot").show(Sketch.current.views, data, options)
 end
 
+function functions.bench(work, options)
+   local results, chart = require("kiln.tools.bench").run(work, options)
+   if chart then
+      functions.plot(table.unpack(chart))
+   end
+   return results
+end
+
 function functions.show(...)
    Sketch.current.views:show(...)
 end

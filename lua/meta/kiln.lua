@@ -217,4 +217,11 @@ function kiln.camera(pose) end
 ---@param options kiln.PlotOptions?
 function kiln.plot(data, options) end
 
+---Times a function, or several against each other.
+---@param work fun()
+---@param options kiln.BenchOptions?
+---@return kiln.BenchResult
+---@overload fun(work: kiln.BenchVariants, options: kiln.BenchOptions?): kiln.BenchResults
+function kiln.bench(work, options) end
+
 return kiln

@@ -10,6 +10,9 @@
 ---@class kiln.BenchVariant: kiln.BenchWork
 ---@field run fun()
 
+---@alias kiln.BenchVariants table<integer|string, function|kiln.BenchVariant>
+---@alias kiln.BenchResults table<integer|string, kiln.BenchResult>
+
 ---@class kiln.BenchOptions: kiln.BenchWork
 ---@field seconds number?  The most to spend on each variant, roughly. Default: 1.
 ---@field clock "device"|"host"?

@@ -53,6 +53,7 @@ function contexts.create(platform, device, properties) end
 ---@class kiln.native.event
 ---@field wait fun(event: kiln.Event)
 ---@field status fun(event: kiln.Event): integer  From 0 (complete) to 3 (queued); raises if the command failed.
+---@field share fun(event: kiln.Event): kiln.Event  A second handle, which outlives a release of the first.
 ---Queued, submitted, started and ended, in nanoseconds.
 ---@field times fun(event: kiln.Event): integer?, integer|string, integer?, integer?
 
@@ -169,6 +170,7 @@ function sampler.create(context, normalized, addressing, filter) end
 ---@field cores fun(): integer  That this process may run on.
 ---@field is_terminal fun(file: file*): boolean
 ---@field default_environment fun(name: string, value: string)  Sets a variable unless it is set.
+---@field divert_stdout fun(is_diverted: boolean)  Sends it to standard error, or back.
 ---@field exit_now fun(status: integer)  Without finalizers, which might wait for the device.
 ---@field embedded fun(path: string): string?
 ---@field embedded_paths fun(): string[]

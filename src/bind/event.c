@@ -146,12 +146,22 @@ static int times(lua_State *L) {
     return 4;
 }
 
+static int share(lua_State *L) {
+    Event *copy = event_push(L);
+    const Event *event = check_event(L);
+    Error error;
+    if (!OPENCL(&error, clRetainEvent, event->done))
+        bind_raise(L, &error);
+    copy->done = event->done;
+    if (event->timed && !OPENCL(&error, clRetainEvent, event->timed))
+        bind_raise(L, &error);
+    copy->timed = event->timed;
+    return 1;
+}
+
 int open_event(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"wait", wait_for},
-        {"status", status},
-        {"times", times},
-        {NULL, NULL},
+        {"wait", wait_for}, {"status", status}, {"times", times}, {"share", share}, {NULL, NULL},
     };
     object_define(L, &EVENT_CLASS);
     luaL_newlib(L, functions);

@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "bind/bind.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -68,6 +69,20 @@ static int take_stdout(lua_State *L) {
     return 2;
 }
 
+// With true, all that is printed goes to standard error, until a call with false.
+static int divert_stdout(lua_State *L) {
+    static int original = -1;
+    fflush(stdout);
+    if (original >= 0) {
+        dup2(original, STDOUT_FILENO);
+        close(original);
+    }
+    original = lua_toboolean(L, 1) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+    if (original >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return 0;
+}
+
 static int exit_now(lua_State *L) {
     terminal_close();
     stdout_tap_stop();
@@ -115,6 +130,7 @@ int open_system(lua_State *L) {
         {"default_environment", default_environment},
         {"tap_stdout", tap_stdout},
         {"take_stdout", take_stdout},
+        {"divert_stdout", divert_stdout},
         {"exit_now", exit_now},
         {"embedded", embedded},
         {"embedded_paths", embedded_paths},

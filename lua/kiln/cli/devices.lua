@@ -6,9 +6,10 @@ local properties = require "kiln.core.properties"
 local text = require "kiln.core.text"
 
 ---@param owner kiln.Device|kiln.Platform
+---@param peak kiln.Peaks?
 ---@return table # With its keys in a fixed order for the encoder.
-local function to_object(owner)
-   local fields = {}
+local function to_object(owner, peak)
+   local fields = { peak = peak and setmetatable(peak, { __jsonorder = text.sorted_keys(peak) }) }
    for name, value in pairs(owner) do
       if type(value) == "string" then
          value = text.to_utf8(value)
@@ -36,14 +37,17 @@ local function devices_of(platform)
    return list
 end
 
+---@alias kiln.PeaksByDevice table<kiln.Device, kiln.Peaks>
+
 ---@param default kiln.Device?
-local function print_json(default)
+---@param measured kiln.PeaksByDevice
+local function print_json(default, measured)
    local platforms = {}
    for i, platform in ipairs(devices.platforms()) do
       platforms[i] = to_object(platform)
       platforms[i].devices = {}
       for j, device in ipairs(devices_of(platform)) do
-         platforms[i].devices[j] = to_object(device)
+         platforms[i].devices[j] = to_object(device, measured[device])
       end
    end
    local listing = { default = default and default.index or json.null, platforms = platforms }
@@ -70,7 +74,8 @@ local function summarize(device)
 end
 
 ---@param default kiln.Device?
-local function print_table(default)
+---@param measured kiln.PeaksByDevice
+local function print_table(default, measured)
    for _, platform in ipairs(devices.platforms()) do
       print(
          ("%s (%s)"):format(
@@ -89,6 +94,11 @@ local function print_table(default)
             )
          )
          print("     " .. summarize(device))
+         local peak = measured[device]
+         if peak then
+            local clock = peak.clock == "host" and ", by the host's clock" or ""
+            print("     peak " .. require("kiln.tools.peaks").describe(peak) .. clock)
+         end
       end
       if #list == 0 then
          print "     no devices"
@@ -96,16 +106,45 @@ local function print_table(default)
    end
 end
 
+---@param spec string?
+---@return kiln.PeaksByDevice
+---@return boolean has_failed
+local function measure_peaks(spec)
+   local chosen, failure
+   if spec then
+      chosen, failure = devices.find(spec)
+      if not chosen then
+         console.stop(console.WRONG_USAGE, "%s", failure)
+      end
+   end
+   local measured, has_failed = {}, false
+   for _, device in ipairs(chosen and { chosen } or devices.all()) do
+      console.report("Measuring " .. device.name)
+      local succeeded, result = pcall(require("kiln.tools.peaks").measure, device)
+      measured[device], has_failed = succeeded and result or nil, has_failed or not succeeded
+      if not succeeded then
+         console.report(("kiln: cannot measure %s: %s"):format(device.name, result))
+      end
+   end
+   return measured, has_failed
+end
+
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
+   local measured, has_failed = {}, false
+   if command_line.bench then
+      measured, has_failed = measure_peaks(command_line.device)
+   elseif command_line.device then
+      console.stop(console.WRONG_USAGE, "--device goes with --bench; leave it out to list devices")
+   end
    local spec = os.getenv "KILN_DEVICE" or ""
    local default = devices.find(spec);
-   (command_line.json and print_json or print_table)(default)
+   (command_line.json and print_json or print_table)(default, measured)
    if #devices.all() == 0 then
       console.stop(console.FAILED, "%s", devices.NONE_FOUND)
    elseif not default then
       console.report(("kiln: warning: KILN_DEVICE=%s matches none of these devices"):format(spec))
    end
-   return console.OK
+   return has_failed and console.FAILED or console.OK
 end

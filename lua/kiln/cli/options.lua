@@ -212,6 +212,12 @@ local function add_judges(parser)
       :description "Give it once for each device; the first is the reference. Default: all."
    compare:option("--tolerance", "The error allowed, as 1e-3 or 4ulp. Default: 1e-4."):argname "T"
    compare:option("--diff", "Draw the first difference in a PNG file."):argname "PATH"
+
+   local profile = add_judge(parser, "profile", "Time every kernel and transfer.")
+   option_of(profile, "--frames"):description "How many frames. Default: 60, or 3 with --counts."
+   option_of(profile, "--frames")._default = nil
+   profile:option("--trace", "Save a timeline that Perfetto opens."):argname "FILE.json"
+   profile:flag("--counts", "Also count operations and bytes, under Oclgrind, at 320x180.")
 end
 
 ---@param parser table
@@ -286,9 +292,10 @@ local function make_parser()
    new:argument("DIR", "The folder. No file in it is ever replaced."):target "folder"
    new:option("--from", "Copy this sample instead. A wrong name lists them."):argname "SAMPLE"
 
-   parser
-      :command("devices", "List platforms and devices.")
-      :flag("--json", "Print every property as JSON.")
+   local devices = parser:command("devices", "List platforms and devices.")
+   devices:flag("--json", "Print every property as JSON.")
+   devices:flag("--bench", "Measure and remember each device's peak bandwidth and flops.")
+   devices:option("--device", "With --bench: measure this one alone."):argname "SPEC"
    return parser
 end
 
@@ -318,6 +325,9 @@ end
 ---@field hide_ui boolean?
 ---@field interop string
 ---@field json boolean?
+---@field bench boolean?
+---@field trace string?
+---@field counts boolean?
 ---@field all_devices boolean?
 ---@field devices string[]
 ---@field tolerance string?

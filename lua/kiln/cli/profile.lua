@@ -77,7 +77,9 @@ local function add_counts(profile, command_line)
    end)
    require("kiln.tools.profile.roofline").add(profile, counter.work)
    if counter.status ~= console.OK then
-      console.report("kiln: the script failed under Oclgrind:\n" .. table.concat(counter.last_words, "\n"))
+      console.report(
+         "kiln: the script failed under Oclgrind:\n" .. table.concat(counter.last_words, "\n")
+      )
    end
    return counter.status == console.OK
 end
@@ -107,16 +109,21 @@ local function profile_run(command_line)
    local function conclude(status)
       recorder:flush()
       local profile = tally:summarize()
-      profile.file, profile.finished, profile.seconds = command_line.file, status == console.OK, now() - started
+      profile.file, profile.finished, profile.seconds =
+         command_line.file, status == console.OK, now() - started
       if recorder.lost > 0 then
-         table.insert(profile.notes, ("the driver gave no times for %d commands"):format(recorder.lost))
+         table.insert(
+            profile.notes,
+            ("the driver gave no times for %d commands"):format(recorder.lost)
+         )
       end
       native.system.divert_stdout(false)
       if status == console.WRONG_USAGE or not profile.finished and #profile.devices == 0 then
          return status
       end
       local is_saved = not trace or save_trace(profile, trace, command_line.trace)
-      local is_counted = not (command_line.counts and profile.finished) or add_counts(profile, command_line)
+      local is_counted = not (command_line.counts and profile.finished)
+         or add_counts(profile, command_line)
       if command_line.json then
          json.print(profile)
       else
@@ -148,7 +155,9 @@ end
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
-   command_line.frames = command_line.frames or command_line.counts and COUNTED_FRAMES or DEFAULT_FRAMES
+   command_line.frames = command_line.frames
+      or command_line.counts and COUNTED_FRAMES
+      or DEFAULT_FRAMES
    command_line.size = command_line.size or command_line.counts and COUNTED_SIZE or nil
    if command_line.worker then
       require("kiln.tools.profile.counts").announce()

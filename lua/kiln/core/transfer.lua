@@ -15,6 +15,7 @@ local transfer = {}
 
 ---@class kiln.TransferRequest
 ---@field who string?  The method that asked for it.
+---@field began number?  By the host's clock, for a transfer that the host waits for.
 ---@field kind "read"|"write"|"copy"|"fill"
 ---@field place kiln.Region
 ---@field source kiln.Region?
@@ -67,6 +68,7 @@ function transfer.submit(who, request, options)
    request.who = who
    request.queue, request.after, request.event = options.queue, options.after, options.event
    if not options.event and (request.kind == "read" or request.kind == "write") then
+      request.began = native.system.now()
       host_arrays.catch_up(options.queue or memory.context)
    end
    local result = errors.check(who, native.transfer.enqueue(request))

@@ -225,7 +225,10 @@ local function chart_of(results, title)
       series.low[i], series.high[i] = result.low / size, result.high / size
    end
    local label = ("%s, by the %s's clock"):format(unit, results[1].clock)
-   return { series, { name = title or "Benchmark", categories = names, horizontal = true, y_label = label } }
+   return {
+      series,
+      { name = title or "Benchmark", categories = names, horizontal = true, y_label = label },
+   }
 end
 
 ---@param entries kiln.BenchEntry[]
@@ -261,7 +264,8 @@ function bench.run(work, given)
    local options = check.options(WHO, given, OPTIONS)
    check_amounts(options)
    check.choice(WHO, "clock", options.clock or "device", { device = true, host = true })
-   local entries = read_variants(is_single and { [options.name or "bench"] = work } or work, options)
+   local entries =
+      read_variants(is_single and { [options.name or "bench"] = work } or work, options)
 
    local timings, order = measure(entries, options), {}
    for i = 1, #entries do
@@ -287,7 +291,8 @@ function bench.run(work, given)
          io.stdout:write("note: ", note, "\n")
       end
    end
-   return is_single and results[1] or results, options.plot and chart_of(results, options.name) or nil
+   return is_single and results[1] or results,
+      options.plot and chart_of(results, options.name) or nil
 end
 
 return bench

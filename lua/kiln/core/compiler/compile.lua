@@ -27,6 +27,22 @@ end
 ---How many builds are under way, for the status line.
 compile.running = 0
 
+---Told when a build ends, with its start by the host's clock.
+---@type fun(origin: string, began: number)?
+compile.listener = nil
+
+---@param origin string
+---@return table? # Close it when the build ends.
+function compile.announce(origin)
+   local listener, began = compile.listener, native.system.now()
+   return listener
+      and setmetatable({}, {
+         __close = function()
+            listener(origin, began)
+         end,
+      })
+end
+
 ---Also when waiting is interrupted, or a background job is closed.
 local ENDS_A_BUILD = setmetatable({}, {
    __close = function()
@@ -154,6 +170,7 @@ end
 ---@return kiln.BuildOutcome
 function compile.cached(context, code, options, origin)
    local device = context.device
+   local _ <close> = compile.announce(origin)
    native.recovery.note_build(origin:match "[^/]*$")
    -- A simulator builds in milliseconds, and quotes the source in what it finds.
    if device.type == "simulator" or not disk_cache.is_enabled() then

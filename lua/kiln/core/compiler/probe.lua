@@ -32,6 +32,7 @@ local function run(context, code, options, items, bytes)
    local key = disk_cache.key(context.device, "probe", options, code)
    local answer = remembered[key] or disk_cache.get(key)
    if not answer then
+      local _ <close> = compile.announce "type probe"
       local compilation <close>, outcome =
          compile.run(context, code, options:gsub("%-Werror%S*", "") .. " -w")
       if outcome.failure then

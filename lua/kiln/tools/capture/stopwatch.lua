@@ -35,7 +35,7 @@ function Stopwatch:settle(count)
    local events = self.events
    self.events = table.move(events, count + 1, #events, 1, {})
    for i = count, 1, -1 do -- Backwards, so that one wait is usually enough.
-      -- The command may have failed, or the script may have released the event.
+      -- The command may have failed.
       local is_known, seconds = pcall(duration, events[i])
       local node = self.nodes[events[i]]
       if is_known and seconds then
@@ -58,7 +58,8 @@ function Stopwatch:add(record, node)
       self.seconds = nil
       return
    end
-   self.events[#self.events + 1], self.nodes[record.event] = record.event, node
+   local event = native.event.share(record.event) -- The script may release its own.
+   self.events[#self.events + 1], self.nodes[event] = event, node
    if #self.events == 2 * BATCH then
       self:settle(BATCH) -- The other half keeps the device busy meanwhile.
    end

@@ -51,7 +51,8 @@ local function describe(record)
    launch.lanes = widest_vector(state.program.build)
    for i, parameter in ipairs(state.parameters) do
       if native.object.class_of(record.arguments[i]) == "image" then
-         local side, size = parameter.read_only and "read_pixel" or "written_pixel", record.arguments[i].type.size
+         local side, size =
+            parameter.read_only and "read_pixel" or "written_pixel", record.arguments[i].type.size
          launch[side] = (launch[side] == nil or launch[side] == size) and size
       end
    end
@@ -114,9 +115,11 @@ function Counter:take_message(message)
    if message.is_finished and launch then
       local work = self.work[launch.key] or { launches = 0, total = instructions.no_work() }
       instructions.add(work.total, self.lines or {}, launch)
-      self.work[launch.key], work.launches, self.launches = work, work.launches + 1, self.launches + 1
+      self.work[launch.key], work.launches, self.launches =
+         work, work.launches + 1, self.launches + 1
    end
-   self.launch, self.lines, self.last_words = message.launch, nil, message.launch and {} or self.last_words
+   self.launch, self.lines, self.last_words =
+      message.launch, nil, message.launch and {} or self.last_words
 end
 
 ---@return boolean is_idle

@@ -22,7 +22,8 @@ end
 ---@param seconds number
 function Distribution:add(seconds)
    local bin = math.floor(math.log(seconds + 1e-10) * BINS_PER_E)
-   self.counts[bin], self.totals[bin] = (self.counts[bin] or 0) + 1, (self.totals[bin] or 0) + seconds
+   self.counts[bin], self.totals[bin] =
+      (self.counts[bin] or 0) + 1, (self.totals[bin] or 0) + seconds
    self.count, self.total = self.count + 1, self.total + seconds
    self.min, self.max = math.min(self.min, seconds), math.max(self.max, seconds)
 end

@@ -38,7 +38,8 @@ local FLOPS = {
    distance = { 3, 0 },
    normalize = { 3, 0 },
 }
-local NOT_ARITHMETIC = { "^convert_", "^is", "select$", "^shuffle", "^signbit", "^printf", "^prefetch" }
+local NOT_ARITHMETIC =
+   { "^convert_", "^is", "select$", "^shuffle", "^signbit", "^printf", "^prefetch" }
 
 ---@return kiln.Work
 function instructions.no_work()
@@ -124,7 +125,10 @@ function instructions.add(work, lines, launch)
       elseif callee then
          local signature, lanes
          name, signature, lanes = read_callee(callee)
-         uses_vectors = uses_vectors or callee:find "Dv%d" or callee:find "%.v%d" or name:find "^vload"
+         uses_vectors = uses_vectors
+            or callee:find "Dv%d"
+            or callee:find "%.v%d"
+            or name:find "^vload"
          if not add_access(work, count, name, signature, launch) then
             local flops = count * flops_of(name, lanes)
             work.flops, work.flops_high = work.flops + flops, work.flops_high + flops

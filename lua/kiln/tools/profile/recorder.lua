@@ -43,6 +43,7 @@ local now, events = native.system.now, native.event
 ---@field pending kiln.Span[]
 ---@field tracks table<kiln.Queue|kiln.Context, kiln.Track>
 ---@field counts table<string, integer>  Of the contexts and queues that have been named.
+---@field offsets table<kiln.Device, number>  Of the host's clock from each device's.
 ---@field latest table<kiln.Device, { ended: integer, subject: kiln.Subject }>
 ---@field lost integer  Commands that failed, or have no times.
 ---@field preview table?
@@ -55,7 +56,7 @@ local BATCH = 1024
 ---@param sinks kiln.SpanSink[]
 ---@return kiln.SpanRecorder
 function Recorder.new(sinks)
-   local self = { sinks = sinks, pending = {}, counts = {}, latest = {}, lost = 0 }
+   local self = { sinks = sinks, pending = {}, counts = {}, offsets = {}, latest = {}, lost = 0 }
    self.tracks = setmetatable({}, { __mode = "k" })
    return setmetatable(self, Recorder)
 end
@@ -77,6 +78,14 @@ function Recorder:track_of(context, queue)
          }
    end
    return self.tracks[queue or context]
+end
+
+---@param span kiln.Span
+function Recorder:add(span)
+   self.pending[#self.pending + 1] = span
+   if #self.pending >= 2 * BATCH then
+      self:flush(BATCH) -- The other half keeps the device busy meanwhile.
+   end
 end
 
 ---With fake timers, the only way to time a command is to have the device to itself.
@@ -103,17 +112,22 @@ function Recorder:observe(record)
       local start = record.began or record.kernel and self.previewed or span.enqueued
       self.previewed = nil
       self:serialize()
-      if record.event then
-         events.wait(record.event)
-      end
+      events.wait(record.event)
       span.started, span.ended = math.floor(start * 1e9), math.floor(now() * 1e9)
-   elseif record.event then
+   else
       span.event = events.share(record.event) -- The script may release its own.
    end
-   self.pending[#self.pending + 1] = span
-   if #self.pending >= 2 * BATCH then
-      self:flush(BATCH) -- The other half keeps the device busy meanwhile.
-   end
+   self:add(span)
+end
+
+---@param record kiln.MapRecord
+function Recorder:observe_map(record)
+   local track = self:track_of(object.state(record.memory).context)
+   local span =
+      { track = track, began = record.started, enqueued = record.started + record.seconds }
+   span.subject, span.bytes, span.seconds =
+      subjects.of(record, track.device), record.bytes, record.seconds
+   self:add(span)
 end
 
 ---@param span kiln.Span
@@ -155,21 +169,31 @@ function Recorder:flush(count)
    self.pending = table.move(pending, count + 1, #pending, 1, {})
    for i = count, 1, -1 do -- Backwards, so that one wait is usually enough.
       local span, has_times, offset = pending[i], true, 0
-      if not span.started then
+      if span.event then
          has_times, offset = pcall(read_times, span)
       end
-      if has_times then
-         local device = span.track.device
-         timed[#timed + 1], offsets[device] = span, math.min(offsets[device] or offset, offset)
-      else
+      if not has_times then
          self.lost = self.lost + 1
+      elseif span.started then
+         local device = span.track.device
+         offsets[device] = math.min(offsets[device] or offset, offset)
+      end
+      timed[#timed + 1] = has_times and span or nil
+   end
+   for device, offset in pairs(offsets) do
+      self.offsets[device] = offset
+   end
+   for _, span in ipairs(timed) do
+      if not span.started then -- A map has only the host's times.
+         span.started = math.floor((span.began - (self.offsets[span.track.device] or 0)) * 1e9)
+         span.ended = span.started + math.floor(span.seconds * 1e9)
       end
    end
    table.sort(timed, function(a, b)
       return a.started < b.started
    end)
    for _, span in ipairs(timed) do
-      self:place(span, offsets[span.track.device])
+      self:place(span, self.offsets[span.track.device] or 0)
       for _, sink in ipairs(self.sinks) do
          sink:add_command(span)
       end
@@ -182,6 +206,9 @@ function Recorder:record()
    local observer = stream.observe(function(record)
       self:observe(record)
    end)
+   local map_observer = stream.observe_maps(function(record)
+      self:observe_map(record)
+   end)
    for _, track in pairs(self.tracks) do
       if track.clock == "host" then
          self:serialize()
@@ -190,6 +217,7 @@ function Recorder:record()
    return setmetatable({}, {
       __close = function()
          local _ <close> = observer
+         local _ <close> = map_observer
          local _ <close> = self.preview
          self.preview = nil
       end,

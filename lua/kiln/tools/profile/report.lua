@@ -10,7 +10,8 @@ local GAPS_SHOWN = 5
 ---@return string # Half the range of the middle half, against the median.
 local function format_spread(spread)
    local reach = (spread.upper_quartile - spread.lower_quartile) / 2
-   return spread.calls > 1 and spread.median > 0 and "±" .. units.percent(reach / spread.median) or ""
+   return spread.calls > 1 and spread.median > 0 and "±" .. units.percent(reach / spread.median)
+      or ""
 end
 
 ---@param name string
@@ -65,7 +66,8 @@ local function format_times(profile, device)
       rows[#rows + 1] = #rows > 0 and {} or nil
       rows[#rows + 1] = { title, "calls", "total", "share", "median", "spread", "longest", ... }
    end
-   local kernels, transfers = on_device(profile.kernels, device), on_device(profile.transfers, device)
+   local kernels, transfers =
+      on_device(profile.kernels, device), on_device(profile.transfers, device)
    local names = name_kernels(kernels)
    for i, row in ipairs(kernels) do
       if i == 1 then
@@ -121,7 +123,8 @@ end
 ---@return string|false
 local function format_roof(counts)
    local share = format_bounds(counts.roof_share, counts.roof_share_high, units.percent)
-   return share and ("%s of the %s roof"):format(share, counts.bound == "either" and "lower" or counts.bound)
+   return share
+      and ("%s of the %s roof"):format(share, counts.bound == "either" and "lower" or counts.bound)
 end
 
 ---@param kernels kiln.ProfileRow[]
@@ -172,9 +175,13 @@ end
 ---@param profile kiln.Profile
 ---@return string
 return function(profile)
-   local facts, frames = { ("%s: %s"):format(profile.file, units.time(profile.seconds)) }, profile.frames
+   local facts, frames =
+      { ("%s: %s"):format(profile.file, units.time(profile.seconds)) }, profile.frames
    facts[#facts + 1] = profile.builds.calls > 0
-         and ("%s in %s"):format(text.count(profile.builds.calls, "build"), units.time(profile.builds.total))
+         and ("%s in %s"):format(
+            text.count(profile.builds.calls, "build"),
+            units.time(profile.builds.total)
+         )
       or nil
    facts[#facts + 1] = frames
       and text.trim(

@@ -45,7 +45,8 @@ function roofline.place(total, launches, seconds, peak)
       local flops = counts["flops" .. suffix]
       counts["intensity" .. suffix] = bytes > 0 and flops / bytes or nil
       if seconds > 0 then
-         counts.bytes_per_second, counts["flops_per_second" .. suffix] = bytes / seconds, flops / seconds
+         counts.bytes_per_second, counts["flops_per_second" .. suffix] =
+            bytes / seconds, flops / seconds
       end
       if seconds > 0 and peak and bytes + flops > 0 then
          local moving, computing = bytes / peak.bytes_per_second, flops / peak.flops_per_second
@@ -66,10 +67,16 @@ function roofline.add(profile, work)
       peaks[device.index] = device.peak
    end
    for _, row in ipairs(profile.kernels) do
-      local counted, note = work[subjects.key(row.name, row.program)], nil
+      local counted = work[subjects.key(row.name, row.program)]
+      local note
       if counted then
          -- Launches may differ in size, so a mean goes with a mean.
-         row.counts = roofline.place(counted.total, counted.launches, row.total / row.calls, peaks[row.device])
+         row.counts = roofline.place(
+            counted.total,
+            counted.launches,
+            row.total / row.calls,
+            peaks[row.device]
+         )
          has_range = has_range or row.counts.flops < row.counts.flops_high
          note = row.counts.has_unsized
             and "%s copies blocks or uses images of several formats; those bytes are not counted"

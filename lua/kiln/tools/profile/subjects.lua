@@ -36,7 +36,7 @@ function subjects.key(name, program)
    return name .. "\0" .. program
 end
 
----@param record kiln.LaunchRecord|kiln.TransferRecord
+---@param record kiln.LaunchRecord|kiln.TransferRecord|kiln.MapRecord
 ---@param device kiln.Device
 ---@return kiln.Subject
 function subjects.of(record, device)
@@ -49,8 +49,12 @@ function subjects.of(record, device)
    elseif not of_kernels[kernel] then
       local state = kernels.state(kernel)
       local program = describe_program(state.program.recipe)
-      of_kernels[kernel] =
-         { key = subjects.key(state.name, program), name = state.name, program = program, device = device }
+      of_kernels[kernel] = {
+         key = subjects.key(state.name, program),
+         name = state.name,
+         program = program,
+         device = device,
+      }
    end
    return of_kernels[kernel]
 end

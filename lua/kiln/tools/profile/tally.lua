@@ -43,8 +43,14 @@ local timing = require "kiln.tools.timing"
 ---@field bytes integer
 ---@field gaps table<kiln.TallyEntry, kiln.Distribution>  By what came before.
 
+---@class kiln.DeviceTally
+---@field entries table<string, kiln.TallyEntry>
+---@field idle number
+---@field first integer  Nanoseconds on its clock.
+---@field last integer
+
 ---@class kiln.Tally: kiln.SpanSink
----@field devices table<kiln.Device, { entries: table<string, kiln.TallyEntry>, idle: number, first: integer, last: integer }>
+---@field devices table<kiln.Device, kiln.DeviceTally>
 ---@field entry_count integer
 ---@field gap_count integer
 ---@field builds { calls: integer, total: number }
@@ -79,7 +85,8 @@ end
 ---@param span kiln.Span
 function Tally:add_command(span)
    local device = span.track.device
-   local totals = self.devices[device] or { entries = {}, idle = 0.0, first = span.started, last = 0 }
+   local totals = self.devices[device]
+      or { entries = {}, idle = 0.0, first = span.started, last = 0 }
    self.devices[device], totals.last = totals, math.max(totals.last, span.ended)
    local entry = self:entry_of(span.subject)
    entry.times:add(span.seconds)
@@ -113,7 +120,8 @@ local function add_rows(profile, entry)
    local subject, row = entry.subject, entry.times:summarize() --[[@as kiln.ProfileRow]]
    row.name, row.program, row.device = subject.name, subject.program, subject.device.index
    if not subject.program then
-      row.bytes, row.bytes_per_second = entry.bytes, row.total > 0 and entry.bytes / row.total or nil
+      row.bytes, row.bytes_per_second =
+         entry.bytes, row.total > 0 and entry.bytes / row.total or nil
    end
    table.insert(subject.program and profile.kernels or profile.transfers, row)
    for previous, times in pairs(entry.gaps) do
@@ -125,8 +133,10 @@ end
 
 ---@return kiln.Profile # Without what only the caller knows: `file`, `finished` and `seconds`.
 function Tally:summarize()
-   local profile = { version = 1, devices = {}, kernels = {}, transfers = {}, gaps = {}, notes = {} }
-   profile.builds, profile.frames = self.builds, self.frames.count > 0 and self.frames:summarize() or nil
+   local profile =
+      { version = 1, devices = {}, kernels = {}, transfers = {}, gaps = {}, notes = {} }
+   profile.builds, profile.frames =
+      self.builds, self.frames.count > 0 and self.frames:summarize() or nil
    for device, totals in pairs(self.devices) do
       profile.devices[#profile.devices + 1] = {
          index = device.index,

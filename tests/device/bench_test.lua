@@ -1,0 +1,116 @@
+-- kiln.bench, and the recorder behind profiles.
+local Recorder = require "kiln.tools.profile.recorder"
+local Tally = require "kiln.tools.profile.tally"
+local expect = require "support.expect"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local program = kiln.compile [[
+kernel void spin(global float *x, int turns) {
+    float value = x[get_global_id(0)];
+    for (int i = 0; i < turns; i++)
+        value = value * 0.5f + 1;
+    x[get_global_id(0)] = value;
+}
+]]
+local x = kiln.buffer("float", expect.driver == "oclgrind" and 4 or 256)
+local HEAVY = expect.driver == "oclgrind" and 2000 or 50000
+local CLOCK = expect.driver == "rusticl" and "host" or "device"
+
+local function spinner(turns)
+   return function()
+      program.spin(x, x, turns)
+   end
+end
+
+function suite.test_variants_by_name_come_slowest_first_with_ratios_and_rates()
+   local results = kiln.bench(
+      { a_light = spinner(1), b_heavy = { run = spinner(HEAVY), flops = 2 * HEAVY * #x } },
+      { seconds = 0.05, bytes = 8 * #x, print = false }
+   )
+   local heavy, light = results[1], results[2]
+   luaunit.assertIs(results.b_heavy, heavy)
+   luaunit.assertEquals({ heavy.speedup, heavy.clock, light.name }, { 1, CLOCK, "a_light" })
+   luaunit.assertTrue(
+      light.speedup > 1 and #light.samples == #heavy.samples and #light.samples >= 6
+   )
+   luaunit.assertTrue(
+      heavy.min <= heavy.low and heavy.low <= heavy.median and heavy.median <= heavy.high
+   )
+   luaunit.assertEquals(heavy.flops_per_second, 2 * HEAVY * #x / heavy.median)
+   luaunit.assertEquals(light.bytes_per_second, 8 * #x / light.median)
+   luaunit.assertNil(light.flops_per_second)
+end
+
+function suite.test_variants_take_turns_and_setup_precedes_every_call()
+   local calls = ""
+   local function variant(name)
+      return {
+         name = name,
+         run = function()
+            calls = calls .. name
+         end,
+      }
+   end
+   local results = kiln.bench({ variant "a", variant "b" }, {
+      seconds = 0.001,
+      baseline = "b",
+      print = false,
+      setup = function()
+         calls = calls .. "."
+      end,
+   })
+   luaunit.assertEquals(calls:gsub("%.%a", ""), "")
+   luaunit.assertStrContains(calls, (".a.b.b.a"):rep(3))
+   luaunit.assertEquals({ results[1].name, results.b.speedup, results.a.clock }, { "a", 1, "host" })
+end
+
+function suite.test_device_time_is_the_events_even_if_the_script_releases_them()
+   if CLOCK == "host" then
+      return -- rusticl's event times are fake.
+   end
+   local durations = {}
+   local result = kiln.bench(function()
+      local event <close> = program.spin({ x, event = true }, x, 100)
+      durations[#durations + 1] = event:duration()
+   end, { seconds = 0.01, print = false, setup = kiln.finish })
+   local count = #result.samples
+   luaunit.assertEquals(result.samples, { table.unpack(durations, #durations - count + 1) })
+end
+
+function suite.test_mistakes_are_named()
+   local run = spinner(1)
+   for fragment, arguments in pairs {
+      ["must be a function, as in"] = { program.spin },
+      ["give 1 to 64 variants"] = { {} },
+      ["but not both"] = { { run, other = run } },
+      ["field 'run' of variant '1'"] = { { { name = "a" } } },
+      ["two variants are named 'a'"] = { { { name = "a", run = run }, { name = "a", run = run } } },
+      ["did you mean 'naive'"] = { { naive = run }, { baseline = "niave" } },
+      ["a number above 0"] = { run, { seconds = 0 / 0 } },
+      ["use device or host"] = { run, { clock = "wall" } },
+   } do
+      expect.error(function()
+         kiln.bench(table.unpack(arguments))
+      end, fragment)
+   end
+end
+
+function suite.test_a_long_recording_holds_no_more_than_a_short_one()
+   local tally = Tally.new()
+   local recorder, most, total = Recorder.new { tally }, 0, 0
+   do
+      local _ <close> = recorder:record()
+      for _ = 1, 5000 do
+         program.spin(1, x, 0)
+         most, total = math.max(most, #recorder.pending), total + 1
+      end
+   end
+   recorder:flush()
+   luaunit.assertEquals({ tally:summarize().kernels[1].calls, recorder.lost }, { total, 0 })
+   luaunit.assertTrue(most < 2048, most)
+end
+
+return suite
