@@ -139,6 +139,26 @@ local function choose(kernel, range, arguments)
    return items <= kernel.work_group_size and group -- An edit may have lowered that.
 end
 
+---A launch that is fine must not fail for want of a search.
+---@param kernel kiln.Kernel
+---@param range table
+---@param arguments table
+---@return kiln.AutoGroup
+local function choose_or_warn(kernel, range, arguments)
+   local is_found, result = pcall(choose, kernel, range, arguments)
+   if is_found then
+      return result
+   end
+   local message = tostring(result)
+   local reason = message:match "kiln%.tune: (.*)" or message:match "^cannot .*"
+   if not reason then
+      error(result, 0) -- An interruption.
+   end
+   local warning = "kiln: warning: the driver chooses the group of %s(): %s"
+   errors.warn(warning:format(kernel.name, reason))
+   return false
+end
+
 ---The last choice for each kernel, which spares most launches the look-up.
 ---@type table<kiln.Kernel, table>
 local latest = setmetatable({}, { __mode = "k" })
@@ -167,21 +187,7 @@ function auto_group.launch(kernel, size, given, ...)
          and kernel.compile_work_group_size[1] == 0
          and state.context.device.type ~= "simulator"
       local bare = { pad = range.pad, offset = range.offset, table.unpack(size) }
-      if is_free then
-         local is_found, group = pcall(choose, kernel, bare, table.pack(...))
-         if not is_found and not tostring(group):find("kiln.tune: ", 1, true) then
-            error(group, 0) -- An interruption.
-         elseif not is_found then
-            local reason = group:match "kiln.tune: (.*)"
-            errors.warn(
-               ("kiln: warning: the driver chooses the group of %s(): %s"):format(
-                  state.name,
-                  reason
-               )
-            )
-         end
-         last.group = is_found and group or nil
-      end
+      last.group = is_free and choose_or_warn(kernel, bare, table.pack(...))
       latest[kernel] = last
    end
    range.group = last.group or nil

@@ -173,7 +173,8 @@ end
 return function(given, params)
    local request = requests.read(given, params)
    local subject = request.program and Subject.new(request)
-   local search, entries = Search.new(request, subject), nil
+   local search = Search.new(request, subject)
+   local entries
    do
       local _ <close> = search
       entries = search:run()

@@ -17,6 +17,16 @@ local report = {}
 local TABLE_ROWS, FAILURES_OF_A_KIND, PLOT_BARS = 10, 3, 20
 local FIELDS = { "status", "seconds", "low", "high", "runs", "reason" }
 local STATUSES = { "ok", "dropped", "unbuilt", "refused", "wrong", "crashed", "hung" }
+local JSON = [[
+{
+  "version": 1,
+  "kernels": %s,
+  "device": %s,
+  "driver": %s,
+  "candidates": [%s
+  ]
+}
+]]
 
 ---@param outcome kiln.TuneReport
 ---@return kiln.TuneAxis[]
@@ -187,7 +197,7 @@ function report.json(outcome)
       end
       rows[i] = ("\n    {%s}"):format(table.concat(members, ", "))
    end
-   return ('{\n  "version": 1,\n  "kernels": %s,\n  "device": %s,\n  "driver": %s,\n  "candidates": [%s\n  ]\n}\n'):format(
+   return JSON:format(
       json_value(outcome.title),
       json_value(outcome.device.name),
       json_value(outcome.device.driver_version),
