@@ -49,7 +49,13 @@ local function run_tuner(box, name, command)
    local tile, rows, unroll = result.stdout:match "winner%s(%d+)%s(%d+)%s(%d+)%sof%s24\n"
    assert(tile, result.stdout .. result.stderr)
    run.defines = { TILE = tonumber(tile), ROWS = tonumber(rows), UNROLL = tonumber(unroll) }
-   run.text = ("%.2f s, %.1f s of CPU; TILE=%s ROWS=%s UNROLL=%s"):format(run.seconds, run.cpu, tile, rows, unroll)
+   run.text = ("%.2f s, %.1f s of CPU; TILE=%s ROWS=%s UNROLL=%s"):format(
+      run.seconds,
+      run.cpu,
+      tile,
+      rows,
+      unroll
+   )
    return run
 end
 

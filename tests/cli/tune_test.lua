@@ -33,7 +33,9 @@ end
 
 local function trials_in(box, name)
    local trials = {}
-   for way, spent in (box:read(name or "s.lua.tuning.json") or ""):gmatch '"way=(%d+) [^\n]-"spent":([^,]+)' do
+   for way, spent in
+      (box:read(name or "s.lua.tuning.json") or ""):gmatch '"way=(%d+) [^\n]-"spent":([^,]+)'
+   do
       trials[tonumber(way)] = spent
    end
    return trials
@@ -143,7 +145,8 @@ function suite.test_the_sample()
       local file <close> = assert(io.open(Sandbox.ROOT .. "/samples/" .. name))
       box:write(name, file:read "a")
    end
-   local result = box:kiln { "run", "matmul.lua", "-DTILE=16", "-DROWS=4", "-DUNROLL=1", "--out", "a.png" }
+   local result =
+      box:kiln { "run", "matmul.lua", "-DTILE=16", "-DROWS=4", "-DUNROLL=1", "--out", "a.png" }
    luaunit.assertEquals(result.status, 0, result.stderr)
    expect.contains(result.stdout, "1 candidate (1 ok)")
    expect.contains(box:read "a.png", "PNG")

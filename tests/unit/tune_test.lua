@@ -78,8 +78,16 @@ function suite.test_slow_candidates_are_dropped_early_but_not_for_one_accident()
       return { result.status, result.runs }
    end
    luaunit.assertEquals(screen(3), { "dropped", 1 })
-   luaunit.assertEquals(screen(1.5), { "dropped", 2 })
-   luaunit.assertEquals(screen(1.9, 1), { "ok", 3 })
+   luaunit.assertEquals(screen(1.4), { "dropped", 2 })
+   luaunit.assertEquals(screen(1.45, 1), { "ok", 2 })
+end
+
+function suite.test_a_finalist_that_falls_behind_leaves_the_race()
+   local timings = sampling.race(3, function(place)
+      require("kiln.native").system.sleep(0.09)
+      return ({ 1.01, 1.1, 1 })[place]
+   end)
+   luaunit.assertEquals({ timings[1].runs, timings[2].runs, timings[3].runs }, { 7, 3, 7 })
 end
 
 function suite.test_automatic_groups_fit_the_range_and_the_device()
@@ -150,7 +158,9 @@ function suite.test_any_small_damage_is_read_or_refused()
    for _ = 1, 400 do
       local at, pieces = math.random(#FIXTURE), { "", "null", "[", "}", '"', "-", "e999", ":", "," }
       local file <close> = assert(io.open(path, "w"))
-      file:write(FIXTURE:sub(1, at), pieces[math.random(#pieces)], FIXTURE:sub(at + math.random(12))):flush()
+      file
+         :write(FIXTURE:sub(1, at), pieces[math.random(#pieces)], FIXTURE:sub(at + math.random(12)))
+         :flush()
       local searches, reason = Store.read(path)
       luaunit.assertTrue(searches ~= nil or #reason > 0)
    end

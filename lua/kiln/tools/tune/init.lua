@@ -160,10 +160,11 @@ local function doubt_reference(search, outcome)
    for _, candidate in ipairs(outcome.candidates) do
       balance = balance + (candidate.status == "wrong" and 1 or candidate.seconds and -1 or 0)
    end
-   if search.reference and balance > 0 then
+   local reference = search.referee and search.referee.reference
+   if reference and balance > 0 then
       local warning = "kiln: warning: kiln.tune: most candidates differ from the first, %s, which "
          .. "stood in for a reference; give one in `expect`, or a wider `tolerance`"
-      errors.warn(warning:format(search.reference.label))
+      errors.warn(warning:format(reference.label))
    end
 end
 

@@ -7,7 +7,7 @@ local plain = require "kiln.tools.plain"
 
 ---@class kiln.TuneTask
 ---@field job kiln.TuneJob
----@field is_reference boolean?  No other is measured before it.
+---@field entry kiln.TuneEntry
 
 ---@class kiln.PoolSlot
 ---@field log string
@@ -22,9 +22,9 @@ local plain = require "kiln.tools.plain"
 
 ---What the pool asks of the search.
 ---@class kiln.PoolClient
----@field next_task fun(): kiln.TuneTask?
----@field terms fun(task: kiln.TuneTask): table?  For measuring it; nil if it must wait.
----@field finish fun(task: kiln.TuneTask, result: table)
+---@field next_task fun(self: kiln.PoolClient): kiln.TuneTask?
+---@field terms fun(self: kiln.PoolClient, task: kiln.TuneTask): table?  For measuring it; nil if it must wait.
+---@field finish fun(self: kiln.PoolClient, task: kiln.TuneTask, result: table)
 
 ---@class kiln.Pool
 ---@field parcel kiln.Parcel
@@ -184,7 +184,7 @@ function Pool:advance(slot, client)
       self:begin(slot, task) -- An earlier candidate may have damaged the process.
    else
       slot.task, slot.stage = nil, nil
-      client.finish(task, answer)
+      client:finish(task, answer)
    end
    return true
 end
@@ -193,7 +193,7 @@ end
 ---@return kiln.PoolSlot? # One that has been told to measure.
 function Pool:start_measuring(client)
    for _, slot in ipairs(self.slots) do
-      local order = slot.stage == "ready" and client.terms(slot.task)
+      local order = slot.stage == "ready" and client:terms(slot.task)
       if order then
          order.name = "measure"
          self:give_floor(slot)
@@ -218,7 +218,7 @@ function Pool:run(client)
       soloist = soloist and soloist.stage == "measure" and soloist or self:start_measuring(client)
       for _, slot in ipairs(self.slots) do
          if not self.stopped_at or slot == soloist then
-            local task = not slot.task and client.next_task()
+            local task = not slot.task and client:next_task()
             if task then
                self:begin(slot, task)
             end

@@ -2,6 +2,7 @@
 local Space = require "kiln.tools.tune.space"
 local dkjson = require "dkjson"
 local text = require "kiln.core.text"
+local text_table = require "kiln.tools.text_table"
 local timing = require "kiln.tools.timing"
 local units = require "kiln.tools.timing.units"
 
@@ -55,23 +56,6 @@ function report.label(outcome, candidate)
    return text.to_utf8(table.concat(parts, " "))
 end
 
----@param rows string[][]
----@param lines string[]  Gets them, aligned to the right.
-local function add_aligned(rows, lines)
-   local widths = {}
-   for _, row in ipairs(rows) do
-      for i, cell in ipairs(row) do
-         widths[i] = math.max(widths[i] or 0, utf8.len(cell) or #cell)
-      end
-   end
-   for _, row in ipairs(rows) do
-      for i, cell in ipairs(row) do
-         row[i] = (" "):rep(widths[i] + 2 - (utf8.len(cell) or #cell)) .. cell
-      end
-      lines[#lines + 1] = table.concat(row):gsub(" +$", "")
-   end
-end
-
 ---@param outcome kiln.TuneReport
 ---@return string
 local function headline(outcome)
@@ -98,7 +82,7 @@ function report.table(outcome)
    for i, axis in ipairs(axes) do
       rows[1][i] = axis.name
    end
-   table.move({ "time", "ratio", "runs" }, 1, 3, #axes + 1, rows[1])
+   table.move({ "time", "ratio", "runs", "" }, 1, 4, #axes + 1, rows[1])
    local failures, shown, hidden = {}, {}, 0
    for _, candidate in ipairs(outcome.candidates) do
       local status = candidate.status
@@ -120,7 +104,7 @@ function report.table(outcome)
          hidden = hidden + 1
       end
    end
-   add_aligned(#rows > 1 and rows or {}, lines)
+   lines[2] = #rows > 1 and "  " .. text_table(rows, 0):gsub("\n", "\n  ") or nil
    table.move(failures, 1, #failures, #lines + 1, lines)
    lines[#lines + 1] = hidden > 0 and ("  and %d more"):format(hidden) or nil
    if timing.clock_of(outcome.device) == "host" then

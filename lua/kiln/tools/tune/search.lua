@@ -2,6 +2,7 @@
 local Parcel = require "kiln.tools.tune.parcel"
 local Pool = require "kiln.tools.tune.pool"
 local Progress = require "kiln.tools.progress"
+local Referee = require "kiln.tools.tune.referee"
 local Space = require "kiln.tools.tune.space"
 local Store = require "kiln.tools.tune.store"
 local contexts = require "kiln.core.context"
@@ -36,9 +37,7 @@ local text = require "kiln.core.text"
 ---@field pool kiln.Pool?
 ---@field progress kiln.Progress?
 ---@field clock number?  When the last result came.
----@field checks kiln.TuneCheck[]?
----@field next_reference (fun(): kiln.Candidate?)?  Until one has given the reference.
----@field reference kiln.TuneEntry?
+---@field referee kiln.Referee?
 local Search = {}
 Search.__index = Search
 
@@ -81,20 +80,11 @@ local function make_key(request, subject, launches, device)
    }
 end
 
----@param space kiln.Space
----@return fun(): kiln.Candidate? # In order, or at random if the constraint allows none early on.
-local function first_candidates(space)
-   local in_order, shuffled = space:in_order(), space.size > Space.MAX_LISTED and space:shuffled(0)
-   return function()
-      return in_order() or shuffled and shuffled() or nil
-   end
-end
-
 ---@param request kiln.TuneRequest
 ---@param subject kiln.TuneSubject?
 ---@return kiln.Search
 function Search.new(request, subject)
-   local first = first_candidates(request.space)()
+   local first = request.space:from_the_first()()
       or errors.raise("%s: `where` rules out every candidate; does it return true for any?", WHO)
    local launches = recording.make(request, subject, first.values)
    local owner = recording.memories(launches)[1] or launches[1].build
@@ -176,12 +166,7 @@ function Search:start_pool()
       return
    end
    local request = self.request
-   self.checks = request.outputs and self.parcel:add_checks(request.outputs)
-   local needs_reference = not self.checks
-   for _, check in ipairs(self.checks or {}) do
-      needs_reference = needs_reference or check.is_pending
-   end
-   self.next_reference = needs_reference and first_candidates(request.space) or nil
+   self.referee = Referee.new(self, request.outputs and self.parcel:add_checks(request.outputs))
    local has_window = native.hooks.has_idle() -- Whose log shows stdout.
    local progress = not request.quiet
       and Progress.new {
@@ -254,61 +239,11 @@ function Search:next_unknown(next_candidate)
    end
 end
 
----The reference is what the first candidate that works gives, in whichever shard or run.
----@return kiln.TuneEntry?
-function Search:choose_reference()
-   for candidate in self.next_reference do
-      local entry = self.by_number[candidate.number] or self:look_up(candidate)
-      if not entry.trial or entry.trial.seconds then
-         return entry
-      end
-   end
-end
-
 ---Measures the entries that `next_entry` gives, after the reference if that is still wanted.
 ---@param next_entry fun(): kiln.TuneEntry?
 function Search:measure(next_entry)
-   local begun = {} ---@type table<integer, true>
-   local client = {}
-   function client.next_task()
-      if self.next_reference and not self.reference then
-         self.reference = self:choose_reference()
-         self.next_reference = self.reference and self.next_reference
-         if self.reference and not (begun[self.reference.number] and not self.reference.trial) then
-            begun[self.reference.number] = true
-            return self:make_task(self.reference)
-         end
-      end
-      for entry in next_entry do
-         if not begun[entry.number] then
-            begun[entry.number] = true
-            return self:make_task(entry)
-         end
-      end
-   end
-   local function is_reference(task)
-      return self.next_reference and self.reference and task.entry.number == self.reference.number
-   end
-   function client.terms(task)
-      local terms = { checks = self.checks, tolerance = self.request.tolerance, best = self.best }
-      terms.is_reference = is_reference(task)
-      return (terms.is_reference or not self.next_reference) and terms or nil
-   end
-   function client.finish(task, result)
-      if is_reference(task) then
-         self.checks = result.checks or self.checks
-         self.next_reference = not result.checks and self.next_reference or nil
-         self.reference = result.checks and self.reference or nil
-      end
-      local entry = self.by_number[task.entry.number]
-      if entry and not entry.trial then
-         self:record(entry, result)
-         self:count(entry)
-      elseif not task.entry.trial or not result.seconds then -- It ran only as the reference.
-         self:record(entry or task.entry, result)
-      end
-   end
-   self.pool:run(client)
+   self.referee.next_entry = next_entry
+   self.pool:run(self.referee)
 end
 
 ---@param next_candidate fun(): kiln.Candidate?
@@ -357,8 +292,11 @@ function Search:race(finalists, round)
    end
    self:start_pool()
    self:measure(function() end)
-   local result =
-      self.pool:race { jobs = jobs, checks = self.checks or {}, tolerance = self.request.tolerance }
+   local result = self.pool:race {
+      jobs = jobs,
+      checks = self.referee.checks or {},
+      tolerance = self.request.tolerance,
+   }
    if not result.timings then
       return self:record(finalists[result.at], result)
    end

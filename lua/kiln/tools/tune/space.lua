@@ -153,6 +153,14 @@ function Space:shuffled(seed)
    end
 end
 
+---@return fun(): kiln.Candidate? # In order, then at random where that reaches only a corner.
+function Space:from_the_first()
+   local in_order, shuffled = self:in_order(), self.size > Space.MAX_LISTED and self:shuffled(0)
+   return function()
+      return in_order() or shuffled and shuffled() or nil
+   end
+end
+
 ---@param candidate kiln.Candidate
 ---@return kiln.Candidate[] # The nearest that is allowed, each way along each axis.
 function Space:neighbours(candidate)

@@ -23,6 +23,9 @@ local timing = require "kiln.tools.timing"
 ---@field written kiln.SavedArgument[]?  Known once it has run.
 ---@field names table<integer, string>  A parameter that each memory is given to.
 
+local LONG_RUN = 0.005
+local POCL_SMALL_GRID = 65535 -- It compiles other code from this size up.
+
 ---@type string, kiln.Context, table[]
 local folder, context, described
 ---@type table<integer, kiln.Memory>, table<integer, kiln.Memory>
@@ -99,8 +102,20 @@ local function launch(trial)
    return events
 end
 
+---@param events kiln.Event[]  They are released.
+---@return number? # Nil if the driver's timers are fake.
+local function device_seconds(events)
+   local seconds = timing.clock_of(context.device) == "device" and 0 or nil
+   for _, event in ipairs(events) do
+      seconds = seconds and seconds + event:duration()
+      event:release()
+   end
+   return seconds
+end
+
 ---Runs it under guards, on all memory as the script left it.
 ---@param trial kiln.Trial
+---@return number? seconds  If it ran long enough for a first run to count as a timing.
 local function run_guarded(trial)
    for number, memory in pairs(working) do
       memory:copy_from(pristine[number])
@@ -116,11 +131,13 @@ local function run_guarded(trial)
          end
       end
    end)
-   or_fail("refused", launch, trial)
+   local events = or_fail("refused", launch, trial)
    local finding = or_fail("crashed", stream.settle)
    if finding then
       error { status = "wrong", reason = finding }
    end
+   local seconds = device_seconds(events)
+   return seconds and seconds >= LONG_RUN and seconds or nil
 end
 
 ---@param trial kiln.Trial
@@ -168,13 +185,38 @@ local function time_once(trial)
    local started = native.system.now()
    local events = or_fail("refused", launch, trial)
    or_fail("crashed", context.finish, context)
-   local has_timers = timing.clock_of(context.device) == "device"
-   local elapsed, on_device = native.system.now() - started, 0
-   for _, event in ipairs(events) do
-      on_device = has_timers and on_device + event:duration() or 0
-      event:release()
+   local elapsed = native.system.now() - started
+   return math.max(device_seconds(events) or elapsed, 1e-9)
+end
+
+---PoCL compiles at the first launch. One group is enough for that, if it cannot tell that it is alone.
+---@param trial kiln.Trial
+---@return boolean has_run
+local function run_first_group(trial)
+   local step = trial.steps[1]
+   local range, code = step.range, kernels.state(step.kernel).program.build.source.text
+   if #trial.steps > 1 or not range.group or not compile.is_pocl(context.device) then
+      return false
    end
-   return math.max(has_timers and on_device or elapsed, 1e-9)
+   for _, word in ipairs { "get_global_size", "get_num_groups", "get_global_linear_id" } do
+      if code:find(word, 1, true) then
+         return false
+      end
+   end
+   local sizes = { table.unpack(range) }
+   for _, size in ipairs(sizes) do
+      if type(size) ~= "number" or size >= POCL_SMALL_GRID then
+         return false
+      end
+   end
+   for axis, size in ipairs(sizes) do
+      local side = type(range.group) == "table" and range.group[axis] or range.group
+      range[axis] = type(side) == "number" and math.min(side, size) or size
+   end
+   pcall(run_guarded, trial) -- The whole run will find the same fault, in the script's terms.
+   table.move(sizes, 1, #sizes, 1, range)
+   trial.written = nil
+   return true
 end
 
 ---@type table<string, fun(order: table): table>
@@ -186,7 +228,7 @@ function orders.prepare(order)
    current = nil
    collectgarbage()
    current = build(order.job)
-   if order.runs_early then
+   if order.runs_early and not run_first_group(current) then
       run_guarded(current)
    end
    return { is_ready = true }
@@ -195,36 +237,30 @@ end
 ---No other worker uses the device meanwhile.
 function orders.measure(order)
    local trial = assert(current)
-   if not trial.written then
-      run_guarded(trial)
-   end
+   local first = not trial.written and run_guarded(trial) or nil
    if order.is_reference then
-      order.checks = set_reference(trial, order.checks)
+      order.checks = set_reference(trial, not order.checks_all and order.checks or nil)
    end
    check_outputs(trial, order)
    local result = sampling.screen(function()
       return time_once(trial)
-   end, order.best)
+   end, order.best, first)
    result.checks = order.is_reference and order.checks or nil
    return result
 end
 
----Times the finalists in turns, and checks them twice more, in case they are right only by luck.
+---Times the finalists in turns, and checks them again, in case they were right only by luck.
 function orders.race(order)
    local trials = {}
-   for i, job in ipairs(order.jobs) do
+   local timings = sampling.race(#order.jobs, function(i)
       Worker.send { at = i }
-      trials[i] = build(job)
-      run_guarded(trials[i])
-      check_outputs(trials[i], order)
-   end
-   local timings = sampling.race(#trials, function(i, is_first)
-      Worker.send { at = i }
-      local seconds = time_once(trials[i])
-      if is_first then
+      local first
+      if not trials[i] then
+         trials[i] = build(order.jobs[i])
+         first = run_guarded(trials[i])
          check_outputs(trials[i], order)
       end
-      return seconds
+      return first or time_once(trials[i])
    end)
    return { timings = timings }
 end
