@@ -10,6 +10,7 @@
 ---@field is_device_busy fun(): boolean  Perhaps; or the compiler.
 ---@field check_devices fun()  After a failure. Does not return if a device is lost.
 ---@field note_build fun(name: string)  For the report, should the compiler crash.
+---@field note_place fun(file: string?, line: integer?)  Of launches that no script makes.
 ---@field arm fun(is_armed: boolean)  Whether a crash restarts the process.
 ---@field reap fun()  Collects the children that ended in the restart.
 ---@field write fun(parcel: string, offset: integer, bytes: string): boolean  To its next version.

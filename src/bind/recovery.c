@@ -4,6 +4,8 @@
 #include "compute/ledger.h"
 #include "compute/watchdog.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -11,6 +13,10 @@ enum {
 };
 
 lua_State *bind_launcher;
+
+// Stands for the script's line while a bare kernel, which has no script, is launched.
+static char bare_file[PATH_MAX];
+static int bare_line;
 
 static const char *locate_launch(int *line) {
     lua_State *L = bind_launcher;
@@ -24,7 +30,14 @@ static const char *locate_launch(int *line) {
             return frame.source + 1;
         }
     }
-    return "";
+    *line = bare_line;
+    return bare_file;
+}
+
+static int note_place(lua_State *L) {
+    (void)snprintf(bare_file, sizeof bare_file, "%s", luaL_optstring(L, 1, ""));
+    bare_line = (int)luaL_optinteger(L, 2, 0);
+    return 0;
 }
 
 static int watch(lua_State *L) {
@@ -106,6 +119,7 @@ int open_recovery(lua_State *L) {
         {"is_device_busy", is_device_busy},
         {"check_devices", check_devices},
         {"note_build", note_build},
+        {"note_place", note_place},
         {"arm", arm},
         {"reap", reap},
         {"write", write_parcel},

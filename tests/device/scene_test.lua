@@ -298,14 +298,20 @@ function suite.test_users_shaders_draw_and_are_diagnosed()
          .. "void main() { gl_Position = projection * view * (position + vec4(shift, 0, 0)); }",
       ["tint.frag"] = "#version 330 core\nuniform vec3 tint; out vec4 c;\nvoid main() { c = vec4(tint, 1); }",
       ["bad.frag"] = "out vec4 c;\nvoid main() {\n    c = vec4(missing);\n}",
+      ["unfed.frag"] = "out vec4 c;\nin vec3 normal;\nvoid main() { c = vec4(normal, 1); }",
+      ["fed.frag"] = "in vec4 v_color; in vec3 v_position; in vec3 v_normal; in vec2 v_uv; in float idle;\n"
+         .. "out vec4 c; void main() { c = v_color + vec4(v_position + v_normal, v_uv.x); }",
       ["swap.frag"] = "in vec2 v_uv; uniform sampler2D picture; out vec4 c;\n"
          .. "void main() { c = texture(picture, v_uv).bgra; }",
    }, { paints = true })
+   stage:load(SHADED:format 'fragment = "fed.frag"')
    stage:load(SHADED:format 'vertex = "shift.vert", uniforms = { shift = { 0.5, 0.5 } }')
    luaunit.assertEquals({ look(stage).at(0.5, 0.5), look(stage).at(0, 0) }, { GREEN, BLACK })
    stage:load(SHADED:format 'fragment = "tint.frag", uniforms = { tint = { 0, 0, 1 } }')
    for options, message in pairs {
       ['fragment = "bad.frag"'] = "bad.frag:3:14: error: [^\n]*\n    3 |     c = vec4%(missing%);\n",
+      ['fragment = "unfed.frag"'] = "unfed.frag:2:9: error: the vertex stage puts out no 'normal'",
+      ['color = "red"'] = "'color' must be \"#rrggbb\"",
       ['fragment = "tint.frag"'] = "uniform 'tint' has no value",
       ['fragment = "tint.frag", uniforms = { tint = 1 }'] = "must be 3 numbers",
       ['fragment = "tint.frag", uniforms = { tnit = 1 }'] = "no uniform 'tnit'",

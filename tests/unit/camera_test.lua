@@ -51,6 +51,7 @@ function suite.test_each_vendors_log_points_at_the_users_line()
    for _, log in ipairs {
       "0:3(19): error: `oops' undeclared\n",
       '0(3) : error C1503: undefined variable "oops"\n',
+      "0:3(19): error: `oops' undeclared\n0:3(14): error: operands must be numeric\n",
       "ERROR: 0:3: 'oops' : undeclared identifier\n",
       'Fragment info\n-------------\n(0) : error C5145: "oops" is not written\n',
    } do

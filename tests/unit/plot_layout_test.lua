@@ -309,6 +309,7 @@ function suite.test_mistakes_name_their_line_and_remedy()
       { "value 2 of y must be a number", { 1, "2" } },
       { "x has 1 value, but y has 2", { 1, 2 }, { x = { 1 } } },
       { "did you mean 'scatter'", { 1 }, { kind = "scater" } },
+      { "write kiln.plot { x = xs, y = ys }", { 1, 2 }, { 3, 4 } },
       { "did you mean 'x_label'", { 1 }, { xlabel = "t" } },
       { "options after the data", { 1, 2, title = "t" } },
       { "'title' is for the whole plot", { y = { 1 }, title = "t" } },

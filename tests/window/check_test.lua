@@ -77,6 +77,30 @@ function suite.test_selected_launch_is_replayed_while_the_sketch_goes_on()
    luaunit.assertEquals(workers(box), 0)
 end
 
+function suite.test_faults_show_while_a_long_check_runs()
+   luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
+   local box = Sandbox.new {
+      ["main.lua"] = [=[
+local kiln = require "kiln"
+local program = kiln.compile [[kernel void slow(global int *x) {
+   x[0] = x[1];
+#ifdef KILN_FAIL_ASSERTION // Only the simulator takes for ever.
+   for (;;) x[0]++;
+#endif
+}]]
+local x = kiln.buffer("int", 2):slice(0, 1)
+kiln.frame(function(frame) program.slow(1, x) print(frame.index) end)]=],
+   }
+   local live <close> = Live.start(box, { "main.lua", "--size", "900x400", "--no-guard" })
+   live:wait_for_output "\n2\n"
+   live:keys "F6"
+   live:wait("the fault", function()
+      return live:screenshot():count(Live.ERROR_COLOR, 520, 250, 400, 34) > 10
+   end)
+   luaunit.assertNotStrContains(live:stderr(), "read x[1]")
+   live:quit()
+end
+
 function suite.test_key_checks_the_kernel_that_a_guard_stopped()
    luaunit.skipIf(not require("kiln.tools.check.oclgrind").find(), "Oclgrind is not installed")
    local box = Sandbox.new {

@@ -219,7 +219,7 @@ function suite.test_a_bare_kernel_goes_on_without_running_init_again()
    local sandbox =
       Sandbox.new { ["k.cl"] = source:format("if (frame == 9) age[1L << 44] = 1;", "a") }
    local live <close> = Live.start(sandbox, { "k.cl", "--size", "200x150", "--hide-ui" })
-   wait_for_restart(live, "kiln: a kernel crashed: step_on()")
+   wait_for_restart(live, "k.cl:2: a kernel crashed: step_on()")
    sandbox:write("k.cl", source:format("", "b"))
    local frame, age = live:wait_for_output("b %d+ %d+\n"):match "(%d+) (%d+)"
    luaunit.assertEquals(age, frame)

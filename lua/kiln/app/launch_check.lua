@@ -98,15 +98,11 @@ function LaunchCheck:watch()
    })
 end
 
----@param job kiln.Check
-function LaunchCheck:conclude(job)
+---@param list kiln.Finding[]
+function LaunchCheck:present(list)
    local replay = self.folder.path
-   self:close()
-   self.state, self.findings = job.status == 0 and "done" or "failed", job.findings
-   for _, note in ipairs(job.notes) do
-      self.notes[#self.notes + 1] = note:gsub("^%l", string.upper) .. "."
-   end
-   for _, finding in ipairs(job.findings) do
+   self.findings, self.captions = list, {}
+   for _, finding in ipairs(list) do
       finding.launch = nil -- That is the replay's line.
       if finding.file:sub(1, #replay) == replay then -- Guards know no line of the kernel's.
          finding.file, finding.line = self.file, nil
@@ -117,6 +113,18 @@ function LaunchCheck:conclude(job)
          where = findings.location(finding.other)
          self.captions[finding.other] = where .. "; " .. findings.other_side(finding.other)
       end
+   end
+end
+
+---@param job kiln.Check
+function LaunchCheck:conclude(job)
+   self:present(job.findings)
+   self:close()
+   self.state = job.status == 0 and "done" or "failed"
+   for _, note in ipairs(job.notes) do
+      self.notes[#self.notes + 1] = note:gsub("^%l", string.upper) .. "."
+   end
+   for _, finding in ipairs(job.findings) do
       self.host:announce(findings.format(finding))
    end
    local count = #job.findings
@@ -137,6 +145,8 @@ function LaunchCheck:update()
    self.seconds = math.floor(native.system.now() - self.started)
    if job.status then
       self:conclude(job)
+   elseif self.seconds ~= before and #job.findings == 0 then -- A whole picture takes minutes.
+      self:present(job:early_findings())
    end
    return job.status ~= nil or self.seconds ~= before
 end

@@ -104,7 +104,7 @@ function snapshot.pixels(views, size)
       list[#list + 1] = view.front and view or nil
    end
    if #list == 0 then
-      return nil, "nothing was shown; call kiln.show with a buffer or an image"
+      return nil, "nothing was shown; call kiln.show, kiln.plot or a 3D view such as kiln.points"
    end
    local is_drawn, bytes, width, height = pcall(compose, list, size or Sketch.DEFAULT_SIZE)
    if not is_drawn then

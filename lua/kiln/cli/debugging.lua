@@ -15,7 +15,7 @@ local function print_watched(item)
       __close = function()
          if not has_printed then
             local warning = "kiln: warning: --item: no launch with a WATCH had work-item (%s); "
-               .. "#include <kiln/debug.h>, and wrap a value in WATCH(...)"
+               .. "name one within the range, and wrap a value in WATCH(...) from <kiln/debug.h>"
             errors.warn(warning:format(table.concat(item, ", ")))
          end
       end,

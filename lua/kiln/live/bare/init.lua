@@ -9,6 +9,12 @@ local programs = require "kiln.core.program"
 local scan = require "kiln.core.compiler.scan"
 local types = require "kiln.core.types"
 
+local ENDS_A_LAUNCH = setmetatable({}, {
+   __close = function()
+      native.recovery.note_place()
+   end,
+})
+
 ---What outlives a reload, besides the memory.
 ---@class kiln.BareHistory
 ---@field initialised table<kiln.Memory, true>  What `init` has seen.
@@ -95,6 +101,9 @@ function Bare:launch(kernel, frame)
       count = use.parameter.name ~= "out" and count or nil
    end
    local range = count or { frame.width, frame.height }
+   local inclusion, line = self.problems:locate(kernel.position)
+   native.recovery.note_place(inclusion.path, line)
+   local _ <close> = ENDS_A_LAUNCH
    self.problems:blame(kernel.position, self.program[kernel.name], range, table.unpack(arguments))
 end
 

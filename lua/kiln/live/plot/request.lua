@@ -279,6 +279,12 @@ end
 ---@param given any
 ---@return table
 local function check_options(given)
+   if type(given) == "userdata" or type(given) == "table" and rawget(given, 1) ~= nil then
+      errors.raise(
+         "%s: the second argument is for options; write kiln.plot { x = xs, y = ys }",
+         WHO
+      )
+   end
    for name in next, type(given) == "table" and given or {} do
       if OTHER_LIBRARIES[name] then
          errors.raise("%s: '%s' is no option; did you mean '%s'?", WHO, name, OTHER_LIBRARIES[name])

@@ -319,8 +319,12 @@ local function describe_geometry(layer, memory)
       )
    end
    layer.input = { context = memory.context, positions = positions, grid = { 1, 1 }, height = 1 }
+   -- "red" can be no part of a vector, so it was meant as a colour.
+   local is_color_word = type(options.color) == "string"
+      and not memory.type.fields
+      and options.color:find "^%a%a+$"
    local color = options.color
-      and not sources.is_named(options.color)
+      and (is_color_word or not sources.is_named(options.color))
       and check_color(who, "color", options.color)
    settle_number(layer, "opacity", 1, 0)
    options.blend = options.blend
@@ -344,7 +348,7 @@ local function describe_volume(layer, memory)
       local remedy = present.format(memory) and ""
          or ('; give it a shape with :as("%s", width, height, depth)'):format(memory.type.name)
       errors.raise(
-         "%s: a volume needs three sizes, but this is %s%s",
+         "%s: a volume needs a width, a height and a depth, but its shape is %s%s",
          who,
          text.shape(memory.shape),
          remedy

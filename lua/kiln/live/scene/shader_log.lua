@@ -61,10 +61,12 @@ end
 ---@param has_lines boolean  Whether the log's line numbers are those of `files[1]`.
 ---@return string
 function shader_log.explain(log, files, has_lines)
-   local parts = {}
+   local parts, is_told = {}, {}
    for _, raw in ipairs(text.lines(text.to_utf8(log))) do
       local entry = #parts < MAX_ENTRIES and shader_log.parse_line(raw)
-      if entry and entry.severity == "error" then
+      -- Mesa follows one mistake with a complaint about each expression around it.
+      if entry and entry.severity == "error" and not is_told[entry.line or raw] then
+         is_told[entry.line or raw] = true
          local file, number, column = files[1], entry.line, entry.column
          if number and has_lines then
             number = math.max(1, math.min(number - file.added_lines, #text.lines(file.text)))

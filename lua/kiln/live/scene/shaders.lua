@@ -106,6 +106,28 @@ local function source_of(file)
    return file and glsl.VERSION:rep(file.added_lines) .. file.text .. "\n"
 end
 
+---Mesa lets an input that nothing feeds pass.
+---@param fragment kiln.ShaderFile
+---@param vertex_code string
+local function check_inputs(fragment, vertex_code)
+   local declarations = fragment.code:gsub("layout%s*%b()[^;]*", ""):gsub("%b()", "")
+   for name in declarations:gmatch "%f[%w_]in%s+[%w_]+%s+([%w_]+)%s*;" do
+      local _, uses = fragment.code:gsub("%f[%w_]" .. name .. "%f[^%w_]", "")
+      if
+         uses > 1
+         and not name:find "^gl_"
+         and not vertex_code:find("%f[%w_]out%s[^;]-%f[%w_]" .. name .. "%f[^%w_]")
+      then
+         local message = "error: the vertex stage puts out no '%s'; Kiln's own has "
+            .. "v_color, v_position, v_normal and v_uv, or for a picture v_uv"
+         error(
+            require("kiln.live.scene.shader_log").explain(message:format(name), { fragment }, false),
+            0
+         )
+      end
+   end
+end
+
 ---@param shape string
 ---@param switches string
 ---@param vertex kiln.ShaderFile?
@@ -114,6 +136,9 @@ end
 local function build(shape, switches, vertex, fragment)
    local stages, head =
       shape == "picture" and glsl.SCREEN or glsl.GEOMETRY, glsl.VERSION .. switches
+   if fragment and not (fragment.code .. (vertex and vertex.code or "")):find "#%s*[id][fe]" then
+      check_inputs(fragment, vertex and vertex.code or stages.vertex) -- With no #if or #define to mislead it.
+   end
    local shader, log, stage = native.scene.create_shader(
       source_of(vertex) or head .. stages.vertex,
       source_of(fragment) or head .. fragment_inputs(vertex) .. stages.fragment

@@ -84,6 +84,16 @@ function Tally:add(finding)
       or finding.kind == "divergence"
 end
 
+---@param finding kiln.Finding
+---@return kiln.Finding
+local function copy(finding)
+   local twin = {}
+   for key, value in pairs(finding) do
+      twin[key] = value
+   end
+   return twin
+end
+
 ---Adds the launch's faults to those of earlier launches. What was read out of bounds or too early
 ---counts as uninitialised from there on, which is no fault of its own.
 ---@param list kiln.Finding[]
@@ -99,10 +109,10 @@ function Tally:merge_into(list, caller)
          count = math.max(count, reports)
       end
       if finding.kind ~= "uninitialised" or not self.spoils_values then
-         local kept = known[key] or finding
+         local kept = known[key] or copy(finding)
          kept.count, kept.rank = (kept.count or 0) + count, nil
          kept.launch = kept.launch or caller and { file = caller.name, line = caller.line }
-         fresh[#fresh + 1] = not known[key] and finding or nil
+         fresh[#fresh + 1] = not known[key] and kept or nil
       end
    end
    local function order(finding)

@@ -174,6 +174,15 @@ function Check:poll()
    return is_idle
 end
 
+---@return kiln.Finding[] # Of the launch that is running, so far.
+function Check:early_findings()
+   local list = {}
+   if self.tally then
+      self.tally:merge_into(list)
+   end
+   return list
+end
+
 function Check:close()
    self.worker:close()
    self.folder:close()
