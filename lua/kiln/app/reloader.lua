@@ -206,6 +206,16 @@ function Reloader:update(now)
    end
 end
 
+---Whether a change is somewhere between the disk and the picture.
+---@return boolean
+function Reloader:is_reloading()
+   return self.job ~= nil
+      or self.needs_load
+      or self.watcher.is_saving
+      or next(self.watcher.changed) ~= nil
+      or self.has_swapped and self:can_step()
+end
+
 ---@return boolean
 function Reloader:can_step()
    return self.sketch.frame_function ~= nil and not self:report()

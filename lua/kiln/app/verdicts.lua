@@ -35,7 +35,7 @@ Verdicts.__index = Verdicts
 Verdicts.is_enabled = true
 
 local SURVEY_INTERVAL = 1 -- Events slow launches down, so most frames go unwatched.
-local MIN_SLICE, MAX_SLICE = 0.008, 0.05
+local SLICE, MAX_TURN = 0.008, 0.25 -- Between looks at the files; between frames.
 local HEAD_START = 0.05 -- For the new picture.
 
 ---@param stand kiln.Stand
@@ -91,7 +91,9 @@ function Verdicts:announce(lineages, verdict, exhibit)
    if exhibit or lineages[1] == self.exhibited and not verdict.is_same_code then
       self:set_exhibit(exhibit, exhibit and lineages[1])
    end
-   self.latest, self.has_news = not verdict.is_same_code and lineages[1] or self.latest, true
+   local versions = lineages[1].versions
+   self.latest = versions[#versions].verdict == verdict and lineages[1] or self.latest
+   self.has_news = true
 end
 
 ---Says which of the kernels that a save has changed its frame did not launch.
@@ -151,16 +153,20 @@ end
 ---A trial gets about as much time as the frames do, and none while new code is on its way.
 function Verdicts:advance()
    local reloader, start = self.stand.reloader, now()
-   local is_reloading = reloader.job
-      or reloader.needs_load
-      or reloader.watcher.is_saving
-      or reloader.has_swapped and reloader:can_step()
-   if self:is_busy() and not is_reloading and start >= self.next_slice then
-      self.judge:advance(math.min(math.max(start - self.slice_ended, MIN_SLICE), MAX_SLICE))
-      local has_frames = self.is_playing and reloader:can_step() and not self.stand.sketch.is_still
-      self.slice_ended = now()
-      self.next_slice = has_frames and now() + math.min(now() - start, MAX_SLICE) or 0
+   if not self:is_busy() or start < self.next_slice then
+      return
    end
+   local has_frames = self.is_playing and reloader:can_step() and not self.stand.sketch.is_still
+   local turn = has_frames and math.min(start - self.slice_ended, MAX_TURN) or 0
+   repeat
+      reloader.watcher:poll(now())
+      if reloader:is_reloading() then
+         return
+      end
+      local is_compiling = self.judge:advance(SLICE)
+   until is_compiling or not self:is_busy() or now() - start >= turn
+   self.slice_ended = now()
+   self.next_slice = has_frames and now() + math.min(now() - start, MAX_TURN) or 0
 end
 
 ---@param views kiln.Views
@@ -292,7 +298,7 @@ function Verdicts:describe(lineage, version)
       saved_at = version.saved_at,
       seconds = version.seconds,
       trend = speed and speed.kind or nil,
-      change = speed and judgement.spell_factor(speed) or verdict.speed and "same speed" or nil,
+      change = speed and judgement.spell_factor(speed) or verdict.speed and "no clear change" or nil,
       has_other_output = verdict.output and verdict.output.deviation and output ~= "varies" or false,
       said = version.verdict and judgement.spell(verdict),
       is_running = self:running(lineage) == version,

@@ -16,7 +16,7 @@ local text = require "kiln.core.text"
 local inspect = {}
 
 inspect.MIN_REGISTERS, inspect.MAX_REGISTERS = 16, 255
-local USUAL_GROUP = 256
+local USUAL_GROUP, POCL_PRIVATE_BYTES = 256, 1024
 
 ---@class kiln.Analysis
 ---@field binary fun(): string
@@ -107,6 +107,9 @@ function inspect.facts(build, name, options)
       spill_loads = usage.spill_loads,
    }
    facts.private_bytes = math.max(facts.private_bytes, usage.stack_bytes or 0)
+   facts.is_private_nominal = compile.is_pocl(build.context.device)
+         and facts.private_bytes == POCL_PRIVATE_BYTES
+      or nil
    local chip = usage.registers
       and occupancy.architecture(inspect.capability(build.context.device) or "")
    if chip then

@@ -41,7 +41,8 @@ table.move({ "registers", "spills", "occupancy", "limited by" }, 1, 4, #ROWS + 1
 local function spell(facts, local_names)
    local occupancy, own = facts.occupancy, amount(facts.local_bytes, "group")
    return {
-      ["private memory"] = amount(facts.private_bytes, "work-item"),
+      ["private memory"] = amount(facts.private_bytes, "work-item")
+         .. (facts.is_private_nominal and ", which PoCL says of every kernel" or ""),
       ["local memory"] = #local_names == 0 and own
          or ("%s, besides %s"):format(own, text.list(local_names, "and")),
       ["largest group"] = facts.required_group

@@ -15,20 +15,35 @@ local function blank(part)
    return (" "):rep(#part)
 end
 
+---A space counts only where two tokens would otherwise run together.
+---@param spaced string  With single spaces.
+---@return string
+local function tighten(spaced)
+   return (
+      spaced:gsub("() ", function(at)
+         local pair = spaced:sub(at - 1, at - 1) .. spaced:sub(at + 1, at + 1)
+         return (pair:find "^[%w_.][%w_.]" or pair:find "^[-+*/&|<>=!^%%#][-+*/&|<>=#]") and " " or ""
+      end)
+   )
+end
+
 ---@param code string
 ---@return kiln.Outline
 local function outline(code)
    local masked = scan.mask(code)
-   -- Masking also changes literals, so the words come from the code.
+   -- Literals are added as they are written, since masking and tightening change them.
    local function words(first, last)
-      local part = masked:sub(first, last):gsub("()%S+()", function(from, after)
-         return code:sub(first + from - 1, first + after - 2)
-      end)
-      return (part:gsub("%s+", " "):gsub("^ ", ""):gsub(" $", ""))
+      local part = masked:sub(first, last)
+      local parts = { tighten((part:gsub("%s+", " "))) }
+      for from, _, after in part:gsub("\\.", "__"):gmatch "()([\"'])[^\n]-%2()" do
+         parts[#parts + 1] = code:sub(first + from - 1, first + after - 2)
+      end
+      return table.concat(parts, " ")
    end
    local shared, definitions, pieces, copied = {}, {}, {}, 0
    for _, directive in ipairs(scan.directives(masked)) do
-      shared[#shared + 1] = words(directive.first, directive.last)
+      local takes_arguments = directive.rest:find "^[%w_]+%(" -- `A(x)` is not `A (x)`.
+      shared[#shared + 1] = words(directive.first, directive.last) .. (takes_arguments and "()" or "")
       pieces[#pieces + 1] = masked:sub(copied + 1, directive.first - 1)
          .. blank(masked:sub(directive.first, directive.last))
       copied = directive.last

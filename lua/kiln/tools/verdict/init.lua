@@ -1,5 +1,6 @@
 -- Notices in a frame's launches which kernels a save has changed, and puts each on trial.
 local History = require "kiln.tools.verdict.history"
+local compile = require "kiln.core.compiler.compile"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local recordings = require "kiln.tools.watch.recording"
@@ -249,6 +250,7 @@ end
 
 ---Call between frames while there are `cases`.
 ---@param seconds number
+---@return boolean # Whether the trial is waiting for the compiler.
 function Judge:advance(seconds)
    local case = self.cases[1]
    local trial = case.trial
@@ -260,6 +262,7 @@ function Judge:advance(seconds)
       trial.new.verdict, trial.exhibit = verdict, not exhibit and trial.exhibit or nil
       self.announce({ case.lineage }, verdict, exhibit)
    end
+   return compile.running > 0
 end
 
 function Judge:close()

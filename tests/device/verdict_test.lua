@@ -1,0 +1,174 @@
+-- The verdict on an edit, without a window.
+local Judge = require "kiln.tools.verdict"
+local expect = require "support.expect"
+local judgement = require "kiln.tools.verdict.judgement"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+local recordings = require "kiln.tools.watch.recording"
+local stream = require "kiln.core.stream"
+
+local suite = {}
+
+-- Stands for a script that is saved again and again.
+local Desk = {}
+Desk.__index = Desk
+
+function Desk.new()
+   local self = setmetatable({ lines = {} }, Desk)
+   self.judge = Judge.new(function(lineages, verdict, exhibit)
+      table.insert(self.lines, lineages[1].name .. ": " .. judgement.spell(verdict))
+      recordings.release(self.exhibit or { copies = {} })
+      self.exhibit = exhibit
+   end)
+   return self
+end
+
+-- Runs one frame of the new code, and returns what is then said.
+function Desk:save(code, frame, can_wait)
+   self.program = kiln.compile(code)
+   self.judge:note_script_save()
+   return self:frame(frame, can_wait)
+end
+
+function Desk:frame(frame, can_wait)
+   self.lines = {}
+   self.judge:watch(function()
+      local report = frame(self.program)
+      kiln.finish()
+      return report
+   end, can_wait)
+   self.judge:end_save()
+   while #self.judge.cases > 0 do
+      self.judge:advance(0.01)
+   end
+   return table.concat(self.lines, "\n")
+end
+
+local function adder(amount, parameters)
+   return ("kernel void add(%s) { int i = get_global_id(0); x[i] += %s; }\n"):format(
+      parameters or "global float *x",
+      amount
+   )
+end
+
+function suite.test_output_of_a_kernel_that_works_in_place()
+   local desk, whole, launches = Desk.new(), kiln.buffer("float", 512), 0
+   local x = whole:slice(256, 64):as("float", 8, 8)
+   local _ <close> = stream.observe(function(record)
+      launches = launches + (record.kind == "launch" and 1 or 0)
+   end)
+   local function frame(program)
+      program.add(64, x)
+   end
+   luaunit.assertEquals(desk:save(adder "1", frame), "")
+   expect.contains(desk:save(adder "2 - 1", frame), "add: ", "%), output unchanged")
+   luaunit.assertEquals(
+      desk:save("// Adds.\n" .. adder "2  -  1 /* one */", frame),
+      "add: no measurable change: the code is the same"
+   )
+   expect.contains(desk:save(adder "i < 3 ? 1.5f : 1", frame), "output differs in 3 values, max 0.5")
+   local shown = desk.exhibit.memories
+   luaunit.assertEquals({ shown.Old:get(2), shown.New:get(2), shown.New:get(3) }, { 4, 4.5, 4 })
+   luaunit.assertEquals(shown.Difference.shape, { 8, 8 })
+   luaunit.assertEquals(shown.Difference:get(2)[1], 255)
+   luaunit.assertEquals(shown.Difference:get(3), { 0, 0, 0, 255 })
+   luaunit.assertEquals({ x:get(2), x:get(3), whole:get(0), launches }, { 4.5, 4, 0, 4 })
+   luaunit.assertEquals(#desk.judge.history.lineages[1].versions, 3)
+
+   luaunit.assertEquals(
+      desk:save(adder("n", "global float *x, int n"), function(program)
+         program.add(64, x, 1)
+      end),
+      "add: not compared: its parameters changed"
+   )
+end
+
+function suite.test_only_edited_kernels_that_ran_well_are_judged()
+   local desk, x = Desk.new(), kiln.buffer("float", 64)
+   local other = "kernel void other(global float *x) { x[0] = 0; }"
+   local function frame(program)
+      program.other(1, x)
+      program.add(64, x)
+   end
+   desk:save(adder "1" .. other, frame)
+   luaunit.assertEquals(
+      desk:save(adder "100" .. other, function(program)
+         frame(program)
+         return "a guard's finding"
+      end),
+      ""
+   )
+   luaunit.assertStrMatches(desk:save(adder "3" .. other, frame), "add: [^\n]* 64 values, max 2")
+end
+
+function suite.test_large_memory_waits_for_the_second_frame_or_is_refused()
+   local desk, x = Desk.new(), kiln.buffer("float", 9 << 20)
+   local function frame(program)
+      program.add(64, x)
+   end
+   desk.judge.max_bytes = 64 << 20
+   desk:save(adder "1", frame)
+   luaunit.assertEquals(desk:save(adder "3", frame, true), "")
+   luaunit.assertTrue(desk.judge.has_put_off)
+   desk.judge.max_bytes = 1 << 20
+   luaunit.assertEquals(
+      desk:frame(frame, true),
+      "add: not compared: its memory takes 36 MiB, and the limit is 1 MiB"
+   )
+   luaunit.assertFalse(desk.judge.has_put_off)
+end
+
+function suite.test_each_version_runs_with_its_own_range()
+   local desk, x = Desk.new(), kiln.buffer("float", 64)
+   local pairwise = "kernel void add(global float *x) { int i = 2 * get_global_id(0); "
+      .. "x[i] += 1; x[i + 1] += 1; }"
+   local function over(range)
+      return function(program)
+         program.add(range, x)
+      end
+   end
+   desk:save(adder "1", over(64))
+   expect.contains(desk:save(pairwise, over(32)), "output unchanged")
+   luaunit.assertEquals(desk:save(pairwise, over(16)), "")
+   expect.contains(desk:save(pairwise, over { 16, group = 4 }), "output unchanged")
+   x = kiln.buffer("float", 32)
+   expect.contains(desk:save(adder "1", over(32)), "not compared: the size of its memory changed")
+end
+
+function suite.test_a_large_gain_and_a_large_loss()
+   -- Enough work to outweigh a launch, on each kind of device.
+   local items = ({ oclgrind = 2, nvidia = 1 << 16 })[expect.driver] or 1024
+   local desk, x = Desk.new(), kiln.buffer("uint", items)
+   local function churn(turns)
+      return ([[kernel void churn(global uint *x) {
+         uint v = x[get_global_id(0)];
+         for (int i = 0; i < %d; i++) v = (v ^ v >> 7) * 2654435761u + i;
+         x[get_global_id(0)] = v; }]]):format(turns)
+   end
+   local function frame(program)
+      program.churn(items, x)
+   end
+   desk:save(churn(12000), frame)
+   luaunit.assertStrMatches(desk:save(churn(1), frame), "churn: [%d.]+× faster %(±%d+%%%), .*")
+   expect.contains(desk:save(churn(12000), frame), "× slower")
+   local versions = desk.judge.history.lineages[1].versions
+   luaunit.assertTrue(versions[3].seconds > versions[2].seconds)
+end
+
+function suite.test_the_order_of_atomics_is_not_blamed_on_the_edit()
+   local items = expect.driver == "oclgrind" and 64 or 1 << 16
+   local desk, order = Desk.new(), kiln.buffer("int", items)
+   local code = "kernel void queue(global int *count, global int *order) "
+      .. "{ order[atomic_add(count, %s)] = get_global_id(0); }"
+   local function frame(program)
+      program.queue({ items, group = 8 }, kiln.buffer("int", 1), order)
+   end
+   desk:save(code:format "1", frame)
+   local said = desk:save(code:format "2 - 1", frame)
+   luaunit.assertTrue(
+      (said:find "unchanged" or said:find "run to run anyway" or said:find "its atomics") ~= nil,
+      said
+   )
+end
+
+return suite

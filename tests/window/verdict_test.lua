@@ -1,0 +1,121 @@
+-- The verdict on a save, in the window.
+local Live = require "support.live"
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+
+local suite = {}
+
+local function verdicts(live)
+   local lines = {}
+   for line in live:stderr():gmatch "[^\n]+" do
+      lines[#lines + 1] = not line:find "^kiln: note" and line or nil
+   end
+   return lines
+end
+
+-- Saves, and returns the next line on the terminal.
+local function save(live, name, content)
+   local count = #verdicts(live)
+   live.sandbox:write(name, content)
+   return live:wait("a verdict", function()
+      return verdicts(live)[count + 1]
+   end)
+end
+
+local SCRIPT = [[
+local kiln = require "kiln"
+local program = kiln.program "paint.cl"
+local picture, count = kiln.buffer("uint", 32, 24), kiln.keep("count", kiln.buffer, "int", 1)
+kiln.keep("ready", function() program.prepare(1, count) return true end)
+kiln.frame(function(frame)
+   program.paint(picture, picture, count)
+   assert(count:get(0) == frame.index + 1, "the state was disturbed")
+   kiln.show(picture:as "uchar4")
+end)]]
+
+local function paint(color, start)
+   return ([[
+kernel void prepare(global int *count) { *count = %s; }
+kernel void paint(global uint *picture, global int *count) {
+    int i = get_global_id(1) * 32 + get_global_id(0);
+    picture[i] = %s;
+    if (i == 0) {
+        ++*count;
+        printf("frame %%d\n", *count);
+    }
+}]]):format(start or "0", color)
+end
+
+function suite.test_a_script_keeps_its_state_and_prints_once()
+   local box = Sandbox.new { ["main.lua"] = SCRIPT, ["paint.cl"] = paint "0xff302010" }
+   local live <close> = Live.start(box, { "main.lua", "--size", "320x240", "--hide-ui" })
+   live:wait_for_color(160, 120, "102030")
+   local changed = "i < 312 ? 0xff302010 : 0xff302012"
+   expect.contains(save(live, "paint.cl", paint(changed)), "paint: ", "differs in 456 values, max 2")
+   live:wait_for_color(160, 200, "122030")
+   luaunit.assertEquals(
+      save(live, "paint.cl", "// Paints.\n" .. paint(changed)),
+      "paint: no measurable change: the code is the same"
+   )
+   luaunit.assertEquals(
+      save(live, "paint.cl", paint(changed, "1 - 1")),
+      "prepare: not compared: it has not run since the save"
+   )
+   live:keys "F7"
+   live:wait_for_color(160, 200, "102030")
+   live:keys "F7"
+   live:wait_for_color(160, 200, "122030")
+   live:quit()
+   local frames = 0
+   for number in live:stdout():gmatch "frame (%d+)" do
+      frames = frames + 1
+      luaunit.assertEquals(tonumber(number), frames)
+   end
+   luaunit.assertTrue(frames > 3)
+   luaunit.assertEquals(#verdicts(live), 3, live:stderr())
+end
+
+local function bare(red, extra)
+   return ([[
+kernel void fill(global float4 *out, int width) {
+    int i = get_global_id(1) * width + get_global_id(0);
+    out[i] = (float4)(%s, 0, 1, 1);
+    %s
+}]]):format(red, extra or "")
+end
+
+local MAGENTA = "ff00ff" -- Also what the difference view draws for a NaN.
+
+function suite.test_a_still_bare_kernel_with_its_panel()
+   local box = Sandbox.new { ["fill.cl"] = bare "0" }
+   local live <close> = Live.start(box, { "fill.cl", "--size", "400x560" })
+   live:wait_for_color(200, 300, "0000ff")
+   expect.contains(save(live, "fill.cl", bare "1"), "output differs in 224000 values, max 1")
+   live:wait_for_color(200, 300, MAGENTA)
+   live:wait("the difference view", function()
+      return live:screenshot():count "ffffff" > 10000
+   end)
+
+   -- The first version's row is the last, and the next save ends its turn.
+   live:keys "F7"
+   live:wait_for_color(200, 300, "0000ff")
+   expect.contains(save(live, "fill.cl", bare "2 - 1"), "output unchanged")
+   live:wait_for_color(200, 300, MAGENTA)
+   local y = 200
+   live:wait("the first version", function()
+      y = y < 320 and y + 10 or 200
+      live:click(440, y)
+      return live:screenshot():color(200, 300) == "0000ff"
+   end)
+
+   if expect.driver == "pocl" then -- A version that left its buffer is never run again.
+      local overrun = bare("1", "if (i == 0) out[width * 560] = 0;")
+      expect.contains(save(live, "fill.cl", overrun), "wrote out[224000]")
+      live.sandbox:write("fill.cl", bare "0.5f")
+      live:wait_for_stderr "max 0.5"
+      luaunit.assertEquals(select(2, live:stderr():gsub("wrote out", "")), 1)
+   end
+end
+
+return suite
