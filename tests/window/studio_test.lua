@@ -242,8 +242,8 @@ function suite.test_log_holds_print_and_printf_under_a_flood()
    live:keys "F4"
    live:wait("the kernel's line alone in the log", function()
       local shot = live:screenshot()
-      return shot:count("1a1c20", 10, 345, 200, 60) == 200 * 60
-         and shot:count("1a1c20", 10, 416, 200, 16) < 200 * 16 - 100
+      return shot:count("1a1c20", 10, 345, 200, 34) == 200 * 34
+         and shot:count("1a1c20", 10, 390, 200, 16) < 200 * 16 - 100
    end)
 end
 
@@ -254,7 +254,7 @@ function suite.test_help_overlay_and_dropping_a_file()
    }, "flat.cl", { SHIM_DROP = ".drop" })
    live:wait_for_color(20, 300, "330000")
    live:keys "F1"
-   live:wait_for_color(20, 300, "130000")
+   live:wait_for_color(4, 300, "130000")
    live:keys "Escape"
    live:wait_for_color(20, 300, "330000")
    sandbox:write(".drop", sandbox:path "other é.cl")
