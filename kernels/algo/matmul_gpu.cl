@@ -23,6 +23,7 @@
 typedef JOIN(SCALAR, 4) Quad;
 
 // Four numbers of a row that has `left` of them from here on; zeros stand in for the others.
+// Do not widen `left` to long: rusticl then takes negative ones for positive.
 Quad load_quad(global const SCALAR *from, INDEX left) {
 #ifdef WHOLE_QUADS
     return left > 0 ? *(global const Quad *)from : (Quad)0;

@@ -9,7 +9,7 @@
 #define EACH_IN_BATCH(k) _Pragma("unroll") for (uint k = 0; k < BATCH; k++)
 
 // Keys leave for more places at once than a processor can follow, so ask for each one's next cache
-// line. OpenCL's own `prefetch` does nothing on PoCL.
+// line. Unlike OpenCL's `prefetch`, this can say that the line will be written.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREPARE_AFTER(pointer) __builtin_prefetch((global char *)(pointer) + 64, 1, 2)
 #else

@@ -90,6 +90,10 @@ function suite.test_errors_in_expressions_name_the_script_and_not_the_kernel()
       luaunit.assertNotStrContains(message:lower(), "kiln_")
       luaunit.assertNotStrContains(message, "map.cl")
    end
+   mistakes.check {
+      { algo.compact, { floats, "value > 1" }, "in the test", "use x or i" },
+      { algo.compact, { floats:as "float2", "x > 1" }, "wrap it in any() or all()" },
+   }
    expect.error(function()
       algo.reduce(floats, "a + c", 0)
    end, "algo.reduce: in the operator \"a + c\": use of undeclared identifier 'c'")

@@ -35,8 +35,11 @@ end
 
 function suite.test_map_takes_vectors_and_overlapping_slices()
    local points = kiln.buffer("float2", { { 1, 2 }, { 3, 4 } }, 1, 2)
-   local moved =
-      algo.map("float2", "on ? p * 0.5 + shift : p", { p = points, shift = { 1, 2 }, on = true })
+   local moved = algo.map(
+      "float2",
+      "on ? p * 0.5 + shift : p * 1e1 * .5 * 2. * 1.5e-1 * 1.0f * 0x1.8p1",
+      { p = points, shift = { 1, 2 }, on = true }
+   )
    same(moved:read(), { { 1.5, 3 }, { 2.5, 4 } })
    same(moved.shape, { 1, 2 })
 

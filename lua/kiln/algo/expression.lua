@@ -139,9 +139,12 @@ local function find_remedy(expression, message)
       or message:find "called but never defined"
       or name and expression.code:find("%f[%w_]" .. name .. " ?%(")
    if is_call then
-      return "; a function of your own needs option 'header'"
+      return expression.header and "; the header has no such function"
+         or "; a function of your own needs option 'header'"
    elseif name then
       return "; " .. text.suggest(name, expression.names)
+   elseif expression.is_test and message:find "vector.*'bool'" then
+      return "; a test gives one answer, so wrap it in any() or all()"
    elseif message:find "^subscripted value" then
       return "; a name stands for one element, so reach its neighbours through slices"
    end
@@ -181,6 +184,7 @@ function expressions.build(job, expression, file, defines)
    elseif expression.header and place:find(expression.header:sub(2, -2), 1, true) then
       job:raise("its header does not build\n%s", result)
    end
+   message = message:gsub("(%w+) __attribute__%(%(ext_vector_type%((%d+)%)%)%)", "%1%2")
    message = message:gsub("__private ", ""):gsub(" %(vector of %d+ '[%w ]+' values%)", "")
    message = message:gsub(
       "^returning ('.-') from a function with incompatible result type",

@@ -52,7 +52,9 @@ local function find_flags(job, source, keep, options)
       if named.x ~= nil then
          job:raise "'x' is the element under test; choose another name in option 'values'"
       end
-      named.x = keep:find "%f[%w_]x%f[^%w_]" and source or nil
+      -- A struct needs its header only if the test looks at it.
+      local is_known = source.type.scalar and source.type.scalar ~= "half"
+      named.x = (is_known or keep:find "%f[%w_]x%f[^%w_]") and source or nil
    else
       arguments.buffer(job.who, "the flags", keep, job.context)
       arguments.element(job.who, "the flags", keep, arguments.SCALARS)
