@@ -91,7 +91,7 @@ function arguments.numbers(who, what, context, type)
       )
    end
    arguments.supported(who, context, type)
-   return type.scalar, type.lanes == 3 and 4 or type.lanes
+   return type.scalar, type.lanes == 3 and 4 or type.lanes --[[@as integer]]
 end
 
 ---@param scalar string?
@@ -138,7 +138,7 @@ function arguments.value(who, what, type, value)
       table.remove(path, 1)
       errors.raise("%s: %s", who, values.explain(what, type, value, code, path))
    end
-   return native.type.unpack(type, bytes)[1]
+   return native.type.unpack(type, bytes --[[@as string]])[1]
 end
 
 ---@param who string

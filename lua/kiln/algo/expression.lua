@@ -157,7 +157,8 @@ end
 ---@return string
 function expressions.spell(expression)
    local code = expression.code
-   if not expression.is_wide and code:find "[%d.][%d.eE]" then
+   if not expression.is_wide and code:find "[.eEpP]" then
+      code = code:gsub("%f[%w_.](0[xX][%x.]+[pP][+-]?%d+)%f[^%w_.]", "%1f")
       code = code:gsub("%f[%w_.]([%d.]+[eE][+-]?%d+)%f[^%w_.]", "%1f")
       code = code:gsub("%f[%w_.]%d*%.%d*%f[^%w_.]", function(number)
          return number ~= "." and number .. "f"

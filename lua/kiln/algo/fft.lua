@@ -120,9 +120,8 @@ end
 ---@param shape integer[]
 ---@param is_inverse boolean
 local function run(job, source, result, shape, is_inverse)
-   local scalar, point_size =
-      result.type.scalar, --[[@as string]]
-      result.type.size
+   local scalar = result.type.scalar --[[@as string]]
+   local point_size = result.type.size
    local log_held, log_group = PRECISIONS[scalar].log_held, nil
    local passes = plan(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
    if job.is_gpu then

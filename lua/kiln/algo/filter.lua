@@ -141,7 +141,7 @@ local function upload(job, real, weights)
    if not state.weights or state.weights.count >= MAX_CACHED then
       state.weights = { count = 0 }
    end
-   local cache = state.weights
+   local cache = state.weights --[[@as table<string, any>]]
    if not cache[key] then
       cache[key], cache.count = job:result(real, { #weights }), cache.count + 1
       cache[key]:write(bytes)
@@ -160,10 +160,8 @@ end
 ---@param from kiln.Buffer  Of scalars.
 ---@param to kiln.Buffer
 local function run_pass(job, pass, edge, from, to)
-   local real, inner, length =
-      from.type.scalar, --[[@as string]]
-      pass.inner,
-      pass.length
+   local real = from.type.scalar --[[@as string]]
+   local inner, length = pass.inner, pass.length
    local weights, planes = upload(job, real, pass.weights), #from // (inner * length)
    if not job.is_gpu then
       local range = { (inner * length + 15) // 16, planes, group = { 16, 1 }, pad = true }
@@ -254,7 +252,8 @@ local function apply(who, memory, setting, options, make)
    local job <close> = Job.begin(who, memory.context)
    local source = is_image(memory) and job:copy(memory --[[@as kiln.Buffer]])
       or job:input(memory --[[@as kiln.Buffer]])
-   local target = is_image(result) and job:scratch(memory.type, #memory) or job:output(result)
+   local target = is_image(result) and job:scratch(memory.type, #memory)
+      or job:output(result --[[@as kiln.Buffer]])
    local from <close> = source:as(scalar)
    local to <close> = target:as(scalar)
    local run = (scalar == "float" or scalar == "double") and run_passes or run_converted

@@ -63,7 +63,7 @@ end
 ---@return number[] # RANGE_PARAMETERS of the kernel.
 ---@return boolean? by_value
 local function describe_range(job, buffer, bins, options)
-   local scalar = buffer.type.scalar
+   local scalar = buffer.type.scalar --[[@as string]]
    if not (arguments.is_float(scalar) or options.min or options.max) then
       local bits = 8 * buffer.type.size - (scalar:find "^u" and 0 or 1)
       return { 0, (bits < 32 and math.min(bins, 1 << bits) or bins) - 1, 0, 0, 0 }, true

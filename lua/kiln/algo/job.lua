@@ -68,7 +68,8 @@ function Job.begin(who, context)
       }
       state.job_classes[key] = class
    end
-   return setmetatable({ who = who, context = context, lent = {}, staged = {} }, class)
+   local job = { who = who, context = context, lent = {}, staged = {} }
+   return setmetatable(job, class) --[[@as kiln.Job]]
 end
 
 ---@param failure any
@@ -85,7 +86,7 @@ local MAX_PROGRAMS = 256 -- A script may make a new expression in every frame.
 
 ---A program from kernels/algo/, built once for each context and set of macros.
 ---@param file string
----@param defines table<string, string|number|boolean>?
+---@param defines table?
 ---@return kiln.Program
 function Job:program(file, defines)
    local words = { file }

@@ -159,13 +159,12 @@ end
 
 ---@param who string
 ---@param named table
----@return kiln.Buffer model  The first by name.
----@return string what
+---@return kiln.Buffer # The first by name.
 local function find_model(who, named)
    for _, name in ipairs(check_names(who, named)) do
       local value, what = rawget(named, name), "'" .. name .. "'"
       if is_buffer(value) then
-         return arguments.buffer(who, what, value), what
+         return arguments.buffer(who, what, value)
       end
    end
    return errors.raise(
@@ -186,7 +185,7 @@ function map.map(target, code, named, options)
       arguments.buffer(who, whose, target)
    else
       target = types.check(who, target)
-      model, whose = find_model(who, named)
+      model, whose = find_model(who, named), "the other buffers"
    end
    local job <close> = Job.begin(who, model.context)
    target = is_buffer(target) and target or job:result(target, model.shape)

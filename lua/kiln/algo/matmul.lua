@@ -70,6 +70,7 @@ local function multiply_on_gpu(job, product)
    if is_wide or job.group < 128 or count_tiles(product, tiling) < job.units then
       tiling = job.group < 128 and TILINGS.narrow or TILINGS.small
    end
+   ---@type table<string, any>
    local defines = { SCALAR = product.scalar, WHOLE_QUADS = columns % 4 == 0 and inner % 4 == 0 }
    defines.INDEX = math.max(rows, columns, inner) < 1 << 30 and "int" or "long"
    for name, value in pairs(tiling) do

@@ -105,6 +105,7 @@ function random.random(buffer, options)
    arguments.buffer(WHO, "the first argument", buffer)
    options = check.options(WHO, options, OPTIONS)
    local scalar, distribution = buffer.type.scalar, options.distribution or "uniform"
+   ---@cast scalar string
    local defines = DEFINES[scalar]
    if not defines then
       local label = types.label(buffer.type)

@@ -98,7 +98,7 @@ function scratch.lend(who, context, type, count)
    local is_live = view and select(2, native.object.class_of(view))
    if not (view and is_live and #view == count and view.type == type) then
       if view then
-         object.release(memories.state(view).parent)
+         object.release(object.state(view).parent)
       end
       block.view = block.bytes:slice(0, size):as(type, count)
    end

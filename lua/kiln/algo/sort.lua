@@ -136,7 +136,7 @@ function sort.sort(keys, values, options)
       local companions = is_carried and values and job:output(values)
          or values and map.iota(job:scratch(Job.index_type(#keys), #keys))
       sort_pairs(job, job:output(keys), companions, bits, options.descending)
-      if not is_carried then
+      if companions and not is_carried then
          move.rearrange(job, values, companions)
       end
    end
