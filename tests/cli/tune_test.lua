@@ -139,6 +139,40 @@ print(x:get(31))]],
    luaunit.assertEquals(again, { status = 0, stdout = "1\n", stderr = "" })
 end
 
+function suite.test_check_takes_the_first_candidate_and_its_own_launches_keep_their_groups()
+   local box = sandbox "values = { way = { 0, -3 } }, groups = { 2 }"
+   box:write("s.lua", box:read("s.lua"):gsub("work%(1", "work(2") .. " best:run() best:plot()")
+   box:write(
+      "é k.cl",
+      "kernel void work(global int *x, int way) { x[get_global_id(0) + way] = 1; }"
+   )
+   local result = box:kiln { "check", "s.lua" }
+   luaunit.assertEquals(result.status, 0, result.stderr)
+   expect.contains(result.stdout .. result.stderr, "no faults in 1 launch")
+   luaunit.assertNil(box:read "s.lua.tuning.json")
+end
+
+function suite.test_an_include_may_vary_and_other_workers_stand_still_during_a_timing()
+   luaunit.skipIf(expect.driver ~= "pocl", "only a CPU's workers are stopped")
+   local box =
+      sandbox [[defines = { H = { '"a.h"', '"absent.h"' } }, values = { way = { 1, 2 } }, jobs = 2]]
+   box:write("é k.cl", "#include H")
+   box:write("a.h", KERNEL)
+   box:write("s.lua", [[
+local Pool = require "kiln.tools.tune.pool"
+local send = Pool.send
+function Pool:send(slot, order)
+   if order.name == "measure" then
+      local count = "grep -ls '^State:.T' $(grep -ls \"^PPid:.$PPID$\" /proc/[0-9]*/status) >>stopped"
+      os.execute("for i in $(seq 200); do " .. count .. " && break; sleep 0.05; done")
+   end
+   send(self, slot, order)
+end
+]] .. box:read "s.lua")
+   expect.contains(run(box), "2 unbuilt", "é k.cl:1:", "cannot find")
+   luaunit.assertEquals(select(2, box:read("stopped"):gsub("\n", "")), 2)
+end
+
 function suite.test_the_sample()
    local box = Sandbox.new()
    for _, name in ipairs { "matmul.cl", "matmul.lua" } do

@@ -66,8 +66,9 @@ local function run(argv)
    require "kiln"
    local command = require("kiln.cli." .. command_line.command)
    apply_build_options(command_line)
-   if command_line.shard or command_line.retune or command_line.timeout then
+   if command_line.shard or command_line.retune or command_line.timeout or command_line.worker then
       local tuning = require "kiln.tools.tune.settings"
+      tuning.is_off = command_line.worker ~= nil
       tuning.shard, tuning.retune, tuning.timeout =
          command_line.shard, command_line.retune, command_line.timeout
    end

@@ -186,6 +186,7 @@ function auto_group.launch(kernel, size, given, ...)
       local is_free = math.min(table.unpack(size)) > 0
          and kernel.compile_work_group_size[1] == 0
          and state.context.device.type ~= "simulator"
+         and not settings.is_off
       local bare = { pad = range.pad, offset = range.offset, table.unpack(size) }
       last.group = is_free and choose_or_warn(kernel, bare, table.pack(...))
       latest[kernel] = last

@@ -11,6 +11,7 @@ local paths = require "kiln.core.paths"
 local recording = require "kiln.tools.tune.recording"
 local report = require "kiln.tools.tune.report"
 local requests = require "kiln.tools.tune.request"
+local settings = require "kiln.tools.tune.settings"
 local text = require "kiln.core.text"
 
 local ABSENT = {}
@@ -79,8 +80,10 @@ local function make_methods(request, outcome, fields)
    end
 
    function methods.plot(_, options)
-      need_winner()
       check.kind("tuning:plot", "the options", options or {}, "table")
+      if not (outcome.candidates[1] and outcome.candidates[1].seconds) then
+         return
+      end
       local data, defaults = report.plot(outcome)
       for name, value in next, options or {} do
          defaults[name] = value
@@ -178,7 +181,7 @@ return function(given, params)
    local entries
    do
       local _ <close> = search
-      entries = search:run()
+      entries = settings.is_off and {} or search:run()
    end
    local outcome = {
       title = search.title,
@@ -192,6 +195,7 @@ return function(given, params)
    end
    local fields = { candidates = outcome.candidates, is_stored = search.measured == 0 }
    local winner = entries[1] and entries[1].trial.seconds and entries[1]
+      or settings.is_off and search.first
    if not winner and not request.shard then
       errors.raise("kiln.tune: no candidate works\n%s", report.table(outcome))
    elseif not fields.is_stored and not request.quiet then
@@ -199,7 +203,8 @@ return function(given, params)
    end
    doubt_reference(search, outcome)
    if winner then
-      fields.values, fields.seconds = Space.lend(winner.values), outcome.candidates[1].seconds
+      fields.values = Space.lend(winner.values)
+      fields.seconds = entries[1] and outcome.candidates[1].seconds or 0.0
       fields.program = subject and subject:build(search.context, winner.values)
    end
    return make_result(request, outcome, fields)

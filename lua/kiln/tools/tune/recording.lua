@@ -101,13 +101,19 @@ end
 ---@return table
 function recording.intercept(substitute)
    local class = native.object.metatable "kernel"
-   local original = class.__call
-   class.__call = native.hooks.entry(substitute)
-   return setmetatable({}, {
-      __close = function()
-         class.__call = original
-      end,
-   })
+   local function install(call)
+      local before = class.__call
+      class.__call = call
+      return setmetatable({}, {
+         __close = function()
+            class.__call = before
+         end,
+      })
+   end
+   return install(native.hooks.entry(function(...)
+      local _ <close> = install(native.kernel.launch) -- An observer's own launches are left alone.
+      return substitute(...)
+   end))
 end
 
 ---@param space kiln.Space

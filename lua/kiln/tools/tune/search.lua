@@ -24,6 +24,7 @@ local text = require "kiln.core.text"
 ---@field subject kiln.TuneSubject?
 ---@field context kiln.Context
 ---@field title string
+---@field first kiln.Candidate
 ---@field store kiln.TuneStore
 ---@field entries kiln.TuneEntry[]  Those that the strategy has asked for.
 ---@field by_number table<integer, kiln.TuneEntry>
@@ -100,7 +101,8 @@ function Search.new(request, subject)
       subject = subject,
       context = context,
       title = key.kernels,
-      store = Store.open(request.file, key, request.shard, is_fresh),
+      first = first,
+      store = Store.open(not settings.is_off and request.file or nil, key, request.shard, is_fresh),
       entries = {},
       by_number = {},
       offered = 0,

@@ -3,6 +3,7 @@
 ---@class kiln.TuneSettings
 ---@field shard [integer, integer]?  K and N of `--shard`.
 ---@field retune boolean?
+---@field is_off boolean?  Under `check` and `compare`, which want the same launches on every device.
 ---@field timeout number?
 local settings = {}
 

@@ -110,12 +110,26 @@ function Subject:check_kernel(name)
    end
 end
 
+---@param source kiln.Source
+---@return table # Plain, and with the reasons for its failed includes in its text.
+local function with_problems_worded(source)
+   local data = plain.from_source(source)
+   for i, line in ipairs(data.lines) do
+      local problem = source.problems[tonumber(line:match "^#error kiln_problem_(%d+)$")]
+      if problem then
+         local message = type(problem.message) == "string" and problem.message or problem.message()
+         data.lines[i] = ('#error "%s"'):format((message:gsub('[%c"\\]', "'")))
+      end
+   end
+   return data
+end
+
 ---@param values table<string, any>
 ---@return kiln.PlainProgram
 function Subject:to_plain(values)
    local recipe = self:recipe(values)
    if self.has_varying_includes then
-      return { source = plain.from_source(resolve(recipe)), options = recipe.options }
+      return { source = with_problems_worded(resolve(recipe)), options = recipe.options }
    end
    local rest = plain.from_source(self.source)
    local source = { files = rest.files, lines = {}, numbers = {}, owners = {} }
