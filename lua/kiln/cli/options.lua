@@ -237,6 +237,19 @@ local function add_inspect(parser)
    inspect:flag("--json", "Print the report as JSON.")
 end
 
+---@param parser table
+local function add_export(parser)
+   local export = parser:command("export", "Record a run, and write it as a plain C program.")
+   add_sketch_options(export)
+   export:argument("DIR", "The folder for the program."):args("?"):target "folder"
+   local frames, launch = count_parser("--frames", 1), count_parser("--launch", 1)
+   export:option("--frames", "How many frames.", "1"):argname("N"):convert(frames)
+   export:option("--launch", "Only this launch, as a bug report."):argname("N"):convert(launch)
+   export:flag("--list", "Write nothing; print the launches with their numbers.")
+   export:flag("--force", "Write into a folder that is not empty. Other files in it stay.")
+   export:option("--worker"):hidden(true)
+end
+
 ---@return table
 local function make_parser()
    local parser =
@@ -283,6 +296,7 @@ local function make_parser()
    build:option("--worker"):hidden(true)
    add_judges(parser)
    add_inspect(parser)
+   add_export(parser)
 
    local repl = parser:command("repl", "Try Lua and kernels at a prompt.")
    add_build_options(repl)
@@ -334,6 +348,9 @@ end
 ---@field diff string?
 ---@field folder string
 ---@field from string?
+---@field launch integer?
+---@field list boolean?
+---@field force boolean?
 ---@field worker string?  Set in a Kiln that works for another: its part of the job.
 ---@field words string[]  All that follows the command.
 

@@ -39,7 +39,8 @@ local function create(device, raw_properties)
    if not context and #raw_properties > 0 then
       failure = ("%s; %s may not know one of the properties"):format(failure, device.platform.name)
    end
-   return contexts.register(errors.check(WHO, context, failure))
+   object.state(errors.check(WHO, context, failure)).properties = raw_properties
+   return contexts.register(context --[[@as kiln.Context]])
 end
 
 ---@return kiln.Context

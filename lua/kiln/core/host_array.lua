@@ -44,7 +44,9 @@ local function observed(kind, mapping, action)
    local result = action()
    native.context.finish(memory.context)
    record.seconds = native.system.now() - record.started
+   record.array = result
    stream.report_map(record)
+   record.array = nil
    return result, record
 end
 

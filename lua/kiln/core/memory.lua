@@ -26,6 +26,10 @@ local memory = {}
 ---@type fun(memory: kiln.Memory): kiln.MemoryState
 memory.state = object.state
 
+---Told of new memory before it has any content.
+---@type fun(made: kiln.Memory, is_undefined: boolean?)?
+memory.listener = nil
+
 ---Gives native memory its state.
 ---@generic T
 ---@param made T
@@ -52,6 +56,9 @@ function memory.allocate(who, state, options)
          return nil, failure, is_out_of_memory
       end
       memory.complete(made, state, state.context)
+      if memory.listener then
+         memory.listener(made, options and options.undefined)
+      end
       if options and options.undefined then
          return made
       end

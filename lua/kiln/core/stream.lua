@@ -22,6 +22,7 @@ local stream = {}
 ---@field who string  The call that asked for the map.
 ---@field memory kiln.Buffer
 ---@field mode "read"|"read_write"|"overwrite"
+---@field array kiln.HostArray?  Of a "map".
 ---@field bytes integer
 ---@field started number  By `native.system.now`, once earlier commands had finished.
 ---@field seconds number

@@ -49,6 +49,7 @@ local text = require "kiln.core.text"
 ---@field frame_function function?
 ---@field time number  Of the last frame.
 ---@field index integer  Of the next frame.
+---@field last_begun integer?  The index of the frame that is running, or ran last.
 local Sketch = {}
 Sketch.__index = Sketch
 
@@ -287,7 +288,7 @@ function Sketch:step(input)
       end,
    })
    local time, index = frame.time, frame.index
-   self.views.time = time
+   self.views.time, self.last_begun = time, index
    local report = self:attempt(function()
       self.frame_function(frame)
    end)

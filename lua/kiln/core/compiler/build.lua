@@ -27,6 +27,7 @@ local builds = {}
 ---@class kiln.Build
 ---@field context kiln.Context
 ---@field source kiln.Source
+---@field code string  What the driver got: the source's text, or an adaptation of it.
 ---@field options string
 ---@field kernels kiln.BuiltKernel[]  In the order of the source.
 ---@field types table<string, kiln.Type|false>  Every name that has been asked about.
@@ -215,9 +216,11 @@ local function complete(context, source, options, code, compilation, outcome)
    local build = { context = context, source = source, options = options, kernels = {}, types = {} }
    read_kernels(build, compilation, outcome.kernel_count, true)
    local spelt = compile.is_pocl(context.device) and spell_out_opaque_types(build, code)
+   build.code = code
    if spelt then
       local second, result =
          compile.cached(context, spelt, options, origin_of(source) .. " spelt out")
+      build.code = result.failure and code or spelt
       read_kernels(build, result.failure and compilation or second, outcome.kernel_count, false)
    end
    declare_parameters(build)

@@ -1,0 +1,106 @@
+-- Finds the loops in a list of steps. Steps with equal keys can be turns of one statement, whatever
+-- else differs between them.
+local loops = {}
+
+local MAX_PERIOD = 400
+
+---One execution of a step, or of a loop.
+---@class kiln.LoopRun
+---@field id integer  Equal for runs that one piece of code can stand for.
+---@field step { key: any }?
+---@field turns kiln.LoopRun[][]?
+
+---A statement, with every step that it stands for in order; or else a loop.
+---@class kiln.LoopNode
+---@field steps table[]?
+---@field counts integer[]?  Its number of turns, for each time that it is reached.
+---@field body kiln.LoopNode[]?
+
+---Folds each repetition of `period` runs into one run.
+---@param runs kiln.LoopRun[]
+---@param period integer
+---@param intern fun(key: any): integer
+---@return kiln.LoopRun[]? # Nil if there is none.
+local function fold(runs, period, intern)
+   local folded, copied, first = nil, 0, 1
+   while first + 2 * period - 1 <= #runs do
+      local last = first
+      while runs[last + period] and runs[last].id == runs[last + period].id do
+         last = last + 1
+      end
+      local count = (last - first) // period + 1
+      if count == 1 then
+         first = last + 1
+      else
+         local turns, ids = {}, {}
+         for turn = 1, count do
+            local start = first + (turn - 1) * period
+            turns[turn] = table.move(runs, start, start + period - 1, 1, {})
+         end
+         for i, run in ipairs(turns[1]) do
+            ids[i] = run.id
+         end
+         -- A lone step is a loop of one turn, so that the count may vary in an outer loop.
+         local id = period == 1 and runs[first].step and ids[1]
+            or intern("\0" .. table.concat(ids, " "))
+         folded = folded or {}
+         table.move(runs, copied + 1, first - 1, #folded + 1, folded)
+         folded[#folded + 1] = { id = id, turns = turns }
+         first = first + count * period
+         copied = first - 1
+      end
+   end
+   return folded and table.move(runs, copied + 1, #runs, #folded + 1, folded)
+end
+
+---Appends the code that stands for all of `rows`, whose runs have the same ids.
+---@param rows kiln.LoopRun[][]
+---@param nodes kiln.LoopNode[]
+---@return kiln.LoopNode[]
+local function merge(rows, nodes)
+   for column = 1, #rows[1] do
+      local steps, counts, turns, is_loop, is_pair = {}, {}, {}, false, true
+      for i, row in ipairs(rows) do
+         local run = row[column]
+         local own = run.turns or { { run } }
+         steps[i], counts[i] = run.step, #own
+         is_loop, is_pair = is_loop or not run.step, is_pair and #own == 2
+         table.move(own, 1, #own, #turns + 1, turns)
+      end
+      if is_pair then -- Two turns read better written out.
+         local halves = { {}, {} }
+         for i, turn in ipairs(turns) do
+            table.insert(halves[2 - i % 2], turn)
+         end
+         merge(halves[2], merge(halves[1], nodes))
+      else
+         nodes[#nodes + 1] = is_loop and { counts = counts, body = merge(turns, {}) }
+            or { steps = steps }
+      end
+   end
+   return nodes
+end
+
+---@param steps { key: any }[]
+---@return kiln.LoopNode[]
+function loops.find(steps)
+   local ids, count, runs = {}, 0, {}
+   local function intern(key)
+      if not ids[key] then
+         count = count + 1
+         ids[key] = count
+      end
+      return ids[key]
+   end
+   for i, step in ipairs(steps) do
+      runs[i] = { id = intern(step.key), step = step }
+   end
+   local period = 1
+   while period <= math.min(MAX_PERIOD, #runs // 2) do
+      local folded = fold(runs, period, intern)
+      runs, period = folded or runs, folded and 1 or period + 1
+   end
+   return merge({ runs }, {})
+end
+
+return loops
