@@ -40,4 +40,4 @@
 ---@class kiln.Lock: userdata
 
 ---@class kiln.native.lock
----@field acquire fun(path: string): kiln.Lock?, string?  Held until closed. Makes a missing file, mode 0600.
+---@field acquire fun(path: string, seconds: number?): kiln.Lock?, string?  Until closed. Makes the file.

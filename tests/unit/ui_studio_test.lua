@@ -267,7 +267,10 @@ function suite.test_monkey_raises_nothing_and_leaves_acceptable_values()
    random.seed(7)
    local desk, scene, calls = open()
    local changes = 0
-   for _ = 1, 80 do
+   for round = 1, 400 do
+      if round > 80 and changes > 20 and #calls > 10 then -- Any new button changes its luck.
+         break
+      end
       change_scene(desk, scene)
       for _ = 1, 25 do
          desk:send(random_events(desk, scene))

@@ -1,4 +1,5 @@
 -- Everything that a key or a toolbar button can do, and the keys that do it.
+local editor_actions = require "kiln.app.editor.actions"
 local help = require "kiln.ui.help"
 local native = require "kiln.native"
 local snapshot = require "kiln.app.snapshot"
@@ -11,6 +12,7 @@ local commands = {}
 ---@field keys string[]  A key without Ctrl gives way to a sketch that reads it.
 ---@field run fun(session: kiln.Session)
 ---@field repeats boolean?
+---@field scope "editor"?  Its keys work only while that has the keyboard.
 
 ---@param name string
 ---@return fun(session: kiln.Session)
@@ -101,6 +103,23 @@ commands.LIST = {
       title = "Show the picture at 100%",
       keys = { "ctrl+1" },
       run = show_actual_size,
+   },
+   {
+      name = "editor",
+      title = "Show or hide the editor",
+      keys = { "ctrl+e" },
+      run = function(session)
+         toggle_panel "editor"(session)
+         session.editor.wants_focus = session.layout.open.editor
+      end,
+   },
+   {
+      name = "save",
+      title = "Save the editor's files and reload",
+      keys = { "ctrl+s" },
+      run = function(session)
+         session.editor:save()
+      end,
    },
    {
       name = "controls",
@@ -208,7 +227,10 @@ commands.LIST = {
    },
 }
 
+table.move(editor_actions.COMMANDS, 1, #editor_actions.COMMANDS, #commands.LIST + 1, commands.LIST)
+
 local GESTURES = {
+   { "Ctrl+Drag a number", "Editor: change it and recompile" },
    { "Wheel, Ctrl+Wheel", "Zoom the picture or scene" },
    { "Drag, Ctrl+Drag", "Pan the zoomed picture; turn the scene" },
    { "Right drag", "Pan the scene" },
@@ -255,7 +277,7 @@ local by_key = {}
 for _, command in ipairs(commands.LIST) do
    commands.BY_NAME[command.name] = command
    commands.TIPS[command.name] = ("%s  (%s)"):format(command.title, spell_keys(command))
-   for _, key in ipairs(command.keys) do
+   for _, key in ipairs(command.scope and {} or command.keys) do
       by_key[key] = command
    end
 end

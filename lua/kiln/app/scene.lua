@@ -84,6 +84,7 @@ function scenes.build(session)
       inspector = stand.inspector,
       watch = stand.watch,
       versions = stand.verdicts,
+      editor = session.editor,
       log = session.log,
       tips = commands.TIPS,
       run = function(name)

@@ -3,6 +3,7 @@
 -- The script runs on this thread. Whenever it would wait for the device or the compiler, C calls
 -- `tend`, which handles input and draws the last finished picture. So `tend` never touches the
 -- sketch or the device: it leaves requests, and `turn` carries them out between frames.
+local Editor = require "kiln.app.editor"
 local Log = require "kiln.ui.log"
 local Playback = require "kiln.app.playback"
 local Recorder = require "kiln.app.recorder"
@@ -26,6 +27,7 @@ local now = native.system.now
 ---@field layout kiln.Layout
 ---@field log kiln.Log
 ---@field console kiln.Console
+---@field editor kiln.Editor
 ---@field playback kiln.Playback
 ---@field recorder kiln.Recorder
 ---@field recovery kiln.Recovery
@@ -53,7 +55,7 @@ local FEW_CORES = 4
 function Session.new(parts)
    local self = setmetatable(parts, Session) --[[@as kiln.Session]]
    self.ui, self.log, self.playback = Ui.new(self.display.painter), Log.new(), Playback.new()
-   self.recorder = Recorder.new(self)
+   self.recorder, self.editor = Recorder.new(self), Editor.new(self)
    self.errands, self.next_draw, self.needs_draw, self.is_closing = {}, 0, true, false
    return self
 end
@@ -90,6 +92,7 @@ end
 function Session:announce(report)
    self.print_report(report)
    self.log:add_report(report)
+   self.editor:note(report)
    self.needs_draw = true
 end
 
@@ -108,7 +111,9 @@ end
 function Session:press(key)
    local command = commands.for_key(key, self.stand.sketch.claimed)
    if not command then
-      self.stand.input:key(key)
+      if not (key.is_down and self.ui.focus) then -- What is typed is not the sketch's.
+         self.stand.input:key(key)
+      end
    elseif command.repeats or not key.is_repeat then
       command.run(self)
    end
@@ -166,6 +171,8 @@ function Session:tend(seconds, has_new_frame)
    then
       self:draw(summary)
    end
+   self.needs_draw = self.editor:tend(#events > 0) or self.needs_draw
+   self.is_closing = self.is_closing and self.editor:may_quit()
    self.recovery:tend(#events > 0)
 end
 

@@ -55,43 +55,45 @@ local function draw_transport(ui, scene, x)
    return x + 162
 end
 
-local PANELS = { { "log", "Log" }, { "inspector", "Inspector" }, { "controls", "Controls" } }
+local PANELS = {
+   { "log", "Log" },
+   { "inspector", "Inspector" },
+   { "controls", "Controls" },
+   { "editor", "Editor" },
+}
 
 ---@param ui kiln.Ui
 ---@param scene kiln.Scene
+---@param left number
 ---@param right number
 ---@return number left
-local function draw_tools(ui, scene, right)
-   for _, tool in ipairs {
+local function draw_tools(ui, scene, left, right)
+   local tools = {
       { "help", text = "?" },
       { "fullscreen", icon = "fullscreen" },
       { "record", icon = "record", is_on = scene.recording ~= nil },
       { "screenshot", icon = "camera" },
-   } do
-      right = right - BUTTON - 2
-      command_button(
-         ui,
-         scene,
-         tool[1],
-         right,
-         BUTTON,
-         { text = tool.text, icon = tool.icon, is_on = tool.is_on }
-      )
+   }
+   local buttons, room = {}, right - left - 8
+   for i, panel in ipairs(PANELS) do
+      buttons[i] = { panel[1], text = panel[2], is_on = scene.layout.open[panel[1]] }
+      buttons[i].width = widgets.button_width(ui, panel[2])
+      room = room - buttons[i].width - 2
    end
-   right = right - 8
-   for _, panel in ipairs(PANELS) do
-      local w = widgets.button_width(ui, panel[2])
-      right = right - w - 2
-      command_button(
-         ui,
-         scene,
-         panel[1],
-         right,
-         w,
-         { text = panel[2], is_on = scene.layout.open[panel[1]] }
-      )
+   -- A narrow window drops buttons, which all have keys: first the icons, and Help never.
+   room = room - #tools * (BUTTON + 2)
+   while room < 0 and #tools + #buttons > 1 do
+      local dropped = #tools > 1 and table.remove(tools) or table.remove(buttons, 1)
+      room = room + (dropped.width or BUTTON) + 2
    end
-   return right
+   for _, group in ipairs { tools, buttons } do
+      for _, button in ipairs(group) do
+         right = right - (button.width or BUTTON) - 2
+         command_button(ui, scene, button[1], right, button.width or BUTTON, button)
+      end
+      right = right - 8
+   end
+   return right + 8
 end
 
 ---@param ui kiln.Ui
@@ -102,7 +104,7 @@ function bars.toolbar(ui, scene, w)
    ui.painter.rect(0, 0, w, h, theme.panel)
    ui.painter.rect(0, h - 1, w, 1, theme.border)
    local left = draw_transport(ui, scene, 8) + 14
-   local right = draw_tools(ui, scene, w - 6) - 12
+   local right = draw_tools(ui, scene, left - 8, w - 6) - 12
    left = ui:label("bold", scene.title, left, 0, right - left, h, theme.text) + 16
    if scene.clock and right - left > 60 then
       ui:label("code", scene.clock, left, 0, right - left, h, theme.dim)

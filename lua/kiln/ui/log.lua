@@ -1,4 +1,5 @@
 -- What the sketch has printed. It keeps the newest lines, and draws only those in sight.
+local links = require "kiln.ui.links"
 local panels = require "kiln.ui.panels"
 local prompt_row = require "kiln.ui.prompt_row"
 local stage = require "kiln.ui.stage"
@@ -147,6 +148,7 @@ function Log:draw(ui, x, y, w, h)
       local first = math.max(1, (y + header - top) // LINE + 1)
       for index = math.floor(first), math.min(self:length(), math.floor(first + h // LINE)) do
          local line = self:line(index)
+         links.row(ui, line.text, left + 6, top + (index - 1) * LINE, w - 18, LINE)
          ui.painter.text("code", line.text, left + pad, top + (index - 1) * LINE + 1, line.color)
       end
       return self:length() * LINE

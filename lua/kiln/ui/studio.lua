@@ -1,6 +1,7 @@
 -- The whole window: where each panel goes, and drawing them in turn.
 local bars = require "kiln.ui.bars"
 local controls = require "kiln.ui.controls"
+local editor = require "kiln.ui.editor"
 local inspector = require "kiln.ui.inspector"
 local look = require "kiln.ui.look"
 local panels = require "kiln.ui.panels"
@@ -27,7 +28,7 @@ local studio = {}
 ---Plain data, so that it can outlive the process.
 ---@class kiln.Layout
 ---@field is_hidden boolean  The pictures alone fill the window.
----@field open table<string, boolean>  "controls", "inspector" and "log".
+---@field open table<string, boolean>  "controls", "editor", "inspector" and "log".
 ---@field sizes table<string, number>
 
 ---Everything that the window shows. The UI reads it and asks its models for changes.
@@ -47,13 +48,14 @@ local studio = {}
 ---@field inspector kiln.InspectorModel
 ---@field watch kiln.WatchModel?
 ---@field versions kiln.VersionsModel?
+---@field editor kiln.EditorModel?
 ---@field log kiln.Log
 ---@field tips table<string, string>  By command.
 ---@field run fun(command: string)
 
 local MIN_STAGE = 140
 local PANELS = { "inspector", "controls", "log" } -- Where dividers meet, the first wins.
-local MIN_SIZES = { controls = 200, inspector = 150, log = 64 }
+local MIN_SIZES = { editor = 220, controls = 200, inspector = 150, log = 64 }
 
 ---@param is_hidden boolean?
 ---@return kiln.Layout
@@ -90,12 +92,18 @@ function studio.arrange(layout, width, height)
       width = width - w
       areas.controls = { width, top, w, bottom - top }
    end
+   local left = 0
+   if layout.open.editor then -- Until it is dragged, it takes its share of any window.
+      local wanted = layout.sizes.editor or math.min(width * 0.56, 820)
+      left = math.floor(panels.clamp(wanted, MIN_SIZES.editor, width - MIN_STAGE))
+      areas.editor, width = { 0, top, left, bottom - top }, math.max(width - left, 1)
+   end
    if layout.open.log then
       local h = size_of("log", bottom - top - MIN_STAGE)
       bottom = bottom - h
-      areas.log = { 0, bottom, width, h }
+      areas.log = { left, bottom, width, h }
    end
-   areas.stage = { 0, top, math.max(width, 1), math.max(bottom - top, 1) }
+   areas.stage = { left, top, math.max(width, 1), math.max(bottom - top, 1) }
    return areas
 end
 
@@ -118,6 +126,10 @@ local function drag_dividers(ui, layout, areas)
          layout.sizes[name] = area[axis] + area[axis + 2] - position
       end
    end
+   local area = areas.editor
+   layout.sizes.editor = area
+         and panels.divider(ui, "editor divider", 1, area[3] + 1, area[2], area[4])
+      or layout.sizes.editor
 end
 
 ---@param ui kiln.Ui
@@ -155,6 +167,9 @@ end
 function studio.draw(ui, scene)
    drag_dividers(ui, scene.layout, studio.arrange(scene.layout, ui.width, ui.height))
    local areas = studio.arrange(scene.layout, ui.width, ui.height)
+   if areas.editor and scene.editor then
+      editor.draw(ui, scene.editor, table.unpack(areas.editor))
+   end
    local pointing = stage.draw(ui, scene, areas.stage)
    for _, name in ipairs(PANELS) do
       if areas[name] then

@@ -29,7 +29,7 @@ local Editor = { now = now }
 Editor.__index = Editor
 
 local POLL_INTERVAL, NAME_BYTES = 0.1, 8000
-local FONT_SIZE, MIN_FONT_SIZE, MAX_FONT_SIZE = 13, 8, 32
+local FONT_SIZE, MIN_FONT_SIZE, MAX_FONT_SIZE = 12, 8, 32
 
 ---@param session kiln.Session
 ---@return kiln.Editor

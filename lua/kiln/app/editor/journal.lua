@@ -145,7 +145,8 @@ function Journal:claim()
    files.make_folders(paths.folder(folder))
    native.file.make_folder(folder, true)
    for number = 1, MAX_SLOTS do
-      local slot, lock = ("%s-%d"):format(self.stem, number), nil
+      local slot = ("%s-%d"):format(self.stem, number)
+      local lock
       lock, reason = native.lock.acquire(slot .. ".lock", 0)
       if lock and not native.file.status(slot .. ".txt") then
          self.slot, self.lock = slot, lock

@@ -22,6 +22,7 @@ local paths = require "kiln.core.paths"
 ---@field seen_version string|false|nil  At the last poll.
 ---@field shifts integer[][]  Lines that came and went since the text that the sketch runs.
 ---@field on_rerun fun(tab: kiln.Tab)  Told when the sketch should read the file again.
+---@field is_known boolean?  Its journals have been looked for.
 ---@field is_unprotected boolean?  The journal has failed.
 local Tab = {}
 Tab.__index = Tab
@@ -203,6 +204,10 @@ end
 ---@param is_urgent boolean?  Otherwise a change must last for two polls, as a save takes steps.
 ---@return boolean is_changed
 function Tab:poll(is_urgent)
+   local key = native.file.real_path(self.path)
+   if key and key ~= self.key then -- A link now leads elsewhere.
+      files.unsaved[self.key], files.unsaved[key], self.key = nil, files.unsaved[self.key], key
+   end
    local version, seen = version_of(self.key), self.seen_version
    self.seen_version = version
    if version == self.disk_version or version ~= seen and not is_urgent then

@@ -93,16 +93,16 @@ function Tabs:follow(stand, current)
    local order = text.sorted_keys(sources)
    table.insert(order, 1, stand.sketch.path)
    for _, path in ipairs(order) do
-      local is_new = not self:find(path)
       local tab = self:add(path)
       wanted[tab] = true
       for role in pairs(sources[path] or {}) do
          tab.roles[role] = true
       end
-      if is_new and #tab.journal:slots() > 0 then
+      if not tab.is_known and #tab.journal:slots() > 0 then
          tab:open()
          restored = restored or tab:is_modified() and tab or nil
       end
+      tab.is_known = true
    end
    -- A script that is running, or has failed, may not have named all its files yet.
    local reloader = stand.reloader

@@ -109,6 +109,13 @@ function edits.newline(code)
    local indent = line:match("^%s*"):sub(1, column - 1)
    local from, after = characters.word(line, column, "%s")
    local is_opened = code.language.starts_block(code_before(code, number, column))
+   for below = number + 1, line == "" and math.min(number + 100, #document.lines) or 0 do
+      local depth, start = document.lines[below]:match "^(%s*)([%w_]*%S?)"
+      if start ~= "" then -- An empty line has no depth of its own.
+         indent = depth .. (code.language.ends_block[start] and code.indent or "")
+         break
+      end
+   end
    local inner = "\n" .. indent .. (is_opened and code.indent or "")
    local closes = is_opened and line:find("^[})%]]", after)
    document:insert(inner .. (closes and "\n" .. indent or ""), number, from, number, after)

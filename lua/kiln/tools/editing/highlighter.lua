@@ -5,7 +5,8 @@
 -- how much text it recolours.
 local characters = require "kiln.tools.editing.characters"
 
----@alias kiln.TokenKind "plain"|"comment"|"string"|"number"|"keyword"|"type"|"constant"|"builtin"|"call"|"directive"|"symbol"
+---@alias kiln.TokenKind "plain"|"comment"|"string"|"number"|"keyword"|"type"
+---| "constant"|"builtin"|"call"|"directive"|"symbol"
 
 ---A line's tokens, as the column after each and its kind in turn.
 ---@class kiln.Tokens
@@ -81,7 +82,8 @@ end
 local function tokenize(language, line, state)
    local tokens, at = {}, 1
    while at <= #line do
-      local body, kind = at, nil
+      local body = at
+      local kind
       if not state then
          local opened, after = language.open(line, at)
          state, body = opened or false, after or at
