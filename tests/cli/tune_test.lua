@@ -169,7 +169,7 @@ function Pool:send(slot, order)
    send(self, slot, order)
 end
 ]] .. box:read "s.lua")
-   expect.contains(run(box), "2 unbuilt", "é k.cl:1:", "cannot find")
+   expect.contains(run(box), "2 unbuilt", "é k.cl:1:", "'absent.h' file not found")
    luaunit.assertEquals(select(2, box:read("stopped"):gsub("\n", "")), 2)
 end
 
