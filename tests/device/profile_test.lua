@@ -212,7 +212,8 @@ kernel void spaces(global float *a, constant float *c, global int *n, read_only 
 kernel void add(global float4 *a, global float4 *b) { a[get_global_id(0)] += b[get_global_id(0)]; }
 ]]
 local a, b = kiln.buffer("float", 64), kiln.buffer("float4", 10)
-program.spaces({ 16, group = 16 }, a, a, kiln.buffer("int", 1), kiln.image("rgba8", 16, 1), kiln.image("rgba32f", 16, 1))
+local from, to = kiln.image("rgba8", 16, 1), kiln.image("rgba32f", 16, 1)
+program.spaces({ 16, group = 16 }, a, a, kiln.buffer("int", 1), from, to)
 print "Instructions executed for kernel 'add':\n 5 - fadd"
 program.add(b, b, b:clone())
 ]=]

@@ -16,6 +16,8 @@ local stream = require "kiln.core.stream"
 local now = native.system.now
 
 local DEFAULT_FRAMES, INTERRUPTED = 60, 130
+---A frame with no more commands than this is added up while the device works on the next.
+local MOST_DEFERRED = 16
 ---The simulator is thousands of times slower than a device.
 local COUNTED_FRAMES, COUNTED_SIZE = 3, { 320, 180 }
 
@@ -38,11 +40,19 @@ end
 ---@param trace kiln.Trace?
 ---@return table
 local function follow_frames(recorder, tally, trace)
-   local start, index = now(), -1
+   local start, index, deferred = now(), -1, 0
    return stream.audit {
+      prepare = function()
+         if deferred > 0 then
+            recorder:flush(math.min(deferred, #recorder.pending))
+         end
+      end,
       judge = function()
          local seconds = now() - start
-         recorder:flush()
+         if #recorder.pending > MOST_DEFERRED then
+            recorder:flush()
+         end
+         deferred = #recorder.pending
          if index >= 0 then
             tally.frames:add(seconds)
          end
@@ -67,6 +77,9 @@ local function add_counts(profile, command_line)
          device.peak = succeeded and result or nil
          profile.notes[#profile.notes + 1] = not succeeded and "no peaks: " .. result or nil
       end
+   end
+   if profile.frames and command_line.size == COUNTED_SIZE then
+      table.insert(profile.notes, "frames were 320x180, to suit the simulator; --size changes that")
    end
    local Counter = require "kiln.tools.profile.counts"
    local counter <close> = Counter.start(assert(oclgrind.find()), command_line.words)

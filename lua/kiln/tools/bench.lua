@@ -193,19 +193,23 @@ end
 ---@param options table
 ---@return string[]
 local function notes_on(entries, results, options)
-   local notes, reason, lacks_peak = {}, nil, false
+   local notes, reason, lacks_peak, passes_peak = {}, nil, false, false
    for i, entry in ipairs(entries) do
       local result = results[i]
       reason = entry.device and timing.clock_of(entry.device) == "host" and timing.FAKE_TIMERS
          or reason
          or not entry.device
             and ("%s enqueues nothing, so times are by the host's clock"):format(entry.name)
+      passes_peak = passes_peak or (result.bytes_share or 0) > 1.05
       lacks_peak = lacks_peak
          or (result.bytes_per_second or result.flops_per_second)
             and not (result.bytes_share or result.flops_share)
    end
    notes[1] = options.clock ~= "host" and reason or nil
    notes[#notes + 1] = lacks_peak and "run `kiln devices --bench` once to see shares of the peak"
+      or nil
+   notes[#notes + 1] = passes_peak
+         and "above the peak: caches serve the data, or `kiln devices --bench` ran on a busy machine"
       or nil
    return notes
 end

@@ -10,7 +10,7 @@ local GAPS_SHOWN = 5
 ---@return string # Half the range of the middle half, against the median.
 local function format_spread(spread)
    local reach = (spread.upper_quartile - spread.lower_quartile) / 2
-   return spread.calls > 1 and spread.median > 0 and "±" .. units.percent(reach / spread.median)
+   return spread.calls >= 5 and spread.median > 0 and "±" .. units.percent(reach / spread.median)
       or ""
 end
 
@@ -61,7 +61,7 @@ end
 ---@param device kiln.ProfiledDevice
 ---@return string
 local function format_times(profile, device)
-   local rows, whole = {}, device.busy + device.idle
+   local rows = {}
    local function add_heading(title, ...)
       rows[#rows + 1] = #rows > 0 and {} or nil
       rows[#rows + 1] = { title, "calls", "total", "share", "median", "spread", "longest", ... }
@@ -73,13 +73,13 @@ local function format_times(profile, device)
       if i == 1 then
          add_heading("kernel", "", "")
       end
-      rows[#rows + 1] = cells_of(names[row], row, whole)
+      rows[#rows + 1] = cells_of(names[row], row, device.busy)
    end
    for i, row in ipairs(transfers) do
       if i == 1 then
          add_heading("transfer", "size", "rate")
       end
-      local cells = cells_of(row.name, row, whole)
+      local cells = cells_of(row.name, row, device.busy)
       cells[8] = units.scaled(row.bytes, "B")
       cells[9] = row.bytes_per_second and units.scaled(row.bytes_per_second, "B/s")
       rows[#rows + 1] = cells
@@ -90,7 +90,7 @@ local function format_times(profile, device)
       elseif i > GAPS_SHOWN then
          break
       end
-      rows[#rows + 1] = cells_of(("%s and %s"):format(gap.after, gap.before), gap, whole)
+      rows[#rows + 1] = cells_of(("%s and %s"):format(gap.after, gap.before), gap, device.idle)
    end
    return text_table(rows)
 end
