@@ -21,6 +21,7 @@ benches.compare = require("bench.compare").compare
 benches.guards = require("bench.guards").guards
 benches.scene = require "bench.scene"
 benches.plot = require("bench.plot").plot
+benches.profile = require "bench.profile"
 benches.tune = require("bench.tune").tune
 benches.auto_group = require("bench.tune").auto_group
 
@@ -44,6 +45,7 @@ local DEFAULT = {
    "checkpoint",
    "algo",
    "matmul",
+   "profile",
    "auto_group",
    "tune",
 }

@@ -19,6 +19,7 @@ shared_module(
 
 # What `scripts/bench` holds Kiln against.
 executable('plain', 'bench/plain.c', dependencies: opencl, build_by_default: false)
+executable('plain_events', 'bench/plain_events.c', dependencies: opencl, build_by_default: false)
 x11 = dependency('x11', required: false)
 if x11.found()
   executable('stopwatch', 'bench/stopwatch.c', dependencies: x11, build_by_default: false)

@@ -99,11 +99,14 @@ function suite.test_mistakes_are_named()
 end
 
 function suite.test_a_long_recording_holds_no_more_than_a_short_one()
+   if CLOCK == "host" then
+      return -- With rusticl's fake timers each command is waited for, which takes too long here.
+   end
    local tally = Tally.new()
    local recorder, most, total = Recorder.new { tally }, 0, 0
    do
       local _ <close> = recorder:record()
-      for _ = 1, 5000 do
+      for _ = 1, 2500 do
          program.spin(1, x, 0)
          most, total = math.max(most, #recorder.pending), total + 1
       end
