@@ -186,6 +186,13 @@ static void push_range(lua_State *L, const Range *range) {
     }
 }
 
+static _Noreturn void refuse_enqueue(lua_State *L, const Range *range, const Error *error) {
+    lua_pushvalue(L, KERNEL);
+    lua_pushstring(L, error->message);
+    push_range(L, range);
+    bind_fault(L, "launch_driver", 3);
+}
+
 static _Noreturn void refuse_launch(lua_State *L, const LaunchVerdict *verdict, const Range *range,
                                     cl_ulong own_local_bytes) {
     static const char *const CODES[] = {
@@ -306,7 +313,7 @@ int launch(lua_State *L) {
         launch_enqueue(kernel, &range, &schedule.submission, is_guarded ? &site : NULL, &error);
     bind_launcher = NULL;
     if (!is_enqueued)
-        refuse_driver(L, &error);
+        refuse_enqueue(L, &range, &error);
     if (!event)
         return 0;
     // Flushed, or polling the event and waiting for it from another queue might never end.

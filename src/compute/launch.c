@@ -27,7 +27,7 @@ static LaunchProblem check_group(const Kernel *kernel, Range *range) {
             return LAUNCH_GROUP_TOO_LARGE;
         items *= range->group[axis];
     }
-    if (items > kernel->max_group)
+    if (items > kernel->max_group && items > kernel->context->limits.group_to_try)
         return LAUNCH_GROUP_TOO_LARGE;
     for (cl_uint axis = 0; axis < range->dimensions; axis++) {
         size_t remainder = range->size[axis] % range->group[axis];

@@ -300,8 +300,32 @@ function suite.test_wrong_ranges()
    }
 end
 
+function suite.test_nvidia_runs_any_group_whose_registers_fit()
+   luaunit.skipIf(expect.driver ~= "nvidia", "other drivers state a kernel's true limit")
+   local data = kiln.buffer("int", counting(1024))
+   program.reverse({ 1024, group = 1024 }, data, kiln.local_array(1024))
+   luaunit.assertEquals(data:get(0), 1024)
+
+   local hungry = kiln.compile([[
+kernel void hungry(global float *x, int turns) {
+    float held[120];
+    _Pragma("unroll") for (int i = 0; i < 120; i++) held[i] = x[i];
+    for (int turn = 0; turn < turns; turn++)
+        _Pragma("unroll") for (int i = 0; i < 120; i++) held[i] = held[i] * held[(i + 7) % 120] + 1;
+    _Pragma("unroll") for (int i = 0; i < 120; i++) x[get_global_id(0) + i] = held[i];
+}]]).hungry
+   local x = kiln.buffer("float", 2048)
+   expect.error(function()
+      hungry({ 1024, group = 1024 }, x, 0)
+   end, "more registers", "256 work-items fit")
+   hungry({ 1024, group = 256 }, x, 0)
+   luaunit.assertEquals(x:get(0), 0)
+end
+
 function suite.test_limits_come_with_sizes_that_work()
-   local device, limit = kiln.device(), program.reverse.work_group_size
+   local device = kiln.device()
+   local limit = expect.driver == "nvidia" and device.max_work_group_size
+      or program.reverse.work_group_size
    local data = kiln.buffer("int", counting(2 * limit))
    local message = expect.error(function()
       program.reverse({ 2 * limit, group = 2 * limit }, data, kiln.local_array(4))

@@ -70,7 +70,15 @@ function launch_faults.too_many_events(_, limit)
    )
 end
 
-function launch_faults.launch_driver(_, message)
+function launch_faults.launch_driver(kernel, message, range)
+   local is_about_room = message:find "OUT_OF_RESOURCES" or message:find "WORK_GROUP_SIZE"
+   if is_about_room and range and range_faults.passes_stated_limit(kernel, range) then
+      return ("group %s needs more registers than the device has for one group; "):format(
+         text.shape(range.group)
+      ) .. ("%d work-items fit, and `kiln inspect` gives the most"):format(
+         kernel.work_group_size
+      )
+   end
    return faults.driver(message)
 end
 

@@ -120,8 +120,19 @@ function faults.group_does_not_divide(kernel, range)
    )
 end
 
+---@param kernel kiln.Kernel
+---@param range { group: integer[]? }
+---@return boolean
+function faults.passes_stated_limit(kernel, range)
+   return range.group ~= nil and region.volume(range.group) > kernel.work_group_size
+end
+
 function faults.group_too_large(kernel, range)
-   local limit, extents = kernel.work_group_size, kernel.context.device.max_work_item_sizes
+   local device = kernel.context.device
+   local extents = device.max_work_item_sizes
+   -- As in src/compute/device.c.
+   local limit = device.vendor:find "NVIDIA" and device.max_work_group_size
+      or kernel.work_group_size
    -- Share what the limit allows evenly among the axes, then take divisors of the range.
    local working, room = {}, limit
    for axis, size in ipairs(range.size) do
