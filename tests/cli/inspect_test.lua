@@ -7,6 +7,7 @@ local luaunit = require "luaunit"
 local suite = {}
 
 local is_nvidia = expect.driver == "nvidia"
+local TILE_BYTES = is_nvidia and 16388 or 16384 -- NVIDIA keeps a word for a local argument.
 local box = Sandbox.new {
    ["my é.cl"] = "\239\187\191" .. require("support.inspected"):gsub("\n", "\r\n"),
    ["typo.cl"] = "kernel void k(global int *x) { *x = undeclared; }",
@@ -20,7 +21,7 @@ function suite.test_each_kernel_in_words()
       result.stdout,
       "my é.cl on ",
       "\nstep(global float* x)\n  private memory    ",
-      "  local memory      16384 bytes for each group, besides extra\n",
+      "  local memory      " .. TILE_BYTES .. " bytes for each group, besides extra\n",
       "  largest group     exactly 8 x 8 x 1",
       "  preferred group   a multiple of "
    )
@@ -31,7 +32,7 @@ function suite.test_json_of_one_kernel()
    local result =
       box:kiln { "inspect", "my é.cl", "--kernel", "tiled", "--local-bytes", "256", "--json" }
    local kernels = dkjson.decode(result.stdout).kernels
-   luaunit.assertEquals({ #kernels, kernels[1].name, kernels[1].local_bytes }, { 1, "tiled", 16640 })
+   luaunit.assertEquals({ #kernels, kernels[1].name, kernels[1].local_bytes }, { 1, "tiled", TILE_BYTES + 256 })
 end
 
 function suite.test_a_register_cap_on_a_cold_and_a_warm_cache()

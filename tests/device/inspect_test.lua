@@ -15,7 +15,8 @@ function suite.test_memory_and_groups()
    luaunit.assertEquals(plain.max_group, program.step.work_group_size)
    luaunit.assertEquals(plain.group_multiple, program.step.preferred_work_group_size_multiple)
    luaunit.assertNil(plain.required_group)
-   local own = expect.driver == "rusticl" and 32768 or 16384 -- rusticl counts an array twice.
+   -- rusticl counts an array twice, and NVIDIA keeps a word for a local argument.
+   local own = ({ rusticl = 32768, nvidia = 16388 })[expect.driver] or 16384
    luaunit.assertEquals({ tiled.local_bytes, tiled.required_group }, { own, { 8, 8, 1 } })
    luaunit.assertEquals(program.tiled:inspect({ local_bytes = 256 }).local_bytes, own + 256)
    luaunit.assertEquals(plain.registers ~= nil, is_nvidia)

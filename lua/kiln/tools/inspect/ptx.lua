@@ -46,7 +46,8 @@ function ptx.select(code, is_wanted)
    local function keep(name)
       return not is_wanted[name] and "" or nil
    end
-   code = code:gsub("\0+$", ""):gsub("%.metadata_section%s*%b{}", "")
+   code = code:gsub("\0+$", ""):gsub("%.metadata_section%s*%b{}[^\n]*", "")
+   code = code:gsub("\n// ([%w_]+)_%$_%S+ has been demoted", keep)
    code = code:gsub("\n[ \t]*//%s*%.globl%s+([%w_$]+)", keep)
    code = code:gsub("\n[.%a ]*%.entry%s+([%w_$]+)[^{]*%b{}", keep)
    return (code:gsub("\n%s*\n%s*\n", "\n\n"):gsub("%s*$", "\n", 1))

@@ -80,8 +80,9 @@ function report.format(facts, local_names, capped, cap)
       for _, row in ipairs(ROWS) do
          add("    ", row, changed[row] ~= rows[row] and changed[row] or nil)
       end
-      local remark = (capped.registers or 0) > cap and " the compiler would not go so low"
-         or #lines == count and " no change"
+      local refusal = facts.required_group and " ignored, because it has a reqd_work_group_size"
+         or " the compiler would not go so low"
+      local remark = (capped.registers or 0) > cap and refusal or #lines == count and " no change"
       table.insert(lines, count + 1, ("  with at most %d registers:%s"):format(cap, remark or ""))
    end
    return table.concat(lines, "\n")
