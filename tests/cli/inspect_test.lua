@@ -32,7 +32,10 @@ function suite.test_json_of_one_kernel()
    local result =
       box:kiln { "inspect", "my é.cl", "--kernel", "tiled", "--local-bytes", "256", "--json" }
    local kernels = dkjson.decode(result.stdout).kernels
-   luaunit.assertEquals({ #kernels, kernels[1].name, kernels[1].local_bytes }, { 1, "tiled", TILE_BYTES + 256 })
+   luaunit.assertEquals(
+      { #kernels, kernels[1].name, kernels[1].local_bytes },
+      { 1, "tiled", TILE_BYTES + 256 }
+   )
 end
 
 function suite.test_a_register_cap_on_a_cold_and_a_warm_cache()

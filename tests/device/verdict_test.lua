@@ -66,7 +66,10 @@ function suite.test_output_of_a_kernel_that_works_in_place()
       desk:save("// Adds.\n" .. adder "2  -  1 /* one */", frame),
       "add: no measurable change: the code is the same"
    )
-   expect.contains(desk:save(adder "i < 3 ? 1.5f : 1", frame), "output differs in 3 values, max 0.5")
+   expect.contains(
+      desk:save(adder "i < 3 ? 1.5f : 1", frame),
+      "output differs in 3 values, max 0.5"
+   )
    local shown = desk.exhibit.memories
    luaunit.assertEquals({ shown.Old:get(2), shown.New:get(2), shown.New:get(3) }, { 4, 4.5, 4 })
    luaunit.assertEquals(shown.Difference.shape, { 8, 8 })
@@ -99,6 +102,17 @@ function suite.test_only_edited_kernels_that_ran_well_are_judged()
       ""
    )
    luaunit.assertStrMatches(desk:save(adder "3" .. other, frame), "add: [^\n]* 64 values, max 2")
+end
+
+function suite.test_what_the_old_version_does_wrong_on_the_copies_stays_out_of_the_sketch()
+   local _ <close> = require("kiln.tools.assertions").enable()
+   local desk, x = Desk.new(), kiln.buffer("float", 8)
+   local function frame(program)
+      program.add(8, x)
+   end
+   desk:save("#include <kiln/debug.h>\n" .. adder "1; ASSERT(x[i] == 1)", frame)
+   expect.contains(desk:save(adder "1", frame), "not compared: it failed on the copies: ASSERT(")
+   luaunit.assertNil(stream.settle())
 end
 
 function suite.test_large_memory_waits_for_the_second_frame_or_is_refused()

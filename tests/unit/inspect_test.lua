@@ -102,7 +102,8 @@ function suite.test_the_log()
 end
 
 function suite.test_one_kernel_of_the_ptx()
-   local head, calls = ".version 9.0\n", "\t// .globl\tcalls\n.entry calls(\n)\n{\n\t{ // callseq 0, 0\n\t}\n}\n"
+   local head, calls =
+      ".version 9.0\n", "\t// .globl\tcalls\n.entry calls(\n)\n{\n\t{ // callseq 0, 0\n\t}\n}\n"
    local code = head
       .. "\t// .globl\ttiled\n// tiled_$_tile has been demoted\n"
       .. ".entry tiled(\n\t.param .u64 tiled_param_0\n)\n.reqntid 8, 8, 1\n{\n\tret;\n\n}\n"

@@ -51,7 +51,10 @@ function suite.test_comments_and_layout_are_no_edit()
    for at in CODE:gmatch "()[;{}\n]" do
       local comment = CODE:sub(at, at) == "\n" and " // it's { here" or ' /* " } */ '
       local edited = { text = CODE:sub(1, at - 1) .. comment .. CODE:sub(at) }
-      luaunit.assertEquals(fingerprint.of(edited, "first"), fingerprint.of({ text = CODE }, "first"))
+      luaunit.assertEquals(
+         fingerprint.of(edited, "first"),
+         fingerprint.of({ text = CODE }, "first")
+      )
    end
    luaunit.assertEquals(changed_by("return inner(v) * GAIN;", "\n\treturn inner( v )*GAIN ;\n"), "")
 end
@@ -86,7 +89,8 @@ function suite.test_the_wordings()
    local function spell(gain, output)
       return judgement.spell { speed = judgement.speed(sample(48, gain, 0.001, 0)), output = output }
    end
-   local unchanged, deviation = { kind = "unchanged" }, { count = 312, largest = 0.02, not_finite = 0 }
+   local unchanged, deviation =
+      { kind = "unchanged" }, { count = 312, largest = 0.02, not_finite = 0 }
    luaunit.assertEquals(spell(1.42, unchanged), "1.42× faster (±1%), output unchanged")
    luaunit.assertEquals(spell(0.5, unchanged), "2.00× slower (±1%), output unchanged")
    luaunit.assertEquals(

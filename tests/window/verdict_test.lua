@@ -52,7 +52,11 @@ function suite.test_a_script_keeps_its_state_and_prints_once()
    local live <close> = Live.start(box, { "main.lua", "--size", "320x240", "--hide-ui" })
    live:wait_for_color(160, 120, "102030")
    local changed = "i < 312 ? 0xff302010 : 0xff302012"
-   expect.contains(save(live, "paint.cl", paint(changed)), "paint: ", "differs in 456 values, max 2")
+   expect.contains(
+      save(live, "paint.cl", paint(changed)),
+      "paint: ",
+      "differs in 456 values, max 2"
+   )
    live:wait_for_color(160, 200, "122030")
    luaunit.assertEquals(
       save(live, "paint.cl", "// Paints.\n" .. paint(changed)),

@@ -62,7 +62,8 @@ function Verdicts:set_exhibit(exhibit, lineage)
       return true
    end)
    recordings.release(self.exhibit or { copies = {} })
-   self.exhibit, self.exhibited, self.picture, self.drawn, self.tabs = exhibit, lineage, nil, nil, {}
+   self.exhibit, self.exhibited, self.picture, self.drawn, self.tabs =
+      exhibit, lineage, nil, nil, {}
    for _, tab in ipairs { "Difference", "Old", "New" } do
       local memory = exhibit and exhibit.memories[tab]
       local is_picture = memory and pcall(require("kiln.live.present").look, memory, {})
@@ -104,7 +105,9 @@ function Verdicts:note_unlaunched()
       for _, lineage in ipairs(build and self.judge.history:lineages_of(program) or {}) do
          local last = lineage.versions[#lineage.versions]
          local told = self.unlaunched[lineage] or last
-         if last and not History.has_same_code(told --[[@as kiln.Version]], build, lineage.name) then
+         if
+            last and not History.has_same_code(told --[[@as kiln.Version]], build, lineage.name)
+         then
             self.unlaunched[lineage] = build
             if not History.has_same_code(last, build, lineage.name) then
                self:announce({ lineage }, { obstacle = "it has not run since the save" })
@@ -298,8 +301,11 @@ function Verdicts:describe(lineage, version)
       saved_at = version.saved_at,
       seconds = version.seconds,
       trend = speed and speed.kind or nil,
-      change = speed and judgement.spell_factor(speed) or verdict.speed and "no clear change" or nil,
-      has_other_output = verdict.output and verdict.output.deviation and output ~= "varies" or false,
+      change = speed and judgement.spell_factor(speed)
+         or verdict.speed and "no clear change"
+         or nil,
+      has_other_output = verdict.output and verdict.output.deviation and output ~= "varies"
+         or false,
       said = version.verdict and judgement.spell(verdict),
       is_running = self:running(lineage) == version,
       can_run = self:can_run(lineage, version),
@@ -313,7 +319,8 @@ function Verdicts:list()
    end
    for _, lineage in ipairs(self.judge.history.lineages) do
       if #lineage.versions > 1 then
-         local entry = { lineage = lineage, name = lineage.name, is_on_trial = is_on_trial[lineage] }
+         local entry =
+            { lineage = lineage, name = lineage.name, is_on_trial = is_on_trial[lineage] }
          table.insert(entries, lineage == self.latest and 1 or #entries + 1, entry)
       end
    end

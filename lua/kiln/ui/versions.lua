@@ -102,7 +102,15 @@ local function draw_kernel(ui, model, entry, x, y, w)
       or ""
    for _, line in ipairs(panels.wrap(ui, "small", said, w)) do
       y = y + 17
-      ui:label("small", line:gsub("^ ", ""), x, y + 2, w, 17, entry.is_on_trial and theme.dim or theme.text)
+      ui:label(
+         "small",
+         line:gsub("^ ", ""),
+         x,
+         y + 2,
+         w,
+         17,
+         entry.is_on_trial and theme.dim or theme.text
+      )
    end
    y = y + 24
    local has_more = #all > FEW_ROWS + 1

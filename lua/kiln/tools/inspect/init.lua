@@ -129,7 +129,9 @@ function inspect.assembly(build, names)
    local device, parts, is_wanted = build.context.device, {}, {}
    if not compile.is_pocl(device) and not inspect.capability(device) then
       return nil,
-         ("%s gives out no code that Kiln can read; PoCL and NVIDIA do"):format(device.platform.name)
+         ("%s gives out no code that Kiln can read; PoCL and NVIDIA do"):format(
+            device.platform.name
+         )
    end
    local analysis = analyse(build)
    local binary = analysis.binary()

@@ -45,9 +45,9 @@ local function spell(facts, local_names)
          .. (facts.is_private_nominal and ", which PoCL says of every kernel" or ""),
       ["local memory"] = #local_names == 0 and own
          or ("%s, besides %s"):format(own, text.list(local_names, "and")),
-      ["largest group"] = facts.required_group
-            and ("exactly %s, as the kernel requires"):format(text.shape(facts.required_group))
-         or text.count(facts.max_group, "work-item"),
+      ["largest group"] = facts.required_group and ("exactly %s, as the kernel requires"):format(
+         text.shape(facts.required_group)
+      ) or text.count(facts.max_group, "work-item"),
       ["preferred group"] = ("a multiple of %d"):format(facts.group_multiple),
       registers = facts.registers and ("%d for each work-item"):format(facts.registers),
       spills = spell_spills(facts),

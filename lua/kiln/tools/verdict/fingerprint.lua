@@ -22,7 +22,8 @@ local function tighten(spaced)
    return (
       spaced:gsub("() ", function(at)
          local pair = spaced:sub(at - 1, at - 1) .. spaced:sub(at + 1, at + 1)
-         return (pair:find "^[%w_.][%w_.]" or pair:find "^[-+*/&|<>=!^%%#][-+*/&|<>=#]") and " " or ""
+         return (pair:find "^[%w_.][%w_.]" or pair:find "^[-+*/&|<>=!^%%#][-+*/&|<>=#]") and " "
+            or ""
       end)
    )
 end
@@ -43,12 +44,16 @@ local function outline(code)
    local shared, definitions, pieces, copied = {}, {}, {}, 0
    for _, directive in ipairs(scan.directives(masked)) do
       local takes_arguments = directive.rest:find "^[%w_]+%(" -- `A(x)` is not `A (x)`.
-      shared[#shared + 1] = words(directive.first, directive.last) .. (takes_arguments and "()" or "")
+      shared[#shared + 1] = words(directive.first, directive.last)
+         .. (takes_arguments and "()" or "")
       pieces[#pieces + 1] = masked:sub(copied + 1, directive.first - 1)
          .. blank(masked:sub(directive.first, directive.last))
       copied = directive.last
    end
-   local plain = (table.concat(pieces) .. masked:sub(copied + 1)):gsub("__attribute__%s*%b()", blank)
+   local plain = (table.concat(pieces) .. masked:sub(copied + 1)):gsub(
+      "__attribute__%s*%b()",
+      blank
+   )
    copied = 0
    for position, name, after in plain:gmatch "%f[%w_]()([%a_][%w_]*)%s*%b()%s*%b{}()" do
       local start = copied + (plain:sub(copied + 1, position):match ".*;()" or 1)

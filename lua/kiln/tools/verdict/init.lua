@@ -155,8 +155,15 @@ function Judge:admit(sighting)
    end
    local is_launched_otherwise = old
       and sighting.has_own_range
-      and not (History.has_same_group(old, new) and text.shape(old.range.size) == text.shape(new.range.size))
-   History.add(lineage, new, old and not History.has_same_signature(old, new) or is_launched_otherwise)
+      and not (
+         History.has_same_group(old, new)
+         and text.shape(old.range.size) == text.shape(new.range.size)
+      )
+   History.add(
+      lineage,
+      new,
+      old and not History.has_same_signature(old, new) or is_launched_otherwise
+   )
    self:dismiss(lineage)
    if sighting.launch then
       local Trial = require "kiln.tools.verdict.trial"
@@ -173,7 +180,9 @@ end
 ---@return boolean # Whether every kernel is as it was.
 local function is_same_program(old, new)
    for _, kernel in ipairs(new.kernels) do
-      if not History.has_same_code(old --[[@as kiln.Version]], new, kernel.name) then
+      if
+         not History.has_same_code(old --[[@as kiln.Version]], new, kernel.name)
+      then
          return false
       end
    end
@@ -195,7 +204,10 @@ function Judge:conclude(sightings)
       else
          local is_edited = old.source.text ~= new.source.text
          untouched[#untouched + 1] = is_edited
-               and is_same_program(old.build --[[@as kiln.Build]], new.build)
+               and is_same_program(
+                  old.build --[[@as kiln.Build]],
+                  new.build
+               )
                and sighting.lineage
             or nil
          History.refresh(old, new)

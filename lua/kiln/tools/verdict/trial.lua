@@ -99,7 +99,8 @@ local SILENT = { macro = "KILN_SILENT", sites = {}, prelude = "", is_silent = tr
 function Trial:variant(version, needs_own, range, local_arrays)
    local build, handle = version.build, nil
    if needs_own then
-      build = builds.instrumented(self.launch.build.context, version.source, version.options, SILENT)
+      build =
+         builds.instrumented(self.launch.build.context, version.source, version.options, SILENT)
    end
    for _, kernel in ipairs(build and build.kernels or {}) do
       handle = kernel.name == self.launch.kernel and kernel.handle or handle
