@@ -27,6 +27,7 @@ Console.__index = Console
 
 local PIPE_WIDTH = 100
 local MIN_HEIGHT = 220
+local MAX_ECHO = 4000
 local SECONDS_PER_TURN, SECONDS_BEFORE_HINT = 0.01, 2
 
 local stdout = io.stdout -- A script may redirect or replace it.
@@ -165,7 +166,10 @@ end
 function Console:run(entry)
    local session, is_window = self.session, entry.source == "window"
    if not is_window then
-      session.log:add_reply(Prompt.FIRST .. entry.code:gsub("\n", "\n" .. Prompt.MORE), theme.note)
+      session.log:add_reply(
+         Prompt.FIRST .. entry.code:sub(1, MAX_ECHO):gsub("\n", "\n" .. Prompt.MORE),
+         theme.note
+      )
    end
    self.running, session.needs_draw = {}, true
    self:tend()

@@ -2,6 +2,8 @@
 -- the console's own. They are looked up afresh for each entry, so they follow reloads.
 local errors = require "kiln.core.errors"
 local kiln = require "kiln"
+local lua_syntax = require "kiln.tools.lua_syntax"
+local script = require "kiln.live.script"
 
 ---@class kiln.Slot
 ---@field get fun(): any
@@ -114,6 +116,9 @@ function Scope:gather()
       slots[name] = fixed(group)
    end
    local globals = debug.getregistry()[REGISTRY_GLOBALS]
+   if globals == STANDARD then -- No script has run, and entries must not get at Kiln's own.
+      globals = script.fresh_globals(sketch.path, sketch.arguments)
+   end
    for name, value in next, globals do
       slots[name] = STANDARD[name] == nil and field(globals, name) or fixed(value)
    end
@@ -174,7 +179,7 @@ end
 function Scope:sketch_names()
    local names = {}
    for name in pairs(self:values()) do
-      names[#names + 1] = type(name) == "string"
+      names[#names + 1] = lua_syntax.is_name(name)
             and STANDARD[name] == nil
             and name ~= "arg"
             and name

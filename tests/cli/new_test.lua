@@ -1,0 +1,75 @@
+-- kiln new
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local json = require "dkjson"
+local luaunit = require "luaunit"
+
+local equal = luaunit.assertEquals
+local suite = {}
+
+local function listing(box, folder)
+   return box:run({ "sh", "-c", 'find "$0" -type f | sort', folder }).stdout
+end
+
+function suite.test_the_starter_draws_a_picture()
+   local box = Sandbox.new()
+   local result = box:kiln { "new", "it's é/deep", KILN_DEVICE = "none such" }
+   equal({ result.status, result.stderr }, { 0, "" })
+   local words = result.stdout:match "\n  kiln live ([^\n]+)"
+   local command = Sandbox.quote(Sandbox.KILN) .. " run " .. words .. " --out a.png"
+   result = box:run { "sh", "-c", command }
+   equal({ result.status, result.stderr }, { 0, "" })
+   local colors = box:run({ "identify", "-format", "%k", "a.png" }).stdout
+   luaunit.assertTrue(tonumber(colors) > 1000, colors)
+   expect.contains(box:read "it's é/deep/main.lua", "kiln live main.lua")
+end
+
+function suite.test_the_settings_name_stubs_that_stand_alone()
+   local box = Sandbox.new()
+   box:kiln { "new", "." }
+   local folder, stubs = json.decode(box:read ".luarc.json")["workspace.library"][1], ""
+   for path in listing(box, folder):gmatch "[^\n]+" do
+      stubs = stubs .. box:read(path)
+   end
+   expect.contains(stubs, "---@meta kiln\n", "---@meta kiln.algo\n", "function algo.sum")
+   for name in stubs:gmatch "[%s|<%[(](kiln%.%u%w*)" do
+      local is_declared = stubs:find("%-%-%-@class " .. name .. "%f[%W]")
+         or stubs:find("%-%-%-@alias " .. name .. "%f[%W]")
+      luaunit.assertNotNil(is_declared, name .. " is not declared in lua/meta/kiln*.lua")
+   end
+end
+
+function suite.test_a_sample_comes_with_its_kernel()
+   local box = Sandbox.new()
+   expect.contains(box:kiln({ "new", "s", "--from", "saxpy" }).stdout, "kiln run s/main.lua")
+   equal(box:kiln({ "run", "s/main.lua" }).stdout, "2.0\t4.0\t6.0\n")
+   expect.contains(box:kiln({ "new", "r", "--from", "rings.cl" }).stdout, "kiln live r/rings.cl")
+   expect.contains(box:read "r/rings.cl", "kernel void rings")
+end
+
+function suite.test_a_wrong_name_lists_the_samples()
+   local box = Sandbox.new()
+   local result = box:kiln { "new", "x", "--from", "haet" }
+   equal({ result.status, listing(box, "x") }, { 2, "" })
+   expect.contains(result.stderr, "did you mean 'heat'?", "\n  nbody ", " Heat spreading")
+end
+
+function suite.test_nothing_is_overwritten()
+   local box = Sandbox.new { ["a/starter.cl"] = "mine", ["b/.luarc.json"] = "{}", file = "mine" }
+   local result = box:kiln { "new", "a" }
+   expect.contains(result.stderr, "a already has starter.cl")
+   equal(
+      { result.status, listing(box, "a"), box:read "a/starter.cl" },
+      { 1, "a/starter.cl\n", "mine" }
+   )
+
+   result = box:kiln { "new", "b" }
+   expect.contains(result.stderr, 'add ".kiln/stubs" to its workspace.library')
+   equal({ result.status, box:read "b/.luarc.json" }, { 0, "{}" })
+
+   expect.contains(box:kiln({ "new", "file" }).stderr, "file is a file")
+   expect.contains(box:kiln({ "new", "file/below" }).stderr, "cannot write file/below/")
+   equal({ box:read "file", box:kiln({ "new", "" }).status }, { "mine", 2 })
+end
+
+return suite

@@ -1,0 +1,180 @@
+-- The console's prompt and keys, the command palette and the help, without a window.
+local Desk = require "support.desk"
+local Log = require "kiln.ui.log"
+local Prompt = require "kiln.app.console.prompt"
+local commands = require "kiln.app.commands"
+local help = require "kiln.ui.help"
+local luaunit = require "luaunit"
+local palette = require "kiln.ui.palette"
+local random = require "support.random"
+local terminal_keys = require "kiln.app.console.terminal_keys"
+
+local equal = luaunit.assertEquals
+local suite = {}
+
+local function new_prompt(entries)
+   local function nothing() end
+   return Prompt.new {
+      history = function()
+         return entries
+      end,
+      submit = function(entry)
+         entries[#entries + 1] = entry
+      end,
+      complete = nothing,
+      echo = nothing,
+      is_busy = nothing,
+   }
+end
+
+local function send(prompt, ...)
+   local rest = ""
+   for _, bytes in ipairs { ... } do
+      local keys
+      keys, rest = terminal_keys.decode(rest .. bytes)
+      for _, key in ipairs(keys) do
+         prompt[key.text and "type" or "press"](prompt, key.text or key.chord)
+      end
+   end
+   return prompt.before .. "|" .. prompt.after
+end
+
+function suite.test_editing_keys()
+   for bytes, line in pairs {
+      ["aé€\27[D\127"] = "a|€",
+      ["one two.three\23"] = "one two.|",
+      ["one two\27[1;5D\11"] = "one |",
+      ["one two\1\27f\21"] = "| two",
+      ["ab\27OH\27[3~\5\27[15~c"] = "bc|",
+      ["a\tb"] = "a\tb|",
+   } do
+      equal(send(new_prompt {}, bytes), line)
+   end
+end
+
+function suite.test_keys_may_be_split_anywhere()
+   random.seed(9)
+   local keys = {
+      "a",
+      "é",
+      "€",
+      "😀",
+      " ",
+      "\127",
+      "\27[D",
+      "\27OC",
+      "\27[1;5D",
+      "\27[3~",
+      "\1",
+      "\27b",
+   }
+   for _ = 1, 300 do
+      local bytes = table.concat(random.list(12, function()
+         return random.pick(keys)
+      end))
+      local cut = math.random(#bytes)
+      equal(send(new_prompt {}, bytes:sub(1, cut), bytes:sub(cut + 1)), send(new_prompt {}, bytes))
+   end
+end
+
+function suite.test_any_bytes_leave_a_row_that_is_safe_to_draw()
+   random.seed(10)
+   local prompt = new_prompt {}
+   for _ = 1, 500 do
+      send(prompt, random.bytes(20))
+      local row = table.concat { prompt:row() }
+      luaunit.assertTrue(utf8.len(row) ~= nil and not row:find "%c", row)
+   end
+end
+
+function suite.test_history_follows_what_is_typed()
+   local prompt = new_prompt { "alpha", "beta", "also", "x = beta" }
+   equal(send(prompt, "al\27[A"), "also|")
+   equal(send(prompt, "\27[A\27[A"), "alpha|")
+   equal(send(prompt, "\27[B\27[B"), "al|")
+   equal(send(prompt, "\21et\18\18"), "beta|")
+end
+
+function suite.test_the_row_under_the_log()
+   local log, entries = Log.new(), {}
+   log.prompt = new_prompt(entries)
+   local desk = Desk.new(function(ui)
+      log:draw(ui, 0, 0, 400, 200)
+   end)
+   desk:click(200, 190)
+   desk:enter "for i = 1, 2 do"
+   luaunit.assertNotNil(desk:find "  ... ")
+   desk:enter "end"
+   desk:type "dropped"
+   desk:keys "space escape f2"
+   desk:enter "1"
+   equal(entries, { "for i = 1, 2 do\nend", "1" })
+   for _, key in ipairs(desk.unused_keys) do
+      luaunit.assertTrue(not key.is_down or key.name == "f2", key.name)
+   end
+   desk:keys "escape"
+   equal(desk.ui.focus, nil)
+
+   log:add_reply(("é"):rep(150), 0)
+   local lines = random.list(log:length(), function(i)
+      return assert(utf8.len(log:line(i).text)) and log:line(i).text
+   end)
+   equal({ table.concat(lines), #lines > 1 }, { ("é"):rep(150), true })
+end
+
+function suite.test_the_palette_finds_every_command_by_its_title()
+   local actions = commands.actions {}
+   equal(#palette.search(actions, ""), #commands.LIST)
+   for query, name in pairs {
+      flscr = "fullscreen",
+      ["PIC save"] = "screenshot",
+      f10 = "step",
+      console = "console",
+   } do
+      equal(palette.search(actions, query)[1].action.name, name)
+   end
+   for _, action in ipairs(actions) do
+      equal(palette.search(actions, action.title)[1].action.title, action.title)
+   end
+   equal(palette.search(actions, "%["), {})
+end
+
+function suite.test_the_palette_runs_what_is_chosen()
+   local ran
+   local actions = random.list(40, function(i)
+      return {
+         title = "Action " .. i,
+         keys = "F" .. i,
+         run = function()
+            ran = i
+         end,
+      }
+   end)
+   local desk = Desk.new(function() end, 320, 240)
+   desk.ui.overlay = palette.overlay(actions)
+   desk:keys "page_down page_down up"
+   local chosen = desk:find "F28"
+   luaunit.assertTrue(chosen.y > 50 and chosen.y < 230)
+   desk:keys "enter"
+   equal({ ran, desk.ui.overlay }, { 28 })
+   desk.ui.overlay = palette.overlay(actions)
+   desk:type "act 39"
+   desk:click_on "Action 39"
+   equal({ ran, desk.ui.overlay }, { 39 })
+end
+
+function suite.test_help_reaches_its_last_entry_in_any_window()
+   local entries = random.list(50, function(i)
+      return { "Ctrl+" .. i, "Does " .. i }
+   end)
+   for _, size in ipairs { { 320, 240, "end" }, { 1280, 760, "" } } do
+      local desk = Desk.new(function() end, size[1], size[2])
+      desk.ui.overlay = help.overlay(entries)
+      desk:send()
+      desk:keys(size[3])
+      local last = desk:find "Does 50"
+      luaunit.assertTrue(last.y > 0 and last.y < size[2] - 20 and last.x + last.w < size[1])
+   end
+end
+
+return suite

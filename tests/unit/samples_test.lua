@@ -1,0 +1,53 @@
+-- Finding the samples, and the files that each needs.
+local luaunit = require "luaunit"
+local samples = require "kiln.tools.samples"
+local text = require "kiln.core.text"
+
+local equal = luaunit.assertEquals
+local suite = {}
+
+function suite.test_a_sample_gathers_what_its_files_name()
+   local found = {}
+   for _, sample in
+      ipairs(samples.list {
+         ["a.lua"] = [[-- One:  kiln live samples/a.lua
+            require "lib.b" kiln.program("a.cl", { include = { "headers" } }) kiln.load './in.png']],
+         ["lib/b.lua"] = [[kiln.program "../shared.cl"]],
+         ["a.cl"] = "#include <deep.h>\n// Unlike bare.cl, this needs a script.",
+         ["headers/deep.h"] = '#include "deep.h"',
+         ["headers/unused.h"] = "",
+         ["shared.cl"] = "",
+         ["in.png"] = '"bare.cl"',
+         ["bare.cl"] = "// Two. More words.\nread_only image2d_t in // @image in.png",
+         ["big/main.lua"] = '-- kiln run main.lua: three\nkiln.program "k.cl"',
+         ["big/k.cl"] = "",
+      })
+   do
+      local files = table.concat(text.sorted_keys(sample.files), " ")
+      found[#found + 1] = { sample.name, sample.summary, sample.main, files, sample.has_window }
+   end
+   equal(found, {
+      { "a", "One", "a.lua", "a.cl a.lua headers/deep.h in.png lib/b.lua shared.cl", true },
+      { "bare", "Two", "bare.cl", "bare.cl in.png", true },
+      { "big", "Three", "main.lua", "k.cl main.lua", false },
+   })
+end
+
+function suite.test_every_source_among_the_samples_belongs_to_one()
+   local contents = {}
+   for _, sample in ipairs(samples.list()) do
+      luaunit.assertStrMatches(sample.summary, "%u.+", nil, nil, sample.name)
+      for _, content in pairs(sample.files) do
+         contents[content] = true
+      end
+   end
+   local listing <close> =
+      assert(io.popen "find samples -name '*.lua' -o -name '*.cl' -o -name '*.h'")
+   for path in listing:lines() do
+      local file <close> = assert(io.open(path, "rb"))
+      luaunit.assertTrue(contents[file:read "a"], path)
+   end
+   equal(samples.find("samples/Heat.lua").main, "heat.lua")
+end
+
+return suite
