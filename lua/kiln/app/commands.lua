@@ -135,6 +135,12 @@ commands.LIST = {
    },
    { name = "log", title = "Show or hide the log", keys = { "f4" }, run = toggle_panel "log" },
    {
+      name = "timeline",
+      title = "Show or hide the timeline",
+      keys = { "f8" },
+      run = toggle_panel "timeline",
+   },
+   {
       name = "check",
       title = "Check the selected launch for faults",
       keys = { "f6" },

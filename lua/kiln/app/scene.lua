@@ -83,6 +83,7 @@ function scenes.build(session)
       presets = stand.presets,
       inspector = stand.inspector,
       watch = stand.watch,
+      timeline = stand.timeline,
       versions = stand.verdicts,
       editor = session.editor,
       log = session.log,

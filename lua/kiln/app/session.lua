@@ -219,6 +219,10 @@ function Session:run_errands()
    carry_out(function()
       return stand.verdicts:update(self.playback, self.layout)
    end)
+   carry_out(function()
+      local is_open = self.layout.open.timeline and not self.layout.is_hidden
+      return stand:update_timeline(is_open or false, self.playback)
+   end)
    self:apply_controls()
    while #self.errands > 0 do
       carry_out(table.remove(self.errands, 1))

@@ -20,6 +20,7 @@ local native = require "kiln.native"
 ---@field inspector kiln.Inspector
 ---@field watch kiln.Watch
 ---@field verdicts kiln.Verdicts
+---@field timeline kiln.Timeline?  While its panel is open.
 ---@field input kiln.SketchInput
 ---@field resets integer  So far.
 local Stand = {}
@@ -48,6 +49,8 @@ function Stand.new(options, host)
    self.watch = Watch.new(self, options.item)
    self.verdicts = Verdicts.new(self, host)
    self.reloader = Reloader.new(sketch, function(action)
+      local _ <close> = self.timeline
+         and self.timeline:record(self.reloader.is_loading and "load" or "frame " .. sketch.index)
       return self.watch:record(function()
          return self.verdicts:record(function()
             return self.inspector:watch(action)
@@ -58,7 +61,26 @@ function Stand.new(options, host)
 end
 
 ---Call between frames.
+---@param is_open boolean
+---@param playback kiln.Playback
+---@return boolean is_changed
+function Stand:update_timeline(is_open, playback)
+   if is_open and not self.timeline then
+      self.timeline = require("kiln.app.timeline").open()
+      -- A still picture would leave it empty. A paused simulation must not move, though.
+      playback.needs_redraw = playback.needs_redraw or self.sketch.is_still or false
+   elseif not is_open and self.timeline then
+      self.timeline:close()
+      self.timeline = nil
+   end
+   return self.timeline ~= nil and self.timeline:update()
+end
+
+---Call between frames.
 function Stand:close()
+   if self.timeline then
+      self.timeline:close()
+   end
    if self.reloader.job then
       coroutine.close(self.reloader.job)
    end

@@ -60,6 +60,7 @@ local PANELS = {
    { "inspector", "Inspector" },
    { "controls", "Controls" },
    { "editor", "Editor" },
+   { "timeline", "Timeline" },
 }
 
 ---@param ui kiln.Ui

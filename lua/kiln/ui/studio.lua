@@ -28,7 +28,7 @@ local studio = {}
 ---Plain data, so that it can outlive the process.
 ---@class kiln.Layout
 ---@field is_hidden boolean  The pictures alone fill the window.
----@field open table<string, boolean>  "controls", "editor", "inspector" and "log".
+---@field open table<string, boolean>  "controls", "editor", "inspector", "log" and "timeline".
 ---@field sizes table<string, number>
 
 ---Everything that the window shows. The UI reads it and asks its models for changes.
@@ -49,13 +49,14 @@ local studio = {}
 ---@field watch kiln.WatchModel?
 ---@field versions kiln.VersionsModel?
 ---@field editor kiln.EditorModel?
+---@field timeline kiln.TimelineModel?
 ---@field log kiln.Log
 ---@field tips table<string, string>  By command.
 ---@field run fun(command: string)
 
 local MIN_STAGE = 140
-local PANELS = { "inspector", "controls", "log" } -- Where dividers meet, the first wins.
-local MIN_SIZES = { editor = 220, controls = 200, inspector = 150, log = 64 }
+local PANELS = { "inspector", "timeline", "controls", "log" } -- Where dividers meet, the first wins.
+local MIN_SIZES = { editor = 220, controls = 200, inspector = 150, timeline = 120, log = 64 }
 
 ---@param is_hidden boolean?
 ---@return kiln.Layout
@@ -63,7 +64,7 @@ function studio.new_layout(is_hidden)
    return {
       is_hidden = is_hidden or false,
       open = { controls = true },
-      sizes = { controls = theme.sidebar_width, inspector = 220, log = 120 },
+      sizes = { controls = theme.sidebar_width, inspector = 220, timeline = 150, log = 120 },
    }
 end
 
@@ -80,12 +81,15 @@ function studio.arrange(layout, width, height)
    local function size_of(name, room)
       return math.floor(panels.clamp(layout.sizes[name], MIN_SIZES[name], room))
    end
-   -- The inspector needs the full width; the log goes under the stage alone.
-   if layout.open.inspector then
-      local h =
-         size_of("inspector", bottom - top - MIN_STAGE - (layout.open.log and MIN_SIZES.log or 0))
-      bottom = bottom - h
-      areas.inspector = { 0, bottom, width, h }
+   -- These need the full width; the log goes under the stage alone.
+   local needed = MIN_STAGE + (layout.open.log and MIN_SIZES.log or 0)
+   for _, name in ipairs { "inspector", "timeline" } do
+      if layout.open[name] then
+         local above = name == "inspector" and layout.open.timeline and MIN_SIZES.timeline or 0
+         local h = size_of(name, bottom - top - needed - above)
+         bottom = bottom - h
+         areas[name] = { 0, bottom, width, h }
+      end
    end
    if layout.open.controls then
       local w = size_of("controls", width - 2 * MIN_STAGE)
@@ -192,6 +196,9 @@ function studio.draw(ui, scene)
    end
    if areas.inspector then
       inspector.draw(ui, scene.inspector, table.unpack(areas.inspector))
+   end
+   if areas.timeline then
+      require("kiln.ui.timeline").draw(ui, scene.timeline, table.unpack(areas.timeline))
    end
    if scene.recording then
       bars.recording(ui, scene.recording, areas.stage)

@@ -1,0 +1,34 @@
+-- The timeline panel in a real window.
+local Live = require "support.live"
+local Sandbox = require "support.sandbox"
+local theme = require "kiln.ui.theme"
+
+local suite = {}
+
+local SCRIPT = [[
+local kiln = require "kiln"
+local x = kiln.buffer("float", 2048, 1024)
+kiln.frame(function()
+   x:fill(0)
+   print(package.loaded["kiln.app.timeline"] and "loaded" or "not loaded")
+   io.stdout:flush()
+end)
+]]
+
+function suite.test_it_is_not_even_loaded_until_f8_shows_it()
+   local sandbox = Sandbox.new { ["main.lua"] = SCRIPT }
+   local live <close> = Live.start(sandbox, { "main.lua", "--size", "700x400" })
+   live:wait_for_output "not loaded"
+   local function has_bars()
+      return live:screenshot():count(("%06x"):format(theme.accent >> 8), 0, 300, 600, 135) > 50
+   end
+   live:keys "F8"
+   live:wait("the timeline", has_bars)
+   live:keys "F8"
+   live:wait("the timeline to go", function()
+      return not has_bars()
+   end)
+   live:quit()
+end
+
+return suite
