@@ -220,9 +220,13 @@ function suite.test_a_bare_kernel_goes_on_without_running_init_again()
       Sandbox.new { ["k.cl"] = source:format("if (frame == 9) age[1L << 44] = 1;", "a") }
    local live <close> = Live.start(sandbox, { "k.cl", "--size", "200x150", "--hide-ui" })
    wait_for_restart(live, "k.cl:2: a kernel crashed: step_on()")
+   -- A save that crashes too is tried once.
+   sandbox:write("k.cl", source:format("age[1L << 44] = 2;", "a"))
+   wait_for_restart(live, "k.cl:2: a kernel crashed: step_on()", 2)
    sandbox:write("k.cl", source:format("", "b"))
    local frame, age = live:wait_for_output("b %d+ %d+\n"):match "(%d+) (%d+)"
    luaunit.assertEquals(age, frame)
+   luaunit.assertEquals(occurrences(live:stderr(), "a kernel crashed"), 2)
    luaunit.assertTrue(tonumber(frame) > 0)
 end
 

@@ -23,6 +23,7 @@ local stream = require "kiln.core.stream"
 ---@field run fun(action: fun(): string?): string?  Wraps each load, for those who watch commands.
 ---@field needs_load boolean
 ---@field needs_build boolean
+---@field has_unread_code boolean?  A kernel was saved, and neither a load nor a build has taken it in.
 ---@field job thread?  The build under way.
 ---@field reports { load: string?, build: string?, frame: string? }
 ---@field has_swapped boolean  New code is in, and no frame has shown it yet.
@@ -97,6 +98,7 @@ function Reloader:load()
    local held = self.held
    held.previous_load, held.load = held.load, {}
    self.needs_load, self.is_loading, self.used_by_load = false, true, {}
+   self.has_unread_code = false
    self.watcher:forget "script"
    self.reports.load = self.run(function()
       -- What a kept value was made with would not be made again anyway.
@@ -153,6 +155,7 @@ function Reloader:continue_build()
    local _, succeeded, result = assert(coroutine.resume(job))
    if coroutine.status(job) == "dead" then
       self.job, self.reports.build = nil, not succeeded and result or nil
+      self.has_unread_code = self.has_unread_code and self.needs_build
       if succeeded then
          self:swap(result)
       end
@@ -180,7 +183,7 @@ function Reloader:update(now)
       end
       self.needs_load = self.needs_load or changed.script or self.reports.load ~= nil
       self.needs_build = self.needs_build or changed.kernel or self.reports.build ~= nil
-      self.is_suspended = false
+      self.has_unread_code, self.is_suspended = self.has_unread_code or changed.kernel, false
       if self.on_files then
          self.on_files(true)
       end

@@ -142,7 +142,7 @@ end
 function Recovery:save_progress()
    local sketch, reloader = self.stand.sketch, self.stand.reloader
    local paused = self.session.playback.is_paused and 1 or 0
-   local awaits_code = (reloader.job or reloader.needs_build) and 1 or 0
+   local awaits_code = reloader.has_unread_code and 1 or 0
    parcels.put_bytes(
       "progress",
       string.pack(PROGRESS, sketch.time, sketch.index, paused, awaits_code, self.retries)
