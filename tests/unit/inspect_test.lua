@@ -37,6 +37,12 @@ end
 
 local HOPPER = occupancy.architecture "9.0"
 
+function suite.test_the_largest_group()
+   for registers, largest in pairs { [10] = 1024, [64] = 1024, [72] = 896, [128] = 512, [255] = 256 } do
+      luaunit.assertEquals(occupancy.largest_group(HOPPER, registers, 1024), largest)
+   end
+end
+
 function suite.test_what_limits_it()
    for limits, case in pairs {
       [""] = { 32, 0, 256 },

@@ -20,11 +20,19 @@ void first(global float *x) { *x = outer(*x) + '('; }
 kernel void second(global float *x) { *x = made(6); }
 ]]
 
+local function source_of(code)
+   local source = { lines = require("kiln.core.text").lines(code), inclusions = {} }
+   for i in ipairs(source.lines) do
+      source.inclusions[i] = { path = "a.cl" }
+   end
+   return source
+end
+
 local function changed_by(old, new)
    local from, to = CODE:find(old, 1, true)
-   local edited, names = { text = CODE:sub(1, from - 1) .. new .. CODE:sub(to + 1) }, {}
+   local edited, names = source_of(CODE:sub(1, from - 1) .. new .. CODE:sub(to + 1)), {}
    for _, name in ipairs { "first", "second" } do
-      local is_same = fingerprint.of({ text = CODE }, name) == fingerprint.of(edited, name)
+      local is_same = fingerprint.of(source_of(CODE), name) == fingerprint.of(edited, name)
       names[#names + 1] = not is_same and name or nil
    end
    return table.concat(names, " ")
@@ -50,10 +58,10 @@ end
 function suite.test_comments_and_layout_are_no_edit()
    for at in CODE:gmatch "()[;{}\n]" do
       local comment = CODE:sub(at, at) == "\n" and " // it's { here" or ' /* " } */ '
-      local edited = { text = CODE:sub(1, at - 1) .. comment .. CODE:sub(at) }
+      local edited = source_of(CODE:sub(1, at - 1) .. comment .. CODE:sub(at))
       luaunit.assertEquals(
          fingerprint.of(edited, "first"),
-         fingerprint.of({ text = CODE }, "first")
+         fingerprint.of(source_of(CODE), "first")
       )
    end
    luaunit.assertEquals(changed_by("return inner(v) * GAIN;", "\n\treturn inner( v )*GAIN ;\n"), "")

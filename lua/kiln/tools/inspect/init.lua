@@ -113,7 +113,11 @@ function inspect.facts(build, name, options)
    local chip = usage.registers
       and occupancy.architecture(inspect.capability(build.context.device) or "")
    if chip then
-      local group = facts.required_group and required[1] * required[2] * required[3]
+      local exactly = facts.required_group and required[1] * required[2] * required[3]
+      -- The driver answers 256 for every kernel, and runs whatever the registers allow.
+      facts.max_group = exactly
+         or occupancy.largest_group(chip, usage.registers, build.context.device.max_work_group_size)
+      local group = exactly
          or options.group --[[@as integer?]]
          or math.min(facts.max_group, USUAL_GROUP)
       facts.occupancy = occupancy.of(chip, usage.registers, facts.local_bytes, group)

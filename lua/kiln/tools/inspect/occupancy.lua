@@ -76,6 +76,18 @@ local function fit_registers(chip, registers, warps)
 end
 
 ---@param chip kiln.Architecture
+---@param registers integer
+---@param limit integer  The device's own.
+---@return integer # The work-items of the largest group that there are registers for.
+function occupancy.largest_group(chip, registers, limit)
+   local warps = limit // WARP
+   while warps > 1 and fit_registers(chip, registers, warps) == 0 do
+      warps = warps - 1
+   end
+   return warps * WARP
+end
+
+---@param chip kiln.Architecture
 ---@param registers integer  Of a work-item.
 ---@param local_bytes integer  Of a group.
 ---@param group integer  Work-items.

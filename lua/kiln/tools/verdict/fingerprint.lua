@@ -1,5 +1,6 @@
 -- The code that one kernel depends on, without comments and layout. Where it is equal, an edit has
 -- left the kernel alone. In doubt it holds too much, which only costs a measurement.
+local files = require "kiln.core.files"
 local scan = require "kiln.core.compiler.scan"
 
 local fingerprint = {}
@@ -100,6 +101,22 @@ local function gather(whole, kernel)
    return table.concat(parts, "\n")
 end
 
+---Kiln's own headers never change, and reading them would hold up the new picture.
+---@param source kiln.Source
+---@return string # With a directive in place of each.
+local function own_text(source)
+   local lines = {}
+   for i, line in ipairs(source.lines) do
+      local inclusion = source.inclusions[i]
+      if inclusion.path:sub(1, #files.EMBEDDED) ~= files.EMBEDDED then
+         lines[#lines + 1] = line
+      elseif inclusion ~= source.inclusions[i - 1] then
+         lines[#lines + 1] = ("#include <%s>"):format(inclusion.path:match "[^/]*$")
+      end
+   end
+   return table.concat(lines, "\n")
+end
+
 ---@type table<kiln.Source, kiln.Outline>
 local outlines = setmetatable({}, { __mode = "k" })
 
@@ -107,7 +124,7 @@ local outlines = setmetatable({}, { __mode = "k" })
 ---@param kernel string
 ---@return string
 function fingerprint.of(source, kernel)
-   local whole = outlines[source] or outline(source.text)
+   local whole = outlines[source] or outline(own_text(source))
    outlines[source], whole.prints[kernel] = whole, whole.prints[kernel] or gather(whole, kernel)
    return whole.prints[kernel]
 end
