@@ -1,0 +1,88 @@
+-- The editor panel over real files, with a stand-in for the window and the sketch.
+local Desk = require "support.desk"
+local Editor = require "kiln.app.editor"
+local Sandbox = require "support.sandbox"
+local panel = require "kiln.ui.editor"
+
+local Rig = {}
+Rig.__index = Rig
+
+-- `source` is a sandbox, or the content of a new one's file.
+function Rig.open(source, name)
+   name = name or "a.cl"
+   local sandbox = type(source) == "string" and Sandbox.new { [name] = source } or source
+   local self = setmetatable({ sandbox = sandbox, name = name, told = {} }, Rig)
+   local watcher = { files = {}, changed = {} }
+   watcher.files[sandbox:path(name)] = { roles = { kernel = true }, version = "1" }
+   local reloader = { watcher = watcher }
+   function reloader.report()
+      return self.report
+   end
+   local session = { layout = { open = { editor = true } } }
+   session.stand = { sketch = { path = sandbox:path(name) }, reloader = reloader }
+   session.stand.inspector, session.stand.watch = {}, { by_line = {} }
+   function session.later(_, action)
+      action()
+   end
+   function session.tell(_, message)
+      table.insert(self.told, message)
+   end
+   self.desk = Desk.new(function(ui)
+      return self.editor and panel.draw(ui, self.editor, 0, 0, ui.width, ui.height)
+   end)
+   session.ui, self.session, self.watcher = self.desk.ui, session, watcher
+   self.editor = Editor.new(session)
+   session.editor = self.editor
+   self.editor:show()
+   self:poll()
+   self.tab = self.editor.tab
+   self.document = self.tab.document
+   return self
+end
+
+-- Long enough for a change on disk to be noticed.
+function Rig:poll()
+   for _ = 1, 2 do
+      self.editor.next_poll = 0
+      self.editor:tend(false)
+   end
+   self.desk:send()
+end
+
+function Rig:keys(names)
+   self.desk:keys(names)
+   return self
+end
+
+function Rig:type(text)
+   for character in text:gmatch(utf8.charpattern) do
+      if character == "\n" then
+         self:keys "enter"
+      else
+         self.desk:send({ kind = "key", name = character, is_down = true }, { kind = "text", text = character })
+      end
+   end
+   return self
+end
+
+function Rig:text()
+   return self.editor.tab.document:text()
+end
+
+function Rig:on_disk()
+   return self.sandbox:read(self.name)
+end
+
+-- The middle of a cell, both counted from 1, before any scrolling.
+function Rig:point(line, cell)
+   return 47 + (cell - 0.75) * 7, 34 + (line - 0.5) * 17
+end
+
+-- As if the process had been killed.
+function Rig:kill()
+   for _, tab in ipairs(self.editor.tabs) do
+      tab.journal:abandon()
+   end
+end
+
+return Rig
