@@ -76,6 +76,7 @@ function Tab:open(own_slot)
       return
    end
    self.disk_version = version_of(self.key)
+   self.seen_version = self.disk_version
    local disk, reason = self:read()
    local document = Document.new(disk and disk.text or "")
    self.document, self.saved_version, self.language =
