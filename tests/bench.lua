@@ -19,6 +19,7 @@ for name, bench in pairs(require "bench.recovery") do
 end
 benches.compare = require("bench.compare").compare
 benches.guards = require("bench.guards").guards
+benches.editor = require "bench.editor"
 benches.scene = require "bench.scene"
 benches.plot = require("bench.plot").plot
 benches.profile = require "bench.profile"
@@ -37,6 +38,7 @@ local DEFAULT = {
    "scene",
    "plot",
    "ui",
+   "editor",
    "response",
    "idle",
    "guards",

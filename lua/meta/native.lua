@@ -66,7 +66,7 @@ function contexts.create(platform, device, properties) end
 ---@class kiln.native.file
 ---@field status fun(path: string): kiln.FileStatus?, string?
 ---@field real_path fun(path: string): string?, string?
----@field make_folder fun(path: string): boolean?, string?  One that exists is no failure.
+---@field make_folder fun(path: string, is_private: boolean?): boolean?, string?  One that exists is no failure.
 ---@field make_private_folder fun(pattern: string): string?, string?  The pattern ends in XXXXXX.
 ---@field touch fun(path: string): boolean?, string?
 ---@field list fun(path: string): string[]?, string?
