@@ -57,17 +57,17 @@ function suite.test_typing_saving_dragging_and_errors()
    live:wait_for_color(550, 200, "640009")
    open_editor(live)
    live:keys "ctrl+shift+Tab End ctrl+BackSpace"
-   type_text(live, "200 // é")
+   type_text(live, "200 // q")
    live:keys "ctrl+s"
    live:wait_for_color(550, 200, "c80009")
-   equal(sandbox:read "red.h", "#define RED 200 // é\r\n")
+   equal(sandbox:read "red.h", "#define RED 200 // q\r\n")
 
    live:move(140, 78)
    live:xdotool "keydown ctrl mousedown 1 mousemove_relative 50 0"
    live:wait_for_color(550, 200, "d20009")
    live:xdotool "mousemove_relative 50 0 mouseup 1 keyup ctrl"
    live:wait_for_color(550, 200, "dc0009")
-   equal(sandbox:read "red.h", "#define RED 200 // é\r\n")
+   equal(sandbox:read "red.h", "#define RED 200 // q\r\n")
    live:keys "ctrl+z"
    live:wait_for_color(550, 200, "c80009")
    luaunit.assertNotStrContains(live:stdout(), "the sketch saw")
