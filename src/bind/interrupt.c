@@ -120,9 +120,13 @@ static void switch_to(lua_State *thread) {
 }
 
 static int catch_interrupts(lua_State *L) {
+    static bool is_catching;
+    bool was_catching = is_catching;
+    is_catching = lua_toboolean(L, 1);
     follow_main_coroutine(L);
-    signals_catch_interrupt(lua_toboolean(L, 1) ? set_hook : NULL);
-    return 0;
+    signals_catch_interrupt(is_catching ? set_hook : NULL);
+    lua_pushboolean(L, was_catching);
+    return 1;
 }
 
 static int take(lua_State *L) {

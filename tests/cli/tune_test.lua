@@ -88,6 +88,19 @@ function suite.test_a_killed_search_resumes_and_leaves_no_worker()
    luaunit.assertEquals(worker and worker:read "a" or "", "")
 end
 
+function suite.test_ctrl_c_saves_the_results_and_leaves_no_files()
+   local box = sandbox [[values = { way = { 1, 2, 3 } }, where = function(c)
+      if c.way == 3 and io.open "s.lua.tuning.json" then
+         io.popen("kill -INT $PPID"):close()
+      end
+      return true
+   end]]
+   box:write("tmp/kept", "")
+   local result = box:kiln { "run", "s.lua", TMPDIR = box:path "tmp" }
+   expect.contains(result.stderr, "interrupted")
+   luaunit.assertEquals({ #trials_in(box), box:run({ "ls", "tmp" }).stdout }, { 2, "kept\n" })
+end
+
 function suite.test_shards_under_gnu_parallel_merge()
    luaunit.skipIf(not os.execute "command -v parallel >/dev/null", "GNU parallel is not installed")
    local box = sandbox "values = { way = { 1, 2, 3, 4, 5 } }"

@@ -38,6 +38,7 @@ local text = require "kiln.core.text"
 ---@field pool kiln.Pool?
 ---@field progress kiln.Progress?
 ---@field clock number?  When the last result came.
+---@field holds_interrupts boolean?
 ---@field referee kiln.Referee?
 local Search = {}
 Search.__index = Search
@@ -162,6 +163,13 @@ function Search:make_task(entry)
    return { entry = entry, job = job }
 end
 
+---Only the user's Lua can be interrupted, and a search may run none for long.
+---@return function # Does nothing, at the line that began the search.
+local function interruption_point()
+   local caller = errors.caller() or { name = WHO, line = 1 }
+   return assert(load(("\n"):rep(caller.line - 1) .. "return", "=" .. caller.name))
+end
+
 ---Gets ready to measure, unless that has been done.
 function Search:start_pool()
    if self.pool then
@@ -170,6 +178,8 @@ function Search:start_pool()
    local request = self.request
    self.referee = Referee.new(self, request.outputs and self.parcel:add_checks(request.outputs))
    local has_window = native.hooks.has_idle() -- Whose log shows stdout.
+   -- Ctrl-C becomes an error, so that results are saved and the copies of memory removed.
+   self.holds_interrupts = not has_window and not native.interrupt.catch(true)
    local progress = not request.quiet
       and Progress.new {
          title = "Tuning " .. self.title,
@@ -178,6 +188,7 @@ function Search:start_pool()
          stream = has_window and io.stdout or nil,
       }
    self.progress, self.clock = progress or nil, native.system.now()
+   local allow_interruption = interruption_point()
    self.pool = Pool.new(self.parcel, self.context.device, request, function()
       if progress then
          local best = self.best and "best " .. units.time(self.best)
@@ -185,6 +196,7 @@ function Search:start_pool()
          progress:update(self.measured > 0 and done or 0, best)
       end
       self.store:save_if_due()
+      allow_interruption()
    end)
 end
 
@@ -351,6 +363,9 @@ function Search:run()
 end
 
 function Search:close()
+   if self.holds_interrupts then
+      native.interrupt.catch(false)
+   end
    for _, part in ipairs { "progress", "pool", "parcel", "store" } do
       if self[part] then
          self[part]:close()
