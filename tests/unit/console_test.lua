@@ -2,6 +2,7 @@
 local Desk = require "support.desk"
 local Log = require "kiln.ui.log"
 local Prompt = require "kiln.app.console.prompt"
+local TerminalInput = require "kiln.app.console.terminal_input"
 local commands = require "kiln.app.commands"
 local help = require "kiln.ui.help"
 local luaunit = require "luaunit"
@@ -85,6 +86,12 @@ function suite.test_any_bytes_leave_a_row_that_is_safe_to_draw()
       local row = table.concat { prompt:row() }
       luaunit.assertTrue(utf8.len(row) ~= nil and not row:find "%c", row)
    end
+end
+
+function suite.test_the_caret_stays_in_the_terminals_row()
+   equal({ TerminalInput.crop("abcdefgh", "ijklmnop", 6) }, { "fgh", "ijk" })
+   equal({ TerminalInput.crop("é", "ijklmnop", 6) }, { "é", "ijklm" })
+   equal({ TerminalInput.crop("ab日本語c", "", 6) }, { "本語c", "" })
 end
 
 function suite.test_history_follows_what_is_typed()

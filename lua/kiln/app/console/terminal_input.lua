@@ -31,12 +31,40 @@ function TerminalInput.say(lines)
    stderr:write(lines .. "\n")
 end
 
+---As many characters as surely fit: all from U+1100 on count as wide.
+---@param part string
+---@param room integer
+---@param is_from_end boolean?
+---@return string fitting
+---@return integer columns
+local function fit(part, room, is_from_end)
+   local points, fitting, columns = { utf8.codepoint(part, 1, -1) }, "", 0
+   for i = 1, #points do
+      local point = points[is_from_end and #points + 1 - i or i]
+      local width = point >= 0x1100 and 2 or 1
+      if columns + width > room then
+         break
+      end
+      fitting = is_from_end and utf8.char(point) .. fitting or fitting .. utf8.char(point)
+      columns = columns + width
+   end
+   return fitting, columns
+end
+
+---The part of a line round its caret that fits in `room` columns.
+---@param before string
+---@param after string
+---@param room integer
+---@return string before
+---@return string after
+function TerminalInput.crop(before, after, room)
+   local shown, columns = fit(before, room - select(2, fit(after, room // 2)), true)
+   return shown, (fit(after, room - columns))
+end
+
 function TerminalInput:draw()
    local label, before, after = self.prompt:row()
-   local room = math.max(terminal.columns() - #label - 1, 2)
-   local for_before = room - math.min(utf8.len(after) or 0, room // 2)
-   before = before:sub(utf8.offset(before, -for_before) or 1)
-   after = after:sub(1, (utf8.offset(after, room - (utf8.len(before) or 0) + 1) or 0) - 1)
+   before, after = TerminalInput.crop(before, after, terminal.columns() - #label - 1)
    terminal.draw(ROW:format(label, before, after), self.is_stale)
    self.is_stale = false
 end
