@@ -90,7 +90,9 @@ local function record_one(command_line, progress)
    local wanted, recorder = command_line.launch, Recorder.new()
    local what = ("Launch %d of "):format(wanted)
    local count = follow_launches(progress, function(record, number)
-      if number == wanted then
+      if number > wanted then -- The script has caught the driver's refusal of it.
+         leave_now(("launch %d failed"):format(wanted))
+      elseif number == wanted then
          local is_taken, problem = pcall(recorder.take_launch, recorder, record)
          local failure = not is_taken and problem
             or #recorder.steps == 0 and ("launch %d has no work-items"):format(wanted)
@@ -105,7 +107,8 @@ local function record_one(command_line, progress)
    end)
    return function()
       local message = "there is no launch %d: the run had %s; see --list, or add --frames"
-      return message:format(wanted, text.count(count(), "launch"))
+      return count() < wanted and message:format(wanted, text.count(count(), "launch"))
+         or ("launch %d failed"):format(wanted)
    end
 end
 

@@ -49,6 +49,13 @@ function CTypes:alignment(type)
       or self:struct(type).alignment
 end
 
+---@param type kiln.Type
+---@return string
+local function tag_of(type)
+   local name = type.name:gsub("^%a+ ", "")
+   return (name == "struct" or name == "union") and "unnamed_" .. name or name
+end
+
 ---Its fields in order. Those that overlap, as in a union, become the bytes that they share.
 ---@param type kiln.Type
 ---@param names kiln.CNames
@@ -84,7 +91,7 @@ function CTypes:struct(type)
       return self.structs[type]
    end
    local names = c_text.names(nil, true)
-   local name = "struct " .. self.tags:take((type.name:gsub("^%a+ ", "")))
+   local name = "struct " .. self.tags:take(tag_of(type))
    local members, reach, alignment, is_natural = members_of(type, names), 0, 1, true
    for _, member in ipairs(members) do
       local own = self:alignment(member.type)
@@ -148,7 +155,7 @@ end
 function CTypes:layout(type)
    local mask = not self.layouts[type] and self:mask(type)
    if mask and mask:find "%." then
-      self.layouts[type] = self.names:take(type.name:gsub("^%a+ ", "") .. "_layout")
+      self.layouts[type] = self.names:take(tag_of(type) .. "_layout")
       local form = "// The bytes of a %s that are compared; the dots are padding.\n"
          .. 'static const char %s[] = "%s";'
       table.insert(self.definitions, form:format(self:spell(type), self.layouts[type], mask))

@@ -7,7 +7,7 @@ local MAX_PERIOD = 400
 ---One execution of a step, or of a loop.
 ---@class kiln.LoopRun
 ---@field id integer  Equal for runs that one piece of code can stand for.
----@field step { key: any }?
+---@field step { key: any, kind: string? }?
 ---@field turns kiln.LoopRun[][]?
 
 ---A statement, with every step that it stands for in order; or else a loop.
@@ -27,6 +27,13 @@ local function fold(runs, period, intern)
       local last = first
       while runs[last + period] and runs[last].id == runs[last + period].id do
          last = last + 1
+      end
+      -- A first frame that sets things up must not make the turns start in mid-frame.
+      for start = first, math.min(first + period - 1, last - period) do
+         if runs[start].step and runs[start].step.kind == "frame" then
+            first = start
+            break
+         end
       end
       local count = (last - first) // period + 1
       if count == 1 then

@@ -4,6 +4,7 @@ local Sources = require "kiln.tools.export.sources"
 local c_text = require "kiln.tools.export.c_text"
 local loops = require "kiln.tools.export.loops"
 local object = require "kiln.core.object"
+local project = require "kiln.tools.export.project"
 local signatures = require "kiln.core.compiler.signature"
 local statements = require "kiln.tools.export.statements"
 local variables = require "kiln.tools.export.variables"
@@ -144,11 +145,21 @@ function Program:build(build)
       for i, line in ipairs(defines) do
          defines[i] = c_text.string(line .. "\n")
       end
-      local items = { context.name, context.device, c_text.string(file) }
-      items[4] = "/* defines */ "
-         .. (defines[1] and table.concat(defines, "\n" .. INDENT:rep(5)) or '""')
+      local items = { context.name, context.device, c_text.string(file), '/* defines */ ""' }
       items[5] = "/* options */ " .. c_text.string(build.options)
-      add(self.setup, "\n%s", c_text.wrap(INDENT, head, items, ");"))
+      add(self.setup, "")
+      if #defines > 0 then
+         items[4] = self.names:take(name .. "_defines")
+         local margin = "\n" .. INDENT:rep(2)
+         add(
+            self.setup,
+            "    const char *%s =%s%s;",
+            items[4],
+            margin,
+            table.concat(defines, margin)
+         )
+      end
+      add(self.setup, "%s", c_text.wrap(INDENT, head, items, ");"))
       add(self.releases, "    CHECK(clReleaseProgram(%s));", name)
       self.made[build] = name
    end
@@ -288,59 +299,6 @@ function Program:declare_memory(families)
    return releases
 end
 
-local HEADER = [[
-// %s
-//
-// This is a recording, not a translation. Whatever the script decided or computed in Lua, such as a
-// branch on a result or the number of turns of a loop, is fixed here as it ran.
-//
-// Build and run:  meson setup build && meson test -C build -v
-//            or:  cc -std=c11 main.c -lOpenCL && ./a.out
-//
-// kernels/ has the OpenCL C, data/ the input and expected/ what Kiln got. The exit status is 0 if
-// every result is the same, 1 if one differs and 2 if OpenCL or a file fails.
-%s#include "support.h"]]
-
-local MESON = [[
-project('%s', 'c', default_options: ['c_std=c11', 'warning_level=2'])
-
-program = executable('%s', 'main.c', dependencies: dependency('OpenCL'))
-test('same results as Kiln', program, args: meson.current_source_dir(), timeout: 0)
-]]
-
----Targets that Meson keeps for itself, and this project's own folders.
-local UNFIT_NAMES = " all benchmark clean compile_commands coverage ctags cscope data dist distcheck "
-   .. "expected install kernels phony reconfigure scan-build tags test uninstall "
-
----@param wish string
----@return string
-local function executable_name(wish)
-   local name = c_text.file_stem(wish):gsub("^meson%-", "meson_"):gsub("^coverage%-", "coverage_")
-   name = name:gsub("^clang%-", "clang_")
-   return UNFIT_NAMES:find(" " .. name:lower() .. " ", 1, true) and name .. "_program" or name
-end
-
----@param steps kiln.RecordedStep[]
----@return string # Comment lines that name each driver.
-local function describe_devices(steps)
-   local seen, lines = {}, {}
-   for _, step in ipairs(steps) do
-      local device = step.build and object.state(step.build.context).device
-      if device and not seen[device] then
-         seen[device] = true
-         add(lines, "//\n// Device:   %s\n", c_text.remark(device.name))
-         add(
-            lines,
-            "// Platform: %s, %s\n",
-            c_text.remark(device.platform.name),
-            c_text.remark(device.version)
-         )
-         add(lines, "// Driver:   %s\n", c_text.remark(tostring(device.driver_version)))
-      end
-   end
-   return table.concat(lines)
-end
-
 ---@param separator string
 ---@param ... string[]
 ---@return string
@@ -408,7 +366,7 @@ function Program.generate(recorded, name, title)
       INDENT
    )
 
-   local header = HEADER:format(c_text.remark(title), describe_devices(recorded))
+   local header = project.header(recorded, title)
    if #self.long_tables > 0 then
       header = header .. '\n#include "tables.h"'
       local comment =
@@ -419,7 +377,7 @@ function Program.generate(recorded, name, title)
    self.files["main.c"] =
       join("\n\n", { header }, self.types.definitions, self.tables, self.launchers, main)
    self.files["support.h"] = c_text.SUPPORT
-   self.files["meson.build"] = MESON:format(executable_name(name), executable_name(name))
+   self.files["meson.build"] = project.meson(name)
    for file, content in pairs(self.sources.files) do
       self.files["kernels/" .. file] = content
    end

@@ -1,5 +1,6 @@
 -- Turns what a script does to devices into a list of steps with the bytes that went in and out.
 -- Every command is waited for, so the order of the list is one in which they can run.
+local Sources = require "kiln.tools.export.sources"
 local errors = require "kiln.core.errors"
 local image_formats = require "kiln.core.image_formats"
 local kernels = require "kiln.core.kernel"
@@ -17,6 +18,7 @@ local transfer = require "kiln.core.transfer"
 ---@field backing kiln.RecordedMemory?  Of an image1d_buffer_t: the buffer that its transfers use.
 ---@field held kiln.Memory?  Kept from the collector, for the last comparison.
 ---@field is_unchecked boolean?  A kernel may have changed it since it was last read whole.
+---@field was_undefined boolean?
 ---@field is_released boolean?
 ---@field open_map kiln.Buffer?  What the script has mapped for writing.
 
@@ -275,9 +277,11 @@ end
 ---@param is_undefined boolean?
 function Recorder:take_creation(memory, is_undefined)
    if memories.state(memory).placement ~= "pinned" then
-      self:create(memory)
+      self:create(memory).was_undefined = is_undefined
       if is_undefined then -- Both runs must start from the same bytes.
          transfer.initialize(memory)
+         local place = region.run("export", memory)
+         self:add_transfer({ kind = "fill", place = place, size = place.size }, "\0")
       end
    end
 end
@@ -301,7 +305,11 @@ function Recorder:describe_argument(step, parameter, given)
       return {}, "null"
    end
    local memory, size = self:find(given), #given * given.type.size
-   memory.is_unchecked = memory.is_unchecked or not parameter.read_only
+   -- What kiln.algo leaves in the scratch memory that it lends itself may depend on timing.
+   local is_scratch = memory.was_undefined
+      and given.type ~= memory.state.type
+      and Sources.is_builtin(step.build.source.main)
+   memory.is_unchecked = memory.is_unchecked or not (parameter.read_only or is_scratch)
    table.insert(step.memories, memory)
    local argument = { slot = #step.memories }
    step.memories[#step.memories + 1] = memory.backing
