@@ -111,12 +111,13 @@ function TerminalInput:tend(is_waiting)
    if not is_waiting() and not self.has_ended then
       self:read()
    end
-   if not is_waiting() and (self.is_stale or terminal.needs_draw()) then
-      self:draw()
-   end
    -- If one Ctrl-C could not stop an entry, the next quits.
    self.is_spent = self.is_spent and prompt.is_busy()
    terminal.want_interrupt(not self.is_spent and (prompt.is_busy() or not prompt:is_empty()))
+   -- Last, because Ctrl-C may follow at once on what the row shows.
+   if not is_waiting() and (self.is_stale or terminal.needs_draw()) then
+      self:draw()
+   end
 end
 
 return TerminalInput
