@@ -69,8 +69,14 @@ end
 ---@param arguments table
 ---@return kiln.AutoGroup
 local function search_group(kernel, range, arguments)
-   local limits = kernel.context.device.max_work_item_sizes
-   local groups = auto_group.candidates(range, range.pad, kernel.work_group_size, limits)
+   -- NVIDIA understates a kernel's own limit, so a launch has to find that out.
+   local device = kernel.context.device
+   local groups = auto_group.candidates(
+      range,
+      range.pad,
+      device.max_work_group_size,
+      device.max_work_item_sizes
+   )
    if #groups == 1 then
       return false
    end
@@ -106,6 +112,8 @@ end
 ---Winners, by kernel and class of range.
 ---@type table<string, kiln.AutoGroup[]>
 local known = {}
+---@type table<string, string>
+local first_keys = {}
 
 ---@param kernel kiln.Kernel
 ---@param range table
@@ -125,6 +133,7 @@ local function choose(kernel, range, arguments)
    if not known[name] then
       local stored = not settings.takes_retune(key) and disk_cache.get(key)
       known[name] = stored and plain.decode(stored) or {}
+      first_keys[name] = key
    end
    local group = first_that_fits(known[name], range)
    if group == nil then
@@ -136,7 +145,8 @@ local function choose(kernel, range, arguments)
    for _, side in ipairs(group or {}) do
       items = items * side
    end
-   return items <= kernel.work_group_size and group -- An edit may have lowered that.
+   local is_edited = first_keys[name] ~= key -- Then the group is untried, and may be too large.
+   return (not is_edited or items <= kernel.work_group_size) and group
 end
 
 ---A launch that is fine must not fail for want of a search.
