@@ -19,7 +19,7 @@ local timing = {}
 
 ---@class kiln.TimingOptions
 ---@field clock kiln.Clock?  "device" unless told, or unless it has nothing true to say.
----@field event_device kiln.Device?  `run` returns the event of its one command on this device, so the stream may be muted.
+---@field event_device kiln.Device?  `run` returns its one event on this device, for a muted stream.
 ---@field seconds number?  Sampling stops after about this long for each variant.
 ---@field precision number?  Or sooner, once every margin is within this fraction.
 ---@field min_samples integer?
