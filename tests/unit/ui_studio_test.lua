@@ -53,7 +53,7 @@ function suite.test_dividers_resize_their_panels()
    desk:drag(736, 200, 600, 200)
    desk:drag(300, 536, 300, 500)
    desk:drag(300, 656, 300, 576)
-   equal(scene.layout.sizes, { controls = 400, log = 156, inspector = 300 })
+   equal(scene.layout.sizes, { controls = 400, log = 156, inspector = 300, timeline = 150 })
 end
 
 function suite.test_toolbar_and_inspector_buttons()
