@@ -14,6 +14,7 @@ local PRECISIONS = {
    float = { PI = "M_PI_F", TERMS = 5, log_held = 4 },
    double = { PI = "M_PI", TERMS = 8, log_held = 3 },
 }
+local UNCHANGED, CONJUGATE = { 1, 1 }, { 1, -1 } -- Factors for the two parts of a point.
 local LOG_CPU_RADIX = 3
 local LOG_LEAST_RUN = 6 -- A GPU's tile reads at least 2^6 neighbouring bytes.
 
@@ -22,6 +23,7 @@ local LOG_LEAST_RUN = 6 -- A GPU's tile reads at least 2^6 neighbouring bytes.
 ---@field log_inner integer
 ---@field log_span integer
 ---@field log_done integer
+---@field program kiln.Program?
 
 ---@param power integer  Of two.
 ---@return integer
@@ -55,7 +57,7 @@ end
 ---@param log_whole integer  The longest row that one pass can take.
 ---@param log_most integer  The greatest radix otherwise.
 ---@return kiln.FftPass[]
-local function plan(shape, log_whole, log_most)
+local function split(shape, log_whole, log_most)
    local passes, log_inner = {}, 0
    for _, size in ipairs(shape) do
       local log_size, log_length = log2(size), 0
@@ -114,26 +116,58 @@ local function program_for(job, scalar, log_radix, log_group)
    })
 end
 
+---@class kiln.FftPlan
+---@field passes kiln.FftPass[]
+---@field detours table<boolean, boolean[]>  By whether the points start in the result.
+---@field length integer  The points of one transform.
+---@field log_held integer
+---@field log_group integer?  On a GPU.
+
+---@param job kiln.Job
+---@param complex kiln.Type
+---@param shape integer[]
+---@return kiln.FftPlan
+local function make_plan(job, complex, shape)
+   local scalar, point_size =
+      complex.scalar, --[[@as string]]
+      complex.size
+   local log_held, log_group = PRECISIONS[scalar].log_held, nil
+   local passes = split(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
+   if job.is_gpu then
+      log_group = log2(tiles.fit(job, job.group, function(group)
+         return (group * point_size << log_held) * 1.1 -- With its padding.
+      end))
+      local log_tile = log_group + log_held
+      passes = split(shape, log_tile, math.max(1, log_tile + log2(point_size) - LOG_LEAST_RUN))
+   end
+   for _, pass in ipairs(passes) do
+      pass.program = program_for(job, scalar, pass.log_radix, log_group)
+   end
+   return {
+      passes = passes,
+      detours = passes[1]
+         and { [true] = choose_detours(passes, true), [false] = choose_detours(passes, false) },
+      length = shape[1] * (shape[2] or 1) * (shape[3] or 1),
+      log_held = log_held,
+      log_group = log_group,
+   }
+end
+
 ---@param job kiln.Job
 ---@param source kiln.Buffer  Real or complex.
 ---@param result kiln.Buffer
 ---@param shape integer[]
 ---@param is_inverse boolean
 local function run(job, source, result, shape, is_inverse)
-   local scalar = result.type.scalar --[[@as string]]
-   local point_size = result.type.size
-   local log_held, log_group = PRECISIONS[scalar].log_held, nil
-   local passes = plan(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
-   if job.is_gpu then
-      log_group = log2(tiles.fit(job, job.group, function(group)
-         return (group * point_size << log_held) * 1.1 -- With its padding.
-      end))
-      local log_tile = log_group + log_held
-      passes = plan(shape, log_tile, math.max(1, log_tile + log2(point_size) - LOG_LEAST_RUN))
-   end
+   local complex, points = result.type, #result
+   local plan = job:remember("fft " .. table.concat(shape, " "), complex, function()
+      return make_plan(job, complex, shape)
+   end)
+   local passes, log_held, log_group = plan.passes, plan.log_held, plan.log_group
    if source.type.lanes == 1 then
-      local program = program_for(job, scalar, passes[1] and passes[1].log_radix or 1, log_group)
-      program.make_complex(job:range(#source), source, result, #source)
+      local program = passes[1] and passes[1].program
+         or program_for(job, complex.scalar --[[@as string]], 1, log_group)
+      program.make_complex(job:range(points), source, result, points)
       source = result
    end
    if #passes == 0 then
@@ -141,27 +175,26 @@ local function run(job, source, result, shape, is_inverse)
       return
    end
 
-   local sign, length, spare = is_inverse and -1 or 1, 1, nil
-   for _, size in ipairs(is_inverse and shape or {}) do
-      length = length * size
-   end
-   for i, is_detour in ipairs(choose_detours(passes, source == result)) do
+   local length, spare = plan.length, nil
+   local range = log_group
+      and { (points + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
+   for i, is_detour in ipairs(plan.detours[source == result]) do
       local pass = passes[i]
-      spare = spare or is_detour and job:scratch(result.type, #result)
-      local target, count = is_detour and spare or result, #result >> pass.log_radix
-      local range = log_group
-         and { (#result + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
-      program_for(job, scalar, pass.log_radix, log_group).pass {
+      spare = spare or is_detour and job:scratch(complex, points)
+      local target, count = is_detour and spare or result, points >> pass.log_radix
+      local before = i == 1 and is_inverse and CONJUGATE or UNCHANGED
+      local after = i == #passes and is_inverse and { 1 / length, -1 / length } or UNCHANGED
+      pass.program.pass(
          range or job:range(count),
-         from = source,
-         to = target,
-         count = count,
-         log_inner = pass.log_inner,
-         log_span = pass.log_span,
-         log_done = pass.log_done,
-         before = { 1, i == 1 and sign or 1 },
-         after = i == #passes and { 1 / length, sign / length } or { 1, 1 },
-      }
+         source,
+         target,
+         count,
+         pass.log_inner,
+         pass.log_span,
+         pass.log_done,
+         before,
+         after
+      )
       source = target
    end
 end
