@@ -65,7 +65,8 @@ end
 ---@return integer choices  0 for every value of the type.
 local function integer_range(scalar, options)
    local least, most = table.unpack(INTEGER_LIMITS[scalar])
-   local low, high = whole_option(options, "min", least), whole_option(options, "max", most)
+   local low = whole_option(options, "min", options.max and 0 or least)
+   local high = whole_option(options, "max", most)
    -- Distances from the least value order alike for signed and unsigned types.
    if math.ult(most - least, high - least) or math.ult(high - least, low - least) then
       errors.raise(
@@ -137,15 +138,8 @@ function random.random(buffer, options)
    local is_below = defines == WORDS and second ~= 0
    local kernel = job:program("random.cl", defines)[is_below and "below" or distribution]
    local each = is_below and 2 or 4 // defines.WORDS
-   kernel(
-      job:range((count + each - 1) // each),
-      job:output(buffer),
-      count,
-      seed,
-      stream,
-      first,
-      second
-   )
+   local scalars <close> = job:output(buffer):as(scalar) -- With the padding of 3-vectors.
+   kernel(job:range((count + each - 1) // each), scalars, count, seed, stream, first, second)
    return buffer
 end
 
