@@ -1,5 +1,6 @@
 -- Temporary device memory, kept with its context and lent to one call after another. Commands run
 -- in order, so a block can be lent again as soon as its last user has been enqueued.
+local allocation = require "kiln.core.allocation"
 local check = require "kiln.core.check"
 local contexts = require "kiln.core.context"
 local memories = require "kiln.core.memory"
@@ -17,6 +18,10 @@ local scratch = {}
 
 local LEAST_BYTES = 4096
 local MAX_WASTE = 16 -- A small request must not take the block that a large one will want next.
+
+---The contexts that have had blocks.
+---@type table<kiln.Context, true>
+local holders = setmetatable({}, { __mode = "k" })
 
 ---@param context kiln.Context
 ---@return kiln.ScratchBlock[]
@@ -51,6 +56,14 @@ local function free(context, least, most)
    end
 end
 
+function allocation.free_spare()
+   for context in pairs(holders) do
+      if select(2, native.object.class_of(context)) then
+         free(context, 0, math.maxinteger)
+      end
+   end
+end
+
 ---`algo.trim`.
 ---@param context any
 function scratch.trim(context)
@@ -79,7 +92,7 @@ local function find_block(who, context, size)
       size = math.max(size, math.min(size + size // 8, context.device.max_mem_alloc_size))
       best =
          { size = size, bytes = scratch.allocate(who, context, types.vector("uchar", 1), { size }) }
-      blocks[#blocks + 1] = best
+      blocks[#blocks + 1], holders[context] = best, true
    end
    return best
 end

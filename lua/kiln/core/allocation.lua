@@ -10,6 +10,10 @@ local allocation = {}
 local MIN_SWEEP_BYTES = 256 << 20
 local until_sweep = MIN_SWEEP_BYTES
 
+---Frees what is kept only to save time. kiln.algo sets it.
+---@type fun()?
+allocation.free_spare = nil
+
 local function sweep()
    collectgarbage()
    -- The driver frees released memory only when the commands that use it are done.
@@ -30,6 +34,9 @@ function allocation.make(who, bytes, attempt)
    until_sweep = until_sweep - bytes
    local result, failure, is_out_of_memory = attempt()
    if is_out_of_memory then
+      if allocation.free_spare then
+         allocation.free_spare()
+      end
       sweep()
       result, failure, is_out_of_memory = attempt()
    end
