@@ -24,7 +24,7 @@ arguments.SCALARS = { "char", "uchar", "short", "ushort", table.unpack(arguments
 function arguments.buffer(who, what, value, context)
    local class, is_live = native.object.class_of(value)
    if class ~= "buffer" or not is_live then
-      check.refuse(who, what, "a buffer", value)
+      check.refuse(who, what == "the buffer" and "the first argument" or what, "a buffer", value)
    end
    transfer.check_unmapped(who, value)
    if context and value.context ~= context then

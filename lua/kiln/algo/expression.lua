@@ -15,6 +15,7 @@ local expressions = {}
 ---@field code string  On one line.
 ---@field header string?  As `#include` takes it.
 ---@field names string[]?  What it may use.
+---@field takes_values boolean?  Whether the script can add to those.
 ---@field is_wide boolean?  Whether it works with 64-bit numbers.
 ---@field is_test boolean?  Whether only its truth matters.
 
@@ -34,7 +35,45 @@ local function quote(code)
    return '"' .. text.to_utf8(#code > MAX_SHOWN and code:sub(1, MAX_SHOWN) .. "..." or code) .. '"'
 end
 
----What would let the text reach outside its place in the kernel.
+---Spellings of Lua and Python, each with that of C.
+local FOREIGN = {
+   { "%*%*", "**", "pow(a, b)" },
+   { "~=", "~=", "!=" },
+   { "%f[%w_.]and [%w_(]", "and", "&&" },
+   { "%f[%w_.]or [%w_(]", "or", "||" },
+   { "%f[%w_.]not [%w_(]", "not", "!" },
+}
+
+---Checks the brackets, and refuses two operators that C accepts but that are always slips here:
+---"x = 1" would be true of every element, and "(x, y)" would drop x.
+---@param code string
+---@return string?
+local function find_flaw_in_structure(code)
+   local open, takes_list = {}, {}
+   code = code:gsub("'.'", "0"):gsub("[<>][<>]=", "="):gsub("[=!<>]=", "<")
+   for at, mark in code:gmatch "()([][(){},=])" do
+      if CLOSERS[mark] then
+         open[#open + 1] = mark
+         takes_list[#open] = mark == "{" or code:sub(math.max(1, at - 2), at - 1):find "[%w_)] ?$"
+      elseif mark == "," then
+         if not takes_list[#open] then
+            return "has a comma that would drop what is before it; write a vector as (float2)(a, b)"
+         end
+      elseif mark == "=" then
+         if open[#open] ~= "{" then
+            return "cannot assign; give only the value, or compare with =="
+         end
+      elseif CLOSERS[table.remove(open)] ~= mark then
+         return ("has a %s that closes nothing"):format(mark)
+      end
+      if #open > MAX_NESTING then
+         return ("nests brackets more than %d deep"):format(MAX_NESTING)
+      end
+   end
+   return open[1] and ("lacks a %s"):format(CLOSERS[open[#open]])
+end
+
+---What would let the text reach outside its place in the kernel, or mean what it does not seem to.
 ---@param code string
 ---@return string?
 local function find_flaw(code)
@@ -50,18 +89,12 @@ local function find_flaw(code)
    if stray then
       return ("cannot contain %s"):format(stray:find "%c" and "control characters" or stray)
    end
-   local open = {}
-   for bracket in code:gsub("'.'", ""):gmatch "[][(){}]" do
-      if CLOSERS[bracket] then
-         open[#open + 1] = bracket
-      elseif CLOSERS[table.remove(open)] ~= bracket then
-         return ("has a %s that closes nothing"):format(bracket)
-      end
-      if #open > MAX_NESTING then
-         return ("nests brackets more than %d deep"):format(MAX_NESTING)
+   for _, foreign in ipairs(FOREIGN) do
+      if code:find(foreign[1]) then
+         return ("is OpenCL C, which has no '%s'; use %s"):format(foreign[2], foreign[3])
       end
    end
-   return open[1] and ("lacks a %s"):format(CLOSERS[open[#open]])
+   return find_flaw_in_structure(code)
 end
 
 ---@param who string
@@ -141,8 +174,27 @@ local function find_remedy(expression, message)
    if is_call then
       return expression.header and "; the header has no such function"
          or "; a function of your own needs option 'header'"
+   elseif name and name:lower() == "pi" then
+      return "; use M_PI_F, or M_PI for a double"
+   elseif name == "math" or name == "np" then
+      return "; functions have no prefix, as in sin(x)"
+   elseif name and expression.takes_values and not text.nearest(name, expression.names) then
+      local known = text.list(expression.names, "or")
+      return ("; use %s, or add it to the values, as in { %s = ... }"):format(known, name)
    elseif name then
       return "; " .. text.suggest(name, expression.names)
+   elseif message:find "call to 'abs' is ambiguous" then
+      return "; abs is for integers, so use fabs"
+   elseif message:find "is ambiguous" then
+      return "; give its arguments one type, as in max(x, 0.0) or sin((float)i)"
+   elseif message:find "^invalid operands.*'[fd][lo][ou]" and expression.code:find "[%%^]" then
+      return "; for floats, use pow(a, b) in place of ^ and fmod(a, b) in place of %"
+   elseif
+      expression.what == "the operator"
+      and expression.code:find "^[%a%p]+$"
+      and not expression.code:find "%f[%a][ab]%f[%A]"
+   then
+      return '; write it out in a and b, as in "a + b" or "max(a, b)"'
    elseif expression.is_test and message:find "vector.*'bool'" then
       return "; a test gives one answer, so wrap it in any() or all()"
    elseif message:find "^subscripted value" then

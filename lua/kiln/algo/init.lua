@@ -25,6 +25,18 @@ local MODULES = {
    transpose = { "transpose" },
 }
 
+---What to write for the names of other libraries.
+local ELSEWHERE = {
+   argsort = "use algo.sort(keys, algo.iota(indices))",
+   arange = "use algo.iota(buffer, first, step)",
+   cumsum = "use algo.scan",
+   fft2 = "algo.fft transforms every axis of a buffer",
+   filter = "use algo.compact to keep some elements, or algo.convolve",
+   linspace = "use algo.iota(buffer, first, step)",
+   mean = "use algo.sum(buffer) / #buffer",
+   where = 'use algo.map with "test ? a : b", or algo.compact',
+}
+
 ---@param module string
 ---@param name string
 ---@return function
@@ -54,7 +66,7 @@ end
 
 return setmetatable(algo, {
    __index = function(_, name)
-      local remedy = text.suggest(name, text.sorted_keys(algo))
+      local remedy = ELSEWHERE[name] or text.suggest(name, text.sorted_keys(algo))
       errors.raise("kiln.algo has no '%s'; %s", tostring(name), remedy)
    end,
 })

@@ -139,7 +139,7 @@ function map.evaluate(job, target, expression, named, whose)
       table.insert(passed, 1, "at")
       names[#names + 1] = "i"
    end
-   expression.names = names
+   expression.names, expression.takes_values = names, true
 
    local element = element_name(job, expression, "the target", target.type)
    local items = job.is_gpu and target.type.size <= 8 and GPU_ITEMS or 1
