@@ -1,4 +1,5 @@
 -- What all algorithms share: their errors, contexts, and temporary memory.
+local Job = require "kiln.algo.job"
 local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
 local expect = require "support.expect"
@@ -26,7 +27,7 @@ function suite.test_mistakes_are_explained()
       {
          algo.sum,
          { { 1, 2 } },
-         "algo.sum: the buffer must be a buffer, but got a table of 2 values",
+         "algo.sum: the first argument must be a buffer, but got a table of 2 values",
       },
       { algo.sum, { released() }, "but got a released buffer" },
       { algo.sum, { mapped }, "the buffer is mapped" },
@@ -65,6 +66,9 @@ function suite.test_mistakes_are_explained()
    expect.error(function()
       return algo.summ
    end, "did you mean 'sum'?")
+   expect.error(function()
+      return algo.mean
+   end, "algo.sum(buffer) / #buffer")
 end
 
 function suite.test_errors_in_expressions_name_the_script_and_not_the_kernel()
@@ -75,6 +79,13 @@ function suite.test_errors_in_expressions_name_the_script_and_not_the_kernel()
       ["mine(speed)"] = "a function of your own needs option 'header'",
       ["speed +"] = "expected expression",
       ["(float2)(speed)"] = "cannot store 'float2' as 'float'",
+      ["speed = 1"] = "cannot assign",
+      ["speed >>= 1"] = "cannot assign",
+      ["speed, 1"] = "has a comma that would drop",
+      ["2 * (speed, 1)"] = "write a vector as (float2)(a, b)",
+      ["speed ** 2"] = "use pow(a, b)",
+      ["speed ~= 2"] = "use !=",
+      ["speed > 0 and speed < 1"] = "use &&",
       ["(speed"] = "lacks a )",
       ["1); } void f() { (1"] = "must be one expression",
       ["1) + (2"] = "has a ) that closes nothing",
@@ -91,12 +102,36 @@ function suite.test_errors_in_expressions_name_the_script_and_not_the_kernel()
       luaunit.assertNotStrContains(message, "map.cl")
    end
    mistakes.check {
-      { algo.compact, { floats, "value > 1" }, "in the test", "use x or i" },
+      {
+         algo.compact,
+         { floats, "value > 1" },
+         "in the test",
+         "use x or i, or add it to the values",
+      },
       { algo.compact, { floats:as "float2", "x > 1" }, "wrap it in any() or all()" },
    }
    expect.error(function()
       algo.reduce(floats, "a + c", 0)
    end, "algo.reduce: in the operator \"a + c\": use of undeclared identifier 'c'")
+end
+
+function suite.test_habits_from_other_languages_get_a_remedy()
+   if expect.driver ~= "oclgrind" and expect.driver ~= "nvidia" then
+      return luaunit.skip "each is a build, and those are slow here"
+   end
+   local named = { x = floats }
+   mistakes.check {
+      { algo.map, { floats, "x ^ 2", named }, "use pow(a, b)" },
+      { algo.map, { floats, "abs(x)", named }, "use fabs" },
+      { algo.map, { floats, "sin(i)" }, "sin((float)i)" },
+      { algo.map, { floats, "x * pi", named }, "use M_PI_F" },
+      { algo.map, { floats, "math.sin(x)", named }, "no prefix" },
+      { algo.map, { floats, "2 * x" }, "add it to the values, as in { x = ... }" },
+      { algo.reduce, { floats, "+", 0 }, 'as in "a + b"' },
+      { algo.reduce, { floats, "max", 0 }, '"max(a, b)"' },
+   }
+   local code = "(x >= 2) + (x <= 0) + (x == 1) + (x != ',') + ((float2) (fmin (x, 1), 0)).x"
+   luaunit.assertEquals(algo.map("float", code, named):read(), { 3, 3, 3, 2 })
 end
 
 function suite.test_headers()
@@ -153,6 +188,32 @@ function suite.test_temporary_memory_is_reused_and_can_be_freed()
    luaunit.assertTrue(native.memory.total_bytes() > before)
    algo.trim(other)
    luaunit.assertTrue(native.memory.total_bytes() <= before)
+end
+
+function suite.test_temporary_memory_makes_way_when_there_is_no_room()
+   do
+      local gone <close> = kiln.context()
+      require("kiln.algo.scratch").lend("test", gone, floats.type, 1).is_lent = false
+   end
+   algo.trim(other)
+   local idle, busy = Job.begin("test", other), Job.begin("test", other)
+   local spare, needed = idle:scratch("uint", 1024), busy:scratch("uint", 1024)
+   idle:finish()
+   collectgarbage()
+   local create, limit = native.memory.create, native.memory.total_bytes() - 4096
+   function native.memory.create(...)
+      if native.memory.total_bytes() > limit then
+         return nil, "full", true
+      end
+      return create(...)
+   end
+   local made, failure = pcall(kiln.buffer, "uint", 1)
+   native.memory.create = create
+   luaunit.assertTrue(made, tostring(failure))
+   luaunit.assertFalse((select(2, native.object.class_of(spare))))
+   needed:set(1023, 7)
+   luaunit.assertEquals(needed:get(1023), 7)
+   busy:finish()
 end
 
 -- Each call may work, or fail with an error at the caller's line that says nothing of Kiln's insides.

@@ -1,3 +1,4 @@
+local Job = require "kiln.algo.job"
 local algo = require "kiln.algo"
 local expect = require "support.expect"
 local kiln = require "kiln"
@@ -93,7 +94,7 @@ function suite.test_every_size_and_shape_matches_the_reference()
          check("float2", shape)
       end
       for _, shape in
-         ipairs(numeric.HAS_DOUBLE and { { 512 }, { 8, numeric.size(64, 512, 1024) } } or {})
+         ipairs(numeric.TRIES_DOUBLE and { { 512 }, { 8, numeric.size(64, 512, 1024) } } or {})
       do
          check("double2", shape)
       end
@@ -142,6 +143,19 @@ function suite.test_real_input_slices_and_overlaps()
    end
    luaunit.assertEquals(algo.fft(kiln.buffer("float2", 0)):read(), {})
    luaunit.assertEquals(algo.ifft(kiln.buffer("float", { 3 })):read(), { { 3, 0 } })
+end
+
+function suite.test_a_plan_is_made_once_and_serves_any_number_of_rows()
+   algo.fft(kiln.buffer("float2", 64))
+   local program, lookups = Job.program, 0
+   function Job.program(...)
+      lookups = lookups + 1
+      return program(...)
+   end
+   local passed, failure = pcall(check, "float2", { 64, 3, rows = true })
+   Job.program = program
+   assert(passed, failure)
+   luaunit.assertEquals(lookups, 0)
 end
 
 function suite.test_mistakes_are_explained()

@@ -1,5 +1,6 @@
 -- algo.convolve, algo.blur and algo.transpose.
 local algo = require "kiln.algo"
+local algorithms = require "support.algorithms"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -92,7 +93,7 @@ function suite.test_convolution_matches_the_reference()
          check("float", 1, { 33, 70 }, { y = 151 }, "mirror") -- Several tiles and rounds.
          check("float", 1, { 37 }, { x = 2049 }, "wrap")
       end
-      if numeric.HAS_DOUBLE then
+      if numeric.TRIES_DOUBLE then
          check("double", 2, { 9, 7 }, { x = 3, y = 5 }, "clamp")
       end
    end)
@@ -222,4 +223,6 @@ function suite.test_mistakes_are_explained()
    end
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = { "images_and_integers_are_rounded_once_and_saturate" },
+})

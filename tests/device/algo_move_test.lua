@@ -249,4 +249,6 @@ function suite.test_matmul_takes_flat_vectors_and_its_own_operand_as_target()
    same(algo.matmul(matrix, matrix, { into = matrix }):read(), { 7, 10, 15, 22 })
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = { "map_takes_vectors_and_overlapping_slices", "iota", "convert", "compact_by_a_test" },
+})

@@ -1,4 +1,5 @@
 local algo = require "kiln.algo"
+local algorithms = require "support.algorithms"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -145,7 +146,7 @@ function suite.test_uniform_bits_are_those_of_the_reference_at_any_length_and_pl
          words = 2,
       },
    }
-   cases[#cases + 1] = numeric.HAS_DOUBLE
+   cases[#cases + 1] = numeric.TRIES_DOUBLE
          and {
             "double",
             {},
@@ -189,7 +190,7 @@ end
 
 function suite.test_normal_numbers_have_the_right_moments()
    local count = numeric.size(1000, 40000, 400000)
-   for _, scalar in ipairs { "float", numeric.HAS_DOUBLE and "double" or nil } do
+   for _, scalar in ipairs { "float", numeric.TRIES_DOUBLE and "double" or nil } do
       local options = { seed = 3, distribution = "normal", mean = 10, deviation = 2 }
       local values = algo.random(kiln.buffer(scalar, count), options):read()
       for power, expected in ipairs { 0, 1, 0, 3 } do
@@ -243,6 +244,20 @@ function suite.test_ranges_keep_to_their_ends_and_calls_without_a_seed_differ()
    luaunit.assertNotEquals(algo.random(x):read(), algo.random(x):read())
 end
 
+function suite.test_3_vectors_are_filled_with_their_padding()
+   local points = kiln.buffer("float3", 6):slice(1)
+   luaunit.assertIs(algo.random(points, { seed = 4 }), points)
+   luaunit.assertEquals(points:bytes(), algo.random(kiln.buffer("float", 20), { seed = 4 }):bytes())
+end
+
+function suite.test_integers_with_only_a_max_start_at_0()
+   local values = algo.random(kiln.buffer("int", 200), { max = 2 }):read()
+   luaunit.assertEquals(
+      { math.min(table.unpack(values)), math.max(table.unpack(values)) },
+      { 0, 2 }
+   )
+end
+
 function suite.test_mistakes_are_explained()
    local floats, ints = kiln.buffer("float", 4), kiln.buffer("int", 4)
    for _, case in ipairs {
@@ -262,4 +277,6 @@ function suite.test_mistakes_are_explained()
    end
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = { "points_are_spread_evenly_over_their_shapes", "normal_numbers_have_the_right_moments" },
+})

@@ -317,4 +317,14 @@ function suite.test_histogram_finds_the_range_of_floats()
    end)
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = {
+      "dot",
+      "argmax",
+      "min_and_max",
+      "vectors_reduce_lane_by_lane",
+      "histogram_by_value",
+      "histogram_finds_the_range_of_floats",
+   },
+   rusticl = { "argmin" },
+})

@@ -1,5 +1,6 @@
 -- The headers of kernels/kiln that are plain functions. random.h, grid.h and bvh.h are tested with
 -- their parts of kiln.algo.
+local algorithms = require "support.algorithms"
 local colormaps = require "kiln.live.colormaps"
 local errors = require "kiln.core.errors"
 local expect = require "support.expect"
@@ -111,6 +112,38 @@ function suite.test_complex_numbers()
       },
       { "complex_sqrt((float2)(-4, 0)), complex_pow(0 * one, 0 * one)", { 0, 2, 1, 0 } },
    })
+end
+
+function suite.test_complex_doubles()
+   if not numeric.HAS_DOUBLE then
+      return luaunit.skip "the device has no double"
+   end
+   -- From Python's cmath, for z = 0.3 - 1.7i and w = -1.1 + 0.6i.
+   local cases = {
+      { "dcomplex_mul(z, w)", 0.69, 2.0500000000000003 },
+      { "dcomplex_div(1e200 * z, 1e200 * w)", -0.8598726114649681, 1.0764331210191083 },
+      { "dcomplex_conj(z)", 0.3, 1.7 },
+      { "dcomplex_abs(z), dcomplex_arg(z)", 1.7262676501632068, -1.396124127786657 },
+      { "dcomplex_norm(z), 0", 2.9799999999999995, 0.0 },
+      { "dcomplex_polar(z.x, z.y)", -0.03865334828865739, -0.29749944313574056 },
+      { "dcomplex_exp(z)", -0.17392187543249002, -1.3386074785524524 },
+      { "dcomplex_log(w)", 0.2255378096801084, 2.642245931909663 },
+      { "dcomplex_sqrt(z)", 1.0065454908157918, -0.8444725129224773 },
+      { "dcomplex_sqrt(w)", 0.2765830875290161, 1.0846650193986545 },
+      { "dcomplex_pow(z, w)", -0.3655262853714087, 1.2137431263637926 },
+      { "dcomplex_sin(z)", 0.8358243686191043, -2.527468723190649 },
+      { "dcomplex_cos(z)", 2.701992959680282, 0.7818376958374182 },
+   }
+   local source = includes { "complex.h" }
+      .. "kernel void k(double2 z, double2 w, global double2 *out) {"
+   for i, case in ipairs(cases) do
+      source = source .. ("out[%d] = (double2)(%s);\n"):format(i - 1, case[1])
+   end
+   local out = kiln.buffer("double2", #cases)
+   compile_cleanly(source .. "}").k(1, { 0.3, -1.7 }, { -1.1, 0.6 }, out)
+   for i, case in ipairs(cases) do
+      numeric.close(out:get(i - 1), { case[2], case[3] }, 1e-13, case[1])
+   end
 end
 
 function suite.test_matrices_and_quaternions()
@@ -453,4 +486,7 @@ function suite.test_a_misspelt_header_suggests_the_right_one()
    end
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = { "colours", "distances_and_rays" },
+   rusticl = { "matrices_and_quaternions", "complex_numbers" },
+})

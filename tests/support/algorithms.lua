@@ -2,6 +2,7 @@
 local Job = require "kiln.algo.job"
 local expect = require "support.expect"
 local kiln = require "kiln"
+local luaunit = require "luaunit"
 local random = require "support.random"
 
 local algorithms = {}
@@ -11,14 +12,15 @@ algorithms.has_double = next(kiln.device().double_fp_config or {}) ~= nil
 -- Each type is a build, which takes PoCL a second and rusticl a third of that. So those two take
 -- one type with each kind of kernel, and leave the rest to Oclgrind and GPUs.
 algorithms.is_thorough = os.getenv "KILN_TEST_THOROUGH" ~= nil or kiln.device().type == "gpu"
-local TYPES_PER_VARIANT = not algorithms.is_thorough and expect.driver ~= "oclgrind" and 1
+algorithms.is_sparing = not algorithms.is_thorough and expect.driver ~= "oclgrind"
+local TYPES_PER_VARIANT = algorithms.is_sparing and 1
 local VARIANTS = kiln.device().type == "gpu" and { "own", "cpu", "gpu" } or { "cpu", "gpu" }
 
 -- Calls `test(type)` with the kernels for CPUs and then with those for GPUs. List the types from
--- the most telling on. Of the CPU drivers only PoCL runs groups of more than one warp; it takes the
--- GPU's kernels only if that `matters`.
+-- the most telling on. Oclgrind always takes both; PoCL, which runs groups of more than one
+-- warp, takes the GPU's kernels only if that `matters`.
 function algorithms.each(types, test, matters)
-   local is_spared = expect.driver == "pocl" and not algorithms.is_thorough and not matters
+   local is_spared = algorithms.is_sparing and not (matters and expect.driver == "pocl")
    local usable, turn = {}, 0
    for _, type in ipairs(types) do
       usable[#usable + 1] = (algorithms.has_double or not type:find "double") and type or nil
@@ -35,6 +37,22 @@ function algorithms.each(types, test, matters)
          end
       end
    end
+end
+
+-- Skips the tests listed under this driver's name, unless the run is thorough. Oclgrind and the
+-- other driver still run them.
+function algorithms.share(suite, spared)
+   for driver, names in pairs(spared) do
+      for _, name in ipairs(names) do
+         assert(suite["test_" .. name], name)
+         if algorithms.is_sparing and driver == expect.driver then
+            suite["test_" .. name] = function()
+               luaunit.skip "slow to build here; KILN_TEST_THOROUGH=1 runs it"
+            end
+         end
+      end
+   end
+   return suite
 end
 
 -- Empty, tiny, prime and on both sides of a tile's end. A simulator gets only a few.

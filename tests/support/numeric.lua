@@ -1,5 +1,6 @@
 -- Comparing floats with references, for the tests of the headers and of kiln.algo's signal part.
 local Job = require "kiln.algo.job"
+local algorithms = require "support.algorithms"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -7,6 +8,9 @@ local luaunit = require "luaunit"
 local numeric = {}
 
 numeric.HAS_DOUBLE = next(kiln.device().double_fp_config or {}) ~= nil
+
+-- Doubles are one more build of each program, which PoCL leaves to Oclgrind.
+numeric.TRIES_DOUBLE = numeric.HAS_DOUBLE and not algorithms.is_sparing
 
 -- A float, exactly, from -size to size.
 function numeric.random(size)
@@ -37,6 +41,7 @@ function numeric.close(actual, expected, tolerance, label)
 end
 
 -- Runs `check(is_own)` with the device's own kernels, then with those for the other kind of device.
+-- PoCL leaves the second to rusticl and Oclgrind, unless the run is thorough.
 function numeric.on_both_paths(check)
    local _ <close> = setmetatable({}, {
       __close = function()
@@ -44,6 +49,9 @@ function numeric.on_both_paths(check)
       end,
    })
    check(true)
+   if algorithms.is_sparing and expect.driver == "pocl" then
+      return
+   end
    Job.forced = kiln.device().type == "cpu" and "gpu" or "cpu"
    check(false)
 end
