@@ -42,7 +42,7 @@ function suite.test_the_samples_give_identical_bytes_in_a_few_lines()
       ["nbody.lua"] = "_Static_assert(sizeof(struct Body)",
       ["walks.lua"] = "for (int frame = 0; frame < 4; frame++)",
       ["embers.lua"] = "frame++",
-      ["rings.cl"] = "(cl_float)(frame / 60.0)",
+      ["rings.cl"] = "(cl_float)((frame + 1) / 60.0)",
    } do
       local main = exporting.round_trip(box, SAMPLES .. sample, "--frames", "4", "--size", "64x48")
       expect.contains(main, fragment, "This is a recording")

@@ -128,7 +128,7 @@ end
 function suite.test_time_halving_and_growing_inner_loops_are_formulas()
    local steps, add = recording()
    for frame = 0, 499 do
-      add("frame", frame == 0 and 640 or 256, frame * (1 / 60))
+      add("frame", frame == 0 and 640 or 256, (frame + 1) * (1 / 60))
       for level = 0, 7 do
          add("reduce", 1024 >> level, (frame * 8 + level) / 10)
       end

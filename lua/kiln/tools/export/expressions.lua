@@ -266,16 +266,23 @@ local function ramp(code, row, index)
          tries[#tries + 1] = { " * (1 / %s)", decimal(1 / slope, digits) }
       end
    end
-   for _, try in ipairs(tries) do
-      local form, number, turn = try[1], tonumber(try[2]), 0
+   local function fits(form, number, base, lead)
       local factor = form == " * %s" and number or 1 / number
-      while
-         row[turn + 1]
-         == string.pack(code, first + (form == " / %s" and turn / number or turn * factor))
-      do
-         turn = turn + 1
+      for turn = lead, lead + #row - 1 do
+         local value = base + (form == " / %s" and turn / number or turn * factor)
+         if row[turn - lead + 1] ~= string.pack(code, value) then
+            return false
+         end
       end
-      if turn == #row then
+      return true
+   end
+   -- The script's own counter may be ahead of the loop's, as after a first frame that differs.
+   local lead = first / slope > 0 and first / slope < 1e6 and math.floor(first / slope + 0.5) or 0
+   for _, try in ipairs(tries) do
+      local form, number = try[1], tonumber(try[2])
+      if lead > 0 and fits(form, number, 0, lead) then
+         return ("(%s + %d)"):format(index.code(), lead) .. form:format(try[2])
+      elseif fits(form, number, first, 0) then
          return (first ~= 0 and start .. " + " or "") .. index.code() .. form:format(try[2])
       end
    end
