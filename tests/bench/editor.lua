@@ -6,18 +6,23 @@ local measure = require "bench.measure"
 -- A key is the pass that takes it, and the next one too if it typed a character.
 local TIMED = [[
    local Ui, now = require "kiln.ui.context", require("kiln").now
-   local pass, absorb, spent, is_key, is_text = Ui.pass, Ui.absorb, nil, false, false
+   local pass, absorb, spent, used, is_key, is_text = Ui.pass, Ui.absorb, nil, 0, false, false
    function Ui:absorb(event)
       is_key = is_key or event.kind == "key" and event.is_down and event.name ~= "ctrl" and event.name ~= "shift"
       is_text = is_text or event.kind == "text"
       return absorb(self, event)
    end
    function Ui:pass(...)
-      local start = now()
+      local start, clock = now(), os.clock()
       is_key, is_text = false, false
       pass(self, ...)
-      if is_key and spent then print("key", spent) end
-      spent = is_key and now() - start or spent and spent + (is_text and now() - start or 0)
+      local seconds, cpu = now() - start, os.clock() - clock
+      if is_key then
+         if spent then print("key", spent) print("cpu", used) end
+         spent, used = seconds, cpu
+      elseif is_text and spent then
+         spent, used = spent + seconds, used + cpu
+      end
    end
    print "ready"
 ]]
@@ -42,7 +47,11 @@ local CASES = {
    { "typing, 20,000 lines", "Down Down End", TYPING },
    { "Enter and Backspace at the top", "ctrl+Home", ("Return BackSpace "):rep(25) },
    { "opening a comment at the top", "ctrl+Home slash", ("asterisk BackSpace "):rep(25) },
-   { "first and last line in turn", "ctrl+Home", ("asterisk ctrl+End ctrl+Home BackSpace "):rep(12) },
+   {
+      "first and last line in turn",
+      "ctrl+Home",
+      ("asterisk ctrl+End ctrl+Home BackSpace "):rep(12),
+   },
    { "Page Down", "ctrl+Home", ("Next "):rep(50) },
    { "undo and redo", "Return", ("ctrl+z ctrl+y "):rep(25) },
    { "finding what is not there", "ctrl+f q", ("q BackSpace "):rep(25) },
@@ -54,7 +63,8 @@ return function()
       ["main.lua"] = 'require("kiln.core.files").depend_on("big.cl", "kernel")\n' .. TIMED,
       ["big.cl"] = kernels(20000) .. ("1.5f, "):rep(170000),
    }
-   local live <close> = Live.start(sandbox, { "main.lua", LD_PRELOAD = "", XDG_STATE_HOME = sandbox.folder })
+   local live <close> =
+      Live.start(sandbox, { "main.lua", LD_PRELOAD = "", XDG_STATE_HOME = sandbox.folder })
    live:wait_for_output "ready"
    live:move(900, 18)
    Live.sleep(0.5)
@@ -64,15 +74,21 @@ return function()
       local before = #live:stdout()
       live:keys("--delay 60 " .. keys .. " shift+F9")
       Live.sleep(0.5)
-      local samples = measure.collect(live:stdout():sub(before + 1)).key
-      table.remove(samples, 1)
+      local samples = measure.collect(live:stdout():sub(before + 1))
+      table.remove(samples.key, 1)
+      table.remove(samples.cpu, 1)
       return samples
+   end
+   local function describe(seconds)
+      return ("median %.2f ms, worst %.2f ms"):format(
+         measure.median(seconds) * 1e3,
+         math.max(table.unpack(seconds)) * 1e3
+      )
    end
    for _, case in ipairs(CASES) do
       press(case[2])
       local samples = press(case[3])
-      local worst = math.max(table.unpack(samples))
-      measure.row(case[1], "median %.2f ms, worst %.2f ms (target 5)", measure.median(samples) * 1e3, worst * 1e3)
+      measure.row(case[1], "%s (target 5); CPU %s", describe(samples.key), describe(samples.cpu))
    end
    live:keys "ctrl+s"
 end

@@ -59,7 +59,10 @@ function Rig:type(text)
       if character == "\n" then
          self:keys "enter"
       else
-         self.desk:send({ kind = "key", name = character, is_down = true }, { kind = "text", text = character })
+         self.desk:send(
+            { kind = "key", name = character, is_down = true },
+            { kind = "text", text = character }
+         )
       end
    end
    return self

@@ -14,7 +14,8 @@ local random = require "support.random"
 local equal = luaunit.assertEquals
 local suite = {}
 
-local PIECES = { "\n", "\n", "\r\n", "\r", " ", "   ", "\t", "é", "€", "😀", "\xE9", "\x80", "\xF0\x9F" }
+local PIECES =
+   { "\n", "\n", "\r\n", "\r", " ", "   ", "\t", "é", "€", "😀", "\xE9", "\x80", "\xF0\x9F" }
 for piece in ([==[a x1 1.5f /* */ // " ' \ { } ( ) -- [[ ]] [=[ ]=] end do #if]==]):gmatch "%S+" do
    PIECES[#PIECES + 1] = piece
 end
@@ -29,7 +30,12 @@ local function code_of(text, path)
    local document, language = Document.new(text), languages.of(path or "a.cl")
    local highlighter = Highlighter.new(document, language)
    highlighter:catch_up(math.huge)
-   return { document = document, language = language, highlighter = highlighter, indent = language.indent }
+   return {
+      document = document,
+      language = language,
+      highlighter = highlighter,
+      indent = language.indent,
+   }
 end
 
 local function select_anything(document)
@@ -47,7 +53,10 @@ local function edit_anything(code)
       { edits.type, code, random.pick(PIECES) },
       { edits.type, code, random_text(8) },
       { edits.erase, code, random.pick { "left", "right", "ctrl+left", "ctrl+right" } },
-      { edits[random.pick { "newline", "indent", "outdent", "toggle_comment", "duplicate_lines" }], code },
+      {
+         edits[random.pick { "newline", "indent", "outdent", "toggle_comment", "duplicate_lines" }],
+         code,
+      },
       { edits.move_lines, code, random.pick { 1, -1 } },
       { search[random.pick { "replace", "replace_all" }], search, document },
       { document.undo, document, random.chance(0.4) },
@@ -66,7 +75,10 @@ function suite.test_any_edits_and_then_undo_give_back_the_bytes()
          edit_anything(code)
          equal(texts[document.version] or document:text(), document:text(), "seed " .. seed)
          texts[document.version] = document:text()
-         equal({ document:clamp(document.line, document.column) }, { document.line, document.column })
+         equal(
+            { document:clamp(document.line, document.column) },
+            { document.line, document.column }
+         )
          equal(#document.endings, #document.lines)
       end
       local edited, steps = document:text(), 0
@@ -151,14 +163,17 @@ end
 function suite.test_each_language_has_its_colours()
    equal(
       kinds_of '#include <a.h>\nkernel void f(float4 x) { /* a\nb */ sin(1e-3f, "\\"/*", M_PI_F); // c',
-      'directive:#include string:<a.h> keyword:kernel type:void call:f type:float4 comment:/* a comment:b */ '
+      "directive:#include string:<a.h> keyword:kernel type:void call:f type:float4 comment:/* a comment:b */ "
          .. 'builtin:sin number:1e-3f string:"\\"/*" constant:M_PI_F comment:// c'
    )
    equal(
       kinds_of("local s = [=[ ]]\n]=] --[[ x\n]] print(nil, t[#t], a..1) -- y", "a.lua"),
       "keyword:local string:[=[ ]] string:]=] comment:--[[ x comment:]] builtin:print constant:nil number:1 comment:-- y"
    )
-   equal(kinds_of("uniform vec3 kernel = gl_Position", "a.frag"), "keyword:uniform type:vec3 constant:gl_Position")
+   equal(
+      kinds_of("uniform vec3 kernel = gl_Position", "a.frag"),
+      "keyword:uniform type:vec3 constant:gl_Position"
+   )
 end
 
 function suite.test_a_comment_at_the_top_recolours_only_what_is_asked_for()

@@ -42,7 +42,10 @@ function suite.test_saving_keeps_permissions_and_links()
    sandbox:run { "sh", "-c", "chmod 750 r*/b.cl && ln -s r*/b.cl a.cl" }
    local rig = Rig.open(sandbox):type "x"
    rig.editor:save()
-   equal(shell(rig, "stat -c %F a.cl; stat -c %a r*/b.cl; ls -A r*; cat r*/b.cl"), "symbolic link\n750\nb.cl\nxb")
+   equal(
+      shell(rig, "stat -c %F a.cl; stat -c %a r*/b.cl; ls -A r*; cat r*/b.cl"),
+      "symbolic link\n750\nb.cl\nxb"
+   )
    shell(rig, "rm r*/b.cl")
    rig:type("y").editor:save()
    equal(shell(rig, "stat -c %F a.cl; cat r*/b.cl; ln -sf c.cl a.cl"), "symbolic link\nxyb")
@@ -55,7 +58,10 @@ function suite.test_a_failed_save_says_so_and_keeps_the_text()
    shell(rig, "rm -r sub")
    luaunit.assertFalse(rig.editor:save())
    equal(rig.told, { "Cannot save a.cl: No such file or directory. Your text is still here." })
-   equal({ rig:text(), rig.tab:is_modified(), Journal.parse(journal_of(rig)).lines }, { "xa", true, { "xa" } })
+   equal(
+      { rig:text(), rig.tab:is_modified(), Journal.parse(journal_of(rig)).lines },
+      { "xa", true, { "xa" } }
+   )
    shell(rig, "mkdir sub")
    equal({ rig.editor:save(), rig:on_disk(), rig.tab.notice }, { true, "xa" })
 end
@@ -63,7 +69,10 @@ end
 function suite.test_a_binary_file_is_never_written()
    local rig = Rig.open("a\0b"):type "x"
    rig.editor:save()
-   equal({ rig:on_disk(), rig.tab.notice.text }, { "a\0b", "Cannot read a.cl: it is not a text file." })
+   equal(
+      { rig:on_disk(), rig.tab.notice.text },
+      { "a\0b", "Cannot read a.cl: it is not a text file." }
+   )
 end
 
 function suite.test_an_outside_change_reloads_a_clean_tab()
@@ -86,7 +95,11 @@ function suite.test_an_outside_change_to_a_modified_tab_asks()
 end
 
 function suite.test_quitting_asks()
-   for answer, expected in pairs { Save = { true, "xa", 0 }, Discard = { true, "a", 0 }, Cancel = { false, "a", 1 } } do
+   for answer, expected in pairs {
+      Save = { true, "xa", 0 },
+      Discard = { true, "a", 0 },
+      Cancel = { false, "a", 1 },
+   } do
       local rig = Rig.open("a"):type "x"
       luaunit.assertFalse(rig.editor:may_quit())
       rig:type("d ").desk:click_on(answer)
@@ -125,7 +138,10 @@ function suite.test_two_kilns_keep_their_own_text()
    one:kill()
    two:kill()
    local texts = { Rig.open(one.sandbox), Rig.open(one.sandbox), Rig.open(one.sandbox) }
-   luaunit.assertItemsEquals({ texts[1]:text(), texts[2]:text(), texts[3]:text() }, { "1a", "2a", "a" })
+   luaunit.assertItemsEquals(
+      { texts[1]:text(), texts[2]:text(), texts[3]:text() },
+      { "1a", "2a", "a" }
+   )
    texts[1].editor:save()
    texts[2]:poll()
    luaunit.assertTrue(texts[2].tab.is_conflicted)
@@ -153,7 +169,8 @@ function suite.test_a_journal_cut_anywhere_gives_some_earlier_text()
    end)
    rig:type "!"
    for _ = 1, 60 do
-      rig:type(random.pick { "x", "\n", "edit 1 1 n" }):keys(random.pick { "up", "backspace", "ctrl+x", "ctrl+d" })
+      rig:type(random.pick { "x", "\n", "edit 1 1 n" })
+         :keys(random.pick { "up", "backspace", "ctrl+x", "ctrl+d" })
    end
    local content = journal_of(rig)
    equal(Journal.parse(content).lines, rig.document.lines)
@@ -161,7 +178,9 @@ function suite.test_a_journal_cut_anywhere_gives_some_earlier_text()
       local cut = math.random(#content)
       local unsaved = Journal.parse(content:sub(1, cut))
       luaunit.assertTrue(not unsaved or texts[table.concat(unsaved.lines, "\n")])
-      Journal.parse(content:sub(1, cut) .. random.pick { "9", "\n", ("9"):rep(30) } .. content:sub(cut + 1))
+      Journal.parse(
+         content:sub(1, cut) .. random.pick { "9", "\n", ("9"):rep(30) } .. content:sub(cut + 1)
+      )
    end
 end
 

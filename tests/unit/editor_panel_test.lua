@@ -13,8 +13,14 @@ local equal = luaunit.assertEquals
 local suite = {}
 
 function suite.test_typing_indents_blocks()
-   equal(Rig.open(""):type("void f() {\nif (a) { // b\nx;\n}\n}"):text(), "void f() {\n    if (a) { // b\n        x;\n    }\n}")
-   equal(Rig.open("", "a.lua"):type("if a then\nending()\nelse\nb()\nend\n"):text(), "if a then\n   ending()\nelse\n   b()\nend\n")
+   equal(
+      Rig.open(""):type("void f() {\nif (a) { // b\nx;\n}\n}"):text(),
+      "void f() {\n    if (a) { // b\n        x;\n    }\n}"
+   )
+   equal(
+      Rig.open("", "a.lua"):type("if a then\nending()\nelse\nb()\nend\n"):text(),
+      "if a then\n   ending()\nelse\n   b()\nend\n"
+   )
    equal(Rig.open("a\n\tb {}"):keys("ctrl+end left enter"):type("c"):text(), "a\n\tb {\n\t\tc\n\t}")
    equal(Rig.open("{\n\n  b\n}"):keys("down enter"):type("a"):text(), "{\n\n  a\n  b\n}")
 end
@@ -75,7 +81,10 @@ function suite.test_completion_offers_own_names_and_built_ins()
    local rig = Rig.open("int get_far;" .. ("\n"):rep(100) .. "int get_near;\n")
    rig:keys("ctrl+end"):poll()
    rig:type "get_"
-   equal({ table.unpack(rig.editor.completion.names, 1, 3) }, { "get_near", "get_far", "get_global_id" })
+   equal(
+      { table.unpack(rig.editor.completion.names, 1, 3) },
+      { "get_near", "get_far", "get_global_id" }
+   )
    rig:keys("down enter"):type " smoo"
    rig:keys("tab"):type " mi\n// ge"
    equal({ rig.document.lines[102], rig.editor.completion }, { "get_far smoothstep mi" })
@@ -134,7 +143,10 @@ function suite.test_dragging_a_number_previews_it_in_one_undo_step()
    rig.desk:button(false)
    equal({ rig:on_disk(), rig:text() }, { "x = 1.50f;", "x = 1.56f;" })
    rig:keys "ctrl+z"
-   equal({ rig:text(), files.read_source(rig.tab.path), rig.tab:is_modified() }, { "x = 1.50f;", "x = 1.50f;", false })
+   equal(
+      { rig:text(), files.read_source(rig.tab.path), rig.tab:is_modified() },
+      { "x = 1.50f;", "x = 1.50f;", false }
+   )
    rig:keys("ctrl+y").editor:save()
    equal({ rig:on_disk(), files.unsaved }, { "x = 1.56f;", {} })
 end
@@ -156,7 +168,8 @@ function suite.test_the_caret_stays_in_sight_in_a_huge_file()
 end
 
 function suite.test_monkey_raises_nothing_and_undo_restores_the_file()
-   local original = "kernel void f() {\r\n\tx = 1.5; /* é\xFF\r\n */ get_x(2);\r\n}" .. (" y"):rep(1100)
+   local original = "kernel void f() {\r\n\tx = 1.5; /* é\xFF\r\n */ get_x(2);\r\n}"
+      .. (" y"):rep(1100)
    local keys = text.sorted_keys(actions.BY_KEY)
    random.seed(1)
    local rig = Rig.open(original)
@@ -167,7 +180,13 @@ function suite.test_monkey_raises_nothing_and_undo_restores_the_file()
       elseif roll <= 7 then
          rig:type(random.pick { "ge", "}", "é", " ", "12", "/*", "\n" })
       elseif roll <= 9 then
-         rig.desk:drag(x, y, x + math.random(-50, 50), y + math.random(0, 30), { ctrl = random.chance(0.5) })
+         rig.desk:drag(
+            x,
+            y,
+            x + math.random(-50, 50),
+            y + math.random(0, 30),
+            { ctrl = random.chance(0.5) }
+         )
       else
          rig.desk:wheel(x, y, math.random(-9, 9))
       end

@@ -70,7 +70,7 @@ function suite.test_typing_saving_dragging_and_errors()
    equal(sandbox:read "red.h", "#define RED 200 // q\r\n")
    live:keys "ctrl+z"
    live:wait_for_color(550, 200, "c80009")
-   luaunit.assertNotStrContains(live:stdout(), "the sketch saw")
+   equal(live:stdout():gsub("^the sketch saw ctrl\n", ""), "") -- That of Ctrl+E, before it opened.
 
    -- A click on the message opens the closed editor at the error.
    sandbox:write("red.h", "#define RED 50\nbad\n")
@@ -113,7 +113,8 @@ end
 function suite.test_text_survives_a_kernel_crash()
    luaunit.skipIf(expect.driver ~= "pocl", "a wild pointer is only safe on a CPU")
    local script = 'dofile "step.lua" require "trigger"\n'
-   local sandbox = Sandbox.new { ["main.lua"] = script, ["step.lua"] = "print 'ready'", ["trigger.lua"] = "" }
+   local sandbox =
+      Sandbox.new { ["main.lua"] = script, ["step.lua"] = "print 'ready'", ["trigger.lua"] = "" }
    local live <close> = start(sandbox)
    live:wait_for_output "ready"
    open_editor(live)

@@ -107,7 +107,8 @@ end
 ---@return kiln.Tokens
 function Highlighter:tokens(number)
    local line, state = self.document.lines[number], self.states[number] or false
-   line = #line > LONG and line:sub(1, characters.after(line, characters.start(line, LONG)) - 1) or line
+   line = #line > LONG and line:sub(1, characters.after(line, characters.start(line, LONG)) - 1)
+      or line
    if self.cached > MAX_CACHED then
       self.cache, self.cached = {}, 0
    end
@@ -177,7 +178,8 @@ function Highlighter:runs(number, first_cell, last_cell)
       return tokens.runs
    end
    local first = math.max(tokens[#tokens - 1], characters.column_at(line, first_cell))
-   local runs = first > tokens[#tokens - 1] and {} or table.move(tokens.runs, 1, #tokens.runs, 1, {})
+   local runs = first > tokens[#tokens - 1] and {}
+      or table.move(tokens.runs, 1, #tokens.runs, 1, {})
    characters.lay_out(
       runs,
       line:sub(first, after - 1),

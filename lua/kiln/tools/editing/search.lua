@@ -6,6 +6,7 @@ local characters = require "kiln.tools.editing.characters"
 ---@field replacement string
 ---@field matches_case boolean
 ---@field is_whole_word boolean
+---@field folded { [integer]: string, document: kiln.Document, changes: integer }?  Lines in lower case.
 local Search = {}
 Search.__index = Search
 
@@ -38,6 +39,25 @@ function Search:in_line(line)
    return found
 end
 
+---The lines as they are compared. Each key typed into a search would otherwise fold them all again.
+---@param document kiln.Document
+---@return string[]
+function Search:lines_of(document)
+   local folded = self.folded
+   if self.matches_case then
+      return document.lines
+   elseif not folded or folded.document ~= document or folded.changes ~= document.changes then
+      folded = setmetatable({ document = document, changes = document.changes }, {
+         __index = function(lines, number)
+            lines[number] = document.lines[number]:lower()
+            return lines[number]
+         end,
+      })
+      self.folded = folded
+   end
+   return folded
+end
+
 ---Selects a match, going round the end of the document if need be.
 ---@param document kiln.Document
 ---@param way 1|0|-1  With 0, one that starts where the selection does will do.
@@ -46,14 +66,18 @@ function Search:go(document, way)
    local start, column = document:range()
    local step, count = way < 0 and -1 or 1, #document.lines
    local least = way ~= 0 and (way < 0 or document:has_selection()) and 1 or 0
+   local lines, text = self:lines_of(document), self.matches_case and self.text or self.text:lower()
+   local find = string.find
    for distance = 0, self.text ~= "" and count or -1 do
       local line = (start - 1 + distance * step) % count + 1
-      local found = self:in_line(document.lines[line])
-      for i = step > 0 and 1 or #found, step > 0 and #found or 1, step do
-         if distance > 0 or (found[i] - column) * step >= least then
-            document:move_to(line, found[i])
-            document:move_to(line, found[i] + #self.text, true)
-            return true
+      if find(lines[line], text, 1, true) then
+         local found = self:in_line(document.lines[line])
+         for i = step > 0 and 1 or #found, step > 0 and #found or 1, step do
+            if distance > 0 or (found[i] - column) * step >= least then
+               document:move_to(line, found[i])
+               document:move_to(line, found[i] + #text, true)
+               return true
+            end
          end
       end
    end

@@ -137,23 +137,19 @@ local function draw_banner(ui, message, color, buttons, area)
    for _, text in ipairs(buttons) do
       room = room - widgets.button_width(ui, text) - 4
    end
-   local lines = panels.wrap(ui, "body", message, math.max(60, room - 18))
-   local h = #lines * 17 + 16
+   local is_stacked = room < 140 -- The buttons go under the message.
+   local lines = panels.wrap(ui, "body", message, (is_stacked and w or room) - 18)
+   local h = #lines * 17 + 16 + (is_stacked and 26 or 0)
+   local top = y + (is_stacked and h - 30 or (h - 24) // 2)
    ui.painter.rect(x, y, w, h, color & ~0xFF | 0x24)
    for i, line in ipairs(lines) do
       ui:label("body", line, x + 12, y + 8 + (i - 1) * 17, w, 17, color)
    end
    for i, text in ipairs(buttons) do
       local width = widgets.button_width(ui, text)
-      clicked = widgets.button(
-         ui,
-         "editor " .. text,
-         x + room,
-         y + (h - 24) // 2,
-         width,
-         24,
-         { text = text }
-      ) and i or clicked
+      if widgets.button(ui, "editor " .. text, x + room, top, width, 24, { text = text }) then
+         clicked = i
+      end
       room = room + width + 4
    end
    return y + h, clicked
