@@ -73,7 +73,11 @@ return function()
    local function press(keys) -- Shift+F9 does nothing but end the last sample.
       local before = #live:stdout()
       live:keys("--delay 60 " .. keys .. " shift+F9")
-      Live.sleep(0.5)
+      local length
+      repeat -- A busy machine may lag behind the keys.
+         length = #live:stdout()
+         Live.sleep(1)
+      until #live:stdout() == length
       local samples = measure.collect(live:stdout():sub(before + 1))
       table.remove(samples.key, 1)
       table.remove(samples.cpu, 1)

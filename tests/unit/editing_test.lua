@@ -168,7 +168,8 @@ function suite.test_each_language_has_its_colours()
    )
    equal(
       kinds_of("local s = [=[ ]]\n]=] --[[ x\n]] print(nil, t[#t], a..1) -- y", "a.lua"),
-      "keyword:local string:[=[ ]] string:]=] comment:--[[ x comment:]] builtin:print constant:nil number:1 comment:-- y"
+      "keyword:local string:[=[ ]] string:]=] comment:--[[ x comment:]]"
+         .. " builtin:print constant:nil number:1 comment:-- y"
    )
    equal(
       kinds_of("uniform vec3 kernel = gl_Position", "a.frag"),
@@ -191,6 +192,17 @@ function suite.test_brackets_match_past_comments_and_strings()
    equal({ highlighter:partner(1, 2, 1000) }, { 3, 1 })
    equal({ highlighter:partner(3, 1, 1000) }, { 1, 2 })
    equal({ highlighter:partner(3, 3, 1000), (highlighter:partner(1, 7, 1000)) }, {})
+end
+
+function suite.test_search_goes_round_a_long_file_and_sees_edits()
+   local document, search =
+      Document.new(("a\n"):rep(256) .. "Needle" .. ("\nb"):rep(600)), Search.new()
+   search.text = "needle"
+   equal({ search:go(document, -1), document.line }, { true, 257 })
+   document:insert("NEEDLE", 800, 1, 800, 1)
+   for _, line in ipairs { 257, 800 } do
+      equal({ search:go(document, 1), document.line }, { true, line })
+   end
 end
 
 function suite.test_encodings_go_there_and_back()

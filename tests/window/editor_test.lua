@@ -37,7 +37,8 @@ end
 
 local function painting()
    return Sandbox.new {
-      ["paint.cl"] = '#include "red.h"\nkernel void paint(global uchar4 *out) { out[get_global_id(0)] = (uchar4)(RED, 0, 9, 255); }\n',
+      ["paint.cl"] = '#include "red.h"\nkernel void paint(global uchar4 *out) {'
+         .. " out[get_global_id(0)] = (uchar4)(RED, 0, 9, 255); }\n",
       ["red.h"] = "#define RED 100\r\n",
       ["main.lua"] = [[
          local kiln = require "kiln"

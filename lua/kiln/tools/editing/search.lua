@@ -6,7 +6,7 @@ local characters = require "kiln.tools.editing.characters"
 ---@field replacement string
 ---@field matches_case boolean
 ---@field is_whole_word boolean
----@field folded { [integer]: string, document: kiln.Document, changes: integer }?  Lines in lower case.
+---@field folded { [integer]: string, document: kiln.Document, changes: integer }?  In lower case.
 local Search = {}
 Search.__index = Search
 
@@ -16,7 +16,7 @@ function Search.new()
    return setmetatable(self, Search)
 end
 
-local NONE = {}
+local NONE, BLOCK = {}, 256
 
 ---@param line string
 ---@return integer[] # The columns at which matches start.
@@ -39,23 +39,19 @@ function Search:in_line(line)
    return found
 end
 
----The lines as they are compared. Each key typed into a search would otherwise fold them all again.
+---Whether a block of lines may hold a match. Looking at each line would take too long for a key.
 ---@param document kiln.Document
----@return string[]
-function Search:lines_of(document)
-   local folded = self.folded
-   if self.matches_case then
-      return document.lines
-   elseif not folded or folded.document ~= document or folded.changes ~= document.changes then
-      folded = setmetatable({ document = document, changes = document.changes }, {
-         __index = function(lines, number)
-            lines[number] = document.lines[number]:lower()
-            return lines[number]
-         end,
-      })
+---@param block integer  From 0.
+---@return boolean
+function Search:may_be_in(document, block)
+   local folded, lines = self.folded, document.lines
+   if not folded or folded.document ~= document or folded.changes ~= document.changes then
+      folded = { document = document, changes = document.changes }
       self.folded = folded
    end
-   return folded
+   folded[block] = folded[block]
+      or table.concat(lines, "\n", block * BLOCK + 1, math.min(#lines, (block + 1) * BLOCK)):lower()
+   return folded[block]:find(self.text:lower(), 1, true) ~= nil
 end
 
 ---Selects a match, going round the end of the document if need be.
@@ -66,16 +62,19 @@ function Search:go(document, way)
    local start, column = document:range()
    local step, count = way < 0 and -1 or 1, #document.lines
    local least = way ~= 0 and (way < 0 or document:has_selection()) and 1 or 0
-   local lines, text = self:lines_of(document), self.matches_case and self.text or self.text:lower()
-   local find = string.find
+   local block, is_worth
    for distance = 0, self.text ~= "" and count or -1 do
       local line = (start - 1 + distance * step) % count + 1
-      if find(lines[line], text, 1, true) then
+      if (line - 1) // BLOCK ~= block then
+         block = (line - 1) // BLOCK
+         is_worth = self:may_be_in(document, block)
+      end
+      if is_worth then
          local found = self:in_line(document.lines[line])
          for i = step > 0 and 1 or #found, step > 0 and #found or 1, step do
             if distance > 0 or (found[i] - column) * step >= least then
                document:move_to(line, found[i])
-               document:move_to(line, found[i] + #text, true)
+               document:move_to(line, found[i] + #self.text, true)
                return true
             end
          end
