@@ -5,9 +5,16 @@ local luaunit = require "luaunit"
 local file, counts_path = ...
 local suite = dofile(file)
 
+-- LuaUnit forgets its own filter when it starts.
+local only = os.getenv "KILN_TEST_ONLY"
+for name in pairs(only and suite or {}) do
+   if name:find "^test" and not name:find(only) then
+      suite[name] = nil
+   end
+end
+
 local runner = luaunit.LuaUnit.new()
 runner.verbosity = luaunit.VERBOSITY_VERBOSE
-runner.patternIncludeFilter = { os.getenv "KILN_TEST_ONLY" }
 runner:runSuiteByInstances { { "suite", suite } }
 local result = runner.result
 
