@@ -40,7 +40,8 @@ static inline BvhHit kiln_bvh_walk(global const Bvh *bvh, float3 origin, float3 
     float squared = kiln_ray_dot(direction, direction);
     float3 size = fabs(origin);
     if (!(squared > 0 && squared < FLT_MAX && size.x + size.y + size.z < FLT_MAX && from < to))
-        return hit; // A NaN would otherwise visit every box.
+        return hit;                     // A NaN would otherwise visit every box.
+    to = to < RAY_MISS ? to : RAY_MISS; // A miss would lie before INFINITY, and count as a hit.
     KilnRaySpace space = kiln_ray_space(origin, direction);
     float3 inverse = 1 / (fabs(direction) > 1e-30f ? direction : (float3)(1e-30f));
 

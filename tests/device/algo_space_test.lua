@@ -170,7 +170,7 @@ local function check_bvh(bvh, corners)
          local origin = point(2)
          local upright = { 0, origin[2] > 0 and -2 or 2, 0 }
          local direction = i % 6 == 0 and upright or point(0.01, numeric.subtract(point(0.7), origin))
-         return { origin, i % 4 == 0 and 0.5 or 0, direction, i % 5 == 0 and 1 or 1e30 }
+         return { origin, i % 4 == 0 and 0.5 or 0, direction, i % 5 == 0 and 1 or i % 2 == 0 and 1e30 or INF }
       end), 0
    for i, hit in ipairs(trace(bvh, rays)) do
       local origin, from, direction, to = table.unpack(rays[i])
