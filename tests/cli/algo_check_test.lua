@@ -33,6 +33,9 @@ end
 
 for name, arguments in pairs { cpu = { "cpu", 1024 }, gpu = { "gpu", 512 } } do
    suite["test_the_kernels_for_" .. name .. "s"] = function()
+      if name == "cpu" and not os.getenv "KILN_TEST_THOROUGH" then
+         return luaunit.skip "slow; KILN_TEST_THOROUGH=1 runs it"
+      end
       local result = Sandbox.new({ ["all.lua"] = SCRIPT })
          :kiln { "check", "all.lua", "--json", "--", table.unpack(arguments) }
       luaunit.assertEquals(result.status, 0, result.stderr .. result.stdout)

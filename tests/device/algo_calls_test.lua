@@ -2,6 +2,7 @@
 local Job = require "kiln.algo.job"
 local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
+local algorithms = require "support.algorithms"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -315,4 +316,6 @@ function suite.test_random_arguments()
    end
 end
 
-return suite
+return algorithms.share(suite, {
+   pocl = { "errors_in_expressions_name_the_script_and_not_the_kernel" },
+})

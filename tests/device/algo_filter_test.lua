@@ -225,4 +225,5 @@ end
 
 return algorithms.share(suite, {
    pocl = { "images_and_integers_are_rounded_once_and_saturate" },
+   rusticl = { "transposes_of_any_shape_and_element" },
 })

@@ -127,4 +127,6 @@ function suite.test_matmul()
    end
 end
 
-return suite
+return algorithms.share(suite, {
+   rusticl = { "matmul" },
+})

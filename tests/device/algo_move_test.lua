@@ -250,5 +250,17 @@ function suite.test_matmul_takes_flat_vectors_and_its_own_operand_as_target()
 end
 
 return algorithms.share(suite, {
-   pocl = { "map_takes_vectors_and_overlapping_slices", "iota", "convert", "compact_by_a_test" },
+   pocl = {
+      "map_takes_vectors_and_overlapping_slices",
+      "iota",
+      "convert",
+      "compact",
+      "compact_by_a_test",
+      "sort_keys",
+   },
+   rusticl = {
+      "matmul",
+      "matmul_of_whole_quads_in_large_tiles",
+      "matmul_takes_flat_vectors_and_its_own_operand_as_target",
+   },
 })

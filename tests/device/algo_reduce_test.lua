@@ -320,6 +320,7 @@ end
 return algorithms.share(suite, {
    pocl = {
       "dot",
+      "argmin",
       "argmax",
       "min_and_max",
       "vectors_reduce_lane_by_lane",

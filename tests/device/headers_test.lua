@@ -487,6 +487,11 @@ function suite.test_a_misspelt_header_suggests_the_right_one()
 end
 
 return algorithms.share(suite, {
-   pocl = { "colours", "distances_and_rays" },
-   rusticl = { "matrices_and_quaternions", "complex_numbers" },
+   pocl = {
+      "all_build_together_and_each_alone",
+      "colours",
+      "complex_numbers",
+      "distances_and_rays",
+      "matrices_and_quaternions",
+   },
 })

@@ -10,10 +10,9 @@ local algorithms = {}
 algorithms.has_double = next(kiln.device().double_fp_config or {}) ~= nil
 
 -- Each type is a build, which takes PoCL a second and rusticl a third of that. So those two take
--- one type with each kind of kernel, and leave the rest to Oclgrind and GPUs.
+-- one type with each kind of kernel, and Oclgrind deals the types out between the two kinds.
 algorithms.is_thorough = os.getenv "KILN_TEST_THOROUGH" ~= nil or kiln.device().type == "gpu"
 algorithms.is_sparing = not algorithms.is_thorough and expect.driver ~= "oclgrind"
-local TYPES_PER_VARIANT = algorithms.is_sparing and 1
 local VARIANTS = kiln.device().type == "gpu" and { "own", "cpu", "gpu" } or { "cpu", "gpu" }
 
 -- Calls `test(type)` with the kernels for CPUs and then with those for GPUs. List the types from
@@ -25,8 +24,11 @@ function algorithms.each(types, test, matters)
    for _, type in ipairs(types) do
       usable[#usable + 1] = (algorithms.has_double or not type:find "double") and type or nil
    end
+   local share = algorithms.is_thorough and #usable
+      or algorithms.is_sparing and 1
+      or (#usable + 1) // 2
    for _, variant in ipairs(is_spared and { "cpu" } or VARIANTS) do
-      for _ = 1, math.min(TYPES_PER_VARIANT or #usable, #usable) do
+      for _ = 1, math.min(share, #usable) do
          turn = turn % #usable + 1
          random.seed(turn)
          Job.forced = variant ~= "own" and variant or nil
@@ -39,8 +41,8 @@ function algorithms.each(types, test, matters)
    end
 end
 
--- Skips the tests listed under this driver's name, unless the run is thorough. Oclgrind and the
--- other driver still run them.
+-- Skips the tests listed under this driver's name, unless the run is thorough. List a test only
+-- if another driver runs it.
 function algorithms.share(suite, spared)
    for driver, names in pairs(spared) do
       for _, name in ipairs(names) do
