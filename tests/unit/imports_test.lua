@@ -75,6 +75,14 @@ function suite.test_lua_layers()
    end
 end
 
+-- Ctrl-C raises inside any Lua that does not count as Kiln's own.
+function suite.test_dkjson_counts_as_kilns_own()
+   luaunit.assertStrContains(debug.getinfo(require("kiln.core.dkjson").encode).source, "=[kiln]")
+   for path, code in pairs(sources "find lua/kiln -name '*.lua'") do
+      luaunit.assertNil(code:match 'require[ (]"dkjson"', path)
+   end
+end
+
 function suite.test_samples_use_only_public_modules()
    for path, code in pairs(sources "find samples -name '*.lua'") do
       for module in code:gmatch 'require[ (]"(kiln%.[^"]*)"' do

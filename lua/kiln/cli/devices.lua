@@ -1,7 +1,7 @@
 -- kiln devices
 local console = require "kiln.cli.console"
 local devices = require "kiln.core.devices"
-local json = require "dkjson"
+local json = require "kiln.core.dkjson"
 local properties = require "kiln.core.properties"
 local text = require "kiln.core.text"
 

@@ -1,5 +1,5 @@
 -- A command's results as JSON: valid whatever bytes and numbers they hold, with keys in order.
-local dkjson = require "dkjson"
+local dkjson = require "kiln.core.dkjson"
 local text = require "kiln.core.text"
 
 local json = {}

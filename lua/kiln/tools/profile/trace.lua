@@ -1,4 +1,5 @@
 -- Writes spans to a file in the Chrome trace format as they come, so that none is held in memory.
+local dkjson = require "kiln.core.dkjson"
 local native = require "kiln.native"
 local text = require "kiln.core.text"
 
@@ -23,14 +24,10 @@ local LINES_PER_WRITE = 512
 local HOST, BUILDS = '"pid":1,"tid":1', '"pid":1,"tid":2'
 local FIRST_DEVICE = 1000
 
----Not with dkjson: Ctrl-C raises inside any Lua but Kiln's, and a batch of spans would be lost.
 ---@param name string
 ---@return string
 local function quote(name)
-   local escaped = text.to_utf8(name):gsub('[\0-\31"\\]', function(character)
-      return ("\\u%04x"):format(character:byte())
-   end)
-   return '"' .. escaped .. '"'
+   return dkjson.quotestring(text.to_utf8(name))
 end
 
 ---Microseconds, with no help from the locale.

@@ -1,6 +1,6 @@
 -- A search's outcome as a table, a plot, CSV and JSON.
 local Space = require "kiln.tools.tune.space"
-local dkjson = require "dkjson"
+local dkjson = require "kiln.core.dkjson"
 local text = require "kiln.core.text"
 local text_table = require "kiln.tools.text_table"
 local timing = require "kiln.tools.timing"

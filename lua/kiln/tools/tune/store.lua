@@ -1,15 +1,11 @@
 -- The results file. Each write takes a lock, reads what others have written and replaces the file
 -- whole. One that is damaged or newer is never written.
+local dkjson = require "kiln.core.dkjson"
 local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local text = require "kiln.core.text"
-
--- Loaded as Kiln's own code, which an interruption lets finish: that is when results get saved.
-local dkjson_path = assert(package.searchpath("dkjson", package.path))
-local dkjson_code = assert(files.read(dkjson_path, files.MAX_SOURCE_BYTES))
-local dkjson = assert(load(dkjson_code, "=[kiln] dkjson", "t", _G))()
 
 ---What a set of trials holds for.
 ---@class kiln.TuneKey
