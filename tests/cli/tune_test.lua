@@ -199,4 +199,13 @@ function suite.test_the_sample()
    expect.contains(box:read "a.png", "PNG")
 end
 
+function suite.test_a_doubtful_winner_is_doubted_when_it_is_stored_too()
+   local box = sandbox "values = { way = { 1, 2, 3 } }"
+   box:write("é k.cl", "kernel void work(global int *x, int way) { x[0] = min(way, 2); }")
+   expect.contains(box:kiln({ "run", "s.lua" }).stderr, "differ from the first, way=1, which")
+   local again = box:kiln { "run", "s.lua" }
+   expect.contains(again.stdout, "stored\ttrue")
+   expect.contains(again.stderr, "differ from the first that ran, which")
+end
+
 return suite

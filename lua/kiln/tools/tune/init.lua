@@ -156,6 +156,7 @@ local function make_result(request, outcome, fields)
    })
 end
 
+---Also for a stored winner, which is no more trustworthy than when it was found.
 ---@param search kiln.Search
 ---@param outcome kiln.TuneReport
 local function doubt_reference(search, outcome)
@@ -163,11 +164,16 @@ local function doubt_reference(search, outcome)
    for _, candidate in ipairs(outcome.candidates) do
       balance = balance + (candidate.status == "wrong" and 1 or candidate.seconds and -1 or 0)
    end
-   local reference = search.referee and search.referee.reference
-   if reference and balance > 0 then
-      local warning = "kiln: warning: kiln.tune: most candidates differ from the first, %s, which "
+   local outputs = search.request.outputs
+   local lacks_reference = not outputs
+   for _, output in ipairs(outputs or {}) do
+      lacks_reference = lacks_reference or not output.reference
+   end
+   if lacks_reference and balance > 0 then
+      local reference = search.referee and search.referee.reference
+      local warning = "kiln: warning: kiln.tune: most candidates differ from the first%s, which "
          .. "stood in for a reference; give one in `expect`, or a wider `tolerance`"
-      errors.warn(warning:format(reference.label))
+      errors.warn(warning:format(reference and ", " .. reference.label or " that ran"))
    end
 end
 
