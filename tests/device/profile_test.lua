@@ -218,9 +218,12 @@ print "Instructions executed for kernel 'add':\n 5 - fadd"
 program.add(b, b, b:clone())
 ]=]
    )
-   local kernels = by_name(
-      json.decode(box:kiln({ "profile", "spaces.lua", "--counts", "--json" }).stdout).kernels
-   )
+   local cache = box:path "without peaks"
+   local result = box:kiln { "profile", "spaces.lua", "--counts", "--json", XDG_CACHE_HOME = cache }
+   local counted = json.decode(result.stdout)
+   expect.contains(result.stderr, "Measuring the peaks")
+   luaunit.assertEquals(counted.builds.calls, 1)
+   local kernels = by_name(counted.kernels)
    local spaces, add = kernels.spaces.counts, kernels.add.counts
    luaunit.assertEquals(spaces.bytes, {
       global = { read = 16 * (16 + 4), written = 16 * 4 },
@@ -234,12 +237,8 @@ program.add(b, b, b:clone())
       { 128, 128, 16 }
    )
    luaunit.assertEquals({ add.flops, add.flops_high }, { 10, 40 })
-   expect.contains(
-      box:kiln({ "profile", "spaces.lua", "--counts" }).stdout,
-      "10 to 40",
-      "roof",
-      "a range"
-   )
+   result = box:kiln { "profile", "spaces.lua", "--counts", XDG_CACHE_HOME = cache }
+   expect.contains(result.stdout, "10 to 40", "roof", "a range")
    local without = box:kiln { "profile", "spaces.lua", "--counts", KILN_OCLGRIND = "/missing" }
    expect.contains(without.stderr, "apt install oclgrind")
 end

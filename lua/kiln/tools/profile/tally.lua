@@ -135,8 +135,9 @@ end
 function Tally:summarize()
    local profile =
       { version = 1, devices = {}, kernels = {}, transfers = {}, gaps = {}, notes = {} }
-   profile.builds, profile.frames =
-      self.builds, self.frames.count > 0 and self.frames:summarize() or nil
+   -- A copy, because measuring the peaks builds programs after the run.
+   profile.builds = { calls = self.builds.calls, total = self.builds.total }
+   profile.frames = self.frames.count > 0 and self.frames:summarize() or nil
    for device, totals in pairs(self.devices) do
       profile.devices[#profile.devices + 1] = {
          index = device.index,
