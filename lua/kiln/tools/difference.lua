@@ -182,7 +182,9 @@ end
 function difference.spell_errors(found)
    local parts = {}
    if found.absolute > 0 then
-      parts[1] = ("largest error %.3g, relative %.3g"):format(found.absolute, found.relative)
+      parts[1] = ("largest error %.3g"):format(found.absolute)
+         -- There is none where 0 was expected.
+         .. (found.relative > 0 and (", relative %.3g"):format(found.relative) or "")
          .. (found.ulp > 0 and (", %.10g ULP"):format(found.ulp) or "")
    end
    if (found.not_finite or 0) > 0 then
