@@ -291,10 +291,12 @@ function suite.test_histogram_shows_an_outlier_and_its_bin()
    equal(desk.ui.tip, "1 from 8e+307 to 1.6e+308")
 end
 
-function suite.test_log_wraps_reports_so_that_the_remedy_shows()
-   local log = Log.new()
-   log:add_report(("word "):rep(30) .. "remedy")
-   equal({ log:length(), log:line(2).text }, { 2, "  " .. ("word "):rep(10) .. "remedy" })
+function suite.test_log_wraps_reports_and_notes_so_that_the_remedy_shows()
+   for _, add in ipairs { Log.add_report, Log.add_note } do
+      local log = Log.new()
+      add(log, ("word "):rep(30) .. "remedy")
+      equal({ log:length(), log:line(2).text }, { 2, "  " .. ("word "):rep(10) .. "remedy" })
+   end
 end
 
 return suite

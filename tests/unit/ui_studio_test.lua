@@ -184,7 +184,7 @@ local function odd_text()
          ("\xFE"):rep(150),
          "\n",
          "\n    1 | é",
-         "\n      | " .. (" "):rep(99) .. "^\n",
+         "\n      | " .. (" "):rep(100) .. "^\n",
       }
    end))
 end
@@ -284,6 +284,14 @@ function suite.test_monkey_raises_nothing_and_leaves_acceptable_values()
       changes > 20 and #calls > 10,
       ("the monkey made only %d changes and %d calls"):format(changes, #calls)
    )
+end
+
+function suite.test_a_toast_wider_than_the_stage_shows_its_end()
+   local desk, scene = open()
+   scene.toast = { text = ("w"):rep(100) .. " max 0.02" }
+   desk:send()
+   luaunit.assertNotNil(desk:find "max 0.02")
+   luaunit.assertNotNil(desk:find(("w"):rep(100)))
 end
 
 return suite

@@ -54,18 +54,24 @@ function Log:add_output(output, dropped)
    end
 end
 
+---The remedy or the figure comes last, so a message must not run off the edge.
+---@private
+---@param line string
+---@param color integer
+function Log:add_wrapped(line, color)
+   local cut = not line:find "^ *%d* | " and self.columns
+   while cut and #line > cut and line:sub(1, cut):find "%S " do
+      local head = line:sub(1, cut):match "^(.*%S) "
+      self:add_line(head, color)
+      line = "  " .. line:sub(#head + 2)
+   end
+   self:add_line(line, color)
+end
+
 ---@param report string  An error or a warning.
 function Log:add_report(report)
    for position, line in report:gmatch "()([^\n]+)" do
-      local color = stage.report_color(line, position == 1)
-      -- The remedy comes last, so a message must not run off the edge.
-      local cut = not line:find "^ *%d* | " and self.columns
-      while cut and #line > cut and line:sub(1, cut):find "%S " do
-         local head = line:sub(1, cut):match "^(.*%S) "
-         self:add_line(head, color)
-         line = "  " .. line:sub(#head + 2)
-      end
-      self:add_line(line, color)
+      self:add_wrapped(line, stage.report_color(line, position == 1))
    end
 end
 
@@ -73,7 +79,7 @@ end
 ---@param is_problem boolean?
 function Log:add_note(message, is_problem)
    for line in message:gmatch "[^\n]+" do
-      self:add_line(line, is_problem and theme.error or theme.dim)
+      self:add_wrapped(line, is_problem and theme.error or theme.dim)
    end
 end
 

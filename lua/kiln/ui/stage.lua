@@ -6,7 +6,7 @@ local viewport = require "kiln.ui.viewport"
 
 local stage = {}
 
-local LINE, GAP = 17, 2
+local LINE, GAP, TOAST_ROW = 17, 2, 22
 local SEVERITY_COLORS = { error = theme.error, warning = theme.warning, note = theme.note }
 
 ---@param line string
@@ -166,6 +166,22 @@ local function draw_pictures(ui, scene, area)
    return found
 end
 
+---In the top right corner, in as many rows as it needs and the stage has room for.
+---@param ui kiln.Ui
+---@param toast { text: string, is_problem: boolean? }
+---@param area number[]  x, y, w, h
+local function draw_toast(ui, toast, area)
+   local x, y, w, h = table.unpack(area)
+   local color = toast.is_problem and theme.error or nil
+   local rows = panels.wrap(ui, "body", toast.text, w - 32)
+   for i = 1, math.min(#rows, math.max(1, (h - 8) // TOAST_ROW)) do
+      local row = rows[i]:gsub(" $", "") -- The space at a break may not fit.
+      local width = math.min(ui.painter.measure("body", row) + 16, w - 16)
+      local top = y + 8 + (i - 1) * TOAST_ROW
+      viewport.badge(ui, "body", row, x + w - width - 8, top, w - 16, color)
+   end
+end
+
 ---@param ui kiln.Ui
 ---@param scene kiln.Scene
 ---@param area number[]  x, y, w, h
@@ -191,9 +207,7 @@ function stage.draw(ui, scene, area)
       draw_report()
    end
    if scene.toast then
-      local w = math.min(ui.painter.measure("body", scene.toast.text) + 16, area[3] - 16)
-      local color = scene.toast.is_problem and theme.error or nil
-      viewport.badge(ui, "body", scene.toast.text, area[1] + area[3] - w - 8, area[2] + 8, w, color)
+      draw_toast(ui, scene.toast, area)
    end
    return pointing
 end
