@@ -22,6 +22,9 @@ function suite.test_the_starter_draws_a_picture()
    local colors = box:run({ "identify", "-format", "%k", "a.png" }).stdout
    luaunit.assertTrue(tonumber(colors) > 1000, colors)
    expect.contains(box:read "it's é/deep/main.lua", "kiln live main.lua")
+   for line in box:read("it's é/deep/starter.cl"):gmatch "[^\n]+" do
+      luaunit.assertTrue(#line <= 68, "too wide for the editor as it first opens: " .. line)
+   end
 end
 
 function suite.test_the_settings_name_stubs_that_stand_alone()
