@@ -69,6 +69,10 @@ function suite.test_meson_builds_it_and_a_difference_fails_it()
    expect.contains(result.stderr, "Build log of main.cl", "nonsense", "CL_BUILD_PROGRAM_FAILURE")
 end
 
+function suite.test_a_name_that_ends_in_an_accent_leaves_no_underscore()
+   luaunit.assertEquals(require("kiln.tools.export.c_text").file_stem "flou é", "flou")
+end
+
 function suite.test_odd_names_stay_text()
    local name = "a'\"* ??=\n\xFF\u{202E}%s\\.lua"
    local box = Sandbox.new {
@@ -86,7 +90,7 @@ function suite.test_odd_names_stay_text()
          os.exit(0)]],
    }
    exporting.round_trip(box, name)
-   expect.contains(box:read "out/meson.build", "project('a_s_', ")
+   expect.contains(box:read "out/meson.build", "project('a_s', ")
 end
 
 function suite.test_only_force_writes_into_a_used_folder_and_spares_other_files()

@@ -95,6 +95,7 @@ end
 ---@return string
 function c_text.file_stem(wish)
    local stem = wish:gsub("[^A-Za-z0-9_-]+", "_"):gsub("^[_-]+", ""):sub(1, 60)
+   stem = stem:gsub("_+$", "")
    return stem ~= "" and stem or "program"
 end
 
