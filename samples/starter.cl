@@ -1,5 +1,7 @@
 // Runs once for each pixel. (0, 0) is top left.
-kernel void paint(global float4 *out, float time, float2 mouse,
+kernel void paint(global float4 *out, // One colour for each pixel.
+                  float time,         // In seconds.
+                  float2 mouse,       // In pixels.
                   float zoom, float warp) {
     int x = get_global_id(0), y = get_global_id(1);
     int width = get_global_size(0);

@@ -129,14 +129,26 @@ function stream.audit(auditor)
    return subscribe(auditors, auditor)
 end
 
----Waits for every device.
----@return string? # What the auditors hold against the launches since the last call.
-function stream.settle()
+local function prepare_auditors()
    for _, auditor in ipairs(auditors) do
       if auditor.prepare then
          auditor.prepare()
       end
    end
+end
+
+---Call before acquiring what is shared with OpenGL, which stalls while an acquire is queued behind
+---a slow kernel. The auditors' commands go first: after the release they cost NVIDIA 0.4 ms.
+---@param context kiln.Context
+function stream.clear_for_sharing(context)
+   prepare_auditors()
+   context:finish()
+end
+
+---Waits for every device.
+---@return string? # What the auditors hold against the launches since the last call.
+function stream.settle()
+   prepare_auditors()
    contexts.finish_all()
    local first
    for _, auditor in ipairs(auditors) do

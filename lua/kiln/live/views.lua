@@ -194,8 +194,7 @@ function Views:paint(view, memory, options, look, pass)
    local page = view.back --[[@as kiln.Page]]
    page.options, page.look, page.pass = options, look, pass
    if page.canvas.is_shared then
-      -- OpenGL stalls while an acquire is queued, so it must not queue behind a slow kernel.
-      memory.context:finish()
+      stream.clear_for_sharing(memory.context)
    end
    -- First, so that the device copies while the host is busy acquiring the texture.
    if self.keeps_sources then

@@ -269,8 +269,8 @@ function timeline.draw(ui, model, x, y, w, h)
       model.pinned = nil
    end
    local title = describe(frame)
-      .. (frame.has_fake_timers and "   ·   by the host's clock: this driver's timers are fake" or "")
       .. (frame.omitted > 0 and ("   ·   %d more are not drawn"):format(frame.omitted) or "")
+      .. (frame.has_fake_timers and "   ·   host clock: timers are fake" or "")
    ui:label("body", title, left, y, width - 70, HEADER, theme.text)
    draw_graph(ui, model, x + pad, top, graph_width, height)
    local after = x + pad

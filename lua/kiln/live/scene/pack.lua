@@ -240,7 +240,7 @@ function Packing:paint_texture()
    slot.texture = slot.texture
       or Interop.current(self.layer.who):canvas(memory.context, memory.width, memory.height)
    if slot.texture.is_shared then
-      memory.context:finish()
+      stream.clear_for_sharing(memory.context)
    end
    local extent = memory.context == slot.context and slot.extent
       or present.new_extent(memory.context)
@@ -299,8 +299,7 @@ function pack.layer(layer, slot)
    end
    self:make_room()
    if slot.vertices.is_shared then
-      -- OpenGL stalls while an acquire is queued, so it must not queue behind a slow kernel.
-      input.context:finish()
+      stream.clear_for_sharing(input.context)
    end
    slot.vertices:paint(function(target)
       return function()
