@@ -36,7 +36,7 @@ local function command_for(path, ...)
 end
 
 -- Guards would fetch their few bytes on every path.
-local function watch(path)
+local function watch(path, wanted)
    local live <close> = Live.start(sandbox, command_for(path, "--hide-ui", "--no-guard"))
    live:wait_for_output "frame\t10\n"
    local before = live:counts()
@@ -44,7 +44,14 @@ local function watch(path)
       local counts = live:counts()
       return counts.draws >= before.draws + 5 and counts
    end)
-   return live:screenshot(), after.fetched - before.fetched
+   local last
+   local shot = live:wait("the picture to settle on " .. path, function()
+      local shot = live:screenshot()
+      local pixels, previous = shot:area(0, 0, 160, 120), last
+      last = pixels
+      return pixels == (wanted or previous) and shot
+   end)
+   return shot, after.fetched - before.fetched
 end
 
 function suite.test_in_a_window()
@@ -52,9 +59,8 @@ function suite.test_in_a_window()
    luaunit.assertTrue(fetched >= POINT_BYTES, "the count misses what the copy path fetches")
    luaunit.assertTrue(copied:count(copied:color(0, 0)) < 160 * 120 - 1000, "little was drawn")
    for _, path in ipairs { "share", "external" } do
-      local shot, bytes = watch(path)
+      local _, bytes = watch(path, copied:area(0, 0, 160, 120))
       luaunit.assertEquals(bytes, 0, path)
-      luaunit.assertTrue(shot:area(0, 0, 160, 120) == copied:area(0, 0, 160, 120), path)
    end
 end
 
