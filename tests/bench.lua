@@ -1,30 +1,16 @@
 -- Runs the benchmarks that are named, or all but the slow `reloads`.
 local kiln = require "kiln"
 
-local benches = require "bench.compute"
-for name, bench in pairs(require "bench.window") do
-   benches[name] = bench
+local FILES =
+   "algo compare compute editor guards handover plot profile recovery scene signals tune window"
+
+local benches = {}
+for file in FILES:gmatch "%S+" do
+   local module = require("bench." .. file)
+   for name, bench in pairs(type(module) == "function" and { [file] = module } or module) do
+      benches[name] = bench
+   end
 end
-for name, bench in pairs(require "bench.handover") do
-   benches[name] = bench
-end
-for name, bench in pairs(require "bench.algo") do
-   benches[name] = bench
-end
-for name, bench in pairs(require "bench.signals") do
-   benches[name] = bench
-end
-for name, bench in pairs(require "bench.recovery") do
-   benches[name] = bench
-end
-benches.compare = require("bench.compare").compare
-benches.guards = require("bench.guards").guards
-benches.editor = require "bench.editor"
-benches.scene = require "bench.scene"
-benches.plot = require("bench.plot").plot
-benches.profile = require "bench.profile"
-benches.tune = require("bench.tune").tune
-benches.auto_group = require("bench.tune").auto_group
 
 local DEFAULT = {
    "start",
@@ -47,6 +33,9 @@ local DEFAULT = {
    "checkpoint",
    "algo",
    "matmul",
+   "fft",
+   "signals",
+   "spatial",
    "profile",
    "auto_group",
    "tune",

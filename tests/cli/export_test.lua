@@ -76,11 +76,11 @@ end
 function suite.test_odd_names_stay_text()
    local name = "a'\"* ??=\n\xFF\u{202E}%s\\.lua"
    local box = Sandbox.new {
-      ["it's %d\\.cl"] = [[
+      ["it's %d\\.cl"] = ([[
          typedef struct { int errno; float M_PI_HOST, bool_; } FILE;
          kernel void main_(global FILE *free, FILE status, int __x, int clFinish, float größe) {
              free->errno = status.errno + __x + clFinish + größe + __LINE__;
-         }]],
+         }]]):gsub("öß", expect.driver == "nvidia" and "oss" or "%0"), -- Its assembler takes only ASCII.
       [name] = [[
          local kiln = require "kiln"
          local k = kiln.program "it's %d\\.cl"

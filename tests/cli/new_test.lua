@@ -19,10 +19,11 @@ function suite.test_the_starter_draws_a_picture()
    local command = Sandbox.quote(Sandbox.KILN) .. " run " .. words .. " --out a.png"
    result = box:run { "sh", "-c", command }
    equal({ result.status, result.stderr }, { 0, "" })
-   local seen, count = {}, 0
+   local seen = {}
    for pixel in require("kiln").load(box:path "a.png"):bytes():gmatch "...." do
-      seen[pixel], count = true, count + (seen[pixel] and 0 or 1)
+      seen[pixel] = true
    end
+   local count = #require("kiln.core.text").sorted_keys(seen)
    luaunit.assertTrue(count > 1000, count .. " colours")
    expect.contains(box:read "it's é/deep/main.lua", "kiln live main.lua")
    for line in box:read("it's é/deep/starter.cl"):gmatch "[^\n]+" do
