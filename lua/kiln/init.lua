@@ -114,9 +114,10 @@ function functions.show(...)
 end
 
 for _, shape in ipairs { "points", "lines", "mesh", "volume" } do
-   functions[shape] = function(memory, options)
+   local function add(memory, options)
       require("kiln.live.scene").add(Sketch.current.views, shape, memory, options)
    end
+   functions[shape] = add
 end
 
 function functions.camera(pose)

@@ -8,7 +8,7 @@
 ---@field terminal kiln.native.terminal
 
 ---@class kiln.native.interrupt
----@field catch fun(is_wanted: boolean): boolean  Makes Ctrl-C raise in the user's Lua until it is taken. Returns the last setting.
+---@field catch fun(is_wanted: boolean): boolean  Ctrl-C raises in the user's Lua until taken. Returns the last setting.
 ---@field take fun(): boolean
 ---@field time_script fun(is_running: boolean)  Starts `seconds` afresh, and ends any request.
 ---@field seconds fun(): number  That the script has run, not counting waits.

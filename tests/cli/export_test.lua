@@ -34,6 +34,23 @@ local function export(box, ...)
    return box:kiln { "export", "main.lua", ... }
 end
 
+function suite.test_a_parameter_may_be_called_users()
+   local box = Sandbox.new()
+   box:write(
+      "main.lua",
+      [[
+local kiln = require "kiln"
+local k = kiln.compile [=[
+kernel void first(global int *users) { users[0] = 1; }
+kernel void second(global int *others) { others[0] += 1; }]=]
+local a = kiln.buffer("int", 1)
+k.first(1, a)
+k.second(1, a)
+]]
+   )
+   expect.contains(exporting.round_trip(box, "main.lua"), "users = clCreateBuffer(")
+end
+
 function suite.test_the_samples_give_identical_bytes_in_a_few_lines()
    local box = Sandbox.new()
    for sample, fragment in pairs {

@@ -73,15 +73,12 @@ function suite.test_a_distribution_agrees_with_sorting_and_stays_small()
 end
 
 function suite.test_units_round_into_the_next_one()
-   luaunit.assertEquals(
-      {
-         units.time(0.99999e-3),
-         units.time(12.34e-6),
-         units.time(250),
-         units.scaled(999.9e6, "B/s"),
-      },
-      { "1.00 ms", "12.3 µs", "250 s", "1.00 GB/s" }
-   )
+   luaunit.assertEquals({
+      units.time(0.99999e-3),
+      units.time(12.34e-6),
+      units.time(250),
+      units.scaled(999.9e6, "B/s"),
+   }, { "1.00 ms", "12.3 µs", "250 s", "1.00 GB/s" })
 end
 
 function suite.test_tables_line_up_by_characters_and_drop_empty_columns()

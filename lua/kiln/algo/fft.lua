@@ -128,9 +128,8 @@ end
 ---@param shape integer[]
 ---@return kiln.FftPlan
 local function make_plan(job, complex, shape)
-   local scalar, point_size =
-      complex.scalar, --[[@as string]]
-      complex.size
+   local scalar = complex.scalar --[[@as string]]
+   local point_size = complex.size
    local log_held, log_group = PRECISIONS[scalar].log_held, nil
    local passes = split(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
    if job.is_gpu then

@@ -8,7 +8,7 @@ local scratch = require "kiln.algo.scratch"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
----@class kiln.Target
+---@class kiln.AlgoTarget
 ---@field is_gpu boolean  Many small work-items that share local memory; else few that loop.
 ---@field is_nvidia boolean  Inline PTX works.
 ---@field group integer  A power of two that suits simple kernels.
@@ -16,7 +16,7 @@ local types = require "kiln.core.types"
 ---@field max_turns integer  Of all of a work-item's loops together.
 ---@field remembered table<any, table>
 
----@class kiln.Job: kiln.Target
+---@class kiln.Job: kiln.AlgoTarget
 ---@field who string
 ---@field context kiln.Context
 ---@field lent kiln.ScratchBlock[]
@@ -33,7 +33,7 @@ local WARP = 32 -- The smallest group that the GPU kernels work with.
 local ALIGNMENT = 128 -- Of the widest vector.
 
 ---@param device kiln.Device
----@return kiln.Target
+---@return kiln.AlgoTarget
 local function describe(device)
    -- The warp instructions of kernels/algo/warp.h are those of Volta and later.
    local is_nvidia = device.vendor_id == NVIDIA and (device.compute_capability_major_nv or 0) >= 7

@@ -34,7 +34,8 @@ function offscreen.paint(width, height, scale, draw)
    local is_drawn, problem = pcall(Ui.pass, Ui.new(painter), width / scale, height / scale, draw)
    native.painter.flush(brush)
    native.target.finish(target)
-   return need(is_drawn, problem) and need(native.target.read(target))
+   need(is_drawn, problem)
+   return need(native.target.read(target))
 end
 
 return offscreen

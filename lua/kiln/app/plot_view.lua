@@ -31,7 +31,7 @@ function display.pixels(view, width, height)
    return offscreen.paint(width, height, scale, function(ui)
       local area = { 0, 0, ui.width, ui.height }
       if sight.is_in_window then
-         sight = { x = sight.x, y = sight.y }
+         sight = { x = sight.x, y = sight.y, width = width, height = height, scale = scale }
       else -- With no window, nothing else is using the device.
          plot.lay_out(ui.painter, figure, area, sight)
          plots.refresh(view)

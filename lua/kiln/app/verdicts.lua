@@ -104,10 +104,9 @@ function Verdicts:note_unlaunched()
       local build = program.build
       for _, lineage in ipairs(build and self.judge.history:lineages_of(program) or {}) do
          local last = lineage.versions[#lineage.versions]
-         local told = self.unlaunched[lineage] or last
-         if
-            last and not History.has_same_code(told --[[@as kiln.Version]], build, lineage.name)
-         then
+         ---@cast build -nil
+         local told = (self.unlaunched[lineage] or last) --[[@as kiln.Version]]
+         if last and not History.has_same_code(told, build, lineage.name) then
             self.unlaunched[lineage] = build
             if not History.has_same_code(last, build, lineage.name) then
                self:announce({ lineage }, { obstacle = "it has not run since the save" })

@@ -85,9 +85,10 @@ local function save_picture(rows, path)
       return nil
    end
    local pixels, width, height = difference.picture(earliest.difference)
-   local saved, reason = native.picture.encode_png(pixels, width, height, 4)
-   if saved then
-      saved, reason = files.replace(path, saved)
+   local png, reason = native.picture.encode_png(pixels, width, height, 4)
+   local saved
+   if png then
+      saved, reason = files.replace(path, png)
    end
    if not saved then
       console.report(("kiln: cannot save %s: %s"):format(path, reason))

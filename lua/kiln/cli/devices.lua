@@ -9,6 +9,7 @@ local text = require "kiln.core.text"
 ---@param peak kiln.Peaks?
 ---@return table # With its keys in a fixed order for the encoder.
 local function to_object(owner, peak)
+   ---@type table<string, any>
    local fields = { peak = peak and setmetatable(peak, { __jsonorder = text.sorted_keys(peak) }) }
    for name, value in pairs(owner) do
       if type(value) == "string" then

@@ -21,7 +21,7 @@ local CRASHED = 3
 local PROGRESS = "j B"
 
 ---@param command_line kiln.CommandLine
----@param recorder kiln.Recorder
+---@param recorder kiln.ExportRecorder
 ---@param what string
 ---@return string? failure
 local function write(command_line, recorder, what)

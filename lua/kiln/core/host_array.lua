@@ -33,7 +33,7 @@ end
 ---@generic T
 ---@param kind "map"|"unmap"
 ---@param mapping { who: string, memory: kiln.Buffer, mode: string }
----@param action fun(): T
+---@param action fun(): T?
 ---@return T
 ---@return kiln.MapRecord
 local function observed(kind, mapping, action)

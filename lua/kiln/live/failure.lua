@@ -102,7 +102,7 @@ function failure.quote(message)
    local path, number = message:match "^([^\n]-):(%d+): "
    local line = path and math.tointeger(tonumber(number))
    local content = line and text.lines(files.read_source(path) or "")[line]
-   return content and message .. "\n" .. excerpt.format(line, content) or message
+   return line and content and message .. "\n" .. excerpt.format(line, content) or message
 end
 
 return failure

@@ -14,7 +14,7 @@ local present = {}
 ---How memory becomes colours.
 ---@class kiln.Look
 ---@field channel integer?  From 0; nil to show the channels as a colour.
----@field colormap string
+---@field colormap string?  Nil for a recovered picture, which is coloured already.
 ---@field range [number, number]?  Nil for the field's own least and greatest value.
 
 ---@param who string

@@ -202,7 +202,7 @@ local function notes_on(entries, results, options)
             and ("%s enqueues nothing, so times are by the host's clock"):format(entry.name)
       passes_peak = passes_peak or (result.bytes_share or 0) > 1.05
       lacks_peak = lacks_peak
-         or (result.bytes_per_second or result.flops_per_second)
+         or (result.bytes_per_second or result.flops_per_second) ~= nil
             and not (result.bytes_share or result.flops_share)
    end
    notes[1] = options.clock ~= "host" and reason or nil

@@ -177,7 +177,7 @@ function difference.spell_first(found, name)
    return ("%s[%d]%s%s"):format(name, first.index, first.member, position or "")
 end
 
----@param found { absolute: number, relative: number, ulp: number, not_finite: integer? }
+---@param found { absolute: number, relative: number, ulp: number, not_finite?: integer }
 ---@return string # "largest error 0.5, relative 0.25, 1048576 ULP"
 function difference.spell_errors(found)
    local parts = {}

@@ -43,7 +43,7 @@ end
 
 ---Noise only ever slows a run, so a peak is the best one.
 ---@param device kiln.Device
----@param run fun(): kiln.Event
+---@param run fun(): kiln.Event?
 ---@return number seconds
 local function best_time(device, run)
    local options = { event_device = device, seconds = 0.2, min_samples = 3, precision = 0.005 }

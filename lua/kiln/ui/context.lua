@@ -50,7 +50,7 @@ local theme = require "kiln.ui.theme"
 ---@field is_blocked boolean
 ---@field cursor string?
 ---@field tip string?
----@field jump kiln.Place?  A message that was clicked, until the editor goes there.
+---@field jump kiln.FilePlace?  A message that was clicked, until the editor goes there.
 ---@field is_changing boolean  Another pass should follow.
 ---@field memory table<any, table>
 ---@field clips number[][]

@@ -3,10 +3,10 @@ local theme = require "kiln.ui.theme"
 
 local links = {}
 
----@alias kiln.Place { file: string, line: integer?, column: integer? }
+---@alias kiln.FilePlace { file: string, line: integer?, column: integer? }
 
 ---@param text string  One line of a report.
----@return kiln.Place?
+---@return kiln.FilePlace?
 ---@return string message  What follows the place.
 function links.parse(text)
    local file, line, rest = text:sub(1, 2000):match "^ *(.-%.%a%w*):(%d%d?%d?%d?%d?%d?%d?%d?)(.*)"
@@ -21,7 +21,7 @@ end
 
 ---Makes a row lead to a place. Call it before the row is drawn.
 ---@param ui kiln.Ui
----@param place kiln.Place|kiln.FindingPlace|string|nil  Or a message that may start with one.
+---@param place kiln.FilePlace|kiln.FindingPlace|string|nil  Or a message that may start with one.
 ---@param x number
 ---@param y number
 ---@param w number

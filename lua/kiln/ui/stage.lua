@@ -42,7 +42,7 @@ end
 ---@param ui kiln.Ui
 ---@param report string
 ---@param width number
----@return { text: string, color: integer, place: kiln.Place? }[]
+---@return { text: string, color: integer, place: kiln.FilePlace? }[]
 local function lay_out_report(ui, report, width)
    local state = ui:state "report"
    if state.report == report and state.width == width and state.scale == ui.painter.scale then

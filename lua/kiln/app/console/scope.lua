@@ -5,14 +5,14 @@ local kiln = require "kiln"
 local lua_syntax = require "kiln.tools.lua_syntax"
 local script = require "kiln.live.script"
 
----@class kiln.Slot
+---@class kiln.ScopeSlot
 ---@field get fun(): any
 ---@field set fun(value: any)?  Without it, assigning makes a variable of the console's.
 
 ---@class kiln.Scope
 ---@field stand fun(): kiln.Stand
 ---@field own table<any, any>  What entries have assigned.
----@field slots table<any, kiln.Slot>?  While an entry runs.
+---@field slots table<any, kiln.ScopeSlot>?  While an entry runs.
 ---@field environment table
 local Scope = {}
 Scope.__index = Scope
@@ -21,7 +21,7 @@ local REGISTRY_GLOBALS = 2
 local STANDARD = _G
 
 ---@param value any
----@return kiln.Slot
+---@return kiln.ScopeSlot
 local function fixed(value)
    return {
       get = function()
@@ -32,7 +32,7 @@ end
 
 ---@param holder table
 ---@param name any
----@return kiln.Slot
+---@return kiln.ScopeSlot
 local function field(holder, name)
    return {
       get = function()
@@ -46,7 +46,7 @@ end
 
 ---The locals that the frame function uses, itself or through the functions that it names.
 ---@param frame_function function?
----@return table<string, kiln.Slot>
+---@return table<string, kiln.ScopeSlot>
 local function locals_of(frame_function)
    local slots, queue, seen = {}, { frame_function }, {}
    for _, closure in ipairs(queue) do
@@ -91,7 +91,7 @@ end
 
 ---@param sketch kiln.Sketch
 ---@param name string
----@return kiln.Slot
+---@return kiln.ScopeSlot
 local function kept_slot(sketch, name)
    local slot = fixed(sketch.kept[name].value[1])
    function slot.set()
@@ -104,7 +104,7 @@ local function kept_slot(sketch, name)
 end
 
 ---Later sources hide earlier ones.
----@return table<any, kiln.Slot>
+---@return table<any, kiln.ScopeSlot>
 function Scope:gather()
    local stand, slots = self.stand(), {}
    local sketch, groups =

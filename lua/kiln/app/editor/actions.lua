@@ -71,7 +71,8 @@ for name, motion in pairs(motions) do
             local document = tab.document
             local line, column, goal = motion(document, editor.page)
             if not extends and document:has_selection() and (name == "left" or name == "right") then
-               line, column = select(name == "left" and 1 or 3, document:range())
+               local first, from, last, after = document:range()
+               line, column = name == "left" and first or last, name == "left" and from or after
             end
             tab.scroll_y = tab.scroll_y + (name:find "^page" and line - document.line or 0)
             document:move_to(line, column, extends)

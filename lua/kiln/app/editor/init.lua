@@ -113,7 +113,7 @@ function Editor:zoom(steps)
    self.font_size = math.max(MIN_FONT_SIZE, math.min(size, MAX_FONT_SIZE))
 end
 
----@param place kiln.Place
+---@param place kiln.FilePlace
 function Editor:jump(place)
    if not self.tabs:find(place.file) and not Tabs.can_open(place.file) then
       return self.session:tell("There is no file " .. place.file, true)
@@ -134,7 +134,7 @@ function Editor:note(report)
    for line in report:gmatch "[^\n]+" do
       local place, message = links.parse(line)
       local status = place and message:find "^warning: " and native.file.status(place.file)
-      if status then
+      if place and status then
          local tab = self.tabs:add(place.file)
          local old = self.warnings[tab]
          local before = old and old.version == status.version and old.text:sub(-20000) or ""

@@ -179,7 +179,8 @@ function Journal:write(document, about, splice)
       local content = head:format(VERSION, self.path:gsub("\n", "?"), about.base, about.encoding)
          .. format_edit { first = 1, count = 1, lines = document.lines, endings = document.endings }
       written, reason = files.replace(self.slot .. ".txt", content, { durable = false })
-      self.file, self.room = written and io.open(self.slot .. ".txt", "ab"), #content + SLACK
+      self.file = written and io.open(self.slot .. ".txt", "ab") or nil
+      self.room = #content + SLACK
    end
    return written, reason
 end

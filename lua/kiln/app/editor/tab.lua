@@ -22,6 +22,8 @@ local paths = require "kiln.core.paths"
 ---@field seen_version string|false|nil  At the last poll.
 ---@field shifts integer[][]  Lines that came and went since the text that the sketch runs.
 ---@field on_rerun fun(tab: kiln.Tab)  Told when the sketch should read the file again.
+---@field reveal true|"center"|"exact"|nil
+---@field notice { text: string, is_problem: boolean? }?
 ---@field is_known boolean?  Its journals have been looked for.
 ---@field is_unprotected boolean?  The journal has failed.
 local Tab = {}
@@ -57,7 +59,7 @@ end
 ---@return { text: string, encoding: kiln.Encoding, digest: string }?
 ---@return string? reason
 function Tab:read()
-   local bytes, reason = files.embedded(self.path), "it is no regular file"
+   local bytes, reason = files.embedded(self.path), "it is no regular file" ---@type string?, string?
    local status = native.file.status(self.key)
    if not bytes and (not status or status.kind == "file") then
       bytes, reason = files.read(self.key, files.MAX_SOURCE_BYTES)

@@ -84,7 +84,7 @@ function Recovery:attach()
       self.checkpoint:discard()
       self.pictures:discard()
    end
-   local reloader, run, greet = stand.reloader, stand.reloader.run, stand.sketch.on_keep
+   local reloader, run, greet = stand.reloader, stand.reloader.run, assert(stand.sketch.on_keep)
    function reloader.run(action)
       self:before_run()
       local _ <close> = setmetatable({}, {

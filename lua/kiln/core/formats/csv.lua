@@ -277,7 +277,7 @@ local function header_line(who, names, layout)
    return table.concat(cells, layout.separator) .. "\n"
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 ---@param options table
 function csv.save(output, source, options)

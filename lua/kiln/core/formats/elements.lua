@@ -231,7 +231,7 @@ function elements.load_transposed(input, position, plan, state, axes)
    end)
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 ---@param plan kiln.Plan?  Nil for the bytes as they are.
 function elements.save(output, source, plan)

@@ -16,7 +16,7 @@ local formats = {}
 ---@field size integer
 ---@field is_guess boolean  Neither the extension nor the script names the kind.
 
----@class kiln.Output
+---@class kiln.OutputFile
 ---@field who string
 ---@field file kiln.AtomicFile
 ---@field kind string
@@ -25,7 +25,7 @@ local formats = {}
 ---@field LOAD_OPTIONS table<string, string>
 ---@field SAVE_OPTIONS table<string, table<string, string>>  For each kind.
 ---@field load fun(input: kiln.Input, options: table): kiln.Memory
----@field save fun(output: kiln.Output, memory: kiln.Memory, options: table)
+---@field save fun(output: kiln.OutputFile, memory: kiln.Memory, options: table)
 
 ---The module for each kind of file.
 local KINDS = {

@@ -167,7 +167,7 @@ function npy.load(input, options)
    return elements.load(input, array.size, elements.plan(stored, layout), state)
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 function npy.save(output, source)
    local layout = elements.layout(output.who, source.type)

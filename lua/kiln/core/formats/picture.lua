@@ -110,7 +110,7 @@ local function check_is_picture(who, source)
    end
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 ---@param options table
 ---@return integer
@@ -124,7 +124,7 @@ local function sample_bits(output, source, options)
    return math.tointeger(options.bits or (scalar == "ushort" or scalar == "short") and 16 or 8) --[[@as integer]]
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 ---@param options table
 function picture.save(output, source, options)

@@ -124,7 +124,7 @@ function raw.load(input, options)
    return elements.load(input, offset, plan, state)
 end
 
----@param output kiln.Output
+---@param output kiln.OutputFile
 ---@param source kiln.Memory
 function raw.save(output, source)
    elements.save(output, source)

@@ -40,7 +40,7 @@ local text = require "kiln.core.text"
 ---@field replaces boolean?  Nothing of the old content is left.
 
 ---Where a wire lies. It holds no memory alive: a script may count on the collector to free that.
----@class kiln.Version
+---@class kiln.WireVersion
 ---@field wire kiln.Wire
 ---@field from integer
 ---@field to integer
@@ -49,9 +49,9 @@ local text = require "kiln.core.text"
 
 ---@class kiln.GraphBuilder
 ---@field graph kiln.Graph
----@field versions table<kiln.Wire, kiln.Version>
----@field by_root table<kiln.Memory, kiln.Version[]>  Oldest first.
----@field intact table<kiln.Memory, table<kiln.Version, true>>  By root.
+---@field versions table<kiln.Wire, kiln.WireVersion>
+---@field by_root table<kiln.Memory, kiln.WireVersion[]>  Oldest first.
+---@field intact table<kiln.Memory, table<kiln.WireVersion, true>>  By root.
 ---@field occurrences table<string, integer>
 local Builder = {}
 Builder.__index = Builder
@@ -129,7 +129,7 @@ function Builder:holder(wire)
 end
 
 ---@param spans [integer, integer][]
----@param version kiln.Version
+---@param version kiln.WireVersion
 ---@return [integer, integer][] rest
 ---@return boolean overlaps
 local function subtract(spans, version)
@@ -149,7 +149,7 @@ end
 
 ---The versions that this frame has made, and that still show in the bytes of `use`.
 ---@param use kiln.MemoryUse
----@return kiln.Version[]
+---@return kiln.WireVersion[]
 function Builder:produced(use)
    local versions, found, spans = self.by_root[use.root] or NONE, {}, { { use.from, use.to } }
    for i = #versions, 1, -1 do
@@ -169,7 +169,7 @@ end
 ---@param use kiln.MemoryUse
 ---@param key string
 ---@param producer integer?
----@return kiln.Version
+---@return kiln.WireVersion
 function Builder:add_version(use, key, producer)
    local state, root = object.state(use.memory), use.root
    local wire = {
@@ -191,7 +191,7 @@ end
 ---What `use` reads from before the frame.
 ---@param use kiln.MemoryUse
 ---@param key string
----@return kiln.Version
+---@return kiln.WireVersion
 function Builder:inherited(use, key)
    for _, version in ipairs(self.by_root[use.root] or NONE) do
       if version.from <= use.from and use.to <= version.to then
@@ -202,7 +202,7 @@ function Builder:inherited(use, key)
 end
 
 ---A transfer has no parameter to name a wire after, so the first kernel to touch the wire does.
----@param version kiln.Version
+---@param version kiln.WireVersion
 ---@param node kiln.GraphNode
 ---@param use kiln.MemoryUse
 local function name_wire(version, node, use)

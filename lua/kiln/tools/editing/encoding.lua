@@ -15,6 +15,7 @@ function encoding.split(text)
    local lines, endings = {}, {}
    local at = 1
    for stop in text:gmatch "()[\r\n]" do
+      ---@cast stop -string, +integer
       if stop >= at then
          local ending = text:byte(stop) == 10 and "n" or text:byte(stop + 1) == 10 and "w" or "r"
          lines[#lines + 1], endings[#lines + 1] = text:sub(at, stop - 1), ending

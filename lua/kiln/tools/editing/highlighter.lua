@@ -5,8 +5,11 @@
 -- how much text it recolours.
 local characters = require "kiln.tools.editing.characters"
 
----@alias kiln.TokenKind "plain"|"comment"|"string"|"number"|"keyword"|"type"
----| "constant"|"builtin"|"call"|"directive"|"symbol"
+---@alias kiln.TokenKind "plain"|"comment"|"string"|"number"|"keyword"|"type"|"constant"
+---| "builtin"
+---| "call"
+---| "directive"
+---| "symbol"
 
 ---A line's tokens, as the column after each and its kind in turn.
 ---@class kiln.Tokens
@@ -19,7 +22,7 @@ local characters = require "kiln.tools.editing.characters"
 ---@field language kiln.Language
 ---@field states (string|false)[]
 ---@field known integer  Lines whose state is right.
----@field cache table<string|false, table<string, kiln.Tokens>>  By state and text.
+---@field cache table<string, table<string, kiln.Tokens>>  By state and text.
 ---@field cached integer
 local Highlighter = {}
 Highlighter.__index = Highlighter
@@ -112,10 +115,11 @@ function Highlighter:tokens(number)
    if self.cached > MAX_CACHED then
       self.cache, self.cached = {}, 0
    end
-   local cache = self.cache[state] or {}
+   local key = state or ""
+   local cache = self.cache[key] or {}
    if not cache[line] then
       cache[line], self.cached = tokenize(self.language, line, state), self.cached + 1
-      self.cache[state] = cache
+      self.cache[key] = cache
    end
    return cache[line]
 end

@@ -1,7 +1,7 @@
 -- Finding and replacing plain text within lines.
 local characters = require "kiln.tools.editing.characters"
 
----@class kiln.Search
+---@class kiln.TextSearch
 ---@field text string
 ---@field replacement string
 ---@field matches_case boolean
@@ -10,7 +10,7 @@ local characters = require "kiln.tools.editing.characters"
 local Search = {}
 Search.__index = Search
 
----@return kiln.Search
+---@return kiln.TextSearch
 function Search.new()
    local self = { text = "", replacement = "", matches_case = false, is_whole_word = false }
    return setmetatable(self, Search)

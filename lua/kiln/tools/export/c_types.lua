@@ -31,7 +31,7 @@ end
 function CTypes:spell(type, variable)
    local lengths = ""
    while type.element do
-      lengths, type = ("%s[%d]"):format(lengths, type.length), type.element
+      lengths, type = ("%s[%d]"):format(lengths, type.length), assert(type.element)
    end
    local state = types.state(type)
    -- Hosts' headers have no vectors of halves before OpenCL 3.

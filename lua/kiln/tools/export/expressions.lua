@@ -133,7 +133,8 @@ function expressions.lookup(scope, type, hint, values, spell)
          best, length = candidate, period
       end
    end
-   local literals, at = {}, assert(best).index.code()
+   assert(best)
+   local literals, at = {}, best.index.code()
    for i = 1, length do
       literals[i] = spell(best.row[i])
    end
@@ -239,7 +240,7 @@ local function real_literal(code, bytes)
       return number > 0 and "INFINITY" or "-INFINITY"
    end
    for digits = 1, 16 do
-      if string.pack(code, tonumber(decimal(number, digits))) == bytes then
+      if string.pack(code, assert(tonumber(decimal(number, digits)))) == bytes then
          return decimal(number, digits)
       end
    end

@@ -124,6 +124,7 @@ function folder.write(path, export)
    change:make_folders(beside)
    local staging, reason = native.file.make_private_folder(paths.join(beside, ".kiln-XXXXXX"))
    insist(path, staging, reason)
+   ---@cast staging -nil
    table.insert(change.undoing, function()
       remove_tree(staging)
    end)

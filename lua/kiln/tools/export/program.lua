@@ -274,7 +274,7 @@ function Program:add_data(folder, hint, bytes)
 end
 
 ---@private
----@param families kiln.CVariable[][]
+---@param families kiln.CFamily[]
 ---@return string[] releases
 function Program:declare_memory(families)
    local declared, releases = {}, {}
@@ -311,7 +311,7 @@ local function join(separator, ...)
 end
 
 ---@private
----@param families kiln.CVariable[][]
+---@param families kiln.CFamily[]
 ---@return string
 function Program:main(families)
    local releases = self:declare_memory(families)

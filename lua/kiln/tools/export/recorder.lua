@@ -48,7 +48,7 @@ local transfer = require "kiln.core.transfer"
 ---@field range table?
 ---@field arguments table[]?
 
----@class kiln.Recorder
+---@class kiln.ExportRecorder
 ---@field steps kiln.RecordedStep[]
 ---@field refusal string?  Kept here too, as a script may catch the error.
 ---@field known table<kiln.Memory, kiln.RecordedMemory>
@@ -66,7 +66,7 @@ Recorder.__index = Recorder
 local MAX_STEPS, MAX_BYTES, MAX_HELD_BYTES = 500000, 1 << 30, 1 << 30
 
 ---@param frame_of (fun(): integer?)?  The frame that is running.
----@return kiln.Recorder
+---@return kiln.ExportRecorder
 function Recorder.new(frame_of)
    local self = { steps = {}, all = {}, queues = {}, blobs = {}, bytes = 0, held_bytes = 0 }
    self.known, self.oldest_held = setmetatable({}, { __mode = "k" }), 1
@@ -160,7 +160,7 @@ end
 
 ---Records the present content, as something to put there or as a result.
 ---@private
----@param kind "write"|"read"
+---@param kind "write"|"read"|"fill"
 ---@param memory kiln.Memory
 ---@param site string?
 ---@param bytes string?
@@ -256,8 +256,10 @@ function Recorder:take_transfer(record)
    if memories.state(memory).placement ~= "pinned" then
       native.context.finish(memory.context)
       local size = region.volume(record.size) * memory.type.size
-      local is_array = type(host) == "userdata"
-      self:add_transfer(record, is_array and native.host.get_bytes(host, 0, size) or host)
+      if type(host) == "userdata" then
+         host = native.host.get_bytes(host --[[@as kiln.HostArray]], 0, size)
+      end
+      self:add_transfer(record, host --[[@as string?]])
    end
 end
 

@@ -6,13 +6,12 @@ local transfers = require "kiln.tools.export.transfers"
 
 local statements = {}
 
----@type table<string, fun(self: kiln.Statement)>
 local writers = {}
 
 ---@param lvalue string
 ---@return string
 local function address_of(lvalue)
-   return lvalue:match "^%*(.*)" or "&" .. lvalue
+   return lvalue:match "^%*(.*)" or ("&" .. lvalue)
 end
 
 local CHANNEL_TYPES = {
@@ -59,10 +58,11 @@ local function describe_image(self)
    return fields
 end
 
+---@param self kiln.Statement
 function writers.create(self)
    local state, memory, is_occupied = self.first.memories[1].state, self:memory(1), false
    for _, step in ipairs(self.steps) do
-      is_occupied = is_occupied or step.is_occupied
+      is_occupied = is_occupied or step.is_occupied == true
    end
    if is_occupied then
       self:line("release_memory(%s);", address_of(memory))
@@ -135,6 +135,7 @@ local function spell_argument(self, index, slices)
    return slice.name .. ".memory"
 end
 
+---@param self kiln.Statement
 function writers.launch(self)
    local queue, slices = self.program:queue(self.first.queue), {}
    local items = { queue, spell_range(self) }
@@ -152,18 +153,22 @@ function writers.launch(self)
    end
 end
 
+---@param self kiln.Statement
 function writers.finish(self)
    self:line("CHECK(clFinish(%s)); // Another queue goes on.", self.program:queue(self.first.queue))
 end
 
+---@param self kiln.Statement
 function writers.swap(self)
    self:line("swap_memory(%s, %s);", address_of(self:memory(1)), address_of(self:memory(2)))
 end
 
+---@param self kiln.Statement
 function writers.release(self)
    self:line("release_memory(%s);", address_of(self:memory(1)))
 end
 
+---@param self kiln.Statement
 function writers.frame(self)
    if #self.scope.counters == 0 then
       self.program:paragraph(self.indent, ("Frame %d"):format(self.first.frame))
@@ -177,7 +182,7 @@ end
 local function write_loop(program, node, scope, indent)
    local is_frames = false
    for _, inner in ipairs(node.body) do
-      is_frames = is_frames or inner.steps and inner.steps[1].kind == "frame"
+      is_frames = is_frames or inner.steps ~= nil and inner.steps[1].kind == "frame"
    end
    local counter, total = program:counter(#scope.counters + 1, is_frames), nil
    local count = expressions.integer(scope, "int", "count", node.counts)

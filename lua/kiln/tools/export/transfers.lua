@@ -104,9 +104,9 @@ local function exchange(self, verb, host, size)
    end
 end
 
----@type table<string, fun(self: kiln.Statement)>
 local writers = {}
 
+---@param self kiln.Statement
 function writers.read(self)
    local first, size = self.first, spell_bytes(self)
    local what = ("%s (%s)"):format(first.variables[1].name, first.site or "read")
@@ -133,6 +133,7 @@ local function can_list(self)
    return is_short and not first.type.element and not self.program.types:has_padding(first.type)
 end
 
+---@param self kiln.Statement
 function writers.write(self)
    local first, size = self.first, spell_bytes(self)
    if not can_list(self) then
@@ -154,6 +155,7 @@ function writers.write(self)
    exchange(self, "Write", name, size)
 end
 
+---@param self kiln.Statement
 function writers.fill(self)
    local first, memory = self.first, self:memory(1)
    if first.places[1].is_image then
@@ -165,7 +167,7 @@ function writers.fill(self)
          spell_region(self, 1)
       )
    end
-   local spelling, type = self.program.types, first.type
+   local spelling, type = self.program.types, assert(first.type)
    local is_element = #first.bytes == type.size and type.scalar and not spelling:has_padding(type)
    type = is_element and type or types.array(types.vector("uchar", 1), #first.bytes)
    local patterns = self:column(function(step)
@@ -180,6 +182,7 @@ function writers.fill(self)
    self:enqueue("FillBuffer", memory, pattern, size, spell_offset(self, 1), spell_bytes(self))
 end
 
+---@param self kiln.Statement
 function writers.copy(self)
    local to, from = self.first.places[1], self.first.places[2]
    local both = self:memory(2) .. ", " .. self:memory(1)

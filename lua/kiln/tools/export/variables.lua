@@ -7,11 +7,24 @@ local variables = {}
 ---More variables than this from one line of the script become an array.
 local MAX_LOOSE = 8
 
+---All the variables that one line of the script makes.
+---@class kiln.CFamily
+---@field [integer] kiln.CVariable
+---@field noun "image"|"buffer"
+---@field free kiln.CVariable[]
+---@field may_reuse boolean?
+
+---Names of parameters that a variable is given to.
+---@class kiln.CWishes
+---@field [integer] string
+---@field seen table<string, true>
+---@field users integer  How many come from the user's kernels.
+
 ---@class kiln.CVariable
 ---@field name string  Of its array, if it is in one.
 ---@field index integer?
----@field family kiln.CVariable[]  All that one line of the script makes.
----@field wishes string[]  Names of parameters that it is given to.
+---@field family kiln.CFamily
+---@field wishes kiln.CWishes
 ---@field holder kiln.RecordedMemory?
 ---@field is_reused boolean?
 
@@ -60,15 +73,15 @@ local function note_wishes(step)
    for i, argument in ipairs(step.arguments) do
       local wishes = argument.slot and step.variables[argument.slot].wishes
       local name = step.parameters[i].name
-      if wishes and not wishes[name] and #wishes < 16 then
-         wishes.users = (wishes.users or 0) + (is_own and 0 or 1) -- The user's words come first.
+      if wishes and not wishes.seen[name] and #wishes < 16 then
+         wishes.users = wishes.users + (is_own and 0 or 1) -- The user's words come first.
          table.insert(wishes, is_own and #wishes + 1 or wishes.users, name)
-         wishes[name] = true
+         wishes.seen[name] = true
       end
    end
 end
 
----@param families kiln.CVariable[][]
+---@param families kiln.CFamily[]
 ---@param names kiln.CNames
 local function name_all(families, names)
    for _, family in ipairs(families) do
@@ -84,7 +97,7 @@ end
 ---@param recorded kiln.RecordedStep[]
 ---@param names kiln.CNames
 ---@return kiln.RecordedStep[] steps  Copies with `variables`, and with swaps and releases between.
----@return kiln.CVariable[][] families
+---@return kiln.CFamily[] families
 function variables.assign(recorded, names)
    local trades, last_use = find_trades(recorded), {}
    local following = link_trades(recorded, trades)
@@ -107,7 +120,7 @@ function variables.assign(recorded, names)
       if variable then
          variable.is_reused, step.is_occupied = true, variable.holder ~= nil
       else
-         variable = { family = family, wishes = {} }
+         variable = { family = family, wishes = { seen = {}, users = 0 } }
          family[#family + 1] = variable
       end
       variable.holder, variable_of[memory] = memory, variable

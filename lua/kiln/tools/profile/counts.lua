@@ -35,7 +35,7 @@ local function widest_vector(build)
       local widest = code:find "##" and 16 or code:find "read_image" and 4 or 1
       for _, pattern in ipairs { "float(%d+)", "double(%d+)", "half(%d+)", "vload(%d+)" } do
          for lanes in code:gmatch(pattern) do
-            widest = math.max(widest, math.min(tonumber(lanes), 16))
+            widest = math.max(widest, math.min(assert(tonumber(lanes)), 16))
          end
       end
       widest_vectors[build.source] = widest
@@ -47,8 +47,9 @@ end
 ---@return kiln.CountedLaunch
 local function describe(record)
    local state = kernels.state(record.kernel)
-   local launch = { key = subjects.of(record, state.context.device).key }
-   launch.lanes = widest_vector(state.program.build)
+   local key = subjects.of(record, state.context.device).key
+   ---@type table<string, any>
+   local launch = { key = key, lanes = widest_vector(state.program.build) }
    for i, parameter in ipairs(state.parameters) do
       if native.object.class_of(record.arguments[i]) == "image" then
          local side, size =

@@ -76,14 +76,15 @@ local function add_access(work, count, name, signature, launch)
    local number, pointee = signature:match "PU3AS(%d)[VK]*(.*)"
    local traffic = work.bytes[SPACES[tonumber(number) or 0] or "global"]
    pointee = pointee or signature:match "P[VK]*(.*)" or ""
+   ---@type integer|false|nil
    local size = name:find "_half" and 2 or SIZES[pointee:sub(1, 1)] or pointee:find "^Dh" and 2
-   local reads, writes = name:find "^vload", name:find "^vstore"
+   local reads, writes = name:find "^vload" ~= nil, name:find "^vstore" ~= nil
    if reads or writes then
       size = size and size * (tonumber(name:match "%d+") or 1)
    elseif name:find "^atom" then
       reads, writes = true, true
    elseif name:find "^read_image" or name:find "^write_image" then
-      reads, writes, traffic = name:find "^read", name:find "^write", work.bytes.image
+      reads, writes, traffic = name:find "^read" ~= nil, name:find "^write" ~= nil, work.bytes.image
       size = launch[reads and "read_pixel" or "written_pixel"]
    elseif name:find "^mem[cms][poe]" or name:find "^async_work_group" then
       size = nil
@@ -126,9 +127,7 @@ function instructions.add(work, lines, launch)
          local signature, lanes
          name, signature, lanes = read_callee(callee)
          uses_vectors = uses_vectors
-            or callee:find "Dv%d"
-            or callee:find "%.v%d"
-            or name:find "^vload"
+            or (callee:find "Dv%d" or callee:find "%.v%d" or name:find "^vload") ~= nil
          if not add_access(work, count, name, signature, launch) then
             local flops = count * flops_of(name, lanes)
             work.flops, work.flops_high = work.flops + flops, work.flops_high + flops

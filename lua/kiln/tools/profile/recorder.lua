@@ -133,13 +133,13 @@ end
 ---@param span kiln.Span
 ---@return number offset  At least that of the host's clock from the device's.
 local function read_times(span)
-   local event <close> = span.event
+   local event <close> = assert(span.event)
    span.event = nil
    if events.status(event) ~= 0 then
       events.wait(event)
    end
    local queued, _, started, ended = events.times(event)
-   span.started, span.ended = assert(started), math.max(ended, started)
+   span.started, span.ended = assert(started), math.max(assert(ended), started)
    return span.enqueued - (span.began and ended or queued) * 1e-9
 end
 

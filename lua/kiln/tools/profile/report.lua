@@ -138,6 +138,7 @@ local function format_counts(kernels, device)
    for _, row in ipairs(kernels) do
       local counts = row.counts
       if counts then
+         ---@type (string|false)[]
          local cells = { names[row], format_count(counts.instructions) }
          cells[3] = format_bounds(counts.flops, counts.flops_high, format_count)
          for i, space in ipairs(SPACES) do

@@ -47,10 +47,11 @@ local SHAPES = {
 ---@param most_along integer[]
 ---@return kiln.AutoGroup[] # The usual ones, cut down until they divide the range.
 function auto_group.candidates(sizes, pads, most_items, most_along)
-   local groups, seen = { false }, {}
+   local groups, seen = { false }, {} ---@type kiln.AutoGroup[], table<string, true>
    for _, wish in ipairs(SHAPES[#sizes - 1] or ITEMS) do
       local group, items = {}, 1
-      for axis, side in ipairs(type(wish) == "table" and wish or { wish }) do
+      local sides = type(wish) == "table" and wish or { wish } ---@type integer[]
+      for axis, side in ipairs(sides) do
          side = math.min(side, most_along[axis], most_items // items, sizes[axis])
          while not pads and sizes[axis] % side ~= 0 do
             side = side - 1
@@ -124,7 +125,7 @@ local function choose(kernel, range, arguments)
    for _, size in ipairs(range) do -- So that resizing a window does not search at every step.
       class = class .. " " .. math.floor(math.log(size, 2))
    end
-   local build, device = state.program.build, state.context.device
+   local build, device = assert(state.program.build), state.context.device
    local key = disk_cache.key(device, "group", recording.digest_of_build(build), state.name, class)
    -- In the window an edit keeps its kernel's groups, since a search would hold up the picture.
    local name = native.hooks.has_idle()

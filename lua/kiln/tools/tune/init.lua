@@ -121,7 +121,9 @@ end
 ---@param fields table
 ---@return kiln.Tuning
 local function make_result(request, outcome, fields)
-   local result, members = {}, { values = ABSENT, seconds = ABSENT, program = ABSENT }
+   local result = {}
+   ---@type table<string, any>
+   local members = { values = ABSENT, seconds = ABSENT, program = ABSENT }
    for name, value in pairs(fields) do
       members[name] = value
    end

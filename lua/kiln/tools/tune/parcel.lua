@@ -133,8 +133,10 @@ local function bytes_of(output)
    local reference = output.reference
    if type(reference) == "function" then
       return reference(0, #output.memory)
+   elseif type(reference) == "string" then
+      return reference
    end
-   return type(reference) == "string" and reference or reference:bytes()
+   return assert(reference):bytes()
 end
 
 ---@param outputs kiln.TuneOutput[]

@@ -19,7 +19,7 @@ local text = require "kiln.core.text"
 ---@field trial kiln.StoredTrial?
 ---@field timing kiln.TrialTiming?  Of the race, if it was in it.
 
----@class kiln.Search: kiln.Judge
+---@class kiln.Search: kiln.TuneJudge
 ---@field request kiln.TuneRequest
 ---@field subject kiln.TuneSubject?
 ---@field context kiln.Context

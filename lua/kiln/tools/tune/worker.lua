@@ -17,7 +17,7 @@ local stream = require "kiln.core.stream"
 local timing = require "kiln.tools.timing"
 
 ---A job that has been built.
----@class kiln.Trial
+---@class kiln.TuneTrial
 ---@field steps { kernel: kiln.Kernel, range: table, arguments: table, count: integer? }[]
 ---@field saved table<kiln.Memory, kiln.SavedArgument>
 ---@field written kiln.SavedArgument[]?  Known once it has run.
@@ -30,7 +30,7 @@ local POCL_SMALL_GRID = 65535 -- It compiles other code from this size up.
 local folder, context, described
 ---@type table<integer, kiln.Memory>, table<integer, kiln.Memory>
 local working, pristine = {}, {}
----@type kiln.Trial?
+---@type kiln.TuneTrial?
 local current
 
 ---@param name string
@@ -66,7 +66,7 @@ local function or_fail(status, action, ...)
 end
 
 ---@param job kiln.TuneJob
----@return kiln.Trial
+---@return kiln.TuneTrial
 local function build(job)
    local trial, built = { steps = {}, saved = {}, names = {} }, {}
    for i, program in ipairs(job.programs) do
@@ -90,7 +90,7 @@ local function build(job)
    return trial
 end
 
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@return kiln.Event[]
 local function launch(trial)
    local events = {}
@@ -114,7 +114,7 @@ local function device_seconds(events)
 end
 
 ---Runs it under guards, on all memory as the script left it.
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@return number? seconds  If it ran long enough for a first run to count as a timing.
 local function run_guarded(trial)
    for number, memory in pairs(working) do
@@ -140,7 +140,7 @@ local function run_guarded(trial)
    return seconds and seconds >= LONG_RUN and seconds or nil
 end
 
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@param order table
 local function check_outputs(trial, order)
    for _, check in ipairs(order.checks) do
@@ -154,7 +154,7 @@ local function check_outputs(trial, order)
 end
 
 ---Makes what a trial has written the reference, where the script gave none.
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@param checks kiln.TuneCheck[]?
 ---@return kiln.TuneCheck[]
 local function set_reference(trial, checks)
@@ -174,7 +174,7 @@ local function set_reference(trial, checks)
    return checks
 end
 
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@return number seconds
 local function time_once(trial)
    local _ <close> = stream.mute()
@@ -190,7 +190,7 @@ local function time_once(trial)
 end
 
 ---PoCL compiles at the first launch. One group is enough for that, if it cannot tell that it is alone.
----@param trial kiln.Trial
+---@param trial kiln.TuneTrial
 ---@return boolean has_run
 local function run_first_group(trial)
    local step = trial.steps[1]

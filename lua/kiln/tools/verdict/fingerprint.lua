@@ -5,7 +5,7 @@ local scan = require "kiln.core.compiler.scan"
 
 local fingerprint = {}
 
----@class kiln.Outline
+---@class kiln.SourceOutline
 ---@field shared string  All that is no function's definition.
 ---@field definitions { name: string, text: string }[]
 ---@field prints table<string, string>  By kernel, once asked for.
@@ -30,7 +30,7 @@ local function tighten(spaced)
 end
 
 ---@param code string
----@return kiln.Outline
+---@return kiln.SourceOutline
 local function outline(code)
    local masked = scan.mask(code)
    -- Literals are added as they are written, since masking and tightening change them.
@@ -57,6 +57,7 @@ local function outline(code)
    )
    copied = 0
    for position, name, after in plain:gmatch "%f[%w_]()([%a_][%w_]*)%s*%b()%s*%b{}()" do
+      ---@cast position -string, +integer
       local start = copied + (plain:sub(copied + 1, position):match ".*;()" or 1)
       shared[#shared + 1] = start > copied + 1 and words(copied + 1, start - 1) or nil
       definitions[#definitions + 1] = { name = name, text = words(start, after - 1) }
@@ -66,7 +67,7 @@ local function outline(code)
    return { shared = table.concat(shared, "\n"), definitions = definitions, prints = {} }
 end
 
----@param whole kiln.Outline
+---@param whole kiln.SourceOutline
 ---@param kernel string
 ---@return string
 local function gather(whole, kernel)
@@ -117,7 +118,7 @@ local function own_text(source)
    return table.concat(lines, "\n")
 end
 
----@type table<kiln.Source, kiln.Outline>
+---@type table<kiln.Source, kiln.SourceOutline>
 local outlines = setmetatable({}, { __mode = "k" })
 
 ---@param source kiln.Source

@@ -167,7 +167,7 @@ function Judge:admit(sighting)
    self:dismiss(lineage)
    if sighting.launch then
       local Trial = require "kiln.tools.verdict.trial"
-      local trial = Trial.new(sighting.launch, old, new, sighting.has_own_range)
+      local trial = Trial.start(sighting.launch, old, new, sighting.has_own_range)
       self.cases[#self.cases + 1] = { lineage = lineage, trial = trial }
    elseif old then
       new.verdict = { obstacle = sighting.obstacle }

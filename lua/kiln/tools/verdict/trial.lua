@@ -317,7 +317,7 @@ end
 ---@param new kiln.Version
 ---@param has_own_range boolean?  The old version runs with the range that it last had.
 ---@return kiln.Trial
-function Trial.new(launch, old, new, has_own_range)
+function Trial.start(launch, old, new, has_own_range)
    local self = { launch = launch, old = old, new = new, copies = launch.copies, outputs = {} }
    self.old_range = has_own_range and old.range or launch.range
    self.old_local_arrays, self.slice_end = has_own_range and old.local_arrays or {}, 0

@@ -43,7 +43,7 @@ local function take_key(ui)
       name == "enter"
       or name == "tab"
       or name == "escape"
-      or name and key.ctrl and IS_EDITORS[name]
+      or key and key.ctrl and IS_EDITORS[name]
    then
       ui.key = nil
       return key --[[@as kiln.InputEvent]]

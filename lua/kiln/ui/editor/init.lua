@@ -33,7 +33,7 @@ local panel = {}
 ---@field font_size integer
 ---@field page integer  Lines in sight.
 ---@field wants_focus boolean?
----@field search kiln.Search
+---@field search kiln.TextSearch
 ---@field bar { kind: string, is_new: boolean, status: string?, is_problem: boolean? }?
 ---@field completion { names: string[], first: integer, index: integer, is_meant: boolean? }?
 ---@field number kiln.DraggedNumber?

@@ -214,8 +214,9 @@ local function draw_text(ui, editor, tab, grid, number)
       fill(line, line == first and from or 1, stop, color, line < last and grid.cell / 2 or 0)
    end
    local pair = has_focus and not document:has_selection() and tab.highlighter:pair(BRACKET_REACH)
-   for i = 1, pair and 3 or 0, 2 do
-      fill(pair[i], pair[i + 1], pair[i + 1] + 1, colors.bracket)
+   if pair then
+      fill(pair[1], pair[2], pair[2] + 1, colors.bracket)
+      fill(pair[3], pair[4], pair[4] + 1, colors.bracket)
    end
    if number then
       fill(number.line, number.first, number.first + #number.shown, theme.accent_shade)
