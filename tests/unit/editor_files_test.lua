@@ -37,6 +37,21 @@ function suite.test_saving_changes_only_what_was_edited()
    end
 end
 
+function suite.test_a_drag_outlasts_the_news_of_the_last_save_but_not_an_outside_change()
+   local rig = Rig.open("0"):type "1"
+   local editor = rig.editor
+   editor:save()
+   editor.number = editor:number_at(1, 1)
+   rig:poll()
+   editor:drag_number(5)
+   equal(rig.tab.document:text(), "15")
+   editor:save()
+   assert(files.replace(rig.tab.key, "other"))
+   rig:poll()
+   editor:drag_number(9)
+   equal(rig.tab.document:text(), "other")
+end
+
 function suite.test_saving_keeps_permissions_and_links()
    local sandbox = Sandbox.new { ["réal dir/b.cl"] = "b", ["c.cl"] = "c" }
    sandbox:run { "sh", "-c", "chmod 750 r*/b.cl && ln -s r*/b.cl a.cl" }

@@ -39,8 +39,12 @@ function suite.test_hover_zoom_and_screenshot_of_a_long_series()
       return live:screenshot():area(320, 170, 40, 16) ~= band:area(320, 170, 40, 16)
    end)
    live:xdotool "click --repeat 40 --delay 1 4"
+   local previous -- The zoom passes through such counts on its way.
    wait_for_count(live, "ff0000", function(count)
-      return count > 5000 and count < 20000
+      local is_settled = count == previous
+      previous = count
+      Live.sleep(0.3)
+      return is_settled and count > 5000 and count < 20000
    end)
    live:keys "F12"
    live:wait("the screenshot", function()
@@ -50,7 +54,7 @@ function suite.test_hover_zoom_and_screenshot_of_a_long_series()
    for color in picture:bytes():gmatch "...." do
       reds = reds + (color == "\255\0\0\255" and 1 or 0)
    end
-   luaunit.assertTrue(reds > 5000 and reds < 20000, reds)
+   luaunit.assertTrue(reds > 5000 and reds < 20000, reds .. " red pixels")
    live:keys "ctrl+0"
    wait_for_count(live, "ff0000", more_than(150000))
 end

@@ -353,8 +353,12 @@ function Editor:tend(has_input)
          session:tell(("Unsaved text of %s is back in the editor"):format(restored.name))
       end
       for _, tab in ipairs(self.tabs) do
-         if tab.document and tab:poll() then
-            is_changed, self.completion, self.number = true, nil, nil
+         if tab.document then
+            local has_news, is_reloaded = tab:poll()
+            is_changed = is_changed or has_news
+            if is_reloaded then
+               self.completion, self.number = nil, nil
+            end
          end
       end
       is_changed, self.next_poll = is_changed or count ~= #self.tabs, now() + POLL_INTERVAL

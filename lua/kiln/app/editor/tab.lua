@@ -206,6 +206,7 @@ end
 
 ---@param is_urgent boolean?  Otherwise a change must last for two polls, as a save takes steps.
 ---@return boolean is_changed
+---@return boolean? is_reloaded  The text has been replaced.
 function Tab:poll(is_urgent)
    local key = native.file.real_path(self.path)
    if key and key ~= self.key then -- A link now leads elsewhere.
@@ -225,6 +226,7 @@ function Tab:poll(is_urgent)
       self:complain("%s is gone from the disk. Ctrl+S writes it again.", self.name)
    elseif not self:is_modified() or disk and disk.text == self.document:text() then
       self:reload()
+      return true, true
    else
       self.is_conflicted = true
    end
