@@ -10,7 +10,14 @@ local suite = {}
 local CURRENT_TAB = { 20, 36, Live.ACCENT } -- Its top edge, while the editor has the keyboard.
 
 local function start(sandbox)
-   return Live.start(sandbox, { "main.lua", "--size", "800x400" })
+   -- Fonts with no aliases, as in a container: code must still get one of fixed width.
+   sandbox:write(
+      "fonts.conf",
+      "<fontconfig><dir>/usr/share/fonts/truetype/dejavu</dir>"
+         .. '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>'
+   )
+   local fonts = sandbox:path "fonts.conf"
+   return Live.start(sandbox, { "main.lua", "--size", "800x400", FONTCONFIG_FILE = fonts })
 end
 
 local function open_editor(live)

@@ -4,6 +4,20 @@ local theme = require "kiln.ui.theme"
 
 local painters = {}
 
+---Without its usual aliases, as in some containers, fontconfig gives any font for "monospace".
+---@param pattern string
+---@param pixels integer
+---@return kiln.Font? font
+---@return string? failure
+local function open_font(pattern, pixels)
+   local font, failure = native.font.open(pattern, pixels)
+   local measure = native.font.measure
+   if font and pattern == "monospace" and measure(font, "i") ~= measure(font, "M") then
+      return native.font.open("DejaVu Sans Mono", pixels)
+   end
+   return font, failure
+end
+
 ---@param brush kiln.NativePainter
 ---@param scale number
 ---@return kiln.Painter? painter
@@ -11,7 +25,7 @@ local painters = {}
 function painters.new(brush, scale)
    local fonts, heights, measure, text = {}, {}, native.font.measure, native.painter.text
    for name, style in pairs(theme.fonts) do
-      local font, failure = native.font.open(style.pattern, math.floor(style.size * scale + 0.5))
+      local font, failure = open_font(style.pattern, math.floor(style.size * scale + 0.5))
       if not font then
          return nil, failure
       end
@@ -21,7 +35,7 @@ function painters.new(brush, scale)
    setmetatable(fonts, {
       __index = function(_, sized)
          local name, size = sized:match "^(%a+) (%d+)$"
-         local font = native.font.open(theme.fonts[name].pattern, math.floor(size * scale + 0.5))
+         local font = open_font(theme.fonts[name].pattern, math.floor(size * scale + 0.5))
          fonts[sized] = font or fonts[name]
          return fonts[sized]
       end,
