@@ -1,6 +1,7 @@
 // Reduces a long series to what a plot can show of it. One build serves every element type.
 //
 //   REAL   double where the device has it, else float
+#include "scalars.h"
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -12,20 +13,9 @@
 #define REAL4 JOIN(REAL, 4)
 #define REAL8 JOIN(REAL, 8)
 
-// As types.SCALARS. The last stands for no data: the value is the index.
+// In place of a scalar type, for no data: the value is the index.
 enum {
-    CHAR,
-    UCHAR,
-    SHORT,
-    USHORT,
-    INT,
-    UINT,
-    LONG,
-    ULONG,
-    HALF,
-    FLOAT,
-    DOUBLE,
-    INDEX
+    INDEX = DOUBLE + 1
 };
 
 // A column is a buffer and a layout: offset and stride in bytes, scalar, and whether its axis is

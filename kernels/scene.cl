@@ -1,28 +1,15 @@
 // Packs a script's memory into what OpenGL draws. One build serves every type of element, as a
 // build costs more than the branches do. The target is only written; `at` counts its float4s.
 #include "levels.h"
+#include "scalars.h"
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
 // A `form` says where values lie: x is the first one's offset and y the stride, both in bytes,
-// z the scalar type, as in src/compute/types.h, and w the lanes.
+// z the scalar type and w the lanes.
 #define SOURCE(name) global const void *name, ulong4 name##_form
-
-enum {
-    CHAR,
-    UCHAR,
-    SHORT,
-    USHORT,
-    INT,
-    UINT,
-    LONG,
-    ULONG,
-    HALF,
-    FLOAT,
-    DOUBLE
-};
 
 #define LANE_AS(type) ((global const type *)value)[lane]
 
