@@ -122,6 +122,18 @@ function stream.report_map(record)
    end
 end
 
+---`stream.preview` and `stream.observe` together, until the result is closed.
+---@param previewer fun(record: kiln.LaunchRecord)
+---@param observer kiln.Observer
+---@return table
+function stream.surround(previewer, observer)
+   local before, after = stream.preview(previewer), stream.observe(observer)
+   return closer(function()
+      local _ <close> = before
+      local _ <close> = after
+   end)
+end
+
 ---Has `stream.settle` ask `auditor`, until the result is closed.
 ---@param auditor kiln.Auditor
 ---@return table

@@ -176,10 +176,10 @@ end
 ---@return table
 function trap.enable()
    local clean = {}
-   local before = stream.preview(function(record)
+   local function before(record)
       clean = list_clean_outputs(record)
-   end)
-   local after = stream.observe(function(record)
+   end
+   local function after(record)
       local outputs = record.kind == "launch" and clean or {}
       clean = record.kind == "launch" and {} or clean
       for _, output in ipairs(outputs) do
@@ -191,13 +191,8 @@ function trap.enable()
             errors.raise("%s() wrote %s to %s", name, what, place)
          end
       end
-   end)
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = before
-         local _ <close> = after
-      end,
-   })
+   end
+   return stream.surround(before, after)
 end
 
 return trap

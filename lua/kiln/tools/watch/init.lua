@@ -66,7 +66,7 @@ function watch.follow(pick, listener)
          errors.warn(message)
       end
    end
-   local before = stream.preview(function(record)
+   local function before(record)
       local obstacle
       pending = nil
       if recordings.is_watchable(record) then
@@ -75,9 +75,9 @@ function watch.follow(pick, listener)
       if obstacle then
          warn("kiln: warning: " .. obstacle)
       end
-   end)
+   end
    -- After the real launch, so that it is the one that guards catch.
-   local after = stream.observe(function(record)
+   local function after(record)
       local launch = record.kind == "launch" and pending
       if launch then
          pending = nil
@@ -89,13 +89,8 @@ function watch.follow(pick, listener)
             warn(obstacle)
          end
       end
-   end)
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = before
-         local _ <close> = after
-      end,
-   })
+   end
+   return stream.surround(before, after)
 end
 
 return watch
