@@ -8,6 +8,7 @@ local samples = {}
 
 ---@class kiln.Sample
 ---@field name string
+---@field group string  The folder of samples/ that it is in, or "".
 ---@field summary string  From its opening comment.
 ---@field main string  The file to run, among `files`.
 ---@field files table<string, string>  Content by path.
@@ -104,8 +105,10 @@ local function describe(all, main)
    for path, content in pairs(found) do
       files[path:sub(#folder + 1)] = content
    end
+   local group, name = main:gsub("%.%a+$", ""):gsub("/main$", ""):match "^(.-)/?([^/]+)$"
    return {
-      name = (main:gsub("%.%a+$", ""):gsub("/main$", "")),
+      name = name,
+      group = group,
       summary = summary_of(all[main]),
       main = main:sub(#folder + 1),
       files = files,
@@ -143,7 +146,7 @@ end
 ---@param name string  Also with the folder or the ending, as in "samples/heat.lua".
 ---@return kiln.Sample?
 function samples.find(name)
-   name = name:lower():gsub("^samples/", ""):gsub("%.lua$", ""):gsub("%.cl$", "")
+   name = name:lower():gsub("%.lua$", ""):gsub("%.cl$", ""):gsub("/main$", ""):gsub("^.*/", "")
    for _, sample in ipairs(samples.list()) do
       if sample.name:lower() == name then
          return sample
