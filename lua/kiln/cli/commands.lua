@@ -1,0 +1,291 @@
+-- Every command and option, described once: the parser, --help, the man page and completion in
+-- shells all read this.
+local values = require "kiln.cli.values"
+
+local commands = {}
+
+commands.SUMMARY = "Kiln runs OpenCL kernels from a few lines of Lua, and shows them live."
+
+---What a shell offers for a value: the endings of files, or a kind of name.
+---@alias kiln.Offers string[]|"folders"|"samples"|"devices"|"presets"
+
+---@class kiln.Option
+---@field name string
+---@field help string?  Without it the option is private.
+---@field value string?  What help calls its value. Without this or `choices` it is a flag.
+---@field choices string[]?
+---@field default string?
+---@field read kiln.ValueReader?
+---@field repeats boolean?
+---@field field string?  Of kiln.CommandLine, if that is not named as the option is.
+---@field offers kiln.Offers?
+
+---@class kiln.CommandArgument
+---@field name string
+---@field help string
+---@field field string  Of kiln.CommandLine.
+---@field is_optional boolean?
+---@field offers kiln.Offers
+
+---@class kiln.Command
+---@field name string  Also of its module in this folder.
+---@field help string
+---@field arguments kiln.CommandArgument[]
+---@field options kiln.Option[]
+
+---@param usage string  As "--json" or "--size WxH".
+---@param help string?
+---@param more table?  The other fields.
+---@return kiln.Option
+local function option(usage, help, more)
+   local made = more or {}
+   made.name, made.value, made.help = usage:match "^%S+", usage:match " (.*)", help
+   return made
+end
+
+---@param usage string
+---@param help string
+---@param least integer
+---@param default string?
+---@return kiln.Option
+local function count(usage, help, least, default)
+   return option(usage, help, { read = values.count_from(least), default = default })
+end
+
+---@param help string
+---@return kiln.Option
+local function device(help)
+   return option("--device SPEC", help, { offers = "devices" })
+end
+
+---@param default string
+---@return kiln.Option
+local function size(default)
+   local help = ("The frame's width and height. Default: %s."):format(default)
+   return option("--size WxH", help, { read = values.size })
+end
+
+---@param ... kiln.Option|kiln.Option[]
+---@return kiln.Option[] # An option takes the place of an earlier one of its name.
+local function gather(...)
+   local list, places = {}, {}
+   for _, part in ipairs { ... } do
+      for _, each in ipairs(part.name and { part } or part) do
+         places[each.name] = places[each.name] or #list + 1
+         list[places[each.name]] = each
+      end
+   end
+   return list
+end
+
+local SKETCH_FILE = {
+   name = "FILE",
+   help = "A Lua script, or a .cl file by itself. What follows `--` becomes a script's `arg`.",
+   field = "file",
+   offers = { "lua", "cl" },
+}
+local KERNEL_FILE = { name = "FILE", help = "An OpenCL C file.", field = "file", offers = { "cl" } }
+
+local BUILD = gather(
+   device "An index from `kiln devices`, gpu, cpu, or part of a name. Also: KILN_DEVICE.",
+   option("-D NAME[=VALUE]", "Define a macro in every program.", {
+      repeats = true,
+      field = "defines",
+   }),
+   option("-I FOLDER", "Search a folder for includes.", {
+      repeats = true,
+      field = "include",
+      offers = "folders",
+   })
+)
+local TIMEOUT = option(
+   "--timeout SECONDS",
+   "The longest that one launch may run. Default: 10 in live, else 0, none.",
+   { read = values.timeout }
+)
+local SKETCH = gather(
+   BUILD,
+   TIMEOUT,
+   option("--set NAME=VALUE", "Give a kiln.param its value.", {
+      repeats = true,
+      read = values.setting,
+   }),
+   option("--preset NAME", "Start from saved values. --set wins over them.", { offers = "presets" }),
+   size "1280x720"
+)
+local DEBUG = gather(
+   option("--item X,Y", "Show what this work-item gives to WATCH.", { read = values.item }),
+   option("--trap-nan", "Stop at the first launch that writes a NaN or an infinity.")
+)
+local INTEROP = option("--interop PATH", "How pictures and vertices reach OpenGL.", {
+   choices = { "auto", "share", "external", "copy" },
+   default = "auto",
+})
+local FRAMES = count("--frames N", "How many frames.", 1, "1")
+local JSON = option("--json", "Print the report as JSON.")
+local RETUNE = option("--retune", 'Search afresh in kiln.tune and group = "auto".')
+local WORKER = option "--worker JOB"
+-- For the commands that run the script in other Kilns, and report on that.
+local JUDGE = gather(SKETCH, FRAMES, JSON, WORKER)
+
+---@type kiln.Command[]
+commands.list = {
+   {
+      name = "live",
+      help = "Open a window, and reload on every save.",
+      arguments = { SKETCH_FILE },
+      options = gather(
+         SKETCH,
+         option("--hide-ui", "Fill the window with the picture alone."),
+         option("--no-guard", "Switch off ASSERT, and the guards round buffers."),
+         option("--no-verdict", "Do not compare a saved kernel with the one before."),
+         DEBUG,
+         INTEROP,
+         RETUNE
+      ),
+   },
+   {
+      name = "run",
+      help = "Run without a window.",
+      arguments = { SKETCH_FILE },
+      options = gather(
+         SKETCH,
+         INTEROP,
+         option("--guard", "Fail if a kernel leaves its buffers, or an ASSERT fails."),
+         DEBUG,
+         FRAMES,
+         count("--skip N", "Run this many frames first, and save none of them.", 0, "0"),
+         option(
+            "--fps N",
+            "Frames in a second of the sketch's time. Default: 60, or 50 for a GIF.",
+            { read = values.fps }
+         ),
+         option("--out PATH", "Save what is shown: x.png, frame%04d.png, x.mp4 or x.gif.", {
+            offers = { "png", "mp4", "gif" },
+         }),
+         RETUNE,
+         option("--shard K/N", "Try only part K of N of each kiln.tune.", { read = values.shard })
+      ),
+   },
+   {
+      name = "build",
+      help = "Compile only, and list the kernels' signatures.",
+      arguments = { KERNEL_FILE },
+      options = gather(
+         BUILD,
+         option("--all-devices", "Show the verdict of every device's compiler."),
+         WORKER
+      ),
+   },
+   {
+      name = "check",
+      help = "Hunt overruns, races and uninitialised reads.",
+      arguments = { SKETCH_FILE },
+      options = gather(
+         JUDGE,
+         device "The device to use if Oclgrind is not installed.",
+         size "80x48"
+      ),
+   },
+   {
+      name = "compare",
+      help = "Run on every device, and report where results part.",
+      arguments = { SKETCH_FILE },
+      options = gather(
+         JUDGE,
+         option(
+            "--device SPEC",
+            "Give it once for each device; the first is the reference. Default: all.",
+            { repeats = true, field = "devices", offers = "devices" }
+         ),
+         option("--tolerance T", "The error allowed, as 1e-3 or 4ulp. Default: 1e-4."),
+         option("--diff PATH", "Draw the first difference in a PNG file.", { offers = { "png" } })
+      ),
+   },
+   {
+      name = "profile",
+      help = "Time every kernel and transfer.",
+      arguments = { SKETCH_FILE },
+      options = gather(
+         JUDGE,
+         count("--frames N", "How many frames. Default: 60, or 3 with --counts.", 1),
+         option(
+            "--trace FILE.json",
+            "Save a timeline that Perfetto opens.",
+            { offers = { "json" } }
+         ),
+         option("--counts", "Also count operations and bytes, under Oclgrind, at 320x180.")
+      ),
+   },
+   {
+      name = "inspect",
+      help = "Show kernels' memory, registers, occupancy or code.",
+      arguments = { KERNEL_FILE },
+      options = gather(
+         BUILD,
+         option("--kernel NAME", "Only this one."),
+         count("--max-registers N", "On NVIDIA: also what happens with at most this many.", 1),
+         count("--group N", "The work-items in a group, for the occupancy. Default: 256.", 1),
+         count("--local-bytes N", "What the local arguments will take.", 0),
+         option("--asm", "Print PTX on NVIDIA, or disassembly on PoCL."),
+         JSON
+      ),
+   },
+   {
+      name = "export",
+      help = "Record a run, and write it as a plain C program.",
+      arguments = {
+         SKETCH_FILE,
+         {
+            name = "DIR",
+            help = "The folder for the program.",
+            field = "folder",
+            is_optional = true,
+            offers = "folders",
+         },
+      },
+      options = gather(
+         SKETCH,
+         FRAMES,
+         count("--launch N", "Only this launch, as a bug report.", 1),
+         option("--list", "Write nothing; print the launches with their numbers."),
+         option("--force", "Write into a folder that is not empty. Other files in it stay."),
+         WORKER
+      ),
+   },
+   {
+      name = "repl",
+      help = "Try Lua and kernels at a prompt.",
+      arguments = {},
+      options = gather(BUILD, TIMEOUT),
+   },
+   {
+      name = "new",
+      help = "Make a folder with a sketch to start from.",
+      arguments = {
+         {
+            name = "DIR",
+            help = "The folder. No file in it is ever replaced.",
+            field = "folder",
+            offers = "folders",
+         },
+      },
+      options = {
+         option("--from SAMPLE", "Copy this sample instead. A wrong name lists them.", {
+            offers = "samples",
+         }),
+      },
+   },
+   {
+      name = "devices",
+      help = "List platforms and devices.",
+      arguments = {},
+      options = {
+         option("--json", "Print every property as JSON."),
+         option("--bench", "Measure and remember each device's peak bandwidth and flops."),
+         device "With --bench: measure this one alone.",
+      },
+   },
+}
+
+return commands
