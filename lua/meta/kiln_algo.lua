@@ -7,13 +7,13 @@ local algo = {}
 ---@class kiln.ExpressionOptions
 ---@field header string?  A file with the functions and structs that the expression needs.
 
----Stores an OpenCL C expression, in `i` and the named values, in every element.
+---Stores an OpenCL C expression, in `i` and the named inputs, in every element.
 ---@param target kiln.Buffer|kiln.Type|string  A type makes a new buffer.
 ---@param expression string
----@param values table<string, kiln.Buffer|number|boolean|number[]>?
+---@param inputs table<string, kiln.Buffer|number|boolean|number[]>?
 ---@param options kiln.ExpressionOptions?
 ---@return kiln.Buffer
-function algo.map(target, expression, values, options) end
+function algo.map(target, expression, inputs, options) end
 
 ---Stores `first + i * step`.
 ---@param buffer kiln.Buffer
@@ -24,9 +24,10 @@ function algo.iota(buffer, first, step) end
 
 ---Converts numbers, clamping those that do not fit an integer.
 ---@param source kiln.Buffer
----@param target kiln.Buffer|kiln.Type|string  A type makes a new buffer.
+---@param type kiln.Type|string  Of a new buffer.
 ---@return kiln.Buffer
-function algo.convert(source, target) end
+---@overload fun(source: kiln.Buffer, options: { into: kiln.Buffer }): kiln.Buffer
+function algo.convert(source, type) end
 
 ---@param buffer kiln.Buffer
 ---@return any # A number; of vectors, a sequence.
@@ -76,7 +77,7 @@ function algo.reduce(buffer, operator, identity, options) end
 function algo.scan(buffer, options) end
 
 ---@class kiln.CompactOptions: kiln.ExpressionOptions
----@field values table<string, kiln.Buffer|number|boolean|number[]>?
+---@field inputs table<string, kiln.Buffer|number|boolean|number[]>?
 ---@field into kiln.Buffer?
 
 ---The elements that pass, in their order.

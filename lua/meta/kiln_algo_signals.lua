@@ -47,10 +47,10 @@ function algo.ifft(buffer, options) end
 
 ---A Gaussian blur, in place.
 ---@param memory kiln.Buffer|kiln.Image
----@param sigma number|{ x: number?, y: number?, z: number? }
+---@param deviation number|{ x: number?, y: number?, z: number? }
 ---@param options kiln.FilterOptions?
 ---@return kiln.Buffer|kiln.Image
-function algo.blur(memory, sigma, options) end
+function algo.blur(memory, deviation, options) end
 
 ---A separable convolution, in place.
 ---@param memory kiln.Buffer|kiln.Image

@@ -17,7 +17,7 @@
 ---@field seconds number?  The most to spend on each variant, roughly. Default: 1.
 ---@field clock "device"|"host"?
 ---@field baseline string?  The variant that ratios refer to.
----@field print boolean?
+---@field quiet boolean?  Prints nothing.
 ---@field plot boolean?
 
 ---@class kiln.BenchResult

@@ -70,6 +70,6 @@
 ---@class kiln.Event: userdata
 ---@field wait fun(self: kiln.Event): kiln.Event
 ---@field status fun(self: kiln.Event): "queued"|"submitted"|"running"|"complete"
----@field times fun(self: kiln.Event): kiln.EventTimes  Waits first.
+---@field times_ns fun(self: kiln.Event): kiln.EventTimes  Waits first.
 ---@field duration fun(self: kiln.Event): number  Seconds from start to end. Waits first.
 ---@field release fun(self: kiln.Event)

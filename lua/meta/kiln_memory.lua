@@ -109,7 +109,7 @@ function Buffer:slice(first, count) end
 function Buffer:as(type, ...) end
 
 ---The elements in host memory, until the result is closed.
----@param mode "read"|"write"|"read_write"?
+---@param mode "read"|"read_write"?
 ---@return kiln.HostArray
 function Buffer:map(mode) end
 
@@ -124,17 +124,17 @@ function Buffer:map(mode) end
 ---@field kind kiln.ImageKind
 ---@operator len: integer
 
----@alias kiln.Addressing "none"|"clamp_to_edge"|"clamp"|"repeat"|"mirrored_repeat"
+---@alias kiln.SamplerEdge "clamp"|"wrap"|"mirror"|"zero"|"none"
 
 ---@class kiln.SamplerOptions
 ---@field normalized boolean?  Coordinates run from 0 to 1.
----@field address kiln.Addressing?
+---@field edge kiln.SamplerEdge?  "wrap" and "mirror" need `normalized`.
 ---@field filter "nearest"|"linear"?
 
 ---@class kiln.Sampler: userdata
 ---@field context kiln.Context
 ---@field normalized boolean
----@field address kiln.Addressing
+---@field edge kiln.SamplerEdge
 ---@field filter "nearest"|"linear"
 ---@field release fun(self: kiln.Sampler)
 

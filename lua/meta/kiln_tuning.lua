@@ -33,14 +33,14 @@
 ---@field low number?
 ---@field high number?
 ---@field runs integer?
----@field is_finalist boolean
+---@field finalist boolean
 
 ---@class kiln.Tuning
 ---@field values table<string, any>
 ---@field seconds number
 ---@field program kiln.Program
 ---@field candidates kiln.TunedCandidate[]
----@field is_stored boolean
+---@field stored boolean
 ---@field run fun(self: kiln.Tuning): any
 ---@field plot fun(self: kiln.Tuning, options: kiln.PlotOptions?)
 ---@field save fun(self: kiln.Tuning, path: string)

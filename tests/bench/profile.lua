@@ -38,7 +38,7 @@ local function turns_for_a_millisecond(items)
    for _ = 1, 4 do
       local seconds = kiln.bench(function()
          spin({ items, group = 64 }, out, turns)
-      end, { seconds = 0.1, print = false }).median
+      end, { seconds = 0.1, quiet = true }).median
       turns = math.ceil(turns * 1e-3 / seconds)
    end
    return turns

@@ -21,7 +21,7 @@ local best = kiln.tune {
    "é k.cl", jobs = 1, %s,
    run = function(c, program) program.work(1, x, c.way) end,
 }
-print("stored", best.is_stored, #best.candidates, best.values and best.values.way)]]
+print("stored", best.stored, #best.candidates, best.values and best.values.way)]]
    return Sandbox.new { ["é k.cl"] = KERNEL, ["s.lua"] = script:format(options) }
 end
 

@@ -95,7 +95,7 @@ function suite.test_convert()
          same(algo.convert(source, case[3]):read(), case[4])
          local target, check_around = place(case[3], case[4])
          target:fill(0)
-         same(algo.convert(source, target):read(), case[4])
+         same(algo.convert(source, { into = target }):read(), case[4])
          check_around()
       end
    end
@@ -125,7 +125,7 @@ end
 
 function suite.test_compact_by_a_test()
    local numbers = kiln.buffer("int", { 5, 512, -3, 8, 2, 7 })
-   local kept = algo.compact(numbers, "(x > least && i != 3) * 0.5", { values = { least = 2 } })
+   local kept = algo.compact(numbers, "(x > least && i != 3) * 0.5", { inputs = { least = 2 } })
    same(kept:read(), { 5, 512, 7 })
 end
 

@@ -28,7 +28,7 @@ end
 function suite.test_variants_by_name_come_slowest_first_with_ratios_and_rates()
    local results = kiln.bench(
       { a_light = spinner(1), b_heavy = { run = spinner(HEAVY), flops = 2 * HEAVY * #x } },
-      { seconds = 0.05, bytes = 8 * #x, print = false }
+      { seconds = 0.05, bytes = 8 * #x, quiet = true }
    )
    local heavy, light = results[1], results[2]
    luaunit.assertIs(results.b_heavy, heavy)
@@ -57,7 +57,7 @@ function suite.test_variants_take_turns_and_setup_precedes_every_call()
    local results = kiln.bench({ variant "a", variant "b" }, {
       seconds = 0.001,
       baseline = "b",
-      print = false,
+      quiet = true,
       setup = function()
          calls = calls .. "."
       end,
@@ -75,7 +75,7 @@ function suite.test_device_time_is_the_events_even_if_the_script_releases_them()
    local result = kiln.bench(function()
       local event <close> = program.spin({ x, event = true }, x, 100)
       durations[#durations + 1] = event:duration()
-   end, { seconds = 0.01, print = false, setup = kiln.finish })
+   end, { seconds = 0.01, quiet = true, setup = kiln.finish })
    local count = #result.samples
    luaunit.assertEquals(result.samples, { table.unpack(durations, #durations - count + 1) })
 end

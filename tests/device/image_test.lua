@@ -103,11 +103,11 @@ function suite.test_samplers_filter_and_wrap()
    for _, case in ipairs {
       { {}, 1.9, 2 },
       { {}, 9, 4 },
-      { { address = "clamp" }, 9, 0 },
+      { { edge = "zero" }, 9, 0 },
       { { filter = "linear" }, 2, 2.5 },
       { { normalized = true }, 0.6, 3 },
-      { { normalized = true, address = "repeat" }, 1.1, 1 },
-      { { normalized = true, address = "mirrored_repeat" }, 1.1, 4 },
+      { { normalized = true, edge = "wrap" }, 1.1, 1 },
+      { { normalized = true, edge = "mirror" }, 1.1, 4 },
    } do
       local sampler = kiln.sampler(case[1])
       program.probe(1, image, sampler, { case[2], 0.5 }, out)
@@ -122,7 +122,7 @@ function suite.test_printing()
       tostring(counting(kiln.image("r32f", 2, 1))),
       "image r32f[2 x 1] {1.0, 2.0}"
    )
-   luaunit.assertEquals(tostring(kiln.sampler()), "sampler (nearest, clamp_to_edge)")
+   luaunit.assertEquals(tostring(kiln.sampler()), "sampler (nearest, clamp)")
 end
 
 function suite.test_mistakes_say_what_was_expected()
@@ -157,7 +157,11 @@ function suite.test_mistakes_say_what_was_expected()
       { image.write, { image, { { 1, 2, 3, 4 } } }, "the image has 16 pixels, but got 1" },
       { image.fill, { image, { 1, 0.5, 0, 1 } }, "rgba8 pixels are given as the whole numbers" },
       { image.read, { buffer }, "must be called on an image" },
-      { kiln.sampler, { { address = "repeat" } }, "unless normalized = true" },
+      { kiln.sampler, { { edge = "wrap" } }, "unless normalized = true" },
+      { kiln.sampler, { { address = "clamp" } }, "did you mean 'edge'?" },
+      { kiln.sampler, { { edge = "repeat" } }, "did you mean 'wrap'?" },
+      { kiln.sampler, { { edge = "CLK_ADDRESS_CLAMP" } }, "did you mean 'zero'?" },
+      { buffer.map, { buffer, "write" }, "did you mean 'read_write'?" },
       { kiln.sampler, { { filter = "linaer" } }, "did you mean 'linear'?" },
    }
 end

@@ -76,7 +76,7 @@ local USES = {
       w.misaligned:write(w.map)
    end,
    function(w)
-      w.reading:times()
+      w.reading:times_ns()
    end,
    function(w)
       w.queue:finish()

@@ -39,7 +39,7 @@ local KEYS = {
    "platform",
    "type",
    "properties",
-   "address",
+   "edge",
    "filter",
    "normalized",
    "out_of_order",

@@ -98,7 +98,7 @@ function suite.test_events_have_times()
    local numbers = kiln.buffer("uint", 2)
    for _, number in ipairs { numbers, numbers:slice(1) } do
       local event = append({ 1, event = true }, number, 1)
-      local times = event:times()
+      local times = event:times_ns()
       luaunit.assertTrue(times.queued <= times.submitted and times.started <= times.ended)
       luaunit.assertAlmostEquals(event:duration(), (times.ended - times.started) / 1e9, 1e-12)
       -- rusticl has no timer, and makes its times up.

@@ -60,9 +60,9 @@ function suite.test_the_fastest_right_candidate_wins_and_is_stored()
    local ways = { "slow", "fast", 'uneven, "odd"', "wrong", "broken" }
    local best = tune(ways)
    local found = by_value(best, "way")
-   luaunit.assertEquals({ best.values.way, best.is_stored, #best.candidates }, { "fast", false, 5 })
+   luaunit.assertEquals({ best.values.way, best.stored, #best.candidates }, { "fast", false, 5 })
    luaunit.assertTrue(
-      found.slow.seconds > best.seconds and found.fast.is_finalist and found.fast.runs >= 3
+      found.slow.seconds > best.seconds and found.fast.finalist and found.fast.runs >= 3
    )
    luaunit.assertEquals({ found.wrong.status, found.broken.status }, { "wrong", "unbuilt" })
    expect.contains(found.wrong.reason, "x[5] is 7, not 12")
@@ -77,10 +77,10 @@ function suite.test_the_fastest_right_candidate_wins_and_is_stored()
    x:fill(7)
    local stored = box:read "results.json"
    local again = tune(ways)
-   luaunit.assertTrue(again.is_stored)
+   luaunit.assertTrue(again.stored)
    luaunit.assertEquals(again.candidates, best.candidates)
    luaunit.assertEquals(box:read "results.json", stored)
-   luaunit.assertTrue(tune({ "slow", "wrong" }).is_stored)
+   luaunit.assertTrue(tune({ "slow", "wrong" }).stored)
 
    best:save(box:path "all.csv")
    expect.contains(

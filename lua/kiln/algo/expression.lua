@@ -180,7 +180,7 @@ local function find_remedy(expression, message)
       return "; functions have no prefix, as in sin(x)"
    elseif name and expression.takes_values and not text.nearest(name, expression.names) then
       local known = text.list(expression.names, "or")
-      return ("; use %s, or add it to the values, as in { %s = ... }"):format(known, name)
+      return ("; use %s, or add it to the inputs, as in { %s = ... }"):format(known, name)
    elseif name then
       return "; " .. text.suggest(name, expression.names)
    elseif message:find "call to 'abs' is ambiguous" then

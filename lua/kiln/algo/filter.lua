@@ -112,16 +112,23 @@ local function listed_weights(who, given)
 end
 
 ---@param who string
----@param sigma any
+---@param deviation any
 ---@return number[]? # Nil if it would change nothing.
-local function gaussian_weights(who, sigma)
-   local is_valid = type(sigma) == "number" and sigma >= 0 and sigma <= MAX_RADIUS / REACH
+local function gaussian_weights(who, deviation)
+   local is_valid = type(deviation) == "number"
+      and deviation >= 0
+      and deviation <= MAX_RADIUS / REACH
    if not is_valid then
-      check.refuse(who, "sigma", ("a number from 0 to %d"):format(MAX_RADIUS // REACH), sigma)
+      check.refuse(
+         who,
+         "the deviation",
+         ("a number from 0 to %d"):format(MAX_RADIUS // REACH),
+         deviation
+      )
    end
-   local radius, weights, total = math.floor(REACH * sigma + 0.5), {}, 0
+   local radius, weights, total = math.floor(REACH * deviation + 0.5), {}, 0
    for i = 1, 2 * radius + 1 do
-      weights[i] = math.exp(-((i - 1 - radius) / sigma) ^ 2 / 2)
+      weights[i] = math.exp(-((i - 1 - radius) / deviation) ^ 2 / 2)
       total = total + weights[i]
    end
    for i, weight in ipairs(weights) do
@@ -273,11 +280,11 @@ function filter.convolve(memory, weights, options)
 end
 
 ---@param memory kiln.Filterable
----@param sigma number|table
+---@param deviation number|table
 ---@param options table?
 ---@return kiln.Filterable
-function filter.blur(memory, sigma, options)
-   return apply("algo.blur", memory, sigma, options, gaussian_weights)
+function filter.blur(memory, deviation, options)
+   return apply("algo.blur", memory, deviation, options, gaussian_weights)
 end
 
 return filter

@@ -35,7 +35,7 @@ local function check_names(who, named)
    for name in next, named do
       if type(name) ~= "string" or not name:find "^[%a_][%w_]*$" then
          errors.raise(
-            "%s: the values go by the names that the expression uses, as in { x = buffer, a = 2 }",
+            "%s: the inputs go by the names that the expression uses, as in { x = buffer, a = 2 }",
             who
          )
       elseif KEYWORDS[name] or name:lower():find "^kiln_" then
@@ -44,7 +44,7 @@ local function check_names(who, named)
       names[#names + 1] = name
    end
    if #names > MAX_NAMES then
-      errors.raise("%s: at most %d values can be named, but got %d", who, MAX_NAMES, #names)
+      errors.raise("%s: at most %d inputs can be named, but got %d", who, MAX_NAMES, #names)
    end
    table.sort(names)
    return names
@@ -168,7 +168,7 @@ local function find_model(who, named)
       end
    end
    return errors.raise(
-      "%s: no value is a buffer, so the length is unknown; give a buffer as the target",
+      "%s: no input is a buffer, so the length is unknown; give a buffer as the target",
       who
    )
 end
@@ -179,7 +179,7 @@ function map.map(target, code, named, options)
    options = check.options(who, options, { header = "string" })
    local expression = expressions.check(who, "the expression", code, options.header)
    named = named == nil and {} or named
-   check.kind(who, "the values", named, "table")
+   check.kind(who, "the inputs", named, "table")
    local model, whose = target, "the target"
    if is_buffer(target) then
       arguments.buffer(who, whose, target)
@@ -233,16 +233,30 @@ local function conversion_defines(from, to)
    }
 end
 
-function map.convert(source, target)
+---@param job kiln.Job
+---@param source kiln.Buffer
+---@param wanted any  A type, or options.
+---@return kiln.Type
+---@return kiln.Buffer? into
+local function conversion_target(job, source, wanted)
+   local who, is_options = job.who, errors.kind_of(wanted) == "table"
+   local into = is_options and check.options(who, wanted, { into = "buffer" }).into
+   if into then
+      arguments.buffer(who, "option 'into'", into, job.context)
+      arguments.same_length(who, "option 'into'", into, "the source", #source)
+      return into.type, into
+   elseif is_options or is_buffer(wanted) or wanted == nil then
+      job:raise 'give a type such as "float" for a new buffer, or { into = buffer }'
+   end
+   return types.check(who, wanted)
+end
+
+function map.convert(source, wanted)
    local who = "algo.convert"
    arguments.buffer(who, "the source", source)
-   check.kind(who, "the target", target, "buffer|string|type")
    local job <close> = Job.begin(who, source.context)
-   if is_buffer(target) then
-      arguments.buffer(who, "the target", target, job.context)
-      arguments.same_length(who, "the target", target, "the source", #source)
-   end
-   local from, to = source.type, is_buffer(target) and target.type or types.check(who, target)
+   local to, into = conversion_target(job, source, wanted)
+   local from = source.type
    if not (from.scalar and from.lanes == to.lanes) then
       local remedy = from.scalar
             and to.scalar
@@ -252,7 +266,7 @@ function map.convert(source, target)
    end
    arguments.supported(who, job.context, from)
    arguments.supported(who, job.context, to)
-   target = is_buffer(target) and target or job:result(to, source.shape)
+   local target = into or job:result(to, source.shape)
    local count = #source * (from.lanes == 3 and 4 or from.lanes)
    if count > 0 then
       local overlaps, coincides = arguments.overlap(source, target)

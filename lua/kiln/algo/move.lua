@@ -46,11 +46,11 @@ local function find_flags(job, source, keep, options)
    local test
    if type(keep) == "string" then
       test = expressions.check(job.who, "the test", keep, options.header)
-      for name, value in next, options.values or {} do
+      for name, value in next, options.inputs or {} do
          named[name] = value
       end
       if named.x ~= nil then
-         job:raise "'x' is the element under test; choose another name in option 'values'"
+         job:raise "'x' is the element under test; choose another name in option 'inputs'"
       end
       -- A struct needs its header only if the test looks at it.
       local is_known = source.type.scalar and source.type.scalar ~= "half"
@@ -59,8 +59,8 @@ local function find_flags(job, source, keep, options)
       arguments.buffer(job.who, "the flags", keep, job.context)
       arguments.element(job.who, "the flags", keep, arguments.SCALARS)
       arguments.same_length(job.who, "the flags", keep, "the buffer", #source)
-      if options.values or options.header then
-         job:raise "options 'values' and 'header' go with a test, not with a buffer of flags"
+      if options.inputs or options.header then
+         job:raise "options 'inputs' and 'header' go with a test, not with a buffer of flags"
       end
       test, named.x = { what = "the test", code = "x" }, keep
    end
@@ -74,7 +74,7 @@ function move.compact(source, keep, options)
    local who = "algo.compact"
    local job <close> = Job.begin(who, arguments.buffer(who, "the buffer", source).context)
    check.kind(who, "the test or the flags", keep, "string|buffer")
-   options = check.options(who, options, { values = "table", header = "string", into = "buffer" })
+   options = check.options(who, options, { inputs = "table", header = "string", into = "buffer" })
    local into = options.into and arguments.buffer(who, "option 'into'", options.into, job.context)
    if into then
       arguments.same_type(who, "option 'into'", into, "the buffer", source.type)

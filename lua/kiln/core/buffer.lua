@@ -135,7 +135,7 @@ function methods.as(self, element, ...)
    return view(who, self, 0, element, shape)
 end
 
-local MAP_MODES = { read = "read", write = "read_write", read_write = "read_write" }
+local MAP_MODES = { read = "read", read_write = "read_write" }
 
 function methods.map(self, mode)
    local who = "buffer:map"

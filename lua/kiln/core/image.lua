@@ -150,8 +150,14 @@ end
 
 memory.define("image", { copy_from = copy_from }, fields)
 
-local ADDRESSING = { none = 0x1130, clamp_to_edge = 0x1131, clamp = 0x1132, ["repeat"] = 0x1133 }
-ADDRESSING.mirrored_repeat = 0x1134
+---OpenCL's addressing mode for each of a sampler's edges.
+images.EDGES = {
+   none = { code = 0x1130, name = "CL_ADDRESS_NONE" },
+   clamp = { code = 0x1131, name = "CL_ADDRESS_CLAMP_TO_EDGE" },
+   zero = { code = 0x1132, name = "CL_ADDRESS_CLAMP" },
+   wrap = { code = 0x1133, name = "CL_ADDRESS_REPEAT" },
+   mirror = { code = 0x1134, name = "CL_ADDRESS_MIRRORED_REPEAT" },
+}
 local FILTERS = { nearest = 0x1140, linear = 0x1141 }
 
 ---@param context kiln.Context
@@ -161,29 +167,36 @@ function images.sampler(context, options)
    local who = "kiln.sampler"
    check_support(who, context)
    options =
-      check.options(who, options, { normalized = "boolean", address = "string", filter = "string" })
-   local address, filter = options.address or "clamp_to_edge", options.filter or "nearest"
-   local address_code = check.choice(who, "address mode", address, ADDRESSING)
+      check.options(who, options, { normalized = "boolean", edge = "string", filter = "string" })
+   local edge, filter = options.edge or "clamp", options.filter or "nearest"
+   local addressing = check.choice(who, "edge", edge, images.EDGES)
    local filter_code = check.choice(who, "filter", filter, FILTERS)
    local normalized = options.normalized or false
-   if address:find "repeat" and not normalized then
-      errors.raise("%s: address mode '%s' is undefined unless normalized = true", who, address)
+   if (edge == "wrap" or edge == "mirror") and not normalized then
+      errors.raise("%s: edge '%s' is undefined unless normalized = true", who, edge)
    end
    local sampler =
-      errors.check(who, native.sampler.create(context, normalized, address_code, filter_code))
+      errors.check(who, native.sampler.create(context, normalized, addressing.code, filter_code))
    native.object.set_state(
       sampler,
-      { context = context, normalized = normalized, address = address, filter = filter }
+      { context = context, normalized = normalized, edge = edge, filter = filter }
    )
    return object.adopt(context, sampler)
 end
 
+---The options that would make the same sampler.
+---@param sampler kiln.Sampler
+---@return kiln.SamplerOptions
+function images.sampler_options(sampler)
+   return { normalized = sampler.normalized, edge = sampler.edge, filter = sampler.filter }
+end
+
 object.define("sampler", {
-   fields = object.plain_fields("context", "normalized", "address", "filter"),
+   fields = object.plain_fields("context", "normalized", "edge", "filter"),
    describe = function(_, state)
       return ("sampler (%s, %s%s)"):format(
          state.filter,
-         state.address,
+         state.edge,
          state.normalized and ", normalized" or ""
       )
    end,

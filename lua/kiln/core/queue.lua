@@ -47,15 +47,15 @@ function event_methods.status(self)
    return STATUSES[native.event.status(self)]
 end
 
-function event_methods.times(self)
+function event_methods.times_ns(self)
    native.event.wait(self)
    local queued, submitted, started, ended = native.event.times(self)
-   errors.check("event:times", queued, submitted --[[@as string]])
+   errors.check("event:times_ns", queued, submitted --[[@as string]])
    return { queued = queued, submitted = submitted, started = started, ended = ended }
 end
 
 function event_methods.duration(self)
-   local times = event_methods.times(self)
+   local times = event_methods.times_ns(self)
    return (times.ended - times.started) * 1e-9
 end
 

@@ -150,6 +150,20 @@ function text.nearest(word, candidates)
    return best
 end
 
+---The candidate that means the same as `word`.
+---@param word any
+---@param candidates string[]
+---@return string?
+local function synonym(word, candidates)
+   local key = type(word) == "string" and word:lower():gsub("^clk?_", "")
+   local meant = require("kiln.core.synonyms")[key]
+   for _, candidate in ipairs(candidates) do
+      if candidate == meant then
+         return candidate
+      end
+   end
+end
+
 local MAX_LISTED = 24
 
 ---The remedy for a name that is not among `candidates`.
@@ -157,7 +171,7 @@ local MAX_LISTED = 24
 ---@param candidates string[]
 ---@return string
 function text.suggest(word, candidates)
-   local nearest = text.nearest(word, candidates)
+   local nearest = synonym(word, candidates) or text.nearest(word, candidates)
    if nearest then
       return ("did you mean '%s'?"):format(nearest)
    elseif #candidates == 0 then

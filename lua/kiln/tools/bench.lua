@@ -28,7 +28,7 @@ local OPTIONS = {
    seconds = "number",
    clock = "string",
    baseline = "string",
-   print = "boolean",
+   quiet = "boolean",
    plot = "boolean",
 }
 
@@ -289,7 +289,7 @@ function bench.run(work, given)
       results[entries[i].name] = results[place]
    end
 
-   if options.print ~= false then
+   if not options.quiet then
       io.stdout:write(format_results(results, results[entries[base].name], options.name), "\n")
       for _, note in ipairs(notes_on(sorted, results, options)) do
          io.stdout:write("note: ", note, "\n")

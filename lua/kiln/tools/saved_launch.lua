@@ -68,8 +68,7 @@ local function describe_arguments(record)
       elseif parameter.kind == "local" then
          list[i] = { kind = "local", count = #argument }
       elseif parameter.kind == "sampler" then
-         list[i] = { kind = "sampler", value = { normalized = argument.normalized } }
-         list[i].value.address, list[i].value.filter = argument.address, argument.filter
+         list[i] = { kind = "sampler", value = images.sampler_options(argument) }
       elseif argument == native.kernel.null then
          list[i] = { kind = "null" }
       else

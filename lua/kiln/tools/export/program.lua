@@ -2,6 +2,7 @@
 local CTypes = require "kiln.tools.export.c_types"
 local Sources = require "kiln.tools.export.sources"
 local c_text = require "kiln.tools.export.c_text"
+local images = require "kiln.core.image"
 local loops = require "kiln.tools.export.loops"
 local object = require "kiln.core.object"
 local project = require "kiln.tools.export.project"
@@ -119,13 +120,12 @@ function Program:queue(queue)
 end
 
 ---@param context kiln.Context
----@param sampler { normalized: boolean, address: string, filter: string }
+---@param sampler kiln.SamplerOptions
 ---@param hint string
 ---@return string
 function Program:sampler(context, sampler, hint)
    local items = { self:context(context).name, sampler.normalized and "CL_TRUE" or "CL_FALSE" }
-   items[3], items[4] =
-      "CL_ADDRESS_" .. sampler.address:upper(), "CL_FILTER_" .. sampler.filter:upper()
+   items[3], items[4] = images.EDGES[sampler.edge].name, "CL_FILTER_" .. sampler.filter:upper()
    local key = table.concat(items, " ")
    if not self.made[key] then
       self.made[key] = self.names:take(hint)

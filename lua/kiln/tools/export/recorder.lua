@@ -3,6 +3,7 @@
 local Sources = require "kiln.tools.export.sources"
 local errors = require "kiln.core.errors"
 local image_formats = require "kiln.core.image_formats"
+local images = require "kiln.core.image"
 local kernels = require "kiln.core.kernel"
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
@@ -300,9 +301,7 @@ function Recorder:describe_argument(step, parameter, given)
    elseif parameter.kind == "local" then
       return { count = #given }, "local"
    elseif parameter.kind == "sampler" then
-      local sampler = { normalized = given.normalized, address = given.address }
-      sampler.filter = given.filter
-      return { sampler = sampler }, tostring(given)
+      return { sampler = images.sampler_options(given) }, tostring(given)
    elseif given == native.kernel.null then
       return {}, "null"
    end

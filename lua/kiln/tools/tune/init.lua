@@ -29,7 +29,7 @@ local function publish(entry)
       low = timing.low,
       high = timing.high,
       runs = timing.runs,
-      is_finalist = entry.timing ~= nil,
+      finalist = entry.timing ~= nil,
    }
 end
 
@@ -201,12 +201,12 @@ return function(given, params)
    for i, entry in ipairs(entries) do
       outcome.candidates[i] = publish(entry)
    end
-   local fields = { candidates = outcome.candidates, is_stored = search.measured == 0 }
+   local fields = { candidates = outcome.candidates, stored = search.measured == 0 }
    local winner = entries[1] and entries[1].trial.seconds and entries[1]
       or settings.is_off and search.first
    if not winner and not request.shard then
       errors.raise("kiln.tune: no candidate works\n%s", report.table(outcome))
-   elseif not fields.is_stored and not request.quiet then
+   elseif not fields.stored and not request.quiet then
       print(report.table(outcome))
    end
    doubt_reference(search, outcome)

@@ -2,6 +2,7 @@
 local TemporaryFolder = require "kiln.tools.temporary_folder"
 local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
+local images = require "kiln.core.image"
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
 local plain = require "kiln.tools.plain"
@@ -90,9 +91,7 @@ function Parcel:add_argument(value)
    elseif class == "local array" then
       return { kind = "local", count = #value }
    elseif class == "sampler" then
-      local options =
-         { normalized = value.normalized, address = value.address, filter = value.filter }
-      return { kind = "sampler", value = options }
+      return { kind = "sampler", value = images.sampler_options(value) }
    elseif class then
       errors.raise("%s: run has released %s that it launched with", WHO, text.with_article(class))
    end

@@ -94,7 +94,7 @@ function report.table(outcome)
          row[#row + 1] = units.time(candidate.seconds)
          row[#row + 1] = ("%.2f"):format(candidate.seconds / outcome.candidates[1].seconds)
          row[#row + 1] = ("%.0f"):format(candidate.runs)
-         row[#row + 1] = #rows == 1 and "winner" or candidate.is_finalist and "finalist" or nil
+         row[#row + 1] = #rows == 1 and "winner" or candidate.finalist and "finalist" or nil
          rows[#rows + 1] = row
       elseif not candidate.seconds and (shown[status] or 0) < FAILURES_OF_A_KIND then
          shown[status] = (shown[status] or 0) + 1

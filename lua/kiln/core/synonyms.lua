@@ -1,0 +1,33 @@
+-- Kiln's word for what OpenCL or another library calls otherwise, for messages alone. The keys are
+-- in lower case, without a prefix such as CLK_.
+return {
+   -- Samplers and filters
+   address = "edge",
+   addressing = "edge",
+   addressing_mode = "edge",
+   address_none = "none",
+   address_clamp = "zero",
+   border = "zero",
+   address_clamp_to_edge = "clamp",
+   clamp_to_edge = "clamp",
+   address_repeat = "wrap",
+   ["repeat"] = "wrap",
+   address_mirrored_repeat = "mirror",
+   mirrored_repeat = "mirror",
+   reflect = "mirror",
+   filter_mode = "filter",
+   filter_linear = "linear",
+   filter_nearest = "nearest",
+   normalized_coords = "normalized",
+   -- Maps and events
+   write = "read_write",
+   times = "times_ns",
+   -- Algorithms
+   out = "into",
+   sigma = "deviation",
+   std = "deviation",
+   values = "inputs",
+   -- Benchmarks and tuning
+   is_stored = "stored",
+   print = "quiet",
+}
