@@ -21,7 +21,7 @@ end
 function exporting.round_trip(box, file, ...)
    exporting.succeed(box:kiln { "export", file, "out", "--force", ... })
    local printed = exporting.succeed(exporting.build_and_run(box, "out")).stdout
-   local same, all = printed:match "(%d+) of (%d+) results are identical"
+   local same, all = printed:match "Results identical to Kiln's: (%d+) of (%d+)"
    luaunit.assertTrue(same ~= nil and same == all, printed)
    return box:read "out/main.c", tonumber(all)
 end

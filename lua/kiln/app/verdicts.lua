@@ -301,7 +301,7 @@ function Verdicts:describe(lineage, version)
       seconds = version.seconds,
       trend = speed and speed.kind or nil,
       change = speed and judgement.spell_factor(speed)
-         or verdict.speed and "no clear change"
+         or verdict.speed and "no measurable change"
          or nil,
       has_other_output = verdict.output and verdict.output.deviation and output ~= "varies"
          or false,

@@ -1,5 +1,6 @@
 -- Turns any driver's build log into `file:line:col: error: text` with the line and a caret.
 local excerpt = require "kiln.core.excerpt"
+local hints = require "kiln.core.compiler.hints"
 local inline = require "kiln.core.compiler.inline"
 local scan = require "kiln.core.compiler.scan"
 local text = require "kiln.core.text"
@@ -228,6 +229,10 @@ function diagnostics.report(source, outcome)
       end
       is_shown = is_shown and #parts < MAX_REPORTED
       if is_shown then
+         local line = entry.severity == "error" and source.lines[entry.line]
+         if line then
+            entry.message = hints.add(entry.message, line:sub(entry.column or 1))
+         end
          parts[#parts + 1] = diagnostics.format_entry(source, entry)
       elseif entry.severity ~= "note" then
          omitted = omitted + 1

@@ -310,7 +310,7 @@ static inline int report_results(void) {
     if (results_compared == 0)
         printf("Finished, with no results to compare.\n");
     else
-        printf("%zu of %zu results are identical to Kiln's.\n",
-               results_compared - results_different, results_compared);
+        printf("Results identical to Kiln's: %zu of %zu.\n", results_compared - results_different,
+               results_compared);
     return results_different ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }

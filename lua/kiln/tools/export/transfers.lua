@@ -109,7 +109,8 @@ local writers = {}
 ---@param self kiln.Statement
 function writers.read(self)
    local first, size = self.first, spell_bytes(self)
-   local what = ("%s (%s)"):format(first.variables[1].name, first.site or "read")
+   local when = (first.site or "read"):gsub("^At ", "at ") -- A site also heads a paragraph.
+   local what = ("%s (%s)"):format(first.variables[1].name, when)
    local element = ("sizeof(%s)"):format(self.program.types:spell(first.type))
    self.program.uses_host = true
    self:line("host = allocate(%s);", size)
