@@ -6,6 +6,8 @@
 ---@field setup fun()?  Runs before each call, and is not timed.
 ---@field bytes number?  Read and written by one call.
 ---@field flops number?  Done by one call.
+---@field expect table?  References by output, checked before anything is timed.
+---@field tolerance number|kiln.Errors?  Default: 1e-4.
 
 ---@class kiln.BenchVariant: kiln.BenchWork
 ---@field run fun()
@@ -18,7 +20,7 @@
 ---@field clock "device"|"host"?
 ---@field baseline string?  The variant that ratios refer to.
 ---@field quiet boolean?  Prints nothing.
----@field plot boolean?
+---@field plot boolean|"bandwidth"|"arithmetic"|nil
 
 ---@class kiln.BenchResult
 ---@field name string

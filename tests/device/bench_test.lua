@@ -80,6 +80,38 @@ function suite.test_device_time_is_the_events_even_if_the_script_releases_them()
    luaunit.assertEquals(result.samples, { table.unpack(durations, #durations - count + 1) })
 end
 
+function suite.test_each_variant_must_make_the_expected_output_by_itself()
+   local function bench(second)
+      x:fill(0)
+      local variants = { { name = "first", run = spinner(2) }, second }
+      kiln.bench(variants, { expect = { [x] = 1.5 }, seconds = 0.001, quiet = true })
+   end
+   bench { run = spinner(2) }
+   bench { run = spinner(1), expect = { [x] = 1 } }
+   bench { run = spinner(3), tolerance = 0.2 }
+   bench {
+      run = spinner(1),
+      setup = function()
+         x:fill(1)
+      end,
+   }
+   local _, message = pcall(bench, { name = "idle", run = spinner(0) })
+   expect.contains(message, "variant 'idle' is wrong: element [0] is 0")
+end
+
+function suite.test_a_chart_of_rates_has_each_variants_own_amount()
+   local results, chart = require("kiln.tools.bench").run(
+      { light = { run = spinner(1), bytes = 1e9 }, heavy = spinner(HEAVY) },
+      { bytes = 4e9, plot = "bandwidth", seconds = 0.001, quiet = true }
+   )
+   local series = chart[1]
+   for i, result in ipairs(results) do
+      luaunit.assertAlmostEquals(series.y[i] * 1e9 / result.bytes_per_second, 1, 1e-9)
+      luaunit.assertTrue(series.low[i] <= series.y[i] and series.y[i] <= series.high[i])
+   end
+   expect.contains(chart[2].y_label, "GB/s")
+end
+
 function suite.test_mistakes_are_named()
    local run = spinner(1)
    for fragment, arguments in pairs {
@@ -90,6 +122,10 @@ function suite.test_mistakes_are_named()
       ["two variants are named 'a'"] = { { { name = "a", run = run }, { name = "a", run = run } } },
       ["did you mean 'naive'"] = { { naive = run }, { baseline = "niave" } },
       ["a number above 0"] = { run, { seconds = 0 / 0 } },
+      ["is its reference nil?"] = { run, { expect = {} } },
+      ["each output in expect"] = { run, { expect = { x } } },
+      ["use arithmetic or bandwidth"] = { run, { plot = "time" } },
+      ["give `flops` for variant 'bench'"] = { run, { plot = "arithmetic", bytes = 1 } },
       ["use device or host"] = { run, { clock = "wall" } },
    } do
       expect.error(function()

@@ -1,4 +1,5 @@
 -- `kiln.bench`: checks what a script asks for, times it, and words the results.
+local bench_outputs = require "kiln.tools.bench_outputs"
 local check = require "kiln.core.check"
 local devices = require "kiln.core.devices"
 local errors = require "kiln.core.errors"
@@ -18,24 +19,38 @@ local WHO = "kiln.bench"
 local MAX_VARIANTS = 64
 local FEWEST_SAMPLES = 6 -- Fewer give no 95% interval.
 
-local VARIANT_FIELDS =
-   { name = "string", run = "function", setup = "function", bytes = "number", flops = "number" }
+local VARIANT_FIELDS = {
+   name = "string",
+   run = "function",
+   setup = "function",
+   bytes = "number",
+   flops = "number",
+   expect = "table",
+   tolerance = "number|table",
+}
 local OPTIONS = {
    name = "string",
    setup = "function",
    bytes = "number",
    flops = "number",
+   expect = "table",
+   tolerance = "number|table",
    seconds = "number",
    clock = "string",
    baseline = "string",
    quiet = "boolean",
-   plot = "boolean",
+   plot = "boolean|string",
+}
+local RATES = {
+   bandwidth = { amount = "bytes", unit = "GB/s" },
+   arithmetic = { amount = "flops", unit = "GFLOP/s" },
 }
 
 ---@class kiln.BenchEntry: kiln.Variant
 ---@field name string
 ---@field bytes number?
 ---@field flops number?
+---@field outputs kiln.BenchOutput[]
 ---@field device kiln.Device?  Of its first command.
 
 ---@param fields table
@@ -59,9 +74,15 @@ local function read_variant(given, name, options)
    check.kind(WHO, ("field 'run' of variant '%s'"):format(name), entry.run, "function")
    check_amounts(entry)
    entry.name = entry.name or name
-   for _, shared in ipairs { "setup", "bytes", "flops" } do
+   for _, shared in ipairs { "setup", "bytes", "flops", "expect", "tolerance" } do
       entry[shared] = entry[shared] or options[shared]
    end
+   local rate = RATES[options.plot]
+   if rate and not entry[rate.amount] then
+      local message = "%s: to plot the %s, give `%s` for variant '%s', or for all"
+      errors.raise(message, WHO, options.plot, rate.amount, entry.name)
+   end
+   entry.outputs = entry.expect and bench_outputs.read(entry.expect, entry.tolerance) or {}
    return entry
 end
 
@@ -215,23 +236,37 @@ local function notes_on(entries, results, options)
 end
 
 ---The arguments of `kiln.plot` for a bar chart.
+---@param entries kiln.BenchEntry[]
 ---@param results kiln.BenchResult[]
----@param title string?
+---@param options table
 ---@return table[]
-local function chart_of(results, title)
+local function chart_of(entries, results, options)
    local longest, series, names = 0, { y = {}, low = {}, high = {} }, {}
    for _, result in ipairs(results) do
       longest = math.max(longest, result.median)
    end
    local unit, size = units.time_unit(longest)
+   local rate = RATES[options.plot]
    for i, result in ipairs(results) do
-      names[i], series.y[i] = result.name, result.median / size
-      series.low[i], series.high[i] = result.low / size, result.high / size
+      names[i] = result.name
+      if rate then
+         local billions = entries[i][rate.amount] / 1e9
+         series.y[i] = billions / result.median
+         series.low[i], series.high[i] = billions / result.high, billions / result.low
+      else
+         series.y[i] = result.median / size
+         series.low[i], series.high[i] = result.low / size, result.high / size
+      end
    end
-   local label = ("%s, by the %s's clock"):format(unit, results[1].clock)
+   local label = ("%s, by the %s's clock"):format(rate and rate.unit or unit, results[1].clock)
    return {
       series,
-      { name = title or "Benchmark", categories = names, horizontal = true, y_label = label },
+      {
+         name = options.name or "Benchmark",
+         categories = names,
+         horizontal = true,
+         y_label = label,
+      },
    }
 end
 
@@ -242,6 +277,9 @@ local function measure(entries, options)
    local seconds = options.seconds or 1
    local deadline
    for _, entry in ipairs(entries) do
+      if #entry.outputs > 0 then
+         bench_outputs.check(entry)
+      end
       spy_on_device(entry)
    end
    return timing.measure(entries, {
@@ -268,6 +306,9 @@ function bench.run(work, given)
    local options = check.options(WHO, given, OPTIONS)
    check_amounts(options)
    check.choice(WHO, "clock", options.clock or "device", { device = true, host = true })
+   if type(options.plot) == "string" then
+      check.choice(WHO, "plot", options.plot, RATES)
+   end
    local entries =
       read_variants(is_single and { [options.name or "bench"] = work } or work, options)
 
@@ -296,7 +337,7 @@ function bench.run(work, given)
       end
    end
    return is_single and results[1] or results,
-      options.plot and chart_of(results, options.name) or nil
+      options.plot and chart_of(sorted, results, options) or nil
 end
 
 return bench

@@ -1,0 +1,38 @@
+-- Runs a copy of one of the experiments in samples/ with `kiln run`, as a user would.
+local Sandbox = require "support.sandbox"
+local expect = require "support.expect"
+local luaunit = require "luaunit"
+local samples = require "kiln.tools.samples"
+
+local experiment = {}
+
+local function run(found, arguments)
+   local box = Sandbox.new(found.files)
+   return box:kiln { "run", found.main, table.unpack(arguments) }, box
+end
+
+-- It must succeed and draw a chart. `checks` is Lua to run at the end of the script, where its
+-- top-level locals can be seen. Gives what it printed.
+function experiment.run(name, arguments, checks)
+   local found = assert(samples.find(name), name)
+   found.files[found.main] = found.files[found.main] .. (checks or "")
+   local result, box =
+      run(found, { "--out", "chart.png", "--size", "320x200", table.unpack(arguments) })
+   luaunit.assertEquals(result.status, 0, result.stderr)
+   expect.contains(box:read "chart.png", "PNG")
+   return result.stdout
+end
+
+-- It must fail once `right` is replaced by `wrong` in NAME.cl. Gives the error.
+function experiment.run_broken(name, arguments, right, wrong)
+   local found = assert(samples.find(name), name)
+   local source = found.files[name .. ".cl"]
+   local first, last = source:find(right, 1, true)
+   luaunit.assertNotNil(first, right)
+   found.files[name .. ".cl"] = source:sub(1, first - 1) .. wrong .. source:sub(last + 1)
+   local result = run(found, arguments)
+   luaunit.assertEquals(result.status, 1, result.stdout)
+   return result.stderr
+end
+
+return experiment
