@@ -19,7 +19,7 @@
 ---@class kiln.KernelFacts
 ---@field name string
 ---@field private_bytes integer
----@field is_private_nominal true?  The driver gives that figure for every kernel.
+---@field private_nominal true?  The driver gives that figure for every kernel.
 ---@field local_bytes integer
 ---@field max_group integer
 ---@field group_multiple integer

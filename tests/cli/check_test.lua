@@ -64,6 +64,7 @@ function suite.test_json_is_all_that_is_on_stdout()
    local result = check(Sandbox.new(OVERRUN), { "a.lua", "-DSHIFT=(__LINE__ - 3)", "--json" })
    equal({ result.status, result.stderr }, { 1, "launched\n" })
    equal(json.decode(result.stdout), {
+      version = 1,
       file = "a.lua",
       checker = "oclgrind",
       finished = true,
@@ -206,7 +207,7 @@ kiln.compile [[kernel void k(global float4 *x, global float3 *triple) {
 kiln.expect(x:slice(0, 4), { { 1, 2, 2, 1 }, { 4, 1, 2, 3 }, { 3, 2, 1, 1 }, { 1, 2, 1, 2 } })]=],
    }
    local found, report = messages(box, { "a.lua" })
-   equal(found, { "10: uninitialised: k() stored an uninitialised value in x[4]" })
+   equal(found, { "10: uninitialized: k() stored an uninitialised value in x[4]" })
    equal({ report.notes, report.finished }, { {}, true })
 end
 

@@ -114,7 +114,7 @@ function suite.test_without_a_platform_the_package_is_named()
       expect.contains(result.stderr, "sudo apt install pocl-opencl-icd")
       luaunit.assertEquals(
          json.decode(result.stdout),
-         command[3] == "--json" and { platforms = {} } or nil
+         command[3] == "--json" and { version = 1, platforms = {} } or nil
       )
    end
 end

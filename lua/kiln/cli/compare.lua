@@ -133,7 +133,7 @@ local function to_json(row)
    local device, launch, found = row.device, not is_fine(row) and row.launch, row.difference
    local errors = found or row.verdict == "same" and row.largest
    return {
-      device = device.index,
+      index = device.index,
       name = device.name,
       platform = device.platform.name,
       verdict = row.verdict,

@@ -52,6 +52,7 @@ local function print_json(default, measured)
       end
    end
    local listing = { default = default and default.index or json.null, platforms = platforms }
+   listing.version = require("kiln.cli.json").VERSION
    print(
       json.encode(
          listing,

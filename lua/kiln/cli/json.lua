@@ -4,6 +4,9 @@ local text = require "kiln.core.text"
 
 local json = {}
 
+---Of every command's JSON. New fields do not raise it.
+json.VERSION = 1
+
 ---@param value any
 ---@param keys table<string, true>  Collects every key.
 ---@return any
@@ -21,8 +24,9 @@ end
 ---An empty table is an array, and a NaN or an infinity is null.
 ---@param value table
 function json.print(value)
-   local keys = {}
+   local keys = { version = true }
    local cleaned = clean(value, keys)
+   cleaned.version = json.VERSION
    print(dkjson.encode(cleaned, { indent = true, keyorder = text.sorted_keys(keys) }))
 end
 

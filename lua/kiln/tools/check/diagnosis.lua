@@ -200,7 +200,7 @@ function Diagnosis:uninitialised_store(report, space, address)
    if site and site.instruction:find "@llvm.memcpy" then -- Its address is that of the source.
       return not self.locator:has_hidden_padding()
             and self:finding(
-               "uninitialised",
+               "uninitialized",
                site,
                nil,
                "stored a struct with an uninitialised member"
@@ -209,7 +209,7 @@ function Diagnosis:uninitialised_store(report, space, address)
    end
    local target = self.locator:target(site, space, tonumber(address, 16))
    return self:finding(
-      "uninitialised",
+      "uninitialized",
       site,
       target,
       "stored an uninitialised value in %s",
@@ -229,7 +229,7 @@ function Diagnosis:uninitialised_use(report)
          and "used an uninitialised value as an index"
       or callee and ("passed an uninitialised value to %s()"):format(callee)
       or "branched on an uninitialised value"
-   return self:finding("uninitialised", site, nil, "%s", deed)
+   return self:finding("uninitialized", site, nil, "%s", deed)
 end
 
 ---@param report kiln.OclgrindReport

@@ -13,7 +13,7 @@ local findings = {}
 ---@field access "read"|"write"|"atomic"?
 
 ---@class kiln.Finding: kiln.FindingPlace
----@field kind "out-of-bounds"|"race"|"uninitialised"|"divergence"|"misaligned"|"assertion"|"other"
+---@field kind "out-of-bounds"|"race"|"uninitialized"|"divergence"|"misaligned"|"assertion"|"other"
 ---@field message string
 ---@field kernel string
 ---@field count integer?
@@ -32,7 +32,7 @@ local findings = {}
 local function key_of(finding)
    local here = ("%s:%s"):format(finding.file, finding.line)
    local there = finding.other and ("%s:%s"):format(finding.other.file, finding.other.line) or here
-   local name = finding.kind ~= "uninitialised" and finding.name or ""
+   local name = finding.kind ~= "uninitialized" and finding.name or ""
    return table.concat(
       { finding.kind, finding.kernel, name, here < there and here .. there or there .. here },
       "\0"
@@ -108,7 +108,7 @@ function Tally:merge_into(list, caller)
       for _, reports in pairs(self.faults[key].counts) do
          count = math.max(count, reports)
       end
-      if finding.kind ~= "uninitialised" or not self.spoils_values then
+      if finding.kind ~= "uninitialized" or not self.spoils_values then
          local kept = known[key] or copy(finding)
          kept.count, kept.rank = (kept.count or 0) + count, nil
          kept.launch = kept.launch or caller and { file = caller.name, line = caller.line }

@@ -107,7 +107,7 @@ function inspect.facts(build, name, options)
       spill_loads = usage.spill_loads,
    }
    facts.private_bytes = math.max(facts.private_bytes, usage.stack_bytes or 0)
-   facts.is_private_nominal = compile.is_pocl(build.context.device)
+   facts.private_nominal = compile.is_pocl(build.context.device)
          and facts.private_bytes == POCL_PRIVATE_BYTES
       or nil
    local chip = usage.registers

@@ -42,7 +42,7 @@ local function spell(facts, local_names)
    local occupancy, own = facts.occupancy, amount(facts.local_bytes, "group")
    return {
       ["private memory"] = amount(facts.private_bytes, "work-item")
-         .. (facts.is_private_nominal and ", which PoCL says of every kernel" or ""),
+         .. (facts.private_nominal and ", which PoCL says of every kernel" or ""),
       ["local memory"] = #local_names == 0 and own
          or ("%s, besides %s"):format(own, text.list(local_names, "and")),
       ["largest group"] = facts.required_group and ("exactly %s, as the kernel requires"):format(

@@ -39,7 +39,7 @@ function roofline.place(total, launches, seconds, peak)
    local counts = divide(total, launches)
    local global, image = counts.bytes.global, counts.bytes.image
    local bytes = global.read + global.written + image.read + image.written
-   counts.launches, counts.has_unsized = launches, total.has_unsized or false
+   counts.launches, counts.unsized = launches, total.has_unsized or false
    local bounds = {}
    for i, suffix in ipairs { "", "_high" } do
       local flops = counts["flops" .. suffix]
@@ -78,7 +78,7 @@ function roofline.add(profile, work)
             peaks[row.device]
          )
          has_range = has_range or row.counts.flops < row.counts.flops_high
-         note = row.counts.has_unsized
+         note = row.counts.unsized
             and "%s copies blocks or uses images of several formats; those bytes are not counted"
       else
          note = "%s has no counts: it did not run under Oclgrind"

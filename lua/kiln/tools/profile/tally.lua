@@ -25,7 +25,6 @@ local timing = require "kiln.tools.timing"
 
 ---Plain data, as `--json` prints it. Times are in seconds.
 ---@class kiln.Profile
----@field version integer
 ---@field file string
 ---@field finished boolean
 ---@field seconds number
@@ -133,8 +132,7 @@ end
 
 ---@return kiln.Profile # Without what only the caller knows: `file`, `finished` and `seconds`.
 function Tally:summarize()
-   local profile =
-      { version = 1, devices = {}, kernels = {}, transfers = {}, gaps = {}, notes = {} }
+   local profile = { devices = {}, kernels = {}, transfers = {}, gaps = {}, notes = {} }
    -- A copy, because measuring the peaks builds programs after the run.
    profile.builds = { calls = self.builds.calls, total = self.builds.total }
    profile.frames = self.frames.count > 0 and self.frames:summarize() or nil
