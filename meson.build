@@ -127,7 +127,7 @@ sources = files(
   'src/main.c',
 )
 
-executable(
+kiln = executable(
   'kiln',
   sources,
   embedded,
@@ -146,6 +146,8 @@ executable(
     math,
     opencl,
   ],
+  install: true,
 )
 
+subdir('share')
 subdir('tests')

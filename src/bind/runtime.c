@@ -84,11 +84,23 @@ static void preload_modules(lua_State *L) {
     }
 }
 
+// A LUA_PATH that was set for another program must not hide the system's modules.
+static void keep_default_path(lua_State *L) {
+    lua_getglobal(L, LUA_LOADLIBNAME);
+    lua_getfield(L, -1, "path");
+    if (!strstr(lua_tostring(L, -1), LUA_PATH_DEFAULT)) {
+        lua_pushfstring(L, "%s;%s", lua_tostring(L, -1), LUA_PATH_DEFAULT);
+        lua_setfield(L, -3, "path");
+    }
+    lua_pop(L, 2);
+}
+
 static int run_command_line(lua_State *L) {
     char **argv = lua_touserdata(L, 1);
     luaL_openlibs(L);
     // Most garbage is a frame's or a launch's, and dies young.
     lua_gc(L, LUA_GCGEN, 10, 100);
+    keep_default_path(L);
     preload_modules(L);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "kiln.cli");

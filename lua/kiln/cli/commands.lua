@@ -27,7 +27,7 @@ commands.SUMMARY = "Kiln runs OpenCL kernels from a few lines of Lua, and shows 
 ---@field is_optional boolean?
 ---@field offers kiln.Offers
 
----@class kiln.Command
+---@class kiln.CliCommand
 ---@field name string  Also of its module in this folder.
 ---@field help string
 ---@field arguments kiln.CommandArgument[]
@@ -128,7 +128,7 @@ local WORKER = option "--worker JOB"
 -- For the commands that run the script in other Kilns, and report on that.
 local JUDGE = gather(SKETCH, FRAMES, JSON, WORKER)
 
----@type kiln.Command[]
+---@type kiln.CliCommand[]
 commands.list = {
    {
       name = "live",

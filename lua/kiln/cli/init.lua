@@ -42,19 +42,31 @@ local function choose_device(command_line)
    end
 end
 
+local function insist_on_modules()
+   local missing = {}
+   for _, module in ipairs { "argparse", "dkjson" } do
+      missing[#missing + 1] = not package.searchpath(module, package.path) and module or nil
+   end
+   if missing[1] then
+      console.stop(
+         console.FAILED,
+         "Lua 5.4 has no module %s. Run `sudo apt install lua-%s`, or install with LuaRocks "
+            .. "and set LUA_PATH. It looked in %s",
+         table.concat(missing, " or "),
+         table.concat(missing, " lua-"),
+         package.path
+      )
+   end
+end
+
 ---@param argv string[]
 ---@return integer
 local function run(argv)
-   for _, module in ipairs { "argparse", "dkjson" } do
-      if not package.searchpath(module, package.path) then
-         console.stop(
-            console.FAILED,
-            "the Lua module %s is missing: sudo apt install lua-%s",
-            module,
-            module
-         )
-      end
+   if argv[1] == "--complete" then
+      print(require("kiln.cli.complete").answer { table.unpack(argv, 2) })
+      return console.OK
    end
+   insist_on_modules()
    local command_line = require("kiln.cli.options").parse(argv)
    local path = command_line.file
    local has_restarted = native.recovery.size "verdict" > 0 -- Then the file may be mid-save.
