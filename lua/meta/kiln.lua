@@ -162,6 +162,7 @@ function kiln.keep(name, make, ...) end
 ---@field choices (string|number)[]?
 ---@field color boolean?
 ---@field button boolean?  True for one frame after each press.
+---@field file boolean?  The text names a file, which can be dropped on the window.
 
 ---@class kiln.Param
 ---@field name string

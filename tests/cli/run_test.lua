@@ -47,6 +47,27 @@ function suite.test_every_kind_of_parameter()
    )
 end
 
+function suite.test_a_file_parameter_is_relative_to_whoever_names_it()
+   local sandbox = Sandbox.new {
+      ["sketch/s.lua"] = [[local kiln = require "kiln"
+         local path = kiln.param("table", "t.csv", { file = true }).value
+         print(path ~= "" and kiln.load(path):get(0))]],
+      ["sketch/t.csv"] = "1",
+      ["t.csv"] = "2",
+      ["home/é #.csv"] = "3",
+   }
+   assert_prints(sandbox:kiln { "run", "sketch/s.lua" }, "1.0\n")
+   for path, printed in pairs {
+      ["t.csv"] = "2.0\n",
+      [sandbox:path "t.csv"] = "2.0\n",
+      ["~/é #.csv"] = "3.0\n",
+      [""] = "false\n",
+   } do
+      local words = { "run", "sketch/s.lua", "--set", "table=" .. path, HOME = sandbox:path "home" }
+      assert_prints(sandbox:kiln(words), printed)
+   end
+end
+
 function suite.test_a_bad_setting_is_wrong_usage()
    for setting, fragment in pairs {
       ["rate=3"] = "a number from 0 to 2",
@@ -71,6 +92,7 @@ function suite.test_bad_declarations()
       ['kiln.param("p", 1, { min = 0, max = 2, log = true })'] = "a min above 0",
       ['kiln.param("p", "red", { color = true })'] = '"#rrggbb", or three or four numbers',
       ['kiln.param("p", 1, { choices = {} })'] = "at least one",
+      ['kiln.param("p", 1, { file = true })'] = "file is for text",
       ['kiln.param("p", 1).value = "x"'] = "the value must be a number",
       ['print(kiln.param("p", 1).valeu)'] = "did you mean 'value'?",
       ['print(kiln.param("p", 1) * 2)'] = "use its .value",

@@ -263,6 +263,23 @@ function suite.test_help_overlay_and_dropping_a_file()
    live:wait_for_color(20, 300, "000033")
 end
 
+function suite.test_a_dropped_file_goes_to_a_file_parameter()
+   local live <close>, sandbox = start({
+      ["s.lua"] = [[local kiln = require "kiln"
+         local path = kiln.param("color", "red.csv", { file = true }).value
+         kiln.show(kiln.load(path, { type = "uchar4" }):as("uchar4", 1, 1))
+         kiln.frame(function() end)]],
+      ["red.csv"] = "51,0,0,255",
+      ["bad.csv"] = "51,0",
+      ["green é.csv"] = "0,51,0,255",
+   }, "s.lua", { SHIM_DROP = ".drop" })
+   live:wait_for_color(300, 300, "330000")
+   sandbox:write(".drop", sandbox:path "bad.csv")
+   live:wait_for_stderr "bad.csv"
+   sandbox:write(".drop", sandbox:path "green é.csv")
+   live:wait_for_color(300, 300, "003300")
+end
+
 function suite.test_a_paused_picture_ignores_the_pointer()
    local source = flat(RED:gsub(" //", ", //") .. "\nfloat2 mouse", "red, mouse.x > 500, 0")
    local live <close> = start({ ["flat.cl"] = source }, "flat.cl")

@@ -243,6 +243,7 @@ local GESTURES = {
    { "Shift+Drag", "Move a slider finely" },
    { "Click a value", "Type a new one" },
    { "Drop a .lua or .cl file", "Open it" },
+   { "Drop another file", "Give it to the sketch, if it takes one" },
    {
       "",
       "A sketch that reads Space, Tab, the wheel or a button gets them; use the Ctrl form then.",

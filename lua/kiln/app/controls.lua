@@ -46,6 +46,9 @@ function Controls:set(param, value)
 end
 
 function Controls:enter(param, typed, component)
+   if param.file and typed == self:value(param) then
+      return -- A default that is relative to the script must stay so.
+   end
    typed = param.kind == "text" and typed or text.trim(typed)
    if param.kind == "number" or component then
       typed = typed:gsub("^(-?%d*),(%d+)$", "%1.%2") -- A decimal comma.
@@ -63,6 +66,19 @@ function Controls:enter(param, typed, component)
    else
       self:set(param, value)
    end
+end
+
+---Gives a dropped file to the first parameter that takes one.
+---@param path string
+---@return boolean is_taken
+function Controls:offer_file(path)
+   for _, param in ipairs(self.shown) do
+      if param.file then
+         self:set(param, path)
+         return true
+      end
+   end
+   return false
 end
 
 ---Call between frames.

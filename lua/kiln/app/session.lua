@@ -99,7 +99,11 @@ end
 ---@param path string
 function Session:drop(path)
    if paths.extension(path) ~= "lua" and paths.extension(path) ~= "cl" then
-      return self:tell(("%s is no .lua or .cl file"):format(paths.name(path)), true)
+      if not self.stand.controls:offer_file(path) then
+         local message = "%s is no .lua or .cl file, and no kiln.param has file = true"
+         self:tell(message:format(paths.name(path)), true)
+      end
+      return
    end
    self:later(function()
       self.stand:close()

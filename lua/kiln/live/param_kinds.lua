@@ -1,6 +1,8 @@
 -- What a parameter's declaration means, and its values as Lua data and as text.
 local check = require "kiln.core.check"
 local errors = require "kiln.core.errors"
+local native = require "kiln.native"
+local paths = require "kiln.core.paths"
 local text = require "kiln.core.text"
 
 local kinds = {}
@@ -14,8 +16,9 @@ local kinds = {}
 ---@field log boolean?
 ---@field integer boolean?
 ---@field choices any[]?
+---@field file boolean?  Text that names a file.
 
-kinds.SPEC_FIELDS = { "name", "kind", "default", "min", "max", "log", "integer", "choices" }
+kinds.SPEC_FIELDS = { "name", "kind", "default", "min", "max", "log", "integer", "choices", "file" }
 
 ---@param value any
 ---@return any
@@ -134,6 +137,17 @@ end
 local SWITCHES = { ["true"] = true, on = true, yes = true, ["1"] = true }
 SWITCHES["false"], SWITCHES.off, SWITCHES.no, SWITCHES["0"] = false, false, false, false
 
+---A script's paths are relative to it, but a user's are relative to where Kiln was started.
+---@param path string
+---@return string
+local function typed_path(path)
+   local home = os.getenv "HOME"
+   if home and path:find "^~/" then -- Not every shell expands it after "name=".
+      return paths.join(home, path:sub(3))
+   end
+   return path == "" and path or paths.join(native.file.real_path "." or ".", path)
+end
+
 ---A value as `--set` or a text field gives it.
 ---@param spec kiln.ParamSpec
 ---@param words string
@@ -149,6 +163,8 @@ function kinds.parse(spec, words)
    elseif spec.kind == "number" then
       value = tonumber(words)
       value = value and math.type(spec.default) == "float" and value + 0.0 or value
+   elseif spec.file then
+      value = typed_path(value)
    elseif spec.kind ~= "text" and words:find "^#" then
       value = words
    elseif spec.kind ~= "text" then
@@ -178,6 +194,7 @@ end
 local WHO = "kiln.param"
 local OPTIONS = { min = "number", max = "number", log = "boolean", integer = "boolean" }
 OPTIONS.choices, OPTIONS.color, OPTIONS.button = "table", "boolean", "boolean"
+OPTIONS.file = "boolean"
 
 ---@param default any
 ---@param options table
@@ -203,6 +220,9 @@ local function check_options_agree(who, spec)
    local is_numeric = spec.kind == "number" or spec.kind == "vector" or spec.kind == "color"
    if not is_numeric and (spec.min or spec.max or spec.log or spec.integer) then
       errors.raise("%s: min, max, log and integer are for numbers and vectors", who)
+   end
+   if spec.file and spec.kind ~= "text" then
+      errors.raise('%s: file is for text; make the default a file\'s name, or "" for none', who)
    end
    local min, max = spec.min or -1e300, spec.max or 1e300
    if not (min < max and min >= -1e300 and max <= 1e300) then
@@ -246,7 +266,7 @@ function kinds.specify(name, default, options)
    end
    spec.min, spec.max, spec.log, spec.integer =
       options.min, options.max, options.log, options.integer
-   spec.choices = kinds.copy(options.choices)
+   spec.choices, spec.file = kinds.copy(options.choices), options.file
    check_options_agree(who, spec)
    local accepted, expected =
       kinds.accept(spec, spec.kind == "button" and (default or false) or spec.default or false)

@@ -217,6 +217,18 @@ function KINDS.text(row, x, y, w)
    if entered then
       row.model:enter(row.param, entered)
    end
+   if row.param.file then
+      row.ui:label(
+         "small",
+         "Type a path, or drop a file on the window",
+         x,
+         y + 2 * ROW,
+         w,
+         ROW,
+         theme.dim
+      )
+      return y + 3 * ROW
+   end
    return y + 2 * ROW
 end
 
