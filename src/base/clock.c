@@ -1,11 +1,9 @@
 #include "base/clock.h"
 
-#include <time.h>
-
 double clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return timespec_seconds(now);
 }
 
 void clock_sleep(double seconds) {

@@ -1,6 +1,7 @@
 #include "base/line_editor.h"
 
 #include "base/signals.h"
+#include "base/terminal.h"
 
 #include <errno.h>
 #include <histedit.h>
@@ -14,10 +15,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
-
-enum {
-    DEFAULT_COLUMNS = 80
-};
 
 struct LineEditor {
     EditLine *line;
@@ -212,7 +209,5 @@ void line_editor_remember(LineEditor *editor, const char *entry) {
 }
 
 int line_editor_columns(const LineEditor *editor) {
-    struct winsize size;
-    bool is_known = ioctl(fileno(editor->output), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return is_known ? size.ws_col : DEFAULT_COLUMNS;
+    return terminal_columns_of(fileno(editor->output));
 }

@@ -161,9 +161,14 @@ bool terminal_needs_draw(void) {
     return is_held && !is_drawn && !is_mid_line;
 }
 
-int terminal_columns(void) {
+int terminal_columns_of(int descriptor) {
     struct winsize size;
-    return ioctl(screen, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_COLUMNS;
+    bool is_known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return is_known ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+int terminal_columns(void) {
+    return terminal_columns_of(screen);
 }
 
 ssize_t terminal_write(int descriptor, const void *bytes, size_t size) {

@@ -20,6 +20,7 @@ ssize_t terminal_read(char *bytes, size_t size);
 void terminal_draw(const char *row, size_t size, bool is_urgent);
 bool terminal_needs_draw(void);
 int terminal_columns(void);
+int terminal_columns_of(int descriptor); // Of any terminal; 80 if it does not say.
 
 // As write(), after taking the prompt away. For any thread.
 ssize_t terminal_write(int descriptor, const void *bytes, size_t size);

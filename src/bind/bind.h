@@ -15,6 +15,8 @@ _Noreturn void bind_raise(lua_State *L, const Error *error);
 
 // For failures that Lua may get past: returns nil, the message and whether memory ran out.
 int bind_failure(lua_State *L, const Error *error);
+// Returns true, or the failure.
+int bind_outcome(lua_State *L, bool succeeded, const Error *error);
 
 // Whether waiting now would call an `idle` hook.
 bool bind_can_idle(lua_State *L);
@@ -59,9 +61,19 @@ lua_Integer bind_integer_field(lua_State *L, int table, const char *name);
 bool bind_boolean_field(lua_State *L, int table, const char *name);
 const char *bind_string_field(lua_State *L, int table, const char *name);
 
+// These two must be there, unless there is a `fallback`. The second gives an index into `choices`.
+size_t bind_size_field(lua_State *L, int table, const char *name);
+int bind_choice_field(lua_State *L, int table, const char *name, const char *fallback,
+                      const char *const choices[]);
 // Reads up to three sizes from the sequence in field `name`; returns how many there were.
 unsigned bind_sizes_field(lua_State *L, int table, const char *name, size_t sizes[3]);
 void bind_push_sizes(lua_State *L, const size_t *sizes, unsigned count);
+
+// Each sets a field of the table on top of the stack. A NULL string leaves it nil.
+void bind_set_integer(lua_State *L, const char *name, lua_Integer value);
+void bind_set_number(lua_State *L, const char *name, double value);
+void bind_set_boolean(lua_State *L, const char *name, bool value);
+void bind_set_string(lua_State *L, const char *name, const char *value);
 
 // Each pushes the table that becomes `kiln.native.<name>`.
 int open_context(lua_State *L);

@@ -19,16 +19,11 @@ static char mark_field(lua_State *L, int table, const char *name) {
 }
 
 static CsvReader check_reader(lua_State *L) {
-    size_t size, position = repack_size_field(L, LAYOUT, "position");
+    size_t size, position = bind_size_field(L, LAYOUT, "position");
     const char *text = luaL_checklstring(L, TEXT, &size);
     luaL_argcheck(L, position <= size, LAYOUT, "past the end");
-    return (CsvReader){text + position, text + size, repack_size_field(L, LAYOUT, "line"),
+    return (CsvReader){text + position, text + size, bind_size_field(L, LAYOUT, "line"),
                        mark_field(L, LAYOUT, "separator")};
-}
-
-static void set_integer(lua_State *L, const char *name, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, name);
 }
 
 static int record(lua_State *L) {
@@ -38,8 +33,8 @@ static int record(lua_State *L) {
         return 0;
     const char *text = lua_tostring(L, TEXT);
     lua_newtable(L);
-    set_integer(L, "position", (size_t)(reader.at - text));
-    set_integer(L, "line", reader.line);
+    bind_set_integer(L, "position", reader.at - text);
+    bind_set_integer(L, "line", (lua_Integer)reader.line);
     bool has_more = true;
     for (lua_Integer column = 1; has_more && column <= limit; column++) {
         CsvCell cell;
@@ -82,7 +77,7 @@ typedef struct Table {
 
 // Leaves the columns' memory on the stack.
 static Table check_table(lua_State *L) {
-    Table table = {.row_size = repack_size_field(L, LAYOUT, "row_size")};
+    Table table = {.row_size = bind_size_field(L, LAYOUT, "row_size")};
     lua_getfield(L, LAYOUT, "columns");
     luaL_checktype(L, -1, LUA_TTABLE);
     int list = lua_gettop(L), entry = list + 2;
@@ -114,12 +109,11 @@ typedef struct Finding {
 
 static int push_finding(lua_State *L, const Finding *finding) {
     lua_newtable(L);
-    lua_pushstring(L, finding->code);
-    lua_setfield(L, -2, "code");
+    bind_set_string(L, "code", finding->code);
     lua_pushlstring(L, finding->cell.text, finding->cell.length);
     lua_setfield(L, -2, "cell");
-    set_integer(L, "line", finding->line);
-    set_integer(L, "column", finding->column + 1);
+    bind_set_integer(L, "line", (lua_Integer)finding->line);
+    bind_set_integer(L, "column", (lua_Integer)(finding->column + 1));
     return 1;
 }
 
@@ -175,8 +169,8 @@ static int count_rows(lua_State *L) {
             continue;
     lua_pushinteger(L, count);
     lua_newtable(L);
-    set_integer(L, "position", (size_t)(last.at - lua_tostring(L, TEXT)));
-    set_integer(L, "line", last.line);
+    bind_set_integer(L, "position", last.at - lua_tostring(L, TEXT));
+    bind_set_integer(L, "line", (lua_Integer)last.line);
     return 2;
 }
 

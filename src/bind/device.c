@@ -1,6 +1,8 @@
 // Platforms and devices, which Lua holds as light userdata, and raw answers about them.
 #include "bind/compute.h"
 
+#include <string.h>
+
 int info_push(lua_State *L, InfoQuery *query, const char *call, void *subject, cl_uint name) {
     Error error;
     size_t size = 0;
@@ -19,18 +21,25 @@ static void *check_handle(lua_State *L, int index) {
     return lua_touserdata(L, index);
 }
 
+// `handles` is an array of any kind of OpenCL handle.
+static int push_handles(lua_State *L, const void *handles, cl_uint count) {
+    lua_newtable(L);
+    for (cl_uint i = 0; i < count; i++) {
+        void *handle;
+        memcpy(&handle, (const char *)handles + i * sizeof handle, sizeof handle);
+        lua_pushlightuserdata(L, handle);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
 static int platforms(lua_State *L) {
     cl_platform_id handles[MAX_PLATFORMS];
     cl_uint count;
     Error error;
     if (!platform_list(handles, &count, &error))
         return bind_failure(L, &error);
-    lua_newtable(L);
-    for (cl_uint i = 0; i < count; i++) {
-        lua_pushlightuserdata(L, handles[i]);
-        lua_rawseti(L, -2, i + 1);
-    }
-    return 1;
+    return push_handles(L, handles, count);
 }
 
 static int devices(lua_State *L) {
@@ -39,12 +48,7 @@ static int devices(lua_State *L) {
     Error error;
     if (!device_list(check_handle(L, 1), handles, &count, &error))
         return bind_failure(L, &error);
-    lua_newtable(L);
-    for (cl_uint i = 0; i < count; i++) {
-        lua_pushlightuserdata(L, handles[i]);
-        lua_rawseti(L, -2, i + 1);
-    }
-    return 1;
+    return push_handles(L, handles, count);
 }
 
 static cl_int ask_platform(void *platform, cl_uint name, size_t size, void *value, size_t *needed) {

@@ -12,16 +12,6 @@ enum {
     WANTS_GRADES
 };
 
-static void set_integer(lua_State *L, const char *name, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_number(lua_State *L, const char *name, double value) {
-    lua_pushnumber(L, value);
-    lua_setfield(L, -2, name);
-}
-
 static int measure(lua_State *L) {
     const Type *type = object_check(L, TYPE, &TYPE_CLASS);
     size_t size, expected_size;
@@ -39,13 +29,13 @@ static int measure(lua_State *L) {
                            count, &tolerance, graded ? grades : NULL);
     luaL_pushresultsize(&buffer, graded);
     lua_newtable(L);
-    set_integer(L, "count", found.count);
-    set_integer(L, "not_finite", found.not_finite);
-    set_integer(L, "first", found.first);
-    set_integer(L, "scalar_code", found.first_scalar);
-    set_number(L, "absolute", found.absolute);
-    set_number(L, "relative", found.relative);
-    set_number(L, "ulp", found.ulp);
+    bind_set_integer(L, "count", (lua_Integer)found.count);
+    bind_set_integer(L, "not_finite", (lua_Integer)found.not_finite);
+    bind_set_integer(L, "first", (lua_Integer)found.first);
+    bind_set_integer(L, "scalar_code", (lua_Integer)found.first_scalar);
+    bind_set_number(L, "absolute", found.absolute);
+    bind_set_number(L, "relative", found.relative);
+    bind_set_number(L, "ulp", found.ulp);
     lua_insert(L, -2);
     return 2;
 }

@@ -1,5 +1,6 @@
 // Files and folders. Failures come back as nil and a reason.
 #include "base/file.h"
+#include "base/clock.h"
 #include "bind/compute.h"
 
 #include <dirent.h>
@@ -31,21 +32,17 @@ static const char *check_path(lua_State *L, int index) {
     return strlen(path) == length ? path : ""; // A zero byte would silently name another file.
 }
 
-static double seconds(struct timespec time) {
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static int status(lua_State *L) {
     struct stat info;
     if (stat(check_path(L, 1), &info) != 0)
         return luaL_fileresult(L, false, NULL);
     lua_createtable(L, 0, 4);
-    lua_pushstring(L, S_ISREG(info.st_mode) ? "file" : S_ISDIR(info.st_mode) ? "folder" : "other");
-    lua_setfield(L, -2, "kind");
-    lua_pushinteger(L, info.st_size);
-    lua_setfield(L, -2, "size");
-    lua_pushnumber(L, seconds(info.st_mtim));
-    lua_setfield(L, -2, "modified");
+    bind_set_string(L, "kind",
+                    S_ISREG(info.st_mode)   ? "file"
+                    : S_ISDIR(info.st_mode) ? "folder"
+                                            : "other");
+    bind_set_integer(L, "size", info.st_size);
+    bind_set_number(L, "modified", timespec_seconds(info.st_mtim));
     lua_pushfstring(L, "%I %I %I %I", (lua_Integer)info.st_ino, (lua_Integer)info.st_size,
                     (lua_Integer)info.st_ctim.tv_sec, (lua_Integer)info.st_ctim.tv_nsec);
     lua_setfield(L, -2, "version");
@@ -106,13 +103,6 @@ static int begin_replace(lua_State *L) {
     return object_result(L, box, &error);
 }
 
-static int result(lua_State *L, bool succeeded, const Error *error) {
-    if (!succeeded)
-        return bind_failure(L, error);
-    lua_pushboolean(L, true);
-    return 1;
-}
-
 static int open_input(lua_State *L) {
     const char *path = check_path(L, 1);
     Box *box = object_push_sized(L, &INPUT_FILE_CLASS, sizeof(InputFile));
@@ -141,7 +131,7 @@ static int read_into(lua_State *L) {
     void *bytes = host_check_span(L, 4, 0, size);
     const InputFile *file = object_check(L, 1, &INPUT_FILE_CLASS);
     Error error;
-    return result(L, input_file_read(file, position, bytes, size, &error), &error);
+    return bind_outcome(L, input_file_read(file, position, bytes, size, &error), &error);
 }
 
 // Takes a string, or a host array and how many of its bytes.
@@ -151,13 +141,13 @@ static int append(lua_State *L) {
                                                       : host_check_span(L, 2, 0, size);
     Error error;
     AtomicFile *file = object_check(L, 1, &ATOMIC_FILE_CLASS);
-    return result(L, atomic_file_write(file, bytes, size, &error), &error);
+    return bind_outcome(L, atomic_file_write(file, bytes, size, &error), &error);
 }
 
 static int commit(lua_State *L) {
     Error error;
     AtomicFile *file = object_check(L, 1, &ATOMIC_FILE_CLASS);
-    return result(L, atomic_file_commit(file, lua_toboolean(L, 2), &error), &error);
+    return bind_outcome(L, atomic_file_commit(file, lua_toboolean(L, 2), &error), &error);
 }
 
 int open_file(lua_State *L) {

@@ -38,7 +38,7 @@ Site guard_find_site(lua_State *L) {
     lua_Debug frame;
     for (int level = 1; level < MAX_LEVELS && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
-        if (frame.currentline > 0 && strncmp(frame.source, "=[kiln]", strlen("=[kiln]")) != 0)
+        if (frame.currentline > 0 && bind_is_user_source(frame.source))
             return (Site){intern(frame.source[0] == '@' ? frame.source + 1 : frame.short_src),
                           frame.currentline};
     }
@@ -80,13 +80,7 @@ static int collect(lua_State *L) {
 }
 
 static void set_text(lua_State *L, const char *name, const char *text) {
-    lua_pushstring(L, text && text[0] ? text : NULL);
-    lua_setfield(L, -2, name);
-}
-
-static void set_number(lua_State *L, const char *name, lua_Integer number) {
-    lua_pushinteger(L, number);
-    lua_setfield(L, -2, name);
+    bind_set_string(L, name, text && text[0] ? text : NULL);
 }
 
 static int take(lua_State *L) {
@@ -100,10 +94,10 @@ static int take(lua_State *L) {
     set_text(L, "parameter", finding.is_far ? NULL : use->parameter);
     set_text(L, "type", use->type);
     set_text(L, "file", use->file);
-    set_number(L, "line", use->line);
-    set_number(L, "offset", finding.offset);
-    set_number(L, "bytes", (lua_Integer)use->span.size);
-    set_number(L, "element_size", (lua_Integer)use->element_size);
+    bind_set_integer(L, "line", use->line);
+    bind_set_integer(L, "offset", finding.offset);
+    bind_set_integer(L, "bytes", (lua_Integer)use->span.size);
+    bind_set_integer(L, "element_size", (lua_Integer)use->element_size);
     return 1;
 }
 

@@ -40,6 +40,13 @@ int bind_failure(lua_State *L, const Error *error) {
     return 3;
 }
 
+int bind_outcome(lua_State *L, bool succeeded, const Error *error) {
+    if (!succeeded)
+        return bind_failure(L, error);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
 bool bind_can_idle(lua_State *L) {
     if (is_idling || !lua_checkstack(L, 2))
         return false;

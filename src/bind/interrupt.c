@@ -1,5 +1,6 @@
 // Stops a script with a Lua error, and lets the window breathe while one computes. A hook is set
 // only for the moment, from a signal handler, so code runs at full speed.
+#include "base/clock.h"
 #include "base/crash.h"
 #include "base/signals.h"
 #include "bind/bind.h"
@@ -76,7 +77,7 @@ static double main_thread_seconds(void) {
     struct timespec time = {0};
     if (pthread_getcpuclockid(main_thread, &clock) == 0)
         clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return timespec_seconds(time);
 }
 
 // Runs on the watchdog's thread.

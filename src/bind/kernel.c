@@ -47,9 +47,8 @@ static int argument_info(lua_State *L) {
 static Parameter read_parameter(lua_State *L, int table) {
     static const char *const KINDS[] = {"value", "global",  "constant",    "local",
                                         "image", "sampler", "unsupported", NULL};
-    lua_getfield(L, table, "kind");
     Parameter parameter = {
-        .kind = (ParameterKind)luaL_checkoption(L, -1, NULL, KINDS),
+        .kind = (ParameterKind)bind_choice_field(L, table, "kind", NULL, KINDS),
         .name = bind_string_field(L, table, "name"),
         .type_name = bind_string_field(L, table, "type_name"),
         .type = object_field(L, table, "type", &TYPE_CLASS),
@@ -59,7 +58,7 @@ static Parameter read_parameter(lua_State *L, int table) {
     };
     lua_getfield(L, table, "name");
     parameter.name_identity = lua_topointer(L, -1);
-    lua_pop(L, 2);
+    lua_pop(L, 1);
     if (!parameter.name || (parameter.kind == PARAMETER_VALUE && !parameter.type))
         luaL_error(L, "a parameter lacks its name or type");
     return parameter;

@@ -105,22 +105,24 @@ static void push_scalar(lua_State *L, Scalar scalar, const unsigned char *from) 
         lua_pushnumber(L, scalar_load_real(scalar, from));
 }
 
+static void push_value(lua_State *L, const Type *type, const unsigned char *from);
+
 void marshal_push_sequence(lua_State *L, const Type *type, size_t count,
                            const unsigned char *from) {
     lua_createtable(L, count < INT_MAX ? (int)count : INT_MAX, 0);
     for (size_t i = 0; i < count; i++) {
-        marshal_push(L, type, from + i * type->size);
+        push_value(L, type, from + i * type->size);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
 }
 
-void marshal_push(lua_State *L, const Type *type, const unsigned char *from) {
+static void push_value(lua_State *L, const Type *type, const unsigned char *from) {
     if (type->kind == TYPE_ARRAY) {
         marshal_push_sequence(L, type->element, type->count, from);
     } else if (type->kind == TYPE_STRUCT) {
         lua_createtable(L, 0, (int)type->count);
         for (const Field *field = type->fields; field < type->fields + type->count; field++) {
-            marshal_push(L, field->type, from + field->offset);
+            push_value(L, field->type, from + field->offset);
             lua_setfield(L, -2, field->name);
         }
     } else if (type->count == 1) {

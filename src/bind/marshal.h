@@ -14,7 +14,7 @@ typedef struct Mismatch {
     } path[MAX_TYPE_DEPTH + 2]; // Innermost step first.
 } Mismatch;
 
-// The stack room that marshal_store and marshal_push need.
+// The stack room that storing or pushing a value needs.
 static inline int marshal_stack_room(const Type *type) {
     return 2 * type->depth + 4;
 }
@@ -27,7 +27,6 @@ bool marshal_store(lua_State *L, int index, const Type *type, unsigned char *to,
 bool marshal_store_sequence(lua_State *L, int index, const Type *type, size_t count,
                             unsigned char *to, Mismatch *mismatch);
 
-void marshal_push(lua_State *L, const Type *type, const unsigned char *from);
 void marshal_push_sequence(lua_State *L, const Type *type, size_t count, const unsigned char *from);
 
 // Pushes two values: the code, and the keys that lead to the culprit, outermost first.

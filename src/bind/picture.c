@@ -34,9 +34,9 @@ static const char *const KINDS[] = {"png", "jpeg", "hdr", NULL};
 
 static PixelLayout check_layout(lua_State *L, int table) {
     PixelLayout layout = {.scalar = repack_scalar_field(L, table, "scalar"),
-                          .size = repack_size_field(L, table, "size"),
+                          .size = bind_size_field(L, table, "size"),
                           .channels = bind_string_field(L, table, "channels"),
-                          .full = (double)repack_size_field(L, table, "full")};
+                          .full = (double)bind_size_field(L, table, "full")};
     size_t lanes = layout.channels ? strlen(layout.channels) : 0;
     luaL_argcheck(L, lanes >= 1 && lanes <= 4 && lanes * scalar_size(layout.scalar) <= layout.size,
                   table, "not a possible pixel");
@@ -50,11 +50,6 @@ static PixelLayout layout_in_file(size_t sample_size, const char *channels) {
     if (sample_size == 2)
         return (PixelLayout){SCALAR_USHORT, size, channels, UINT16_MAX};
     return (PixelLayout){SCALAR_UCHAR, size, channels, UINT8_MAX};
-}
-
-static void set_integer(lua_State *L, const char *name, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, name);
 }
 
 // A file that has been checked. Its box anchors the string.
@@ -74,9 +69,9 @@ static int inspect(lua_State *L) {
         return bind_failure(L, &error);
     lua_newtable(L);
     bool is_turned = file.info.orientation >= 5;
-    set_integer(L, "width", is_turned ? file.info.height : file.info.width);
-    set_integer(L, "height", is_turned ? file.info.width : file.info.height);
-    set_integer(L, "bits", 8 * (size_t)file.info.sample_size);
+    bind_set_integer(L, "width", (lua_Integer)(is_turned ? file.info.height : file.info.width));
+    bind_set_integer(L, "height", (lua_Integer)(is_turned ? file.info.width : file.info.height));
+    bind_set_integer(L, "bits", 8 * (lua_Integer)file.info.sample_size);
     Box *box = object_push_sized(L, &INSPECTED_CLASS, sizeof file);
     box->pointer = memcpy(box + 1, &file, sizeof file);
     lua_pushvalue(L, 1);
@@ -107,10 +102,9 @@ static int encode(lua_State *L) {
         LAYOUT,
         REQUEST
     };
-    lua_getfield(L, REQUEST, "kind");
-    PictureKind kind = (PictureKind)luaL_checkoption(L, -1, NULL, KINDS);
-    size_t width = repack_size_field(L, REQUEST, "width");
-    size_t height = repack_size_field(L, REQUEST, "height");
+    PictureKind kind = (PictureKind)bind_choice_field(L, REQUEST, "kind", NULL, KINDS);
+    size_t width = bind_size_field(L, REQUEST, "width");
+    size_t height = bind_size_field(L, REQUEST, "height");
     bool is_deep = kind == PICTURE_PNG && bind_integer_field(L, REQUEST, "bits") == 16;
     int quality = (int)bind_integer_field(L, REQUEST, "quality");
     const char *channels = bind_string_field(L, REQUEST, "channels");

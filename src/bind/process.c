@@ -64,10 +64,7 @@ static int write_input(lua_State *L) {
     job.bytes = luaL_checklstring(L, 2, &job.size);
     job.process = *(Process *)object_check(L, 1, &PROCESS_CLASS);
     bind_block(L, write_all, &job);
-    if (!job.succeeded)
-        return bind_failure(L, &job.error);
-    lua_pushboolean(L, true);
-    return 1;
+    return bind_outcome(L, job.succeeded, &job.error);
 }
 
 static int close_input(lua_State *L) {

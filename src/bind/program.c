@@ -36,14 +36,10 @@ static Program *check_finished(lua_State *L) {
 static int outcome(lua_State *L) {
     const Program *program = check_finished(L);
     lua_newtable(L);
-    lua_pushstring(L, program->built ? NULL : program->error.message);
-    lua_setfield(L, -2, "failure");
-    lua_pushstring(L, program->log ? program->log : "");
-    lua_setfield(L, -2, "log");
-    lua_pushstring(L, program->driver_output ? program->driver_output : "");
-    lua_setfield(L, -2, "output");
-    lua_pushinteger(L, program->kernel_count);
-    lua_setfield(L, -2, "kernel_count");
+    bind_set_string(L, "failure", program->built ? NULL : program->error.message);
+    bind_set_string(L, "log", program->log ? program->log : "");
+    bind_set_string(L, "output", program->driver_output ? program->driver_output : "");
+    bind_set_integer(L, "kernel_count", program->kernel_count);
     return 1;
 }
 

@@ -7,21 +7,11 @@
 Scalar repack_scalar_field(lua_State *L, int table, const char *name) {
     static const char *const NAMES[] = {"char", "uchar", "short", "ushort", "int",    "uint",
                                         "long", "ulong", "half",  "float",  "double", NULL};
-    lua_getfield(L, table, name);
-    Scalar scalar = (Scalar)luaL_checkoption(L, -1, NULL, NAMES);
-    lua_pop(L, 1);
-    return scalar;
-}
-
-size_t repack_size_field(lua_State *L, int table, const char *name) {
-    lua_getfield(L, table, name);
-    size_t size = bind_check_size(L, -1);
-    lua_pop(L, 1);
-    return size;
+    return (Scalar)bind_choice_field(L, table, name, NULL, NAMES);
 }
 
 size_t repack_offset_field(lua_State *L, int table, const char *name, Scalar scalar, size_t size) {
-    size_t offset = repack_size_field(L, table, name);
+    size_t offset = bind_size_field(L, table, name);
     if (offset + scalar_size(scalar) > size)
         luaL_error(L, "a number lies outside its element");
     return offset;
@@ -48,8 +38,8 @@ static int convert(lua_State *L) {
         MOVE
     };
     lua_settop(L, COUNT);
-    size_t from_size = repack_size_field(L, PLAN, "from_size");
-    size_t to_size = repack_size_field(L, PLAN, "to_size");
+    size_t from_size = bind_size_field(L, PLAN, "from_size");
+    size_t to_size = bind_size_field(L, PLAN, "to_size");
     size_t count = bind_check_size(L, COUNT);
     size_t from_first = bind_check_size(L, FROM_FIRST), to_first = bind_check_size(L, TO_FIRST);
     for (lua_Integer i = 1; lua_geti(L, PLAN, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
@@ -85,11 +75,11 @@ static int transpose(lua_State *L) {
         AXIS
     };
     lua_settop(L, COUNT);
-    Transposition array = {.item_size = repack_size_field(L, ARRAY, "item_size")};
+    Transposition array = {.item_size = bind_size_field(L, ARRAY, "item_size")};
     size_t extent = array.item_size;
     for (; lua_geti(L, ARRAY, (lua_Integer)array.axes + 1) != LUA_TNIL; lua_pop(L, 1)) {
-        size_t length = repack_size_field(L, AXIS, "length");
-        size_t stride = repack_size_field(L, AXIS, "stride"), reach;
+        size_t length = bind_size_field(L, AXIS, "length");
+        size_t stride = bind_size_field(L, AXIS, "stride"), reach;
         luaL_argcheck(L,
                       array.axes < MAX_AXES && length > 0 &&
                           !__builtin_mul_overflow(length - 1, stride, &reach) &&

@@ -5,7 +5,6 @@
 
 // Fields of the table at `table`, as in bind.h.
 Scalar repack_scalar_field(lua_State *L, int table, const char *name);
-size_t repack_size_field(lua_State *L, int table, const char *name);
 
 // An offset at which `scalar` lies within an element of `size` bytes.
 size_t repack_offset_field(lua_State *L, int table, const char *name, Scalar scalar, size_t size);

@@ -45,10 +45,8 @@ static int list_uniforms(lua_State *L) {
     for (const Uniform *at = shader->uniforms; at < shader->uniforms + shader->uniform_count;
          at++) {
         lua_newtable(L);
-        lua_pushinteger(L, is_settable(at) ? at->numbers : 0);
-        lua_setfield(L, -2, "numbers");
-        lua_pushboolean(L, at->is_array);
-        lua_setfield(L, -2, "is_array");
+        bind_set_integer(L, "numbers", is_settable(at) ? at->numbers : 0);
+        bind_set_boolean(L, "is_array", at->is_array);
         lua_pushlstring(L, &at->scalar, 1);
         lua_setfield(L, -2, "scalar");
         lua_setfield(L, -2, at->name);
@@ -107,19 +105,12 @@ static float float_field(lua_State *L, const char *name) {
     return number;
 }
 
-static int choice_field(lua_State *L, const char *name, const char *const choices[]) {
-    lua_getfield(L, 2, name);
-    int choice = luaL_checkoption(L, -1, choices[0], choices);
-    lua_pop(L, 1);
-    return choice;
-}
-
 static Draw read_draw(lua_State *L) {
     static const char *const PRIMITIVES[] = {"triangles", "lines", "points", NULL};
     static const GLenum MODES[] = {GL_TRIANGLES, GL_LINES, GL_POINTS};
     static const char *const BLENDS[] = {"none", "alpha", "over", "add", NULL};
-    Draw draw = {.primitive = MODES[choice_field(L, "primitive", PRIMITIVES)],
-                 .blend = (Blend)choice_field(L, "blend", BLENDS),
+    Draw draw = {.primitive = MODES[bind_choice_field(L, 2, "primitive", "triangles", PRIMITIVES)],
+                 .blend = (Blend)bind_choice_field(L, 2, "blend", "none", BLENDS),
                  .count = (GLsizei)bind_integer_field(L, 2, "count"),
                  .index_offset = (size_t)bind_integer_field(L, 2, "index_offset"),
                  .tests_depth = bind_boolean_field(L, 2, "tests_depth"),
@@ -161,10 +152,7 @@ static int draw(lua_State *L) {
         surface_note_draw(vertices);
     if (picture)
         surface_note_draw(picture);
-    if (!gl_check("drawing", &error))
-        return bind_failure(L, &error);
-    lua_pushboolean(L, true);
-    return 1;
+    return bind_outcome(L, gl_check("drawing", &error), &error);
 }
 
 static int clear(lua_State *L) {

@@ -23,20 +23,13 @@ static Surface *check_surface(lua_State *L) {
     return object_check(L, 1, &SURFACE_CLASS);
 }
 
-static int outcome(lua_State *L, bool succeeded, const Error *error) {
-    if (!succeeded)
-        return bind_failure(L, error);
-    lua_pushboolean(L, true);
-    return 1;
-}
-
 static int open_headless(lua_State *L) {
     cl_device_id device = lua_touserdata(L, 1);
     unsigned char uuid[CL_UUID_SIZE_KHR];
     bool has_uuid = device && clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof uuid, uuid,
                                               NULL) == CL_SUCCESS;
     Error error;
-    return outcome(L, headless_open(has_uuid ? uuid : NULL, &error), &error);
+    return bind_outcome(L, headless_open(has_uuid ? uuid : NULL, &error), &error);
 }
 
 static int renderer(lua_State *L) {
@@ -89,12 +82,12 @@ static int create(lua_State *L) {
 static int acquire(lua_State *L) {
     size_t used = bind_check_size(L, 2);
     Error error;
-    return outcome(L, surface_acquire(check_surface(L), used, &error), &error);
+    return bind_outcome(L, surface_acquire(check_surface(L), used, &error), &error);
 }
 
 static int release(lua_State *L) {
     Error error;
-    return outcome(L, surface_release(check_surface(L), &error), &error);
+    return bind_outcome(L, surface_release(check_surface(L), &error), &error);
 }
 
 static int publish(lua_State *L) {
@@ -104,7 +97,7 @@ static int publish(lua_State *L) {
 
 static int deliver(lua_State *L) {
     Error error;
-    return outcome(L, surface_begin_draw(check_surface(L), &error), &error);
+    return bind_outcome(L, surface_begin_draw(check_surface(L), &error), &error);
 }
 
 static int read_bytes(lua_State *L) {

@@ -55,10 +55,7 @@ static int default_environment(lua_State *L) {
 
 static int tap_stdout(lua_State *L) {
     Error error;
-    if (!stdout_tap_start(&error))
-        return bind_failure(L, &error);
-    lua_pushboolean(L, true);
-    return 1;
+    return bind_outcome(L, stdout_tap_start(&error), &error);
 }
 
 static int take_stdout(lua_State *L) {

@@ -46,8 +46,7 @@ static void read_schedule(lua_State *L, Schedule *schedule) {
 static int enqueue(lua_State *L) {
     static const char *const KINDS[] = {"read", "write", "copy", "fill", NULL};
     lua_settop(L, REQUEST);
-    lua_getfield(L, REQUEST, "kind");
-    Transfer transfer = {.kind = (TransferKind)luaL_checkoption(L, -1, NULL, KINDS),
+    Transfer transfer = {.kind = (TransferKind)bind_choice_field(L, REQUEST, "kind", NULL, KINDS),
                          .size = {1, 1, 1}};
     bool wants_event = bind_boolean_field(L, REQUEST, "event");
     bool uses_host = transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_WRITE;

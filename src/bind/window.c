@@ -37,26 +37,6 @@ static int open_new(lua_State *L) {
     return object_result(L, box, &error);
 }
 
-static void set_number(lua_State *L, const char *name, double value) {
-    lua_pushnumber(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_integer(lua_State *L, const char *name, lua_Integer value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_boolean(lua_State *L, const char *name, bool value) {
-    lua_pushboolean(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_string(lua_State *L, const char *name, const char *value) {
-    lua_pushstring(L, value);
-    lua_setfield(L, -2, name);
-}
-
 static void push_event(lua_State *L, const InputEvent *event) {
     static const char *const KINDS[] = {
         [INPUT_MOVE] = "move",     [INPUT_LEAVE] = "leave",   [INPUT_BUTTON] = "button",
@@ -64,22 +44,22 @@ static void push_event(lua_State *L, const InputEvent *event) {
         [INPUT_DROP] = "drop",     [INPUT_REDRAW] = "redraw", [INPUT_CLOSE] = "close",
     };
     lua_newtable(L);
-    set_string(L, "kind", KINDS[event->kind]);
+    bind_set_string(L, "kind", KINDS[event->kind]);
     if (event->kind == INPUT_MOVE || event->kind == INPUT_SCROLL) {
-        set_number(L, "x", event->x);
-        set_number(L, "y", event->y);
+        bind_set_number(L, "x", event->x);
+        bind_set_number(L, "y", event->y);
     } else if (event->kind == INPUT_KEY || event->kind == INPUT_BUTTON) {
-        set_string(L, "name", event->name);
-        set_boolean(L, "is_down", event->is_down);
-        set_boolean(L, "is_repeat", event->is_repeat);
-        set_boolean(L, "shift", event->shift);
-        set_boolean(L, "ctrl", event->control);
-        set_boolean(L, "alt", event->alt);
+        bind_set_string(L, "name", event->name);
+        bind_set_boolean(L, "is_down", event->is_down);
+        bind_set_boolean(L, "is_repeat", event->is_repeat);
+        bind_set_boolean(L, "shift", event->shift);
+        bind_set_boolean(L, "ctrl", event->control);
+        bind_set_boolean(L, "alt", event->alt);
     } else if (event->kind == INPUT_TEXT) {
         lua_pushfstring(L, "%U", (long)event->codepoint);
         lua_setfield(L, -2, "text");
     } else if (event->kind == INPUT_DROP) {
-        set_string(L, "path", event->path ? event->path : "");
+        bind_set_string(L, "path", event->path ? event->path : "");
     }
 }
 
@@ -97,25 +77,25 @@ static int wait_for_events(lua_State *L) {
 static int metrics(lua_State *L) {
     WindowMetrics now = window_metrics(check_window(L));
     lua_newtable(L);
-    set_integer(L, "width", now.width);
-    set_integer(L, "height", now.height);
-    set_number(L, "scale", now.scale);
-    set_integer(L, "refresh_rate", now.refresh_rate);
-    set_boolean(L, "is_visible", now.is_visible);
-    set_boolean(L, "is_fullscreen", now.is_fullscreen);
+    bind_set_integer(L, "width", now.width);
+    bind_set_integer(L, "height", now.height);
+    bind_set_number(L, "scale", now.scale);
+    bind_set_integer(L, "refresh_rate", now.refresh_rate);
+    bind_set_boolean(L, "is_visible", now.is_visible);
+    bind_set_boolean(L, "is_fullscreen", now.is_fullscreen);
     return 1;
 }
 
 static int placement(lua_State *L) {
     WindowPlacement now = window_placement(check_window(L));
     lua_newtable(L);
-    set_integer(L, "x", now.x);
-    set_integer(L, "y", now.y);
-    set_integer(L, "width", now.width);
-    set_integer(L, "height", now.height);
-    set_boolean(L, "is_maximized", now.is_maximized);
-    set_boolean(L, "is_fullscreen", now.is_fullscreen);
-    set_boolean(L, "has_focus", now.has_focus);
+    bind_set_integer(L, "x", now.x);
+    bind_set_integer(L, "y", now.y);
+    bind_set_integer(L, "width", now.width);
+    bind_set_integer(L, "height", now.height);
+    bind_set_boolean(L, "is_maximized", now.is_maximized);
+    bind_set_boolean(L, "is_fullscreen", now.is_fullscreen);
+    bind_set_boolean(L, "has_focus", now.has_focus);
     return 1;
 }
 

@@ -79,7 +79,8 @@ static const struct {
 // NVIDIA's catch-all, most often a kernel that touched memory it does not own.
 static const cl_int NVIDIA_UNKNOWN_ERROR = -9999;
 
-const char *opencl_status_name(cl_int status) {
+// NULL for a number that no specification names.
+static const char *status_name(cl_int status) {
     for (size_t i = 0; i < sizeof STATUSES / sizeof *STATUSES; i++)
         if (STATUSES[i].status == status)
             return STATUSES[i].name;
@@ -97,13 +98,13 @@ static bool may_mean_loss(cl_int status) {
     return status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY ||
            status == CL_DEVICE_NOT_AVAILABLE || status == CL_INVALID_COMMAND_QUEUE ||
            status == CL_INVALID_CONTEXT || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
-           status == NVIDIA_UNKNOWN_ERROR || !opencl_status_name(status);
+           status == NVIDIA_UNKNOWN_ERROR || !status_name(status);
 }
 
 bool opencl_fail(cl_int status, const char *call, Error *error) {
     if (may_mean_loss(status))
         suspects_loss = true;
-    const char *name = opencl_status_name(status);
+    const char *name = status_name(status);
     error_set(error, "%s failed with %s (%d)", call, name ? name : "a vendor's own status", status);
     error->out_of_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                            status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES;

@@ -10,9 +10,6 @@
 
 #include "base/error.h"
 
-// "CL_INVALID_VALUE" and so on; NULL for a number that no specification names.
-const char *opencl_status_name(cl_int status);
-
 bool opencl_fail(cl_int status, const char *call, Error *error);
 
 static inline bool opencl_check(cl_int status, const char *call, Error *error) {

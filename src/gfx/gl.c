@@ -27,6 +27,16 @@ bool gl_check(const char *doing, Error *error) {
     return false;
 }
 
+GLuint gl_texture_create(void) {
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    // Without mipmaps the default filter leaves a texture incomplete, and OpenCL refuses those.
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    return texture;
+}
+
 static void attach(GLuint program, GLenum stage, const char *source) {
     GLuint shader = glCreateShader(stage);
     glShaderSource(shader, 1, &source, NULL);

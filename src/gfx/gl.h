@@ -8,5 +8,8 @@
 // Takes the errors that OpenGL has collected; false if there was one.
 bool gl_check(const char *doing, Error *error);
 
+// A 2D texture with no storage yet, which is left bound and is not interpolated.
+GLuint gl_texture_create(void);
+
 // 0 on failure.
 GLuint gl_link_program(const char *vertex_source, const char *fragment_source, Error *error);

@@ -8,12 +8,7 @@ GLuint texture_create(size_t width, size_t height, Error *error) {
                   height, limit, limit);
         return 0;
     }
-    GLuint texture;
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    // Without mipmaps the default filter leaves a texture incomplete, and OpenCL refuses those.
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    GLuint texture = gl_texture_create();
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, (GLsizei)width, (GLsizei)height, 0, GL_RGBA,
                  GL_UNSIGNED_BYTE, NULL);
     if (gl_check("making a texture", error))
