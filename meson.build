@@ -31,6 +31,7 @@ embedded = custom_target(
 )
 
 sources = files(
+  'src/base/cache_home.c',
   'src/base/clock.c',
   'src/base/crash.c',
   'src/base/csv.c',

@@ -1,3 +1,4 @@
+#include "base/cache_home.h"
 #include "base/driver_output.h"
 #include "base/handover.h"
 #include "base/signal_stacks.h"
@@ -8,6 +9,7 @@
 
 int main(int argc, char **argv) {
     (void)argc;
+    cache_home_init();
     handover_init(argv);
     // Drivers write a kernel's printf straight to the descriptor; whole lines keep the order.
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -1,0 +1,6 @@
+// PoCL offers no device unless it can write its cache, and Mesa and fontconfig complain. So where
+// the user's cache folder cannot be written, XDG_CACHE_HOME is set to a private folder in TMPDIR.
+#pragma once
+
+// Call before any thread starts or any driver loads.
+void cache_home_init(void);
