@@ -120,6 +120,10 @@ for _, shape in ipairs { "points", "lines", "mesh", "volume" } do
    functions[shape] = add
 end
 
+function functions.interop(picture)
+   return require "kiln.live.interop_report"(picture, require("kiln.tools.timing").measure)
+end
+
 function functions.camera(pose)
    return require("kiln.live.camera").serve(Sketch.current, pose)
 end

@@ -208,6 +208,12 @@ function kiln.mesh(positions, options) end
 ---@param options kiln.VolumeOptions?
 function kiln.volume(cells, options) end
 
+---How pictures reach OpenGL. Given one, it also times that.
+---@param picture kiln.Memory?
+---@return kiln.InteropReport? # Nil if OpenGL cannot be opened.
+---@return string? why_not
+function kiln.interop(picture) end
+
 ---Sets what `pose` gives, and returns the camera.
 ---@param pose kiln.CameraPose?
 ---@return kiln.Camera

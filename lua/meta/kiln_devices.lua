@@ -134,3 +134,11 @@
 ---@field gpu_overlap_nv boolean?
 ---@field kernel_exec_timeout_nv boolean?
 ---@field integrated_memory_nv boolean?
+
+---@class kiln.InteropReport
+---@field path "share"|"external"|"copy"
+---@field reason string
+---@field median number?  Seconds to show the picture.
+---@field low number?  The median's 95% interval.
+---@field high number?
+---@field pixels string?  What OpenGL received, as RGBA bytes.

@@ -70,4 +70,31 @@ function suite.test_too_many_vertices_are_refused()
    luaunit.assertEquals(interop.path, BEST)
 end
 
+function suite.test_a_script_can_ask_for_the_path_and_time_a_picture()
+   open "auto"
+   local plain = kiln.interop()
+   luaunit.assertEquals({ plain.path, type(plain.reason), plain.median }, { BEST, "string" })
+
+   local bytes, before = "\1\2\3\255\4\5\6\255", native.surface.copied_bytes()
+   local shown = kiln.interop(kiln.buffer("uchar4", bytes, 1, 2))
+   luaunit.assertEquals({ shown.path, shown.reason, shown.pixels }, { BEST, plain.reason, bytes })
+   luaunit.assertTrue(0 < shown.low and shown.low <= shown.median and shown.median <= shown.high)
+   -- Every timed turn must really hand the picture over.
+   luaunit.assertEquals(native.surface.copied_bytes() - before >= 10 * #bytes, BEST == "copy")
+end
+
+function suite.test_only_a_picture_can_be_timed()
+   local mapped = kiln.buffer("float", 2, 2)
+   local _ <close> = mapped:map()
+   for picture, message in pairs {
+      [5] = "the picture",
+      [kiln.buffer("float", 4)] = "a width and a height",
+      [mapped] = "close the map",
+   } do
+      expect.error(function()
+         kiln.interop(picture)
+      end, "kiln.interop: ", message)
+   end
+end
+
 return suite

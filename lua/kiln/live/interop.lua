@@ -149,10 +149,20 @@ function Interop.insist_on(path)
 end
 
 ---The window's, or else one without a display, which the first call opens.
+---@return kiln.Interop? interop
+---@return string? failure
+function Interop.find()
+   if opened then
+      return opened
+   end
+   return Interop.open_headless(wanted_without_window, true)
+end
+
+---As `find`, but it raises.
 ---@param who string
 ---@return kiln.Interop
 function Interop.current(who)
-   return opened or errors.check(who, Interop.open_headless(wanted_without_window, true))
+   return errors.check(who, Interop.find())
 end
 
 ---@return kiln.Interop? # Nil if nothing has needed OpenGL yet.
