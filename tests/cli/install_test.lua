@@ -1,0 +1,140 @@
+-- `meson install` and the Debian package. scripts/check-install tries both in a bare system.
+local Sandbox = require "support.sandbox"
+local commands = require "kiln.cli.commands"
+local expect = require "support.expect"
+local installation = require "support.installation"
+local kiln = require "kiln"
+local luaunit = require "luaunit"
+local native = require "kiln.native"
+
+local suite = {}
+
+local function installed(path)
+   return installation.prefix() .. "/" .. path
+end
+
+local function read(path)
+   local file <close> = assert(io.open(path, "rb"))
+   return file:read "a"
+end
+
+function suite.test_samples_stubs_headers_and_manual_are_those_of_the_checkout()
+   local sandbox = Sandbox.new()
+   local sources = {
+      ["kiln/samples"] = "find samples -name '*.lua' -o -name '*.cl' | cut -d / -f 2-",
+      ["kiln/stubs"] = "cd lua/meta && ls kiln*.lua",
+      ["kiln/include"] = "cd kernels && find kiln -type f",
+      ["doc/kiln"] = "find README.md docs -type f",
+   }
+   local origins = { ["kiln/samples"] = "samples/", ["kiln/stubs"] = "lua/meta/" }
+   origins["kiln/include"], origins["doc/kiln"] = "kernels/", ""
+   for place, listing in pairs(sources) do
+      local names = sandbox:run({ "sh", "-c", 'cd "$0" && ' .. listing, Sandbox.ROOT }).stdout
+      luaunit.assertNotEquals(names, "")
+      for name in names:gmatch "[^\n]+" do
+         local copy = read(installed(("share/%s/%s"):format(place, name)))
+         luaunit.assertTrue(copy == read(origins[place] .. name), name)
+      end
+   end
+end
+
+function suite.test_a_sample_runs_from_elsewhere_with_no_home_and_no_root()
+   local sandbox, as_stranger, _ <close> = installation.stranger()
+   local sample = installed "share/kiln/samples/rings.cl"
+   local words = { "run", sample, "--size", "32x16", "--out" }
+   local command = as_stranger { installed "bin/kiln", table.unpack(words) }
+   command[#command + 1] = "theirs.png"
+   luaunit.assertEquals(sandbox:run(command), { status = 0, stdout = "", stderr = "" })
+   words[2], words[#words + 1] = Sandbox.ROOT .. "/samples/rings.cl", "ours.png"
+   sandbox:kiln(words)
+   luaunit.assertEquals(kiln.load(sandbox:path "theirs.png").width, 32)
+   luaunit.assertTrue(sandbox:read "theirs.png" == sandbox:read "ours.png")
+end
+
+function suite.test_the_stand_in_cache_is_private()
+   local sandbox, as_stranger, _ <close> =
+      installation.stranger { ["s.lua"] = 'print(os.getenv "XDG_CACHE_HOME")' }
+   local command = as_stranger { installed "bin/kiln", "run", "s.lua" }
+   local cache = sandbox:run(command).stdout:match "[^\n]*"
+   luaunit.assertStrMatches(cache, sandbox.folder:gsub("%p", "%%%0") .. "/kiln%-cache%-%d+")
+   sandbox:run { "chmod", "a+w", cache }
+   luaunit.assertEquals(sandbox:run(command).stdout, "nil\n")
+   command.HOME = sandbox:path "not yet made"
+   sandbox:run { "chmod", "go-w", cache }
+   luaunit.assertEquals(sandbox:run(command).stdout, "nil\n")
+end
+
+function suite.test_another_programs_lua_path_hides_no_module()
+   local result = Sandbox.new():kiln { "devices", "--json", LUA_PATH = "/nowhere/?.lua" }
+   luaunit.assertEquals({ result.status, result.stderr }, { 0, "" })
+end
+
+function suite.test_missing_modules_are_named_with_their_packages()
+   local sandbox = Sandbox.new {
+      ["s.lua"] = 'package.path = "/nowhere/?.lua" os.exit(require "kiln.cli" { "devices" })',
+   }
+   local result = sandbox:kiln { "run", "s.lua" }
+   luaunit.assertEquals(result.status, 1)
+   expect.contains(result.stderr, "apt install lua-argparse lua-dkjson", "/nowhere/?.lua")
+end
+
+function suite.test_the_man_page_is_clean_and_has_every_option_and_variable()
+   local sandbox, path = Sandbox.new(), installed "share/man/man1/kiln.1"
+   luaunit.assertEquals(
+      sandbox:run { "mandoc", "-Tlint", "-Wwarning", path },
+      { status = 0, stdout = "", stderr = "" }
+   )
+   local page = sandbox:run({ "mandoc", "-Tascii", "-Owidth=400", path }).stdout:gsub(".\b", "")
+   local common = page:match "\nCOMMON OPTIONS(.-)\n%u"
+   for _, command in ipairs(commands.list) do
+      local section = page:match("\n   kiln " .. command.name .. "\n(.-)\n ? ? ?%a")
+      local help = sandbox:kiln({ command.name, "--help" }).stdout
+      expect.contains(section, command.help)
+      for option in help:gmatch "\n   (%-[%a-]+)%f[ \n]" do
+         local pattern = option:gsub("%-", "%%-") .. "%f[^%a-]"
+         luaunit.assertNotNil(section:find(pattern), command.name .. " " .. option)
+         luaunit.assertNotNil((common .. section):find("\n +" .. pattern), option)
+      end
+   end
+   luaunit.assertNotStrContains(page, "--worker")
+   for variable in read("docs/commands.md"):gmatch "\n| `(%u+_[%u_]+)" do
+      expect.contains(page:match "\nENVIRONMENT(.-)\n%u", variable)
+   end
+end
+
+function suite.test_the_package_has_the_files_and_the_dependencies()
+   local sandbox = Sandbox.new()
+   luaunit.skipIf(not native.file.status "/usr/bin/dpkg-shlibdeps", "not Debian")
+   local command = { Sandbox.ROOT .. "/scripts/package", (installation.copy_build(sandbox)) }
+   command.DEBFULLNAME, command.DEBEMAIL = "Zoë $(Test)", "test@example.org"
+   local result = sandbox:run(command)
+   luaunit.assertEquals(result.status, 0, result.stderr)
+   local package = result.stdout:match "[^\n]*"
+
+   local control = sandbox:run({ "dpkg-deb", "--field", package }).stdout
+   expect.contains(control, "Version: " .. native.system.version, "Zoë $(Test) <test@example.org>")
+   local depends = control:match "Depends:([^\n]*)"
+   expect.contains(depends, " liblua5.4", " libglfw3", " lua-argparse", " lua-dkjson", " libegl1")
+   expect.contains(depends, " fonts-", " pocl-opencl-icd | opencl-icd")
+
+   local listing = sandbox:run({ "dpkg-deb", "--contents", package }).stdout
+   for mode, owner, path in listing:gmatch "(%S+) (%S+) [^\n]- %./([^\n]*)" do
+      local wanted = (path:find "/$" or path == "") and "drwxr-xr-x"
+         or path == "usr/bin/kiln" and "-rwxr-xr-x"
+         or "-rw-r--r--"
+      luaunit.assertEquals({ mode, owner }, { wanted, "root/root" }, path)
+   end
+   for _, path in ipairs {
+      "bin/kiln",
+      "share/man/man1/kiln.1.gz",
+      "share/kiln/samples/heat.lua",
+      "share/kiln/stubs/kiln.lua",
+      "share/bash-completion/completions/kiln",
+      "share/zsh/vendor-completions/_kiln",
+      "share/fish/vendor_completions.d/kiln.fish",
+   } do
+      expect.contains(listing, " ./usr/" .. path .. "\n")
+   end
+end
+
+return suite
