@@ -1,14 +1,13 @@
 // Reduces a long series to what a plot can show of it. One build serves every element type.
 //
 //   REAL   double where the device has it, else float
+#include "algo/join.h"
 #include "scalars.h"
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 #define REAL2 JOIN(REAL, 2)
 #define REAL4 JOIN(REAL, 4)
 #define REAL8 JOIN(REAL, 8)

@@ -7,8 +7,7 @@
 //   SIGNED        the scalar's type, if it is a signed integer
 //   GROUP         work-items in a group: a power of two
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+#include "algo/join.h"
 
 #define BINS 64
 #define SIGN ((BITS)((BITS)1 << (8 * BYTES - 1)))

@@ -6,6 +6,8 @@
 //   GROUP    on a GPU, the size of a group
 //   STORED   for `widen` and `narrow`, the type that the script's memory holds
 
+#include "join.h"
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -30,8 +32,6 @@ static long resolve(long line, long length, int edge) {
 }
 
 #if defined(STORED)
-#define JOINED(a, b, c) a##b##c
-#define JOIN(a, b, c) JOINED(a, b, c)
 
 kernel void widen(global const STORED *in, global REAL *out, ulong count) {
     size_t i = get_global_id(0);
@@ -49,7 +49,7 @@ kernel void narrow(global const REAL *in, global STORED *out, ulong count) {
 #ifdef IS_HALF
         vstore_half(in[i], i, out);
 #else
-        out[i] = JOIN(convert_, STORED, _sat_rte)(in[i]);
+        out[i] = JOIN(convert_, JOIN(STORED, _sat_rte))(in[i]);
 #endif
 }
 
@@ -94,8 +94,6 @@ filter(global const REAL *in, global REAL *out, long inner, long length, global 
 }
 
 #else
-#define JOINED(a, b) a##b
-#define JOIN(a, b) JOINED(a, b)
 #define RUN JOIN(REAL, 16)
 
 // A vector that may lie anywhere. PoCL does not inline vload16().

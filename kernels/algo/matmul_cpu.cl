@@ -5,8 +5,8 @@
 //   WIDTH    how many fill a cache line
 //   ROWS     as many as leave a few registers free
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+#include "join.h"
+
 #define VECTOR(name) JOIN(name, WIDTH)
 #define EACH_ROW(r) _Pragma("unroll") for (uint r = 0; r < ROWS; r++)
 

@@ -10,8 +10,8 @@
 //   INDEX                      int or long: wide enough for each dimension
 //   WHOLE_QUADS                set if the rows of all matrices are multiples of 4 long
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+#include "join.h"
+
 #define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 
 #define GROUP (DOWN * ACROSS)

@@ -4,13 +4,12 @@
 //   TYPE, WORDS   the elements, and the 32-bit words that one takes
 //   DRAW          the header's function for one of them
 //   DRAW_PAIR     for floating types, its function for two normal values
+#include "join.h"
 #include <kiln/random.h>
 
 #pragma OPENCL FP_CONTRACT OFF // Fusing would give other bits on some devices.
 
 #define EACH (4 / WORDS)
-#define JOINED(a, b) a##b
-#define JOIN(a, b) JOINED(a, b)
 
 static Random my_part(ulong seed, ulong stream) {
     Random rng = random_stream(seed, stream);

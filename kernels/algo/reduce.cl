@@ -17,8 +17,8 @@
 // A fused multiply-add would spoil the rounding errors that `merge` works out.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+#include "join.h"
+
 #define VECTOR(name) JOIN(name, WIDTH)
 
 typedef VECTOR(SCALAR) Lanes;

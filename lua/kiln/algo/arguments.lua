@@ -10,8 +10,6 @@ local values = require "kiln.core.values"
 
 local arguments = {}
 
-arguments.INTEGERS = { "int", "uint", "long", "ulong" }
-arguments.FLOATS = { "float", "double" }
 arguments.NUMBERS = { "int", "uint", "long", "ulong", "float", "double" }
 arguments.SCALARS = { "char", "uchar", "short", "ushort", table.unpack(arguments.NUMBERS) }
 
@@ -126,19 +124,7 @@ end
 ---@param value any  A number stands for every lane of a vector.
 ---@return any # As a kernel takes it.
 function arguments.value(who, what, type, value)
-   if math.type(value) and (type.lanes or 1) > 1 then
-      local number = value
-      value = {}
-      for lane = 1, type.lanes do
-         value[lane] = number
-      end
-   end
-   local bytes, code, path = native.type.pack(type, { value }, 1)
-   if not bytes then
-      table.remove(path, 1)
-      errors.raise("%s: %s", who, values.explain(what, type, value, code, path))
-   end
-   return native.type.unpack(type, bytes --[[@as string]])[1]
+   return native.type.unpack(type, values.pack_one(who, type, values.spread(type, value), what))[1]
 end
 
 ---@param who string

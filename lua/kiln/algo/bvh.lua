@@ -63,7 +63,7 @@ local function pyramid(count)
    local levels, first = {}, 0
    while count > 1 do
       levels[#levels + 1] = { first, count }
-      first, count = first + count, (count + FAN - 1) // FAN
+      first, count = first + count, Job.pieces(count, FAN)
    end
    return levels, first
 end
@@ -105,7 +105,7 @@ function bvh.bvh(vertices, options)
          target
       )
       for _, level in ipairs(levels) do
-         program.stack_boxes(job:range((level[2] + FAN - 1) // FAN), boxes, level[1], level[2])
+         program.stack_boxes(job:range(Job.pieces(level[2], FAN)), boxes, level[1], level[2])
       end
    end
    place_leaves(false) -- For the box round them all.

@@ -36,9 +36,7 @@ local function check_memory(who, memory)
    transfer.check_unmapped(who, memory)
    local scalar = memory.type.scalar
    local format = is_image(memory) and image_formats.parse(memory.format)
-   if
-      format and (not scalar or format.lanes < #format.channels and memory.format:find "%d%d%d")
-   then
+   if format and (not scalar or format.is_packed) then
       errors.raise(
          "%s: the channels of an %s image are packed; use a format such as rgba8",
          who,
@@ -171,7 +169,7 @@ local function run_pass(job, pass, edge, from, to)
    local inner, length = pass.inner, pass.length
    local weights, planes = upload(job, real, pass.weights), #from // (inner * length)
    if not job.is_gpu then
-      local range = { (inner * length + 15) // 16, planes, group = { 16, 1 }, pad = true }
+      local range = { Job.pieces(inner * length, 16), planes, group = { 16, 1 }, pad = true }
       job:program("filter.cl", { REAL = real })
          .filter(range, from, to, inner, length, weights, #weights, edge)
       return
@@ -184,7 +182,7 @@ local function run_pass(job, pass, edge, from, to)
       log_width = log_width + 1
    end
    local lines = 8 * group >> log_width
-   local across, down = (inner - 1 >> log_width) + 1, (length + lines - 1) // lines
+   local across, down = (inner - 1 >> log_width) + 1, Job.pieces(length, lines)
    local kernel = job:program("filter.cl", { REAL = real, GROUP = group }).filter
    kernel(
       across * down * planes * group,
@@ -248,7 +246,7 @@ local function apply(who, memory, setting, options, make)
       return result
    end
    local scalar = memory.type.scalar --[[@as string]]
-   local passes, inner = {}, memory.type.size // types.vector(scalar, 1).size
+   local passes, inner = {}, memory.type.size // types.scalar_size(scalar)
    for axis, length in ipairs(memory.shape) do
       passes[#passes + 1] = weights[axis]
          and { inner = inner, length = length, weights = weights[axis] }

@@ -5,7 +5,6 @@ local memories = require "kiln.core.memory"
 local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
 local scratch = require "kiln.algo.scratch"
-local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
 ---@class kiln.AlgoTarget
@@ -82,28 +81,13 @@ function Job:finish(failure)
    end
 end
 
-local MAX_PROGRAMS = 256 -- A script may make a new expression in every frame.
-
 ---A program from kernels/algo/, built once for each context and set of macros.
 ---@param file string
 ---@param defines table?
 ---@return kiln.Program
 function Job:program(file, defines)
-   local words = { file }
-   for name, value in pairs(defines or {}) do
-      words[#words + 1] = name .. "=" .. tostring(value)
-   end
-   table.sort(words)
-   local state, key = object.state(self.context), table.concat(words, "\n")
-   if not (state.algorithms and state.algorithms[key]) then
-      -- Warnings would be about lines that the user did not write.
-      local program = programs.builtin(self.context, "algo/" .. file, defines, "-w")
-      if not state.algorithms or #text.sorted_keys(state.algorithms) >= MAX_PROGRAMS then
-         state.algorithms = {}
-      end
-      state.algorithms[key] = program
-   end
-   return state.algorithms[key]
+   -- Warnings would be about lines that the user did not write.
+   return programs.builtin(self.context, "algo/" .. file, defines, "-w")
 end
 
 ---What `make` gave the first time that it was called for this purpose and type on this context.
@@ -193,6 +177,17 @@ end
 ---@return integer
 function Job.pieces(count, size)
    return (count + size - 1) // size
+end
+
+local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
+
+---The widest type in which elements can be moved without looking inside them.
+---@param size integer  Of an element.
+---@return string name
+---@return integer count  In one element.
+function Job.word(size)
+   local word_size = math.min(size & -size, 16) -- The largest power of two that divides it.
+   return WORDS[word_size], size // word_size
 end
 
 ---The narrower of uint and ulong that can count to `count`.

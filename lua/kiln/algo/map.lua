@@ -21,11 +21,6 @@ for word in
 do
    KEYWORDS[word] = true
 end
-for _, scalar in ipairs(types.SCALARS) do
-   for _, lanes in ipairs(types.LANES) do
-      KEYWORDS[lanes == 1 and scalar or scalar .. lanes] = true
-   end
-end
 
 ---@param who string
 ---@param named table
@@ -38,7 +33,7 @@ local function check_names(who, named)
             "%s: the inputs go by the names that the expression uses, as in { x = buffer, a = 2 }",
             who
          )
-      elseif KEYWORDS[name] or name:lower():find "^kiln_" then
+      elseif KEYWORDS[name] or types.builtin(name) or name:lower():find "^kiln_" then
          errors.raise("%s: '%s' is a reserved word in OpenCL C; choose another name", who, name)
       end
       names[#names + 1] = name
@@ -221,14 +216,14 @@ end
 ---@param to string
 ---@return table
 local function conversion_defines(from, to)
-   local is_to_integer = not arguments.is_float(to) and to ~= "half"
+   local is_to_integer = not types.is_real(to)
    local result = to ~= "half" and to or from == "double" and "double" or "float"
    return {
       FROM = from,
       TO = to,
       FROM_HALF = from == "half",
       TO_HALF = to == "half",
-      NAN_TO_ZERO = is_to_integer and (arguments.is_float(from) or from == "half"),
+      NAN_TO_ZERO = is_to_integer and types.is_real(from),
       CONVERT = "convert_" .. result .. (is_to_integer and "_sat" or ""),
    }
 end

@@ -8,7 +8,6 @@ local scan = require "kiln.algo.scan"
 
 local move = {}
 
-local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 local FLAGS_PER_MASK = 32
 
 ---@param job kiln.Job
@@ -16,14 +15,11 @@ local FLAGS_PER_MASK = 32
 ---@return kiln.Program
 local function program_for(job, source)
    local size = source.type.size
-   local word = math.min(size & -size, 16) -- The largest power of two that divides it.
-   if size // word > job.max_turns then
+   local word, words = Job.word(size)
+   if words > job.max_turns then
       job:raise("elements of %d bytes are too large for %s", size, job.context.device.name)
    end
-   return job:program(
-      "move.cl",
-      { WORD = WORDS[word], WORDS = size // word, INDEX = Job.index_type(#source) }
-   )
+   return job:program("move.cl", { WORD = word, WORDS = words, INDEX = Job.index_type(#source) })
 end
 
 ---Puts the elements in the order of their indices.

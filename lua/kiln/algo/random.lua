@@ -139,7 +139,7 @@ function random.random(buffer, options)
    local kernel = job:program("random.cl", defines)[is_below and "below" or distribution]
    local each = is_below and 2 or 4 // defines.WORDS
    local scalars <close> = job:output(buffer):as(scalar) -- With the padding of 3-vectors.
-   kernel(job:range((count + each - 1) // each), scalars, count, seed, stream, first, second)
+   kernel(job:range(Job.pieces(count, each)), scalars, count, seed, stream, first, second)
    return buffer
 end
 

@@ -4,7 +4,6 @@ local allocation = require "kiln.core.allocation"
 local check = require "kiln.core.check"
 local contexts = require "kiln.core.context"
 local memories = require "kiln.core.memory"
-local native = require "kiln.native"
 local object = require "kiln.core.object"
 local types = require "kiln.core.types"
 
@@ -58,7 +57,7 @@ end
 
 function allocation.free_spare()
    for context in pairs(holders) do
-      if select(2, native.object.class_of(context)) then
+      if object.is_live(context) then
          free(context, 0, math.maxinteger)
       end
    end
@@ -108,8 +107,7 @@ function scratch.lend(who, context, type, count)
    local block = find_block(who, context, math.max(size, LEAST_BYTES))
    block.is_lent = true
    local view = block.view
-   local is_live = view and select(2, native.object.class_of(view))
-   if not (view and is_live and #view == count and view.type == type) then
+   if not (view and object.is_live(view) and #view == count and view.type == type) then
       if view then
          object.release(object.state(view).parent)
       end

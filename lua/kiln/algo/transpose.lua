@@ -9,7 +9,6 @@ local tiles = require "kiln.algo.tiles"
 local transpose = {}
 
 local WHO = "algo.transpose"
-local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 local MAX_ELEMENT_WORDS = 1024
 
 ---@param job kiln.Job
@@ -34,13 +33,13 @@ function transpose.transpose(buffer, options)
    local into = check.options(WHO, options, { into = "buffer" }).into
    local width, height, depth = table.unpack(buffer.shape)
    local size = buffer.type.size
-   local word_size = math.min(size & -size, 16)
+   local word, words = Job.word(size)
    if not height then
       errors.raise(
          "%s: the buffer has no rows; give it some with buffer:as(type, width, height)",
          WHO
       )
-   elseif size // word_size > MAX_ELEMENT_WORDS then
+   elseif words > MAX_ELEMENT_WORDS then
       errors.raise("%s: elements of %d bytes are too large; transpose their indices", WHO, size)
    end
    local shape = { height, width, depth }
@@ -50,10 +49,10 @@ function transpose.transpose(buffer, options)
 
    local job <close> = Job.begin(WHO, buffer.context)
    local result = into or job:result(buffer.type, shape)
-   local side = tile_side(job, word_size, size // word_size)
+   local side = tile_side(job, size // words, words)
    local rows = job.is_gpu and math.max(1, math.min(job.group // side, side // 4))
-   local defines = { WORD = WORDS[word_size], WORDS = size // word_size, TILE = side, ROWS = rows }
-   local count = (width + side - 1) // side * ((height + side - 1) // side)
+   local defines = { WORD = word, WORDS = words, TILE = side, ROWS = rows }
+   local count = Job.pieces(width, side) * Job.pieces(height, side)
    local range = rows and { count * side, rows, depth or 1, group = { side, rows, 1 } }
       or { count, 1, depth or 1, group = { 16, 1, 1 }, pad = true }
    local source = arguments.overlap(buffer, result) and job:copy(buffer) or job:input(buffer)

@@ -2,6 +2,7 @@
 -- the checker in another process while the sketch goes on.
 local Check = require "kiln.tools.check"
 local TemporaryFolder = require "kiln.tools.temporary_folder"
+local closer = require "kiln.core.closer"
 local findings = require "kiln.tools.check.findings"
 local native = require "kiln.native"
 local oclgrind = require "kiln.tools.check.oclgrind"
@@ -88,14 +89,12 @@ function LaunchCheck:watch()
          end
       end
    end)
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = watching
-         if self.state == "waiting" then
-            self:give_up "The frame did not make that launch."
-         end
-      end,
-   })
+   return closer(function()
+      local _ <close> = watching
+      if self.state == "waiting" then
+         self:give_up "The frame did not make that launch."
+      end
+   end)
 end
 
 ---@param list kiln.Finding[]

@@ -1,5 +1,6 @@
 -- The model behind the timeline panel. It exists only while the panel is open.
 local Recorder = require "kiln.tools.profile.recorder"
+local closer = require "kiln.core.closer"
 local compile = require "kiln.core.compiler.compile"
 local native = require "kiln.native"
 
@@ -65,20 +66,18 @@ function Timeline:record(title)
    local frame = { title = title, start = now(), busy = 0, spans = {}, totals = {}, omitted = 0 }
    local recording = self.recorder:record()
    self.current = frame
-   return setmetatable({}, {
-      __close = function()
-         do
-            local _ <close> = recording
-         end
-         frame.seconds = now() - frame.start
-         self.recorder:flush()
-         frame.builds, self.builds, self.current = self.builds, {}, nil
-         self.frames[#self.frames + 1] = frame
-         if #self.frames > Timeline.MAX_FRAMES then
-            table.remove(self.frames, 1)
-         end
-      end,
-   })
+   return closer(function()
+      do
+         local _ <close> = recording
+      end
+      frame.seconds = now() - frame.start
+      self.recorder:flush()
+      frame.builds, self.builds, self.current = self.builds, {}, nil
+      self.frames[#self.frames + 1] = frame
+      if #self.frames > Timeline.MAX_FRAMES then
+         table.remove(self.frames, 1)
+      end
+   end)
 end
 
 ---@return kiln.TimelineFrame?

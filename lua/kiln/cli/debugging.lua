@@ -1,4 +1,5 @@
 -- Switches on the debugging aids that the command line asks for, and loads no others.
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 
 local debugging = {}
@@ -11,15 +12,13 @@ local function print_watched(item)
       io.stdout:write(watch.format(launch), "\n")
       has_printed = true
    end)
-   return setmetatable({}, {
-      __close = function()
-         if not has_printed then
-            local warning = "kiln: warning: --item: no launch with a WATCH had work-item (%s); "
-               .. "name one within the range, and wrap a value in WATCH(...) from <kiln/debug.h>"
-            errors.warn(warning:format(table.concat(item, ", ")))
-         end
-      end,
-   })
+   return closer(function()
+      if not has_printed then
+         local warning = "kiln: warning: --item: no launch with a WATCH had work-item (%s); "
+            .. "name one within the range, and wrap a value in WATCH(...) from <kiln/debug.h>"
+         errors.warn(warning:format(table.concat(item, ", ")))
+      end
+   end)
 end
 
 ---They stay on for as long as the process runs.

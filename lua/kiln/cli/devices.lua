@@ -70,7 +70,7 @@ local function summarize(device)
       device.opencl_c_version:match "^OpenCL C [%d.]+",
    }
    facts[#facts + 1] = device.image_support and "images" or nil
-   facts[#facts + 1] = devices.has_extension(device, "cl_khr_fp64") and "double" or nil
+   facts[#facts + 1] = devices.has_double(device) and "double" or nil
    facts[#facts + 1] = devices.has_extension(device, "cl_khr_gl_sharing") and "GL sharing" or nil
    return table.concat(facts, ", ")
 end

@@ -2,6 +2,7 @@
 local Evaluator = require "kiln.tools.evaluator"
 local History = require "kiln.tools.history"
 local Sketch = require "kiln.live.sketch"
+local closer = require "kiln.core.closer"
 local completion = require "kiln.tools.completion"
 local console = require "kiln.cli.console"
 local contexts = require "kiln.core.context"
@@ -156,7 +157,7 @@ return function(command_line)
    local is_terminal = native.system.is_terminal(stdin)
    local input = is_terminal and terminal_input(evaluator) or piped_input()
    native.interrupt.catch(is_terminal)
-   local _ <close> = setmetatable({}, { __close = leave.settle })
+   local _ <close> = closer(leave.settle)
    if is_terminal then
       io.stderr:write(
          ("Kiln %s. Tab completes, Ctrl-C interrupts, Ctrl-D exits.\n"):format(kiln.version)

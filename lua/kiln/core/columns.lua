@@ -30,7 +30,7 @@ local function add_columns(list, type, label, offset)
          local lane = state.count <= 4 and ("xyzw"):sub(i, i) or ("s%x"):format(i - 1)
          list[#list + 1] = {
             label = state.count == 1 and label or prefix .. lane,
-            offset = offset + (i - 1) * types.vector(state.scalar, 1).size,
+            offset = offset + (i - 1) * types.scalar_size(state.scalar),
             scalar = state.scalar,
          }
       end

@@ -63,7 +63,7 @@ function contexts.finish_all()
       waiting[#waiting + 1] = context
    end
    for _, context in ipairs(waiting) do
-      if select(2, native.object.class_of(context)) then
+      if object.is_live(context) then
          native.context.finish(context)
       end
    end

@@ -253,4 +253,10 @@ function devices.has_extension(device, extension)
    return false
 end
 
+---@param device kiln.Device
+---@return boolean
+function devices.has_double(device)
+   return devices.has_extension(device, "cl_khr_fp64")
+end
+
 return devices

@@ -60,21 +60,6 @@ function files.read(path, limit)
    return content or ""
 end
 
----@param content string  Starts with a byte order mark.
----@return string?
-local function from_utf16(content)
-   local order, high = content:byte() == 0xFF and "<I2" or ">I2", nil
-   local decoded = #content % 2 == 0
-      and content:gsub("..", function(pair)
-         local unit = string.unpack(order, pair)
-         local is_low = high and unit >> 10 == 0x37
-         local point = is_low and 0x10000 + (high & 0x3FF) * 0x400 + (unit & 0x3FF) or unit
-         high = unit >> 10 == 0x36 and unit or nil
-         return high and "" or utf8.char(point)
-      end)
-   return decoded or nil
-end
-
 ---Text that stands in for a source file without having been saved, by the file's real path.
 ---@type table<string, string>
 files.unsaved = {}
@@ -97,8 +82,8 @@ function files.read_source(path, role)
    end
    if not content then
       return nil, reason
-   elseif content:find "^\xFF\xFE" or content:find "^\xFE\xFF" then
-      content = from_utf16(content) or content
+   elseif #content % 2 == 0 and (content:find "^\xFF\xFE" or content:find "^\xFE\xFF") then
+      content = native.csv.from_utf16(content, content:byte() == 0xFE)
    end
    if
       content:find "^\xFF\xFE"

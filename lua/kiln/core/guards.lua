@@ -1,10 +1,10 @@
 -- Guards: switches them on, and words what they find. src/compute/guard.h says how they work.
+local closer = require "kiln.core.closer"
 local contexts = require "kiln.core.context"
 local native = require "kiln.native"
 local programs = require "kiln.core.program"
 local scan = require "kiln.core.compiler.scan"
 local stream = require "kiln.core.stream"
-local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
 local guards = {}
@@ -21,17 +21,6 @@ local guards = {}
 ---@field count integer?
 ---@field type string?
 
----@param count integer
----@param type string
----@return string
-local function count_of(count, type)
-   local builtin = types.builtin(type)
-   if type == "byte" or builtin and builtin.name ~= "half" then
-      return text.count(count, builtin and builtin.name or type)
-   end
-   return ("%s of type %s"):format(text.count(count, "element"), type)
-end
-
 ---@param raw kiln.RawOverrun
 ---@return kiln.Overrun
 local function describe(raw)
@@ -46,7 +35,7 @@ local function describe(raw)
          found.parameter,
          found.index,
          found.parameter,
-         count_of(found.count, found.type)
+         types.count(found.count, found.type)
       )
    else
       found.text = ("%s() %s far outside its buffers"):format(found.kernel, verb)
@@ -98,13 +87,11 @@ function guards.enable(options)
          return message
       end,
    }
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = audit
-         stream.settle()
-         native.guard.set_mode "off"
-      end,
-   })
+   return closer(function()
+      local _ <close> = audit
+      stream.settle()
+      native.guard.set_mode "off"
+   end)
 end
 
 return guards

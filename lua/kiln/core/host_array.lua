@@ -72,6 +72,14 @@ function host_arrays.map(who, buffer, mode)
    return object.adopt(buffer, array)
 end
 
+---Plain host memory of undefined content, for Kiln's own transfers.
+---@param who string
+---@param size integer  In bytes.
+---@return kiln.HostArray
+function host_arrays.scratch(who, size)
+   return errors.check(who, native.host.allocate(size))
+end
+
 ---The state of an array that is about to be touched.
 ---@param who string
 ---@param array kiln.HostArray
@@ -156,7 +164,7 @@ object.define("host array", {
    get_index = methods.get,
    set_index = methods.set,
    before_release = function(self, state)
-      if state.mapping and select(2, native.object.class_of(self)) and stream.wants_maps() then
+      if state.mapping and object.is_live(self) and stream.wants_maps() then
          observed("unmap", state.mapping, function()
             object.release(self)
          end)

@@ -10,6 +10,7 @@ local image_formats = {}
 ---@field data_type integer  cl_channel_type
 ---@field scalar string
 ---@field lanes integer
+---@field is_packed boolean  One scalar holds all the channels.
 ---@field access "f"|"i"|"ui"  The ending of the read_image function that suits it.
 ---@field normalized boolean  Kernels see the stored integers as 0..1 or -1..1.
 
@@ -70,6 +71,7 @@ local function parse(name)
          data_type = storage[1],
          scalar = storage[2],
          lanes = storage.packed and 1 or order[2],
+         is_packed = storage.packed or false,
          access = storage[3],
          normalized = storage[3] == "f" and not ending:find "f",
       }

@@ -10,6 +10,13 @@ local object = {}
 ---The table in which Kiln keeps what it knows of an object. Scripts never see it.
 object.state = state_of
 
+---Whether `value` is an object that has not been released.
+---@param value any
+---@return boolean
+function object.is_live(value)
+   return (select(2, class_of(value)))
+end
+
 ---Releasing `parent` will release `child`, which meanwhile keeps its parent from being collected.
 ---@generic T
 ---@param parent any
@@ -159,8 +166,8 @@ function object.define(class, definition)
    end
 
    function metatable.__tostring(self)
-      local _, is_live = class_of(self)
-      return is_live and definition.describe(self, state_of(self)) or "released " .. class
+      return object.is_live(self) and definition.describe(self, state_of(self))
+         or "released " .. class
    end
 
    function metatable.__pairs(self)

@@ -5,6 +5,7 @@ local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local kernels = require "kiln.core.kernel"
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local paths = require "kiln.core.paths"
 local recipes = require "kiln.core.compiler.recipe"
 local scan = require "kiln.core.compiler.scan"
@@ -154,13 +155,12 @@ function programs.from_source(context, source, options)
    return create(context, recipe).program
 end
 
----One of Kiln's own programs, from kernels/.
 ---@param context kiln.Context
 ---@param name string
 ---@param defines table?
----@param options string?  For the compiler.
+---@param options string?
 ---@return kiln.Program
-function programs.builtin(context, name, defines, options)
+local function build_builtin(context, name, defines, options)
    local path = "kernels/" .. name
    local recipe = {
       code = assert(native.system.embedded(path)),
@@ -169,6 +169,32 @@ function programs.builtin(context, name, defines, options)
    }
    local given = { defines = defines, options = options }
    return create(context, recipes.complete(path, recipe, given, true)).program
+end
+
+local MAX_VARIANTS = 256 -- Of one file. A script may make a new expression in every frame.
+
+---One of Kiln's own programs, from kernels/. It is built once for each context and set of macros,
+---so do not close it.
+---@param context kiln.Context
+---@param name string
+---@param defines table?
+---@param options string?  For the compiler.
+---@return kiln.Program
+function programs.builtin(context, name, defines, options)
+   local words = { options }
+   for macro, value in pairs(defines or {}) do
+      words[#words + 1] = macro .. "=" .. tostring(value)
+   end
+   table.sort(words)
+   local state, key = object.state(context), table.concat(words, "\n")
+   state.builtins = state.builtins or {}
+   local variants = state.builtins[name] or {}
+   if not variants[key] then
+      local program = build_builtin(context, name, defines, options)
+      variants = #text.sorted_keys(variants) < MAX_VARIANTS and variants or {}
+      variants[key], state.builtins[name] = program, variants
+   end
+   return variants[key]
 end
 
 ---The builds of all open programs.
@@ -208,7 +234,7 @@ function programs.rebuild_changed()
    end
    local changed = {}
    for _, state in ipairs(open) do
-      if state.build and select(2, native.object.class_of(state.context)) then
+      if state.build and object.is_live(state.context) then
          local build = builds.get(state.context, state.recipe)
          changed[state] = build ~= state.build and build or nil
       end
@@ -228,7 +254,7 @@ function programs.type(program, name)
    local state = states[program] or check.refuse(who, "the first argument", "a program", program)
    if type(name) ~= "string" or not name:find "^[%a_][%w_ ]*$" then
       check.refuse(who, "the name", "the name of a type", name)
-   elseif not state.build or not select(2, native.object.class_of(state.context)) then
+   elseif not state.build or not object.is_live(state.context) then
       errors.raise("%s: %s has been closed", who, title(state))
    end
    announce(state, "type")

@@ -51,8 +51,7 @@ function faults.range_flag(_, part, value)
 end
 
 function faults.range_option(_, _, key)
-   local remedy = (key == "local" or key == "local_size") and "did you mean 'group'?"
-      or text.suggest(key, text.sorted_keys(faults.OPTIONS))
+   local remedy = text.suggest(key, text.sorted_keys(faults.OPTIONS))
    return ("a range has no option '%s'; %s"):format(tostring(key), remedy)
 end
 

@@ -27,7 +27,11 @@ end
 ---@param sizes integer[]
 ---@return number
 function region.unchecked_volume(sizes)
-   return region.volume { 1.0, table.unpack(sizes) }
+   local count = 1.0
+   for _, size in ipairs(sizes) do
+      count = size == 0 and 0.0 or count * size -- Infinity times 0 would be NaN.
+   end
+   return count
 end
 
 ---@param who string

@@ -1,5 +1,6 @@
 -- The one stream of launches and transfers, for tools to watch. With no observer it costs a
 -- launch one test of a C flag; with any, each command also asks the driver for an event.
+local closer = require "kiln.core.closer"
 local contexts = require "kiln.core.context"
 local native = require "kiln.native"
 
@@ -62,12 +63,6 @@ local function update_hook()
    local is_wanted = not is_muted and #observers + #previewers > 0
    native.hooks.set_observer(is_wanted and dispatch or nil, #previewers > 0)
    native.guard.set_muted(is_muted)
-end
-
----@param action function
----@return table # Runs `action` when it goes out of scope as a `<close>` variable.
-local function closer(action)
-   return setmetatable({}, { __close = action })
 end
 
 ---@param listeners any[]

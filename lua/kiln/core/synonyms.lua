@@ -1,6 +1,13 @@
 -- Kiln's word for what OpenCL or another library calls otherwise, for messages alone. The keys are
 -- in lower case, without a prefix such as CLK_.
 return {
+   -- Ranges
+   ["local"] = "group",
+   local_size = "group",
+   local_work_size = "group",
+   global_offset = "offset",
+   global_work_offset = "offset",
+   wait_for = "after",
    -- Samplers and filters
    address = "edge",
    addressing = "edge",
@@ -27,6 +34,10 @@ return {
    sigma = "deviation",
    std = "deviation",
    values = "inputs",
+   -- Plots
+   xlim = "x_range",
+   ylim = "y_range",
+   yerr = "error",
    -- Benchmarks and tuning
    is_stored = "stored",
    print = "quiet",

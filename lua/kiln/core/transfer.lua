@@ -76,13 +76,6 @@ function transfer.submit(who, request, options)
 end
 
 ---@param who string
----@param size integer
----@return kiln.HostArray # Untyped, and never shown to a script.
-local function scratch(who, size)
-   return errors.check(who, native.host.allocate(size))
-end
-
----@param who string
 ---@param held kiln.Type
 ---@param wanted kiln.Type
 ---@param remedy string
@@ -107,7 +100,7 @@ function transfer.read_bytes(who, place, options)
       errors.raise("%s: a read that does not wait needs `into`, an array from kiln.staging", who)
    end
    local size = place.count * place.memory.type.size
-   local block <close> = scratch(who, size)
+   local block <close> = host_arrays.scratch(who, size)
    transfer.submit(who, { kind = "read", place = place, size = place.size, host = block }, options)
    return native.host.get_bytes(block, 0, size)
 end
@@ -149,7 +142,7 @@ end
 ---@return kiln.Event?
 function transfer.write_bytes(who, place, bytes, options)
    -- Lua may collect a string while it is in flight; a host block stays until it has arrived.
-   local block <close> = options.event and scratch(who, #bytes) or nil
+   local block <close> = options.event and host_arrays.scratch(who, #bytes) or nil
    if block then
       native.host.set_bytes(block, 0, bytes)
    end

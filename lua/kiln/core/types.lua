@@ -79,6 +79,38 @@ function types.vector(scalar, lanes)
    return assert(types.builtin(lanes == 1 and scalar or scalar .. lanes))
 end
 
+---@param scalar string
+---@return integer bytes
+function types.scalar_size(scalar)
+   return SCALAR_SIZES[BUILTINS[scalar].code]
+end
+
+---@param scalar string
+---@return boolean
+function types.is_real(scalar)
+   return scalar == "float" or scalar == "double" or scalar == "half"
+end
+
+local WHITES = { char = 127, uchar = 255, short = 32767, ushort = 65535 }
+
+---The number that stands for full intensity. Integers of 32 bits and more have none of their own.
+---@param scalar string?
+---@return integer?
+function types.white(scalar)
+   return scalar and types.is_real(scalar) and 1 or WHITES[scalar]
+end
+
+---@param count integer
+---@param name string  Of a type as the source spells it, or "byte".
+---@return string # "4 floats", "4 elements of type Body"
+function types.count(count, name)
+   local builtin = types.builtin(name)
+   if name == "byte" or builtin and builtin.name ~= "half" then
+      return text.count(count, builtin and builtin.name or name)
+   end
+   return ("%s of type %s"):format(text.count(count, "element"), name)
+end
+
 ---@param element kiln.Type
 ---@param count integer
 ---@param alias string?

@@ -153,14 +153,30 @@ end
 ---@param who string
 ---@param type kiln.Type
 ---@param value any
+---@param subject string?  What the value is, for messages.
 ---@return string
-function values.pack_one(who, type, value)
+function values.pack_one(who, type, value, subject)
    local bytes, code, path = native.type.pack(type, { value }, 1)
    if not bytes then
       table.remove(path, 1)
-      errors.raise("%s: %s", who, values.explain("an element", type, value, code, path))
+      errors.raise("%s: %s", who, values.explain(subject or "an element", type, value, code, path))
    end
    return bytes --[[@as string]]
+end
+
+---A number as every lane of a vector; anything else as it is.
+---@param type kiln.Type
+---@param value any
+---@return any
+function values.spread(type, value)
+   local state, lanes = types.state(type), {}
+   if not (math.type(value) and state.scalar and state.count > 1) then
+      return value
+   end
+   for lane = 1, state.count do
+      lanes[lane] = value
+   end
+   return lanes
 end
 
 ---Like `pack_one`, but a number stands for every lane of a vector, and 0 for any zeroed element.
@@ -169,17 +185,10 @@ end
 ---@param value any
 ---@return string
 function values.pack_fill(who, type, value)
-   local state = types.state(type)
-   if math.type(value) and state.scalar and state.count > 1 then
-      local lanes = {}
-      for lane = 1, state.count do
-         lanes[lane] = value
-      end
-      value = lanes
-   elseif value == 0 and not state.scalar then
-      return ("\0"):rep(state.size)
+   if value == 0 and not type.scalar then
+      return ("\0"):rep(type.size)
    end
-   return values.pack_one(who, type, value)
+   return values.pack_one(who, type, values.spread(type, value))
 end
 
 local MAX_FORMATTED = 16

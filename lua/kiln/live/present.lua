@@ -8,6 +8,7 @@ local native = require "kiln.native"
 local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
 local text = require "kiln.core.text"
+local types = require "kiln.core.types"
 
 local present = {}
 
@@ -58,12 +59,11 @@ end
 function present.channels(memory)
    local format = image_formats.parse(present.format(memory) or "")
    local type = memory.type
-   local channels = format and format.name:find "%d%d%d" and 3 or type.lanes or 3
+   local channels = format and format.is_packed and 3 or type.lanes or 3
    if format and format.normalized then
       return channels, 1
    end
-   local FULL = { char = 127, short = 32767, ushort = 65535, half = 1, float = 1, double = 1 }
-   return channels, channels > 1 and (FULL[type.scalar] or 255) or nil
+   return channels, channels > 1 and (types.white(type.scalar) or 255) or nil
 end
 
 ---@param who string
@@ -142,7 +142,7 @@ end
 ---@param key string
 ---@param make fun(): T
 ---@return T
-function present.resource(context, key, make)
+local function resource(context, key, make)
    local state = object.state(context)
    state.present = state.present or {}
    state.present[key] = state.present[key] or make()
@@ -153,7 +153,7 @@ end
 ---@param name string
 ---@return kiln.Buffer
 function present.colormap(context, name)
-   return present.resource(context, name, function()
+   return resource(context, name, function()
       return buffers.new(context, "uint", colormaps.colors(name))
    end)
 end
@@ -163,8 +163,7 @@ end
 ---@param memory kiln.Memory
 ---@return boolean
 function present.fits(pixels, memory)
-   local _, is_live = native.object.class_of(pixels)
-   return is_live
+   return object.is_live(pixels)
       and pixels.context == memory.context
       and pixels.width == memory.width
       and pixels.height == memory.height
@@ -177,18 +176,15 @@ end
 ---@return kiln.Program
 local function program_for(source, unit, is_field, to_image)
    local format, type = present.format(source), source.type
-   local key = ("%s %s %s %s"):format(format or type.scalar .. type.lanes, unit, is_field, to_image)
-   return present.resource(source.context, key, function()
-      return programs.builtin(source.context, "present.cl", {
-         READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
-         SCALAR = not format and type.scalar,
-         LANES = not format and type.lanes,
-         UNIT = ("%af"):format(unit):gsub(",", "."),
-         IS_HALF = type.scalar == "half",
-         FIELD = is_field,
-         TO_IMAGE = to_image,
-      })
-   end)
+   return programs.builtin(source.context, "present.cl", {
+      READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
+      SCALAR = not format and type.scalar,
+      LANES = not format and type.lanes,
+      UNIT = ("%af"):format(unit):gsub(",", "."),
+      IS_HALF = type.scalar == "half",
+      FIELD = is_field,
+      TO_IMAGE = to_image,
+   })
 end
 
 ---A fixed group: PoCL compiles again for each new one, which would make resizing stutter.
@@ -240,10 +236,10 @@ local function cheapest_form(source)
    end
    local unit = not format.normalized and 1 or UNITS[format.scalar]
    local is_plain = format.channels == ("rgba"):sub(1, format.lanes) and format.lanes ~= 3
-   if context.device.type == "gpu" or not unit or not is_plain or format.name:find "%d%d%d" then
+   if context.device.type == "gpu" or not unit or not is_plain or format.is_packed then
       return source, 1
    end
-   local copies = present.resource(context, "copies", function()
+   local copies = resource(context, "copies", function()
       return {}
    end)
    local copy = copies[source.type]
@@ -274,9 +270,7 @@ end
 ---@param target kiln.Buffer
 ---@return fun() paint
 local function prepare_verbatim(source, target)
-   local opaque = present.resource(source.context, "opaque", function()
-      return programs.builtin(source.context, "opaque.cl")
-   end).opaque
+   local opaque = programs.builtin(source.context, "opaque.cl").opaque
    return function()
       local is_image = present.format(source) ~= nil
       ---@cast source kiln.Buffer

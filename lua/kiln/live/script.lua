@@ -1,4 +1,5 @@
 -- Runs a user's Lua: each load gets fresh globals and fresh copies of the user's own modules.
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local inline = require "kiln.core.compiler.inline"
@@ -57,11 +58,9 @@ local function guard_against_cycles(path, chunk)
          end
       end
       table.insert(requiring, path)
-      local _ <close> = setmetatable({}, {
-         __close = function()
-            table.remove(requiring)
-         end,
-      })
+      local _ <close> = closer(function()
+         table.remove(requiring)
+      end)
       return chunk(...)
    end
 end

@@ -3,6 +3,7 @@
 local Params = require "kiln.live.params"
 local Views = require "kiln.live.views"
 local check = require "kiln.core.check"
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local failure = require "kiln.live.failure"
 local files = require "kiln.core.files"
@@ -145,11 +146,9 @@ function Sketch:keep(name, make, ...)
    local arguments, entry = table.pack(...), self.kept[name]
    if not entry or not same(entry.arguments, arguments, 0) then
       self.keep_depth = self.keep_depth + 1
-      local _ <close> = setmetatable({}, {
-         __close = function()
-            self.keep_depth = self.keep_depth - 1
-         end,
-      })
+      local _ <close> = closer(function()
+         self.keep_depth = self.keep_depth - 1
+      end)
       local serial = self.params.serial
       entry = { arguments = snapshot(arguments, 0), value = table.pack(make(...)) }
       entry.params = self.params:declared_since(serial)

@@ -2,6 +2,7 @@
 -- when the frame is over.
 local buffers = require "kiln.core.buffer"
 local builds = require "kiln.core.compiler.build"
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local excerpt = require "kiln.core.excerpt"
 local inline = require "kiln.core.compiler.inline"
@@ -123,12 +124,10 @@ function assertions.enable(on_failure)
       return first
    end
    local audit = stream.audit { judge = judge }
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = audit
-         builds.substitute = nil
-      end,
-   })
+   return closer(function()
+      local _ <close> = audit
+      builds.substitute = nil
+   end)
 end
 
 return assertions

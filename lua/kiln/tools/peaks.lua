@@ -115,8 +115,8 @@ function peaks.measure(device)
    local function vector(scalar, lanes)
       return lanes > 1 and scalar .. lanes or scalar
    end
-   local has_doubles = devices.has_extension(device, "cl_khr_fp64")
-   local program <close> = programs.builtin(context, "peak.cl", {
+   local has_doubles = devices.has_double(device)
+   local program = programs.builtin(context, "peak.cl", {
       NARROW = vector("float", narrow),
       WIDE = vector("float", wide),
       DOUBLES = has_doubles and vector("double", double) or nil,

@@ -1,7 +1,6 @@
 -- What the numbers in a buffer or image are like, worked out on the device one column at a time.
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
-local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
@@ -42,17 +41,14 @@ end
 ---@param scalar string
 ---@return kiln.Program
 local function program_for(context, scalar)
-   local state, bytes = object.state(context), types.vector(scalar, 1).size
-   state.statistics = state.statistics or {}
-   state.statistics[scalar] = state.statistics[scalar]
-      or programs.builtin(context, "statistics.cl", {
-         BITS = UNSIGNED[bytes],
-         BYTES = bytes,
-         FRACTION = FRACTION_BITS[scalar],
-         SIGNED = "u" .. scalar == UNSIGNED[bytes] and scalar,
-         GROUP = group_size(context.device),
-      })
-   return state.statistics[scalar]
+   local bytes = types.scalar_size(scalar)
+   return programs.builtin(context, "statistics.cl", {
+      BITS = UNSIGNED[bytes],
+      BYTES = bytes,
+      FRACTION = FRACTION_BITS[scalar],
+      SIGNED = "u" .. scalar == UNSIGNED[bytes] and scalar,
+      GROUP = group_size(context.device),
+   })
 end
 
 ---@param context kiln.Context

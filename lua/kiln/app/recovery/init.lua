@@ -7,6 +7,7 @@ local Checkpoint = require "kiln.app.recovery.checkpoint"
 local LastPictures = require "kiln.app.recovery.last_pictures"
 local Patience = require "kiln.app.recovery.patience"
 local belongings = require "kiln.app.recovery.belongings"
+local closer = require "kiln.core.closer"
 local failure = require "kiln.live.failure"
 local lasting = require "kiln.app.recovery.lasting"
 local native = require "kiln.native"
@@ -87,11 +88,9 @@ function Recovery:attach()
    local reloader, run, greet = stand.reloader, stand.reloader.run, assert(stand.sketch.on_keep)
    function reloader.run(action)
       self:before_run()
-      local _ <close> = setmetatable({}, {
-         __close = function()
-            self.patience:finish()
-         end,
-      })
+      local _ <close> = closer(function()
+         self.patience:finish()
+      end)
       self.has_run = true
       return run(action)
    end

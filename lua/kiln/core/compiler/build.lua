@@ -97,7 +97,7 @@ local function is_aligned(type, offset)
       return is_aligned(type.element, offset)
          and (type.length == 1 or is_aligned(type.element, offset + type.element.size))
    end
-   return not type.scalar or offset % types.vector(type.scalar, 1).size == 0
+   return not type.scalar or offset % types.scalar_size(type.scalar) == 0
 end
 
 ---@param device kiln.Device

@@ -1,4 +1,5 @@
 -- Hands text to the driver's compiler, or its binary from an earlier run.
+local closer = require "kiln.core.closer"
 local disk_cache = require "kiln.core.compiler.disk_cache"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
@@ -35,20 +36,15 @@ compile.listener = nil
 ---@return table? # Close it when the build ends.
 function compile.announce(origin)
    local listener, began = compile.listener, native.system.now()
-   return listener
-      and setmetatable({}, {
-         __close = function()
-            listener(origin, began)
-         end,
-      })
+   return listener and closer(function()
+      listener(origin, began)
+   end)
 end
 
 ---Also when waiting is interrupted, or a background job is closed.
-local ENDS_A_BUILD = setmetatable({}, {
-   __close = function()
-      compile.running = compile.running - 1
-   end,
-})
+local ENDS_A_BUILD = closer(function()
+   compile.running = compile.running - 1
+end)
 
 ---@param context kiln.Context
 ---@param input string

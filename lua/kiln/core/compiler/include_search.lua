@@ -7,8 +7,6 @@ local text = require "kiln.core.text"
 local search = {}
 
 local OWN_FOLDER = files.EMBEDDED .. "kernels"
-local OWN_HEADERS =
-   "atomic bvh color colormap complex debug grid group matrix noise quaternion random ray sdf"
 local MAX_DEPTH = 64
 local MAX_REENTRIES = 3 -- Enough for a file that includes itself to stamp out templates.
 
@@ -42,9 +40,10 @@ local function suggest_own(name)
    local folder, stem = name:match "^(.-)/?([^/.]*)[^/]*$"
    local is_inside = text.nearest(folder, { "kiln" })
    local stems = {}
-   for known in OWN_HEADERS:gmatch "%a+" do
-      stems[#stems + 1] = known
+   for _, path in ipairs(native.system.embedded_paths()) do
+      stems[#stems + 1] = path:match "^kernels/kiln/([%w_]+)%.h$"
    end
+   table.sort(stems)
    local nearest = text.nearest(stem, stems)
    if nearest and (is_inside or folder == "" and nearest == stem) then
       return ("did you mean <kiln/%s.h>?"):format(nearest)

@@ -7,13 +7,13 @@ local declarations = require "kiln.core.compiler.declarations"
 local disk_cache = require "kiln.core.compiler.disk_cache"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
+local signatures = require "kiln.core.compiler.signature"
 local skeletons = require "kiln.core.compiler.skeleton"
 local stream = require "kiln.core.stream"
 local types = require "kiln.core.types"
 
 local probe = {}
 
-local KERNEL_FUNCTION_NAME = 0x1190
 local MAX_EXPANDED_BYTES = 1 << 20
 local EXPANDING_ITEMS = 64 -- Few, for Oclgrind; enough for rusticl, which cuts long loops short.
 local MAX_REMEMBERED = 64
@@ -42,7 +42,7 @@ local function run(context, code, options, items, bytes)
       local out <close> = buffers.new(context, "uchar", bytes)
       for index = 1, outcome.kernel_count do
          local kernel = errors.check("build", native.program.kernel(compilation, index))
-         if native.kernel.info(kernel, KERNEL_FUNCTION_NAME) == "kiln_probe\0" then
+         if signatures.name(kernel) == "kiln_probe" then
             native.kernel.declare(kernel, { { name = "out", kind = "global" } })
             native.kernel.launch(kernel, items, out)
          end

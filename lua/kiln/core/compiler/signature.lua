@@ -96,19 +96,27 @@ local function find_pixel_classes(bodies, parameter_name)
 end
 
 ---@param kernel kiln.Kernel
+---@param name string  Of a property.
+---@return any
+local function ask_kernel(kernel, name)
+   local property = properties.KERNEL[name]
+   return errors.check("build", properties.query(property, native.kernel.info, kernel))
+end
+
+---@param kernel kiln.Kernel
+---@return string # As the source has it.
+function signatures.name(kernel)
+   return scan.original_name(ask_kernel(kernel, "function_name"))
+end
+
+---@param kernel kiln.Kernel
 ---@param functions table<string, kiln.Definitions>
 ---@param find_opaque fun(name: string): string?  The image or sampler type behind a typedef.
 ---@return string name
 ---@return kiln.ParameterState[] # Typedefs and structs still lack their `type`.
 function signatures.read(kernel, functions, find_opaque)
-   local function ask(name)
-      return errors.check(
-         "build",
-         properties.query(properties.KERNEL[name], native.kernel.info, kernel)
-      )
-   end
-   local name, parameters = scan.original_name(ask "function_name"), {}
-   for index = 1, ask "num_args" do
+   local name, parameters = signatures.name(kernel), {}
+   for index = 1, ask_kernel(kernel, "num_args") do
       local parameter = read_parameter(kernel, index, find_opaque)
       if parameter.kind == "image" then
          parameter.pixel_classes = find_pixel_classes(functions[name] or {}, parameter.name)

@@ -83,7 +83,7 @@ end
 ---Tables can be far larger than all the rest.
 ---@param line string
 ---@return string
-function skeletons.without_tables(line)
+local function without_tables(line)
    return (
       line:gsub("= ?(%b{})", function(values)
          return not values:find(DIRECTIVE, 1, true) and "= {0}"
@@ -109,7 +109,7 @@ function skeletons.make(code, keep_bodies)
       for _, directive in ipairs(directives) do
          is_measured = is_measured or directive.rest:find "sizeof" or directive.rest:find "typeof"
       end
-      joined = is_measured and joined or skeletons.without_tables(joined)
+      joined = is_measured and joined or without_tables(joined)
    end
    local lines, count = {}, 0
    for run in (joined .. DIRECTIVE):gmatch "([^\1]*)\1" do
@@ -126,7 +126,7 @@ end
 function skeletons.plain(skeleton)
    local lines = {}
    for _, line in ipairs(skeleton) do
-      lines[#lines + 1] = not line:find "^#" and skeletons.without_tables(line) or nil
+      lines[#lines + 1] = not line:find "^#" and without_tables(line) or nil
    end
    return table.concat(lines, "\n")
 end
@@ -154,7 +154,7 @@ function skeletons.reads_plainly(skeleton)
       elseif not name and open_branches > 0 then
          return false
       elseif not name then
-         for word in skeletons.without_tables(line):gsub("%b[]", ""):gmatch "[%w_]+" do
+         for word in without_tables(line):gsub("%b[]", ""):gmatch "[%w_]+" do
             if macros[word] then
                return false
             end
@@ -192,7 +192,7 @@ function skeletons.quote(skeleton)
    }
    for _, line in ipairs(skeleton) do
       if not line:find "^#" then
-         lines[#lines + 1] = "KILN_EXPAND((" .. balance(skeletons.without_tables(line)) .. "))"
+         lines[#lines + 1] = "KILN_EXPAND((" .. balance(without_tables(line)) .. "))"
       elseif not line:find "^#pragma" then
          lines[#lines + 1] = line
       end

@@ -5,6 +5,7 @@ local elements = require "kiln.core.formats.elements"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
 local pump = require "kiln.core.formats.pump"
+local region = require "kiln.core.region"
 local sheet = require "kiln.core.formats.csv_sheet"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
@@ -300,7 +301,7 @@ function csv.save(output, source, options)
          who,
          text.shape(shape)
       )
-   elseif elements.volume { width, #element } > sheet.MAX_COLUMNS then
+   elseif region.unchecked_volume { width, #element } > sheet.MAX_COLUMNS then
       errors.raise(
          "%s: a row is past the limit of %d columns; save a .npy file",
          who,

@@ -39,12 +39,6 @@ elements.batch_bytes = 1 << 20
 ---@field pads boolean  The target has bytes that no move writes.
 ---@field is_copy boolean
 
----@param scalar string
----@return integer
-function elements.scalar_size(scalar)
-   return types.vector(scalar, 1).size
-end
-
 ---@param who string
 ---@param type kiln.Type
 ---@return kiln.ElementLayout
@@ -89,7 +83,7 @@ function elements.packed(layout, scalar, swapped)
          offset = packed.size,
          swapped = swapped,
       }
-      packed.size = packed.size + elements.scalar_size(packed[i].scalar)
+      packed.size = packed.size + types.scalar_size(packed[i].scalar)
    end
    return packed
 end
@@ -123,17 +117,6 @@ end
 ---@return integer[]
 function elements.check_shape(who, shape)
    return check.shape(who, 0, table.unpack(shape, 1, math.min(#shape, 4)))
-end
-
----As a float, which cannot wrap around.
----@param shape integer[]
----@return number
-function elements.volume(shape)
-   local count = 1.0
-   for _, size in ipairs(shape) do
-      count = size == 0 and 0.0 or count * size
-   end
-   return count
 end
 
 ---@param who string
@@ -179,7 +162,7 @@ local function reader(input, position, plan)
    return plan.is_copy and read
       or function(array, first, total)
          local length = math.min(batch_length(plan), total)
-         local stored <close> = pump.scratch(who, length * size)
+         local stored <close> = host_arrays.scratch(who, length * size)
          for done = 0, total - 1, length do
             local count = math.min(length, total - done)
             read(stored, first + done, count)
@@ -222,7 +205,7 @@ function elements.load_transposed(input, position, plan, state, axes)
       local mode = pads and "read_write" or "overwrite"
       local target <close> = host_arrays.map(who, made --[[@as kiln.Buffer]], mode)
       local length = math.min(4 * batch_length(plan), total)
-      local items <close> = pump.scratch(who, length * plan.to_size)
+      local items <close> = host_arrays.scratch(who, length * plan.to_size)
       for first = 0, total - 1, length do
          local count = math.min(length, total - first)
          read(items, first, count)
@@ -242,7 +225,7 @@ function elements.save(output, source, plan)
          return
       end
       local length = math.min(batch_length(plan), total)
-      local stored <close> = pump.scratch(who, length * plan.to_size)
+      local stored <close> = host_arrays.scratch(who, length * plan.to_size)
       for done = 0, total - 1, length do
          local count = math.min(length, total - done)
          native.repack.convert(plan, array, done, stored, 0, count)

@@ -18,7 +18,7 @@ npy.SAVE_OPTIONS = {}
 ---@param array kiln.NpyHeader
 ---@param item_size integer
 local function check_length(input, array, item_size)
-   local wanted, held = elements.volume(array.shape) * item_size, input.size - array.size
+   local wanted, held = region.unchecked_volume(array.shape) * item_size, input.size - array.size
    if wanted ~= held then
       errors.raise(
          "%s: an array of shape %s takes %.0f bytes, but the file has %d after its header; %s",
@@ -106,11 +106,11 @@ end
 local function buffer_shape(who, axes, wanted)
    local shape = { axes[#axes] or 1, axes[#axes - 1] }
    if #axes > 2 then
-      shape[3] = math.tointeger(elements.volume { table.unpack(axes, 1, #axes - 2) })
+      shape[3] = math.tointeger(region.unchecked_volume { table.unpack(axes, 1, #axes - 2) })
          or header.refuse(who)
    end
    wanted = wanted and elements.check_shape(who, wanted)
-   if wanted and elements.volume(wanted) ~= elements.volume(shape) then
+   if wanted and region.unchecked_volume(wanted) ~= region.unchecked_volume(shape) then
       errors.raise(
          "%s: the array has %s, which do not make a shape of %s",
          who,

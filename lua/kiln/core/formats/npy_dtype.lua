@@ -64,7 +64,7 @@ function dtype.layout(who, descr)
          return
       end
       for _, lane in ipairs(kind == "c" and { "[0]", "[1]" } or { "" }) do
-         local size = elements.scalar_size(scalar)
+         local size = types.scalar_size(scalar)
          local swapped = order == FOREIGN and size > 1
          layout[#layout + 1] =
             { name = name .. lane, scalar = scalar, offset = layout.size, swapped = swapped }

@@ -1,13 +1,14 @@
 -- PNG, JPEG and Radiance HDR files, as images or 2D buffers.
 local allocation = require "kiln.core.allocation"
 local check = require "kiln.core.check"
-local elements = require "kiln.core.formats.elements"
 local errors = require "kiln.core.errors"
+local host_arrays = require "kiln.core.host_array"
 local image_formats = require "kiln.core.image_formats"
 local images = require "kiln.core.image"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local pump = require "kiln.core.formats.pump"
+local region = require "kiln.core.region"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
@@ -26,8 +27,6 @@ local NATURAL_FORMATS = { [8] = "rgba8", [16] = "rgba16", [32] = "rgba32f" }
 ---@field channels string  A letter for each lane: r, g, b, a, l for grey, or x for none.
 ---@field full integer  The value of full intensity.
 
-local FULL =
-   { char = 127, uchar = 255, short = 32767, ushort = 65535, half = 1, float = 1, double = 1 }
 local BUFFER_CHANNELS = { "l", "rg", "rgb", "rgba" }
 local IMAGE_CHANNELS =
    { r = "l", rx = "lx", ra = "la", intensity = "l", luminance = "l", depth = "l" }
@@ -56,7 +55,7 @@ local function pixel_layout(who, state, bits)
          state.type.name
       )
    end
-   local full = FULL[scalar] or bits == 16 and 65535 or 255
+   local full = types.white(scalar) or bits == 16 and 65535 or 255
    return { scalar = scalar, size = state.type.size, channels = channels, full = full }
 end
 
@@ -84,7 +83,7 @@ function picture.load(input, options)
    local layout = pixel_layout(who, state, info.bits)
 
    local pixels <close> =
-      pump.scratch(who, allocation.check_size(who, input.context, state.type, shape))
+      host_arrays.scratch(who, allocation.check_size(who, input.context, state.type, shape))
    errors.check(who, native.picture.decode(info.file, pixels, layout))
    return pump.create(who, state, false, function(made)
       pump.whole(who, "write", made, pixels)
@@ -138,7 +137,7 @@ function picture.save(output, source, options)
    local channels = layout.channels == "a" and "a"
       or (layout.channels:find "l" and "l" or "rgb")
          .. (output.kind == "png" and layout.channels:match "a" or "")
-   if elements.volume { #source, #channels, bits // 8 } > MAX_BYTES then
+   if region.unchecked_volume { #source, #channels, bits // 8 } > MAX_BYTES then
       errors.raise(
          "%s: %s pixels are past the limit of 1 GiB; save a .npy file",
          who,
@@ -146,7 +145,7 @@ function picture.save(output, source, options)
       )
    end
 
-   local pixels <close> = pump.scratch(who, #source * layout.size)
+   local pixels <close> = host_arrays.scratch(who, #source * layout.size)
    pump.whole(who, "read", source, pixels)
    local content = errors.check(
       who,

@@ -1,6 +1,7 @@
 -- Moves elements between the host and device memory without holding a second copy of them.
 local allocation = require "kiln.core.allocation"
 local buffers = require "kiln.core.buffer"
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local host_arrays = require "kiln.core.host_array"
 local memory = require "kiln.core.memory"
@@ -22,13 +23,6 @@ end
 
 ---Fills or empties the start of `array`, which stands for `count` elements from index `first` on.
 ---@alias kiln.PieceHandler fun(array: kiln.HostArray, first: integer, count: integer)
-
----@param who string
----@param size integer
----@return kiln.HostArray
-function pump.scratch(who, size)
-   return errors.check(who, native.host.allocate(size))
-end
 
 ---Images go by whole steps of their last axis.
 ---@param who string
@@ -84,7 +78,7 @@ local function stream(who, kind, target, step, handle)
    local length = math.min(math.max(pump.piece_bytes // (step * size), 1) * step, total)
    local is_split = length < total -- Pinning takes longer than one small transfer.
    local one <close> = is_split and buffers.staging(target.context, "uchar", length * size)
-      or pump.scratch(who, length * size)
+      or host_arrays.scratch(who, length * size)
    local other <close> = is_split and buffers.staging(target.context, "uchar", length * size)
    local array, spare, previous = one, other or one, nil
    for first = 0, total - 1, length do
@@ -115,13 +109,11 @@ end
 function pump.create(who, state, undefined, fill)
    local made = memory.allocate(who, state, { undefined = undefined })
    local is_filled = false
-   local _ <close> = setmetatable({}, {
-      __close = function()
-         if not is_filled then
-            object.release(made)
-         end
-      end,
-   })
+   local _ <close> = closer(function()
+      if not is_filled then
+         object.release(made)
+      end
+   end)
    if #made > 0 then
       fill(made)
    end

@@ -4,6 +4,7 @@ local elements = require "kiln.core.formats.elements"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
 local pump = require "kiln.core.formats.pump"
+local region = require "kiln.core.region"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
@@ -47,7 +48,7 @@ end
 local function element_size(who, type, bytes, shape)
    local fitting = {}
    for _, size in ipairs { type.size, type.lanes == 3 and type.size // 4 * 3 or nil } do
-      local fits = shape and elements.volume(shape) * size == bytes
+      local fits = shape and region.unchecked_volume(shape) * size == bytes
          or not shape and bytes % size == 0
       fitting[#fitting + 1] = fits and size or nil
    end
@@ -60,7 +61,7 @@ local function element_size(who, type, bytes, shape)
          bytes // fitting[2]
       )
    elseif #fitting == 0 and shape then
-      local wanted = elements.volume(shape) * type.size
+      local wanted = region.unchecked_volume(shape) * type.size
       errors.raise(
          "%s: %s of %s take %.0f bytes, but the file has %d; %s",
          who,

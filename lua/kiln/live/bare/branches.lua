@@ -2,8 +2,8 @@
 local compile = require "kiln.core.compiler.compile"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
-local properties = require "kiln.core.properties"
 local scan = require "kiln.core.compiler.scan"
+local signatures = require "kiln.core.compiler.signature"
 
 local branches = {}
 
@@ -34,11 +34,7 @@ local function find_compiled_runs(build, directives)
    local compiled = {}
    for index = 1, outcome.kernel_count do
       local kernel = errors.check("build", native.program.kernel(compilation, index))
-      local name = errors.check(
-         "build",
-         properties.query(properties.KERNEL.function_name, native.kernel.info, kernel)
-      )
-      compiled[tonumber(name:match "%d+$")] = true
+      compiled[tonumber(signatures.name(kernel):match "%d+$")] = true
       native.object.release(kernel)
    end
    return compiled

@@ -1,5 +1,6 @@
 -- The script that a `.cl` file stands for. docs/bare-kernels.md gives the rules.
 local Problems = require "kiln.live.bare.problems"
+local closer = require "kiln.core.closer"
 local files = require "kiln.core.files"
 local kiln = require "kiln"
 local native = require "kiln.native"
@@ -9,11 +10,9 @@ local programs = require "kiln.core.program"
 local scan = require "kiln.core.compiler.scan"
 local types = require "kiln.core.types"
 
-local ENDS_A_LAUNCH = setmetatable({}, {
-   __close = function()
-      native.recovery.note_place()
-   end,
-})
+local ENDS_A_LAUNCH = closer(function()
+   native.recovery.note_place()
+end)
 
 ---What outlives a reload, besides the memory.
 ---@class kiln.BareHistory

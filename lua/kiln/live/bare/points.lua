@@ -3,7 +3,7 @@ local kiln = require "kiln"
 
 local points = {}
 
-points.DEFAULT_COUNT = 65536
+local DEFAULT_COUNT = 65536
 
 ---The fewest and most numbers in an element, and the type to suggest.
 local ROLES =
@@ -34,7 +34,7 @@ function points.count(plan, count, problems)
          problems:add(first.position, message, name, first.parameter.declared, role[3])
       end
    end
-   return count and count.count or points.DEFAULT_COUNT
+   return count and count.count or DEFAULT_COUNT
 end
 
 ---@param shared table<string, any>

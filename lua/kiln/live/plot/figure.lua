@@ -13,7 +13,6 @@ local MAX_MARKED_POINTS = 24
 local MAX_MASK_SIDE = 4096
 local MASK_SIZES = { line = 1.5, scatter = 2 }
 local MAX_MASK_RADIUS = 6
-local FRACTIONAL = { half = true, float = true, double = true }
 
 ---@param column kiln.PlotColumn?
 ---@return number[]?
@@ -90,7 +89,7 @@ local function is_whole(column)
          return false
       end
    end
-   return column.values ~= nil or not FRACTIONAL[column.scalar]
+   return column.values ~= nil or not types.is_real(column.scalar)
 end
 
 ---All histograms of a plot share their bins, so that they can be compared.

@@ -1,7 +1,7 @@
 -- kiln.plot as a view. A page holds a figure, and copies of long series so that they can be
 -- reduced again when the user zooms or the plot changes size.
 local figures = require "kiln.live.plot.figure"
-local native = require "kiln.native"
+local object = require "kiln.core.object"
 local requests = require "kiln.live.plot.request"
 local stream = require "kiln.core.stream"
 
@@ -53,12 +53,6 @@ local function reduce(page, request, sight)
    figures.reduce(page.figure, request, seen)
 end
 
----@param buffer kiln.Buffer?
----@return boolean
-local function is_live(buffer)
-   return buffer ~= nil and select(2, native.object.class_of(buffer))
-end
-
 ---Points the request at copies of its buffers, as the script will go on to change its own.
 ---@param request kiln.PlotRequest
 ---@param spare kiln.Buffer[]  Copies from an earlier frame; those that fit are taken out.
@@ -81,7 +75,7 @@ local function copy_sources(request, spare)
       if not copy_of[buffer] then
          local copy = column.is_copy and buffer or spare[#spare]
          if copy ~= buffer then
-            local fits = is_live(copy)
+            local fits = object.is_live(copy)
                and copy.context == buffer.context
                and copy.type == buffer.type
                and copy.width == buffer.width
@@ -120,7 +114,7 @@ function plots.refresh(view)
       return false
    end
    for _, copy in ipairs(page.copies) do
-      if not is_live(copy) then -- The script has released its context.
+      if not object.is_live(copy) then -- The script has released its context.
          return false
       end
    end

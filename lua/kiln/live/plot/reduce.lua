@@ -1,8 +1,8 @@
 -- The device's part of a plot: what kernels/plot.cl makes of a series too long to draw whole.
 local buffers = require "kiln.core.buffer"
 local contexts = require "kiln.core.context"
+local devices = require "kiln.core.devices"
 local memories = require "kiln.core.memory"
-local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
 local types = require "kiln.core.types"
 
@@ -35,14 +35,9 @@ local INDEX = #types.SCALARS
 ---@return kiln.Program
 ---@return string real
 local function program_for(context)
-   local state = object.state(context)
-   if not state.plot then
-      local has_double = (" " .. table.concat(context.device.extensions, " ")):find " cl_khr_fp64"
-      local real = has_double and "double" or "float"
-      local defines = { REAL = real, HAS_DOUBLE = has_double and 1 }
-      state.plot = { programs.builtin(context, "plot.cl", defines), real }
-   end
-   return state.plot[1], state.plot[2]
+   local has_double = devices.has_double(context.device)
+   local real = has_double and "double" or "float"
+   return programs.builtin(context, "plot.cl", { REAL = real, HAS_DOUBLE = has_double }), real
 end
 
 ---The group is fixed, because PoCL compiles again for each new one.

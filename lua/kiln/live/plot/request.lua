@@ -72,8 +72,6 @@ local SERIES_FIELDS = { y = DATA }
 for name, kinds in pairs(SERIES_OPTIONS) do
    OPTIONS[name], SERIES_FIELDS[name] = kinds, kinds
 end
-local OTHER_LIBRARIES =
-   { xlabel = "x_label", ylabel = "y_label", xlim = "x_range", ylim = "y_range", yerr = "error" }
 local KINDS = { line = true, scatter = true, bar = true, histogram = true }
 
 ---@param value string|number|nil
@@ -284,11 +282,6 @@ local function check_options(given)
          "%s: the second argument is for options; write kiln.plot { x = xs, y = ys }",
          WHO
       )
-   end
-   for name in next, type(given) == "table" and given or {} do
-      if OTHER_LIBRARIES[name] then
-         errors.raise("%s: '%s' is no option; did you mean '%s'?", WHO, name, OTHER_LIBRARIES[name])
-      end
    end
    local options = check.options(WHO, given, OPTIONS)
    check_range(options, "x")

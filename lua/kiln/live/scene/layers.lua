@@ -6,6 +6,7 @@ local param_kinds = require "kiln.live.param_kinds"
 local present = require "kiln.live.present"
 local sources = require "kiln.live.scene.sources"
 local text = require "kiln.core.text"
+local types = require "kiln.core.types"
 local volume_place = require "kiln.live.scene.volume_place"
 
 local layers = {}
@@ -197,7 +198,7 @@ end
 local function connect_by_indices(layer, corners)
    local input, who = assert(layer.input), layer.who
    local indices = sources.of(who, "option 'indices'", layer.options.indices)
-   if indices.scalar == "float" or indices.scalar == "half" or indices.scalar == "double" then
+   if types.is_real(indices.scalar) then
       errors.raise("%s: option 'indices' must hold integers, but got %s", who, indices.label)
    elseif indices.memory.context ~= input.context then
       errors.raise("%s: option 'indices' belongs to another context than the positions", who)

@@ -284,9 +284,7 @@ function pack.layer(layer, slot)
    furnish(slot, input.context)
    local self =
       setmetatable({ layer = layer, input = input, slot = slot, steps = {}, used = 0 }, Packing)
-   self.program = present.resource(input.context, "scene", function()
-      return programs.builtin(input.context, "scene.cl")
-   end)
+   self.program = programs.builtin(input.context, "scene.cl")
    slot.has_texture = input.texture ~= nil
    if input.texture then
       self:paint_texture()

@@ -1,5 +1,6 @@
 -- Draws a scene from what OpenGL already has. It never touches the device.
 local cameras = require "kiln.live.camera"
+local closer = require "kiln.core.closer"
 local glsl = require "kiln.live.scene.glsl"
 local native = require "kiln.native"
 local scenes = require "kiln.live.scene"
@@ -102,11 +103,9 @@ end
 ---@return table # To close.
 local function drawing_into(target)
    native.target.begin(target)
-   return setmetatable({}, {
-      __close = function()
-         native.target.finish(target)
-      end,
-   })
+   return closer(function()
+      native.target.finish(target)
+   end)
 end
 
 ---@param layer kiln.Layer

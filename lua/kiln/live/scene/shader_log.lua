@@ -1,5 +1,6 @@
 -- Words an OpenGL driver's complaints as Kiln words a kernel compiler's.
 local excerpt = require "kiln.core.excerpt"
+local scan = require "kiln.core.compiler.scan"
 local text = require "kiln.core.text"
 
 local shader_log = {}
@@ -48,8 +49,7 @@ local function find_quoted(message, files)
       for _, file in ipairs(files) do
          local at = file.code:find("%f[%w_]" .. name .. "%f[^%w_]")
          if at then
-            local before = file.code:sub(1, at - 1)
-            return file, select(2, before:gsub("\n", "")) + 1, at - (before:match ".*()\n" or 0)
+            return file, scan.line_at(file.code, at)
          end
       end
    end

@@ -22,7 +22,6 @@ local sources = {}
 ---@field label string  For messages: "Body.mass (float)".
 
 local LANES = { x = 0, y = 1, z = 2, w = 3, r = 0, g = 1, b = 2, a = 3 }
-local FULL = { char = 127, uchar = 255, short = 32767, ushort = 65535 }
 
 ---An array of numbers serves as a vector, and so does a struct that starts with x and y.
 ---@param type kiln.Type
@@ -82,14 +81,14 @@ local function check_memory(who, memory)
    local format = image_formats.parse(present.format(memory) or "")
    if not format and native.memory.is_mapped(memory) then
       errors.raise("%s: the buffer is mapped; close the map first", who)
-   elseif format and (format.name:find "%d%d%d" or not ("rgba"):find("^" .. format.channels)) then
+   elseif format and (format.is_packed or not ("rgba"):find("^" .. format.channels)) then
       errors.raise(
          "%s: cannot read a %s image; use a format such as r32f or rgba8",
          who,
          format.name
       )
    end
-   return format and format.normalized and 1 / FULL[format.scalar] or 1
+   return format and format.normalized and 1 / types.white(format.scalar) or 1
 end
 
 ---@param who string
@@ -120,7 +119,7 @@ function sources.of(who, what, memory, path)
       )
    end
    ---@cast scalar string
-   local size = types.vector(scalar, 1).size
+   local size = types.scalar_size(scalar)
    if (offset + object.state(memory).offset) % size ~= 0 or memory.type.size % size ~= 0 then
       errors.raise("%s: %s is packed, and a device cannot read it in place; align it", who, label)
    end
@@ -204,8 +203,7 @@ end
 ---@param source kiln.ValueSource
 ---@return number # What a stored 1 stands for in a colour.
 function sources.color_unit(source)
-   local is_real = source.scalar == "float" or source.scalar == "half" or source.scalar == "double"
-   return is_real and 1 or 1 / (FULL[source.scalar] or 255)
+   return 1 / (types.white(source.scalar) or 255)
 end
 
 ---The two arguments by which scene.cl takes a source. An image is copied into a buffer first.

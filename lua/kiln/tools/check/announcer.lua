@@ -41,11 +41,10 @@ local program_count = 0
 ---@return integer
 local function address_of(buffer)
    local state = memories.state(buffer)
-   local root, owner = state.root or buffer, object.state(state.context)
+   local root = state.root or buffer
    if not addresses[root] then
-      owner.address_probe = owner.address_probe or programs.builtin(state.context, "address.cl")
       local found <close> = buffers.new(state.context, "ulong", 1)
-      owner.address_probe.address(1, root, found)
+      programs.builtin(state.context, "address.cl").address(1, root, found)
       addresses[root] = found:get(0)
    end
    return addresses[root] + state.offset

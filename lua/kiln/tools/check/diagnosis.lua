@@ -21,14 +21,6 @@ function Diagnosis.new(launch, source)
    return setmetatable({ launch = launch, locator = Locator.new(launch, source) }, Diagnosis)
 end
 
----@param count integer
----@param type string
----@return string # "4 floats", "4 elements of type Body"
-local function count_of(count, type)
-   local is_word = types.builtin(type) or type == "byte"
-   return is_word and text.count(count, type) or text.count(count, "element") .. " of type " .. type
-end
-
 ---@param target kiln.CheckedTarget
 ---@return string # "x[3]"
 local function spell(target)
@@ -103,7 +95,7 @@ function Diagnosis:invalid_access(report, access, size, space, address)
       if target.index >= 0 and target.index < array.length then -- A wide access that starts inside.
          target.index = math.max(array.length, target.index + (tonumber(size) - 1) // array.size)
       end
-      reason = ("%s has %s"):format(array.name, count_of(array.length, array.type))
+      reason = ("%s has %s"):format(array.name, types.count(array.length, array.type))
    end
    local format = reason and "%s %s, but %s" or "%s %s, which is out of bounds"
    local finding =
@@ -123,7 +115,7 @@ function Diagnosis:invalid_index(report, index, length)
    local declared, name = spot.declared, spot.name or "an array"
    local finding
    if declared and declared.dimensions == 1 then
-      local size = count_of(count, declared.type)
+      local size = types.count(count, declared.type)
       finding = self:finding(
          "out-of-bounds",
          site,

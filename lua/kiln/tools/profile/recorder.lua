@@ -1,5 +1,6 @@
 -- Turns the stream of commands into spans of time on the host's clock. It holds a bounded number of
 -- events, and reads their times long after they were enqueued, so the device is not kept waiting.
+local closer = require "kiln.core.closer"
 local compile = require "kiln.core.compiler.compile"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
@@ -214,14 +215,12 @@ function Recorder:record()
          self:serialize()
       end
    end
-   return setmetatable({}, {
-      __close = function()
-         local _ <close> = observer
-         local _ <close> = map_observer
-         local _ <close> = self.preview
-         self.preview = nil
-      end,
-   })
+   return closer(function()
+      local _ <close> = observer
+      local _ <close> = map_observer
+      local _ <close> = self.preview
+      self.preview = nil
+   end)
 end
 
 ---Records builds, until `compile.listener` is replaced.

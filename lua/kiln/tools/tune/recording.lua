@@ -1,5 +1,6 @@
 -- What a script's `run` function launches for one candidate, noted down and not run.
 local check = require "kiln.core.check"
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local kernels = require "kiln.core.kernel"
 local memories = require "kiln.core.memory"
@@ -104,11 +105,9 @@ function recording.intercept(substitute)
    local function install(call)
       local before = class.__call
       class.__call = call
-      return setmetatable({}, {
-         __close = function()
-            class.__call = before
-         end,
-      })
+      return closer(function()
+         class.__call = before
+      end)
    end
    return install(native.hooks.entry(function(...)
       local _ <close> = install(native.kernel.launch) -- An observer's own launches are left alone.

@@ -1,4 +1,5 @@
 -- The candidates of a search: every combination of its axes' values that the constraint allows.
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local text = require "kiln.core.text"
 
@@ -81,13 +82,11 @@ function Space:call(action, values, ...)
       end
    end
    local _ <close> = next(before)
-      and setmetatable({}, {
-         __close = function()
-            for param, value in pairs(before) do
-               param.value = value
-            end
-         end,
-      })
+      and closer(function()
+         for param, value in pairs(before) do
+            param.value = value
+         end
+      end)
    return action(Space.lend(values), ...)
 end
 

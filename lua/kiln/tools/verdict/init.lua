@@ -1,5 +1,6 @@
 -- Notices in a frame's launches which kernels a save has changed, and puts each on trial.
 local History = require "kiln.tools.verdict.history"
+local closer = require "kiln.core.closer"
 local compile = require "kiln.core.compiler.compile"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
@@ -225,13 +226,11 @@ end
 ---@return string? report
 function Judge:watch(action, can_wait)
    local sightings, is_seen, latest = {}, {}, nil
-   local _ <close> = setmetatable({}, {
-      __close = function()
-         for _, sighting in ipairs(sightings) do
-            recordings.release(sighting.launch or { copies = {} })
-         end
-      end,
-   })
+   local _ <close> = closer(function()
+      for _, sighting in ipairs(sightings) do
+         recordings.release(sighting.launch or { copies = {} })
+      end
+   end)
    local report
    do
       local _ <close> = stream.preview(function(record)

@@ -1,6 +1,7 @@
 -- Runs a recorded launch again with WATCH on, and reads what one work-item saw.
 local buffers = require "kiln.core.buffer"
 local builds = require "kiln.core.compiler.build"
+local closer = require "kiln.core.closer"
 local instrument = require "kiln.core.compiler.instrument"
 local native = require "kiln.native"
 local recordings = require "kiln.tools.watch.recording"
@@ -202,7 +203,9 @@ function replay.run(launch, pick, pictured)
    local arguments, copies = recordings.copy_arguments(launch.arguments, function(index)
       return not launch.parameters[index].read_only
    end)
-   local _ <close> = setmetatable({ copies = copies }, { __close = recordings.release })
+   local _ <close> = closer(function()
+      recordings.release { copies = copies }
+   end)
    for _, kernel in ipairs(variant.kernels) do
       if kernel.name == launch.kernel and native.kernel.bind_log(kernel.handle, log) then
          local given = { range.size, offset = range.offset, group = range.group }
