@@ -12,6 +12,7 @@
 
 ---@class kiln.native.target
 ---@field create fun(request: kiln.TargetRequest): kiln.Target?, string?
+---@field from_picture fun(file: string): kiln.Target?, string?  From the bytes of a PNG or JPEG file.
 ---@field begin fun(target: kiln.Target)  Drawing goes to it until `finish`.
 ---@field finish fun(target: kiln.Target)
 ---@field read fun(target: kiln.Target): string?, string?  RGBA, top row first.

@@ -1,5 +1,6 @@
 // Drawing off the screen.
 #include "gfx/target.h"
+#include "base/picture.h"
 #include "bind/graphics.h"
 
 #include <limits.h>
@@ -31,6 +32,34 @@ static int create(lua_State *L) {
     return object_result(L, box, &error);
 }
 
+static Target *decode(const char *bytes, size_t size, Error *error) {
+    PictureInfo info;
+    if (!picture_inspect(bytes, size, &info, error))
+        return NULL;
+    if (info.sample_size != 1) {
+        error_set(error, "the picture must have 8 bits a channel");
+        return NULL;
+    }
+    TargetRequest request = {.width = (int)info.width, .height = (int)info.height};
+    unsigned char *pixels = picture_decode(bytes, size, &info, error);
+    Target *target = pixels ? target_create(&request, error) : NULL;
+    if (target && !target_write(target, pixels, error)) {
+        target_destroy(target);
+        target = NULL;
+    }
+    picture_free(pixels);
+    return target;
+}
+
+static int from_picture(lua_State *L) {
+    size_t size;
+    const char *bytes = luaL_checklstring(L, 1, &size);
+    Error error;
+    Box *box = object_push(L, &TARGET_CLASS);
+    box->pointer = decode(bytes, size, &error);
+    return object_result(L, box, &error);
+}
+
 static int begin(lua_State *L) {
     target_begin(check_target(L));
     return 0;
@@ -54,8 +83,8 @@ static int read_pixels(lua_State *L) {
 
 int open_target(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"create", create},    {"begin", begin}, {"finish", finish},
-        {"read", read_pixels}, {NULL, NULL},
+        {"create", create}, {"from_picture", from_picture}, {"begin", begin},
+        {"finish", finish}, {"read", read_pixels},          {NULL, NULL},
     };
     object_define(L, &TARGET_CLASS);
     luaL_newlib(L, functions);

@@ -1,5 +1,7 @@
 #include "gfx/target.h"
 
+#include "gfx/texture.h"
+
 #include <stdlib.h>
 
 static GLuint attach_texture(const Target *target, GLenum attachment, GLenum format) {
@@ -100,9 +102,7 @@ void target_end(Target *target) {
     glViewport(viewport[0], viewport[1], viewport[2], viewport[3]);
 }
 
-bool target_read(Target *target, unsigned char *pixels, Error *error) {
-    glBindTexture(GL_TEXTURE_2D, target->texture);
-    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+static void flip_rows(const Target *target, unsigned char *pixels) {
     size_t stride = 4 * (size_t)target->width;
     for (size_t top = 0, bottom = (size_t)target->height - 1; top < bottom; top++, bottom--)
         for (size_t i = 0; i < stride; i++) {
@@ -110,5 +110,17 @@ bool target_read(Target *target, unsigned char *pixels, Error *error) {
             pixels[top * stride + i] = pixels[bottom * stride + i];
             pixels[bottom * stride + i] = byte;
         }
+}
+
+bool target_read(Target *target, unsigned char *pixels, Error *error) {
+    glBindTexture(GL_TEXTURE_2D, target->texture);
+    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+    flip_rows(target, pixels);
     return gl_check("reading what was drawn", error);
+}
+
+bool target_write(Target *target, unsigned char *pixels, Error *error) {
+    flip_rows(target, pixels);
+    return texture_upload(target->texture, (size_t)target->width, (size_t)target->height, pixels,
+                          error);
 }

@@ -27,3 +27,6 @@ void target_end(Target *target);
 
 // RGBA with 8 bits a channel, top row first.
 bool target_read(Target *target, unsigned char *pixels, Error *error);
+
+// Takes the same, and leaves `pixels` upside down.
+bool target_write(Target *target, unsigned char *pixels, Error *error);

@@ -48,8 +48,9 @@ end
 
 function suite.test_a_sample_comes_with_its_kernel()
    local box = Sandbox.new()
-   expect.contains(box:kiln({ "new", "s", "--from", "saxpy" }).stdout, "kiln run s/main.lua")
-   equal(box:kiln({ "run", "s/main.lua" }).stdout, "2.0\t4.0\t6.0\n")
+   expect.contains(box:kiln({ "new", "s", "--from", "saxpy" }).stdout, "kiln run s/saxpy.lua")
+   equal(box:kiln({ "run", "s/saxpy.lua" }).stdout, "2.0\t4.0\t6.0\n")
+   expect.contains(box:read "s/saxpy.lua", "kiln run saxpy.lua\n")
    expect.contains(box:kiln({ "new", "r", "--from", "rings.cl" }).stdout, "kiln live r/rings.cl")
    expect.contains(box:read "r/rings.cl", "kernel void rings")
 end
@@ -59,6 +60,23 @@ function suite.test_a_wrong_name_lists_the_samples()
    local result = box:kiln { "new", "x", "--from", "haet" }
    equal({ result.status, listing(box, "x") }, { 2, "" })
    expect.contains(result.stderr, "did you mean 'heat'?", "\n  nbody ", " Heat spreading")
+end
+
+function suite.test_the_samples_are_listed_without_a_display_or_a_device()
+   local box = Sandbox.new()
+   local result = box:kiln { "new", "--list", OCL_ICD_VENDORS = box.folder }
+   equal({ result.status, result.stderr }, { 0, "" })
+   luaunit.assertStrMatches(result.stdout, ".*Basics\n.*\n  saxpy +The smallest whole script\n.*")
+   for _, words in ipairs { { "new" }, { "new", "x", "--list" }, { "live", "--preset", "a" } } do
+      equal({ box:kiln(words).status, listing(box, "x") }, { 2, "" })
+   end
+
+   result = box:kiln { "live", DISPLAY = "", WAYLAND_DISPLAY = "" }
+   equal(result.status, 1)
+   expect.contains(result.stderr, "cannot reach a display", "kiln new --list")
+   local advice = result.stderr:match "\n  (kiln new [^\n]*&&[^\n]*)"
+   result = box:run { "sh", "-c", (advice:gsub("kiln", Sandbox.quote(Sandbox.KILN))) }
+   equal({ result.status, box:read("heat.png"):sub(2, 4) }, { 0, "PNG" })
 end
 
 function suite.test_nothing_is_overwritten()

@@ -14,7 +14,7 @@ function Rig.open(source, name)
    local self = setmetatable({ sandbox = sandbox, name = name, told = {} }, Rig)
    local watcher = { files = {}, changed = {} }
    watcher.files[sandbox:path(name)] = { roles = { kernel = true }, version = "1" }
-   local reloader = { watcher = watcher }
+   local reloader = { watcher = watcher, programs = {} }
    function reloader.report()
       return self.report
    end

@@ -12,6 +12,7 @@ local commands = {}
 ---@field keys string[]  A key without Ctrl gives way to a sketch that reads it.
 ---@field run fun(session: kiln.Session)
 ---@field repeats boolean?
+---@field is_global boolean?  Its keys also work in the gallery.
 ---@field scope "editor"?  Its keys work only while that has the keyboard.
 
 ---@param name string
@@ -169,6 +170,7 @@ commands.LIST = {
       name = "fullscreen",
       title = "Fullscreen",
       keys = { "f11" },
+      is_global = true,
       run = function(session)
          local window = session.display.window
          native.window.set_fullscreen(window, not native.window.metrics(window).is_fullscreen)
@@ -205,6 +207,17 @@ commands.LIST = {
       end,
    },
    {
+      name = "gallery",
+      title = "Open the gallery of samples",
+      keys = { "ctrl+o" },
+      is_global = true,
+      run = function(session)
+         local Gallery = require "kiln.app.gallery"
+         session.gallery = not session.gallery and Gallery.new(session.stand.sketch.path) or nil
+         session.ui.overlay = nil
+      end,
+   },
+   {
       name = "palette",
       title = "Find any action by name",
       keys = { "ctrl+k", "ctrl+shift+p" },
@@ -227,6 +240,7 @@ commands.LIST = {
       name = "quit",
       title = "Quit",
       keys = { "ctrl+q" },
+      is_global = true,
       run = function(session)
          session.is_closing = true
       end,

@@ -1,4 +1,5 @@
 -- The sketch's presets behind their panel.
+local files = require "kiln.core.files"
 local native = require "kiln.native"
 local param_kinds = require "kiln.live.param_kinds"
 local presets = require "kiln.live.presets"
@@ -35,6 +36,9 @@ function Presets:update()
 end
 
 function Presets:save(name)
+   if files.is_sample(self.stand.sketch.path) then
+      return self.host:tell("Presets need a copy of the sample: Ctrl+O, then Enter", true)
+   end
    name = text.trim(name)
    self.host:later(function()
       local saved, reason = presets.save(self.stand.sketch, name)

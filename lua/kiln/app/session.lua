@@ -32,6 +32,8 @@ local now = native.system.now
 ---@field recorder kiln.Recorder
 ---@field recovery kiln.Recovery
 ---@field stand kiln.Stand
+---@field gallery kiln.Gallery?  While it covers the sketch, which then waits.
+---@field has_lent_log boolean?  The log was opened for a sample, and not by the user.
 ---@field errands fun()[]
 ---@field toast { text: string, is_problem: boolean?, ends: number }?
 ---@field frame_size integer[]
@@ -45,7 +47,8 @@ local now = native.system.now
 local Session = {}
 Session.__index = Session
 
-local TOAST_SECONDS = 4
+local TOAST_SECONDS, WELCOME_SECONDS = 4, 10
+local PRINTING_LOG_HEIGHT = 240
 local BUSY_INTERVAL = 0.002
 local DRAW_INTERVAL = 1 / 75
 local FEW_CORES = 4
@@ -96,25 +99,51 @@ function Session:announce(report)
    self.needs_draw = true
 end
 
----@param path string
-function Session:drop(path)
-   if paths.extension(path) ~= "lua" and paths.extension(path) ~= "cl" then
-      if not self.stand.controls:offer_file(path) then
-         local message = "%s is no .lua or .cl file, and no kiln.param has file = true"
-         self:tell(message:format(paths.name(path)), true)
-      end
-      return
+---Call once the chosen sketch is open.
+---@param choice kiln.Choice
+function Session:welcome(choice)
+   if choice.note then
+      self.print_report("kiln: note: " .. choice.note)
+      self:tell(choice.note)
+      self.toast.ends = now() + WELCOME_SECONDS
    end
+   local layout = self.layout
+   if choice.prints and not layout.open.log then
+      layout.open.log, layout.sizes.log = true, math.max(layout.sizes.log, PRINTING_LOG_HEIGHT)
+      self.has_lent_log = true
+   elseif self.has_lent_log and not choice.prints then
+      layout.open.log, self.has_lent_log = false, false
+   end
+end
+
+---@param choice kiln.Choice
+function Session:switch(choice)
+   self.gallery, self.stand.is_leaving, self.needs_draw = nil, true, true
    self:later(function()
       self.stand:close()
-      self:open { path = path }
+      self:open { path = choice.path }
+      self:welcome(choice)
    end)
+end
+
+---@param path string
+function Session:drop(path)
+   if self.gallery then
+      self.gallery:drop(path)
+   elseif paths.is_sketch(path) then
+      self:switch { path = path }
+   elseif not self.stand.controls:offer_file(path) then
+      local message = "%s is no .lua or .cl file, and no kiln.param has file = true"
+      self:tell(message:format(paths.name(path)), true)
+   end
 end
 
 ---@param key kiln.InputEvent
 function Session:press(key)
    local command = commands.for_key(key, self.stand.sketch.claimed)
-   if not command then
+   if self.gallery and key.is_down and not (command and command.is_global) then
+      return
+   elseif not command then
       if not (key.is_down and self.ui.focus) then -- What is typed is not the sketch's.
          self.stand.input:key(key)
       end
@@ -134,11 +163,20 @@ function Session:draw(summary)
       display:begin()
       self.stand.pictures:refresh()
       ui:pass(width, height, function()
-         pointing = studio.draw(ui, scenes.build(self))
+         if self.gallery then
+            require("kiln.ui.gallery").draw(ui, self.gallery)
+         else
+            pointing = studio.draw(ui, scenes.build(self))
+         end
       end)
       self.stand.input:point(pointing, ui.down)
       if ui.key then
          self:press(ui.key)
+      end
+      if self.gallery and self.gallery.choice then
+         self:switch(self.gallery.choice)
+      elseif self.gallery and self.gallery.is_left then
+         self.gallery = nil
       end
    until #ui.events == 0
    display:present(ui.cursor)
@@ -270,7 +308,7 @@ end
 ---@return number # Seconds until a frame is due.
 function Session:time_to_frame()
    local stand, playback = self.stand, self.playback
-   if not stand.reloader:can_step() then
+   if self.gallery or not stand.reloader:can_step() then
       playback:hold()
       return math.huge
    elseif stand.reloader.has_swapped then

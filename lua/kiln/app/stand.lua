@@ -9,7 +9,9 @@ local Sketch = require "kiln.live.sketch"
 local SketchInput = require "kiln.app.sketch_input"
 local Verdicts = require "kiln.app.verdicts"
 local Watch = require "kiln.app.watch"
+local files = require "kiln.core.files"
 local native = require "kiln.native"
+local paths = require "kiln.core.paths"
 
 ---@class kiln.Stand
 ---@field sketch kiln.Sketch
@@ -22,6 +24,7 @@ local native = require "kiln.native"
 ---@field verdicts kiln.Verdicts
 ---@field timeline kiln.Timeline?  While its panel is open.
 ---@field input kiln.SketchInput
+---@field is_leaving boolean?  Another sketch waits to be opened.
 ---@field resets integer  So far.
 local Stand = {}
 Stand.__index = Stand
@@ -98,13 +101,14 @@ function Stand:reset()
    self.resets, self.reloader.needs_load = self.resets + 1, true
 end
 
----A name beside the sketch that no file has yet: "heat-001.png".
+---A name beside the sketch that no file has yet: "heat-001.png". For a sample inside Kiln, it is
+---in the current folder.
 ---@param label string  Goes after the sketch's name.
 ---@param extension string
 ---@return string
 function Stand:unused_path(label, extension)
-   local stem, number = self.sketch.path:gsub("%.[^./]*$", ""), 0
-   local path
+   local path = self.sketch.path
+   local stem, number = (files.embedded(path) and paths.name(path) or path):gsub("%.[^./]*$", ""), 0
    repeat
       number = number + 1
       path = ("%s%s-%03d.%s"):format(stem, label, number, extension)

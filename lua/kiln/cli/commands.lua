@@ -78,6 +78,12 @@ local function gather(...)
    return list
 end
 
+---@param argument kiln.CommandArgument
+---@return kiln.CommandArgument
+local function optional(argument)
+   return setmetatable({ is_optional = true }, { __index = argument })
+end
+
 local SKETCH_FILE = {
    name = "FILE",
    help = "A Lua script, or a .cl file by itself. What follows `--` becomes a script's `arg`.",
@@ -132,8 +138,8 @@ local JUDGE = gather(SKETCH, FRAMES, JSON, WORKER)
 commands.list = {
    {
       name = "live",
-      help = "Open a window, and reload on every save.",
-      arguments = { SKETCH_FILE },
+      help = "Open a window, and reload on every save. With no FILE, show the samples.",
+      arguments = { optional(SKETCH_FILE) },
       options = gather(
          SKETCH,
          option("--hide-ui", "Fill the window with the picture alone."),
@@ -267,13 +273,13 @@ commands.list = {
             name = "DIR",
             help = "The folder. No file in it is ever replaced.",
             field = "folder",
+            is_optional = true,
             offers = "folders",
          },
       },
       options = {
-         option("--from SAMPLE", "Copy this sample instead. A wrong name lists them.", {
-            offers = "samples",
-         }),
+         option("--from SAMPLE", "Copy this sample instead.", { offers = "samples" }),
+         option("--list", "Make nothing; print the samples."),
       },
    },
    {

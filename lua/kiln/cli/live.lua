@@ -9,6 +9,7 @@ local compile = require "kiln.core.compiler.compile"
 local console = require "kiln.cli.console"
 local devices = require "kiln.core.devices"
 local errors = require "kiln.core.errors"
+local lasting = require "kiln.app.recovery.lasting"
 local leave = require "kiln.cli.leave"
 local native = require "kiln.native"
 local presets = require "kiln.live.presets"
@@ -43,28 +44,63 @@ local function window_request(command_line)
    }
 end
 
+local WITHOUT_GALLERY = [[
+
+To see the samples without a window:
+  kiln new --list
+  kiln new heat --from heat && kiln run heat/heat.lua --skip 100 --out heat.png]]
+
+---@return string?
+local function lack_of_devices()
+   return #devices.all() == 0 and devices.NONE_FOUND or nil
+end
+
+---@param display kiln.Display
+---@return string? path  Of the sketch that the command line's options are for; nil to quit.
+---@return kiln.Choice? choice  Unless it was made before a restart.
+local function ask_gallery(display)
+   local path, choice = lasting.inherited "chosen", nil
+   if not path then
+      choice = require("kiln.app.lobby").run(display, lack_of_devices)
+      path = choice and choice.path
+   end
+   lasting.register("chosen", function()
+      return path
+   end)
+   return path, choice
+end
+
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
    compile.saves_builds = false
    Verdicts.is_enabled = not command_line.no_verdict
    leave.guard_exit()
+   local path, choice = command_line.file, nil ---@type string?, kiln.Choice?
    if command_line.preset then
-      local _, message, is_unknown = presets.find(command_line.file, command_line.preset)
+      if not path then
+         return console.stop(console.WRONG_USAGE, "--preset needs the FILE that it belongs to")
+      end
+      local _, message, is_unknown = presets.find(path, command_line.preset)
       if is_unknown then
          console.stop(console.WRONG_USAGE, "--preset: %s", message)
       end
    end
-   if #devices.all() == 0 then
+   if path and lack_of_devices() then
       console.stop(console.FAILED, "%s", devices.NONE_FOUND)
    end
    local display, failure = Display.open(window_request(command_line))
-   local interop
-   if display then
-      interop, failure = Interop.choose(command_line.interop)
+   if not display then
+      return console.stop(console.FAILED, "%s%s", failure, path and "" or WITHOUT_GALLERY)
+   elseif not path then
+      path, choice = ask_gallery(display)
    end
-   if not display or not interop then
-      return console.stop(console.FAILED, "%s", failure)
+   if not path then
+      return console.OK
+   end
+   local interop, reason = Interop.choose(command_line.interop)
+   if not interop then
+      return console.stop(console.FAILED, "%s", reason)
    end
    console.report(("kiln: note: %s, interop %s"):format(devices.default().name, interop:describe()))
    local is_editing = native.terminal.open()
@@ -84,12 +120,15 @@ return function(command_line)
    end
    require("kiln.cli.debugging").start(command_line, true)
    Recovery.open(session, {
-      path = command_line.file,
+      path = path,
       arguments = command_line.arguments,
       settings = command_line.settings,
       preset = command_line.preset,
       item = command_line.item,
    }, command_line.timeout)
+   if choice then
+      session:welcome(choice)
+   end
    session.console = Console.new(session, is_editing)
    session:run()
    Recovery.close()

@@ -5,25 +5,37 @@ local project = require "kiln.tools.project"
 local samples = require "kiln.tools.samples"
 local text = require "kiln.core.text"
 
-local DEFAULT_SAMPLE = "starter"
+---@return string # The samples' names and summaries, by group.
+local function listing()
+   local groups, rows, width = samples.groups(), {}, 0
+   for _, group in ipairs(groups) do
+      for _, sample in ipairs(group.samples) do
+         width = math.max(width, #sample.name)
+      end
+   end
+   for i, group in ipairs(groups) do
+      rows[#rows + 1] = (i > 1 and "\n" or "") .. group.title
+      for _, sample in ipairs(group.samples) do
+         rows[#rows + 1] = ("  %-" .. width .. "s  %s"):format(sample.name, sample.summary)
+      end
+   end
+   return table.concat(rows, "\n")
+end
 
 ---@param name string
 ---@return any # Never.
 local function refuse_sample(name)
-   local list, names, rows, width = samples.list(), {}, {}, 0
-   for i, sample in ipairs(list) do
-      names[i], width = sample.name, math.max(width, #sample.name)
-   end
-   for i, sample in ipairs(list) do
-      rows[i] = "  " .. sample.name .. (" "):rep(width - #sample.name + 2) .. sample.summary
+   local names = {}
+   for i, sample in ipairs(samples.list()) do
+      names[i] = sample.name
    end
    local nearest = text.nearest(name, names)
    return console.stop(
       console.WRONG_USAGE,
-      "--from: there is no sample '%s'%s The samples are:\n%s",
+      "--from: there is no sample '%s'%s The samples are:\n\n%s",
       name,
       nearest and ("; did you mean '%s'?"):format(nearest) or ".",
-      table.concat(rows, "\n")
+      listing()
    )
 end
 
@@ -37,8 +49,17 @@ end
 ---@param command_line kiln.CommandLine
 ---@return integer status
 return function(command_line)
-   local folder, name = command_line.folder, command_line.from or DEFAULT_SAMPLE
-   if folder == "" then
+   local folder, name = command_line.folder, command_line.from or project.STARTER
+   if command_line.list then
+      if folder or command_line.from then
+         console.stop(console.WRONG_USAGE, "--list makes nothing, so it takes no DIR and no --from")
+      end
+      print(listing())
+      return console.OK
+   elseif not folder then
+      local example = "kiln new sketch" .. (command_line.from and " --from " .. name or "")
+      console.stop(console.WRONG_USAGE, "name the folder to make, as in: %s", example)
+   elseif folder == "" then
       console.stop(console.WRONG_USAGE, "the folder's name is empty; use . for the current one")
    end
    local sample = samples.find(name) or refuse_sample(name)

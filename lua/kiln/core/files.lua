@@ -17,6 +17,12 @@ function files.embedded(path)
    return is_inside and native.system.embedded(path:sub(#files.EMBEDDED + 1)) or nil
 end
 
+---@param path string
+---@return boolean # Whether it leads to a sample inside Kiln, which counts as the user's code.
+function files.is_sample(path)
+   return (path .. "/"):find(files.EMBEDDED .. "samples/", 1, true) == 1
+end
+
 ---What must happen when a file changes: run the script again, or rebuild programs or shaders.
 ---@alias kiln.FileRole "script"|"kernel"|"shader"
 

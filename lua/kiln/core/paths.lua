@@ -22,6 +22,12 @@ function paths.extension(path)
    return (path:match "%.([^./]+)$" or ""):lower()
 end
 
+---@param path string
+---@return boolean # Whether it is named like a script or a bare kernel.
+function paths.is_sketch(path)
+   return paths.extension(path) == "lua" or paths.extension(path) == "cl"
+end
+
 ---@param folder string
 ---@param path string
 ---@return string

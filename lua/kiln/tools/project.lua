@@ -7,6 +7,7 @@ local text = require "kiln.core.text"
 
 local project = {}
 
+project.STARTER = "starter"
 project.SETTINGS, project.STUBS = ".luarc.json", ".kiln/stubs"
 
 local SETTINGS = ([[
@@ -22,19 +23,33 @@ local SETTINGS = ([[
 ---@field sources string[]
 ---@field kept_settings boolean  The folder had a `.luarc.json` of its own.
 
+---A copy keeps the sample's names, except that the starter's script becomes main.lua.
 ---@param sample kiln.Sample
 ---@return table<string, string> contents
 ---@return string main
 local function sources_of(sample)
-   local is_renamed = sample.main:find "^[^/]*%.lua$" and not sample.files["main.lua"]
-   local contents, main = {}, is_renamed and "main.lua" or sample.main
+   local contents, main = {}, sample.name == project.STARTER and "main.lua" or sample.main
    for path, content in pairs(sample.files) do
       contents[path] = path ~= sample.main and content or nil
    end
    -- Its opening comment says how to run it.
-   local mention = "samples/[%w_/-]-" .. sample.main:gsub("%p", "%%%0")
-   contents[main] = sample.files[sample.main]:gsub(mention, main)
+   local mention = "(kiln %l+ )%S-" .. sample.main:gsub("%p", "%%%0")
+   contents[main] = sample.files[sample.main]:gsub(mention, "%1" .. main)
    return contents, main
+end
+
+---What a folder already has of a sample's files.
+---@param folder string
+---@param sample kiln.Sample
+---@return string[] taken
+---@return string? copy  The file to run, if it has them all.
+function project.survey(folder, sample)
+   local contents, main = sources_of(sample)
+   local sources, taken = text.sorted_keys(contents), {}
+   for _, name in ipairs(sources) do
+      taken[#taken + 1] = native.file.status(paths.join(folder, name)) and name or nil
+   end
+   return taken, #taken == #sources and main or nil
 end
 
 ---@param folder string
@@ -70,16 +85,14 @@ function project.create(folder, sample)
    if status and status.kind ~= "folder" then
       return nil, ("%s is a file; name a folder"):format(folder)
    end
-   local contents, main = sources_of(sample)
-   local sources, taken = text.sorted_keys(contents), {}
-   for _, name in ipairs(sources) do
-      taken[#taken + 1] = native.file.status(paths.join(folder, name)) and name or nil
-   end
+   local taken = project.survey(folder, sample)
    if taken[1] then
       local message = "%s already has %s, so nothing was written; name another folder"
       return nil, message:format(folder, text.list(taken, "and"))
    end
 
+   local contents, main = sources_of(sample)
+   local sources = text.sorted_keys(contents)
    local settings = files.read(paths.join(folder, project.SETTINGS), files.MAX_SOURCE_BYTES)
    contents[project.SETTINGS] = SETTINGS
    for name, stub in pairs(samples.embedded_folder "stubs") do

@@ -1,5 +1,6 @@
 -- The samples that are compiled into Kiln. A sample is a script or a bare kernel that no other file
 -- names, with every file that it names in turn.
+local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local text = require "kiln.core.text"
@@ -10,10 +11,22 @@ local samples = {}
 ---@field name string
 ---@field group string  The folder of samples/ that it is in, or "".
 ---@field summary string  From its opening comment.
+---@field description string  The rest of that comment.
 ---@field main string  The file to run, among `files`.
+---@field path string  Of that file inside Kiln, where it runs read-only.
 ---@field files table<string, string>  Content by path.
 ---@field has_window boolean  False if it says that it is for `kiln run`.
 
+---@class kiln.SampleGroup
+---@field title string
+---@field summary string
+---@field samples kiln.Sample[]
+
+local GROUPS = {
+   { "showpieces", "Showpieces", "Short programs to play with and take apart" },
+   { "experiments", "Experiments", "Questions about speed and precision, answered on your device" },
+   { "", "Basics", "Small starting points" },
+}
 local HAS_NAMES = { lua = true, cl = true, h = true, glsl = true, frag = true, vert = true }
 
 ---@param folder string
@@ -93,25 +106,41 @@ local function summary_of(content)
    return (line:gsub("[:.,;]?%s+kiln %l+ .*", ""):gsub("[.:]%s.*", ""):gsub("[.:]$", ""))
 end
 
+---@param content string
+---@return string # The lines of the opening comment after the first, as one paragraph.
+local function description_of(content)
+   local lines = {}
+   for line in content:gmatch "\n([^\n]*)" do
+      local words = line:match "^%-%-(.*)" or line:match "^//(.*)"
+      if not words then
+         break
+      end
+      lines[#lines + 1] = words
+   end
+   return text.trim((table.concat(lines, " "):gsub("%s+", " ")))
+end
+
 ---@param all table<string, string>
 ---@param main string
 ---@return kiln.Sample
 local function describe(all, main)
-   local folder, files = main:match "^.*/" or "", {}
+   local folder, contents = main:match "^.*/" or "", {}
    local found = gather(all, main)
    for path in pairs(found) do
       folder = path:sub(1, #folder) == folder and folder or ""
    end
    for path, content in pairs(found) do
-      files[path:sub(#folder + 1)] = content
+      contents[path:sub(#folder + 1)] = content
    end
    local group, name = main:gsub("%.%a+$", ""):gsub("/main$", ""):match "^(.-)/?([^/]+)$"
    return {
       name = name,
       group = group,
       summary = summary_of(all[main]),
+      description = description_of(all[main]),
       main = main:sub(#folder + 1),
-      files = files,
+      path = files.EMBEDDED .. "samples/" .. main,
+      files = contents,
       has_window = all[main]:find "kiln live " ~= nil or not all[main]:find "kiln run ",
    }
 end
@@ -122,7 +151,7 @@ function samples.list(all)
    all = all or samples.embedded_folder "samples"
    local mains, is_part, by_name = {}, {}, {}
    for path in pairs(all) do
-      if paths.extension(path) == "lua" or paths.extension(path) == "cl" then
+      if paths.is_sketch(path) then
          mains[#mains + 1] = path
          for part in pairs(gather(all, path)) do
             is_part[part] = is_part[part] or part ~= path
@@ -141,6 +170,28 @@ function samples.list(all)
       list[i] = by_name[name]
    end
    return list
+end
+
+---@param list kiln.Sample[]?  If not Kiln's own.
+---@return kiln.SampleGroup[] # Those that have samples.
+function samples.groups(list)
+   local groups = {}
+   list = list or samples.list()
+   for _, group in ipairs(GROUPS) do
+      local members = {}
+      for _, sample in ipairs(list) do
+         members[#members + 1] = sample.group == group[1] and sample or nil
+      end
+      groups[#groups + 1] = members[1]
+         and { title = group[2], summary = group[3], samples = members }
+   end
+   return groups
+end
+
+---@param name string
+---@return string? # The JPEG file that scripts/pictures has made, if the sample shows anything.
+function samples.thumbnail(name)
+   return (native.system.embedded(("samples/thumbnails/%s.jpg"):format(name)))
 end
 
 ---@param name string  Also with the folder or the ending, as in "samples/heat.lua".

@@ -152,7 +152,8 @@ end
 local function list_clean_outputs(record)
    local state, clean = kernels.state(record.kernel), {}
    -- Kiln's own kernels use infinities as neutral values.
-   if state.program.recipe.folder:sub(1, #files.EMBEDDED) == files.EMBEDDED then
+   local folder = state.program.recipe.folder
+   if folder:sub(1, #files.EMBEDDED) == files.EMBEDDED and not files.is_sample(folder) then
       return clean
    end
    for i, parameter in ipairs(state.parameters) do

@@ -71,6 +71,7 @@ local PANELS = {
 local function draw_tools(ui, scene, left, right)
    local tools = {
       { "help", text = "?" },
+      { "gallery", icon = "gallery" },
       { "fullscreen", icon = "fullscreen" },
       { "record", icon = "record", is_on = scene.recording ~= nil },
       { "screenshot", icon = "camera" },

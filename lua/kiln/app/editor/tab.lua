@@ -96,8 +96,10 @@ function Tab:open(own_slot)
    if unsaved then
       self:restore(unsaved)
    elseif files.embedded(self.path) then
-      self.is_read_only, self.notice =
-         true, { text = "This header is part of Kiln, so it is read-only." }
+      local notice = files.is_sample(self.path)
+            and "This sample is read-only. Ctrl+O, then Enter, offers a copy to edit."
+         or "This header is part of Kiln, so it is read-only."
+      self.is_read_only, self.notice = true, { text = notice }
    elseif not disk then
       self.is_read_only = true
       self:complain("Cannot read %s: %s.", self.name, reason)

@@ -65,6 +65,12 @@ local function sources_of(stand)
       local is_code = file.roles.kernel or file.roles.shader or paths.extension(path) == "lua"
       sources[path] = is_code and file.version and file.roles or nil
    end
+   for program in pairs(stand.reloader.programs) do
+      local path = program.recipe.path
+      if path and files.is_sample(path) then -- It cannot change, so it is not watched.
+         sources[path] = {}
+      end
+   end
    for build in programs.builds() do
       if not headers[build] then
          local found = {}

@@ -16,6 +16,7 @@ Patience.__index = Patience
 
 local SETUP_FACTOR = 6 -- Making data may honestly take long, and holds nothing up.
 local SECONDS_BEFORE_SAVES, WALL_SECONDS_BEFORE_SAVES = 2, 10
+local SECONDS_BEFORE_LEAVING = 1
 
 ---@param timeout number
 ---@return kiln.Patience
@@ -55,7 +56,9 @@ function Patience:check(host)
    end
    self.counted = seconds
    local limit = self.timeout > 0 and self.timeout or math.huge
-   if seconds - self.in_setup > limit then
+   if stand.is_leaving and now() - self.start > SECONDS_BEFORE_LEAVING then
+      native.interrupt.request "to open another sketch"
+   elseif seconds - self.in_setup > limit then
       interrupt("one frame", limit)
    elseif self.in_setup > SETUP_FACTOR * limit then
       interrupt("setting up", SETUP_FACTOR * limit)
