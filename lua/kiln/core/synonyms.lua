@@ -35,6 +35,8 @@ return {
    std = "deviation",
    values = "inputs",
    -- Plots
+   xlabel = "x_label",
+   ylabel = "y_label",
    xlim = "x_range",
    ylim = "y_range",
    yerr = "error",
