@@ -31,14 +31,14 @@ local TIMED = [[
    sketch:run_top_level()
 ]]
 
+-- Those with frames. The experiments time themselves.
 local function list_samples()
-   local pipe <close> = assert(io.popen "find samples -name '*.lua' -o -name '*.cl' | sort")
    local paths = {}
-   for path in pipe:lines() do
-      local file <close> = assert(io.open(path))
-      local has_frames = path:find "%.lua$" and file:read("a"):find("kiln.frame", 1, true)
-      local is_bare = path:find "%.cl$" and file:read("a"):find("kiln live [^\n]*%.cl")
-      paths[#paths + 1] = (has_frames or is_bare) and path or nil
+   for _, sample in ipairs(require("kiln.tools.samples").list()) do
+      local has_frames = sample.main:find "%.cl$" or sample.files[sample.main]:find "kiln%.frame"
+      if has_frames and sample.group ~= "experiments" then
+         paths[#paths + 1] = sample.path:match "samples/.*"
+      end
    end
    return paths
 end
