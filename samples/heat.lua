@@ -1,4 +1,4 @@
--- Heat spreading from a torch that follows the mouse:  kiln live samples/heat.lua
+-- Heat spreading from a torch at the mouse:  kiln live samples/heat.lua
 local kiln = require "kiln"
 local heat = kiln.program "heat.cl"
 local rate = kiln.param("rate", 0.2, { min = 0, max = 0.25 })

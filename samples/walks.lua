@@ -1,4 +1,5 @@
--- Random walkers in a shear flow, plotted straight from device memory.
+-- Random walkers in a shear flow, as plots:  kiln live samples/walks.lua
+-- The plots are drawn straight from device memory.
 local kiln = require "kiln"
 local walks = kiln.program "walks.cl"
 local shear = kiln.param("shear", 0.02, { min = -0.05, max = 0.05 })

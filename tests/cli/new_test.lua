@@ -79,6 +79,15 @@ function suite.test_the_samples_are_listed_without_a_display_or_a_device()
    equal({ result.status, box:read("heat.png"):sub(2, 4) }, { 0, "PNG" })
 end
 
+function suite.test_a_read_only_folder_is_named_as_the_cause()
+   local box = Sandbox.new()
+   local as_user = '[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set -dac_override "$@"'
+   local script = "mkdir -m 555 locked; " .. as_user .. '; "$@" new locked/a/b'
+   local result = box:run { "sh", "-c", script, "sh", Sandbox.KILN }
+   equal(result.status, 1)
+   expect.contains(result.stderr, "cannot make the folder locked/a/b: Permission denied")
+end
+
 function suite.test_nothing_is_overwritten()
    local box = Sandbox.new { ["a/starter.cl"] = "mine", ["b/.luarc.json"] = "{}", file = "mine" }
    local result = box:kiln { "new", "a" }
@@ -93,7 +102,7 @@ function suite.test_nothing_is_overwritten()
    equal({ result.status, box:read "b/.luarc.json" }, { 0, "{}" })
 
    expect.contains(box:kiln({ "new", "file" }).stderr, "file is a file")
-   expect.contains(box:kiln({ "new", "file/below" }).stderr, "cannot write file/below/")
+   expect.contains(box:kiln({ "new", "file/below" }).stderr, "cannot make the folder file/below")
    equal({ box:read "file", box:kiln({ "new", "" }).status }, { "mine", 2 })
 end
 

@@ -111,7 +111,7 @@ function suite.test_the_folder_can_be_typed_and_a_failure_is_shown()
    luaunit.assertNotNil(desk:find "Drag it.")
    for typed, failure in pairs {
       [box:path "file"] = "is a file",
-      [box:path "file/below"] = "Cannot write",
+      [box:path "file/below"] = "Cannot make the folder",
       [box:path "half"] = "already has s01.cl",
       ["~nobody/x"] = "write the path in full",
       [" "] = "Name a folder",

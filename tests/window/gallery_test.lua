@@ -32,13 +32,16 @@ end
 
 function suite.test_looking_leaves_nothing_and_a_copy_is_live()
    local live <close>, box = start({}, {})
+   choose(live, "embers", "Left Right")
    live:wait("thumbnails", function()
       local shot, colors, count = live:screenshot(), {}, 0
-      for x = 30, 1250 do
-         local color = shot:color(x, 190)
-         count, colors[color] = count + (colors[color] and 0 or 1), true
+      for y = 0, shot.height - 1, 10 do
+         for x = 0, shot.width - 1, 5 do
+            local color = shot:color(x, y)
+            count, colors[color] = count + (colors[color] and 0 or 1), true
+         end
       end
-      return count > 300
+      return count > 1500
    end)
    luaunit.assertNotStrContains(
       box:run({ "cat", "/proc/" .. live.pid .. "/maps" }).stdout,

@@ -143,7 +143,10 @@ function files.make_folders(path)
    if native.file.status(path) then
       return true
    elseif paths.folder(path) ~= path then
-      files.make_folders(paths.folder(path))
+      local made, reason = files.make_folders(paths.folder(path))
+      if not made then
+         return nil, reason
+      end
    end
    return native.file.make_folder(path)
 end

@@ -91,6 +91,11 @@ function project.create(folder, sample)
       return nil, message:format(folder, text.list(taken, "and"))
    end
 
+   local is_made, reason = files.make_folders(folder)
+   if not is_made then
+      return nil, ("cannot make the folder %s: %s; name another"):format(folder, reason)
+   end
+
    local contents, main = sources_of(sample)
    local sources = text.sorted_keys(contents)
    local settings = files.read(paths.join(folder, project.SETTINGS), files.MAX_SOURCE_BYTES)
