@@ -3,22 +3,31 @@
 #ifndef KILN_SDF_H
 #define KILN_SDF_H
 
+// PoCL's length() guards against overflow beyond 10^19, which doubles the time of a ray marcher.
+static inline float kiln_length2(float2 v) {
+    return sqrt(dot(v, v));
+}
+
+static inline float kiln_length3(float3 v) {
+    return sqrt(dot(v, v));
+}
+
 static inline float sdf_circle(float2 p, float radius) {
-    return length(p) - radius;
+    return kiln_length2(p) - radius;
 }
 
 static inline float sdf_rectangle(float2 p, float2 half_size) {
     float2 beyond = fabs(p) - half_size;
-    return length(fmax(beyond, 0.0f)) + fmin(fmax(beyond.x, beyond.y), 0.0f);
+    return kiln_length2(fmax(beyond, 0.0f)) + fmin(fmax(beyond.x, beyond.y), 0.0f);
 }
 
 static inline float sdf_sphere(float3 p, float radius) {
-    return length(p) - radius;
+    return kiln_length3(p) - radius;
 }
 
 static inline float sdf_box(float3 p, float3 half_size) {
     float3 beyond = fabs(p) - half_size;
-    return length(fmax(beyond, 0.0f)) + fmin(fmax(beyond.x, fmax(beyond.y, beyond.z)), 0.0f);
+    return kiln_length3(fmax(beyond, 0.0f)) + fmin(fmax(beyond.x, fmax(beyond.y, beyond.z)), 0.0f);
 }
 
 // Through the origin, and solid behind its unit normal.
@@ -28,18 +37,18 @@ static inline float sdf_plane(float3 p, float3 normal) {
 
 // A ring round the y axis.
 static inline float sdf_torus(float3 p, float ring_radius, float tube_radius) {
-    return sdf_circle((float2)(length(p.xz) - ring_radius, p.y), tube_radius);
+    return sdf_circle((float2)(kiln_length2(p.xz) - ring_radius, p.y), tube_radius);
 }
 
 // Along the y axis.
 static inline float sdf_cylinder(float3 p, float radius, float half_height) {
-    return sdf_rectangle((float2)(length(p.xz), p.y), (float2)(radius, half_height));
+    return sdf_rectangle((float2)(kiln_length2(p.xz), p.y), (float2)(radius, half_height));
 }
 
 // Everything within `radius` of the line from a to b.
 static inline float sdf_capsule(float3 p, float3 a, float3 b, float radius) {
     float along = dot(p - a, b - a) / fmax(dot(b - a, b - a), FLT_MIN);
-    return length(p - a - clamp(along, 0.0f, 1.0f) * (b - a)) - radius;
+    return kiln_length3(p - a - clamp(along, 0.0f, 1.0f) * (b - a)) - radius;
 }
 
 static inline float sdf_segment(float2 p, float2 a, float2 b, float radius) {
