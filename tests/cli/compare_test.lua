@@ -41,6 +41,19 @@ local function compare(box, drivers, words)
    return result
 end
 
+function suite.test_a_benchmark_makes_the_same_launches_on_every_device()
+   local box = Sandbox.new {
+      ["s.lua"] = [=[
+         local kiln = require "kiln"
+         local count = kiln.compile("kernel void count(global int *x) { x[0]++; }").count
+         local x = kiln.buffer("int", 1)
+         kiln.bench { a = function() count(1, x) end, b = function() count(1, x) end }
+         kiln.expect(x, 2)]=],
+   }
+   local result = compare(box, { "pocl", "oclgrind" }, { "s.lua" })
+   equal(result.status, 0, result.stdout .. result.stderr)
+end
+
 -- `odd` is 1 on every driver but PoCL.
 local DRIFT = [=[
 local kiln = require "kiln"

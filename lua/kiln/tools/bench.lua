@@ -11,6 +11,7 @@ local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local text_table = require "kiln.tools.text_table"
 local timing = require "kiln.tools.timing"
+local tuning = require "kiln.tools.tune.settings"
 local units = require "kiln.tools.timing.units"
 
 local bench = {}
@@ -166,8 +167,9 @@ local function format_ratio(result, is_baseline)
    elseif low <= 1 and high >= 1 then
       return "no measurable difference"
    end
-   return ("%s× %s (%s)"):format(
-      units.figures(math.max(ratio, 1 / ratio)),
+   local factor = math.max(ratio, 1 / ratio)
+   return ("%s %s (%s)"):format(
+      factor < 1.01 and units.percent(factor - 1) or units.figures(factor) .. "×",
       ratio > 1 and "faster" or "slower",
       format_margin(ratio, low, high)
    )
@@ -227,6 +229,8 @@ local function notes_on(entries, results, options)
             and not (result.bytes_share or result.flops_share)
    end
    notes[1] = options.clock ~= "host" and reason or nil
+   notes[#notes + 1] = tuning.is_off and "each variant ran only once, so the times mean little"
+      or nil
    notes[#notes + 1] = lacks_peak and "run `kiln devices --bench` once to see shares of the peak"
       or nil
    notes[#notes + 1] = passes_peak
@@ -273,6 +277,20 @@ end
 ---@param entries kiln.BenchEntry[]
 ---@param options table
 ---@return kiln.Timing[]
+local function measure_once(entries, options)
+   local timings = {}
+   for i, entry in ipairs(entries) do
+      local seconds, clock = timing.sample(entry, { clock = options.clock })
+      local result = estimate.median { seconds } --[[@as kiln.Timing]]
+      result.samples, result.repeats, result.clock = { seconds }, 1, clock
+      timings[i] = result
+   end
+   return timings
+end
+
+---@param entries kiln.BenchEntry[]
+---@param options table
+---@return kiln.Timing[]
 local function measure(entries, options)
    local seconds = options.seconds or 1
    local deadline
@@ -281,6 +299,9 @@ local function measure(entries, options)
          bench_outputs.check(entry)
       end
       spy_on_device(entry)
+   end
+   if tuning.is_off then
+      return measure_once(entries, options)
    end
    return timing.measure(entries, {
       clock = options.clock,
