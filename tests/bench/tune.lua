@@ -1,4 +1,4 @@
--- kiln.tune beside Kernel Tuner with its defaults, on samples/matmul.cl: the same 24 candidates,
+-- kiln.tune beside Kernel Tuner with its defaults, on matmul.cl in this folder: the same 24 candidates,
 -- inputs and reference, each from empty caches. Then the two winners are timed in turns.
 local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
@@ -8,7 +8,7 @@ local timing = require "kiln.tools.timing"
 
 local benches = {}
 
-local KERNEL = Sandbox.ROOT .. "/samples/matmul.cl"
+local KERNEL = Sandbox.ROOT .. "/tests/bench/matmul.cl"
 local SCRIPT = [[
 local kiln = require "kiln"
 local a, b = kiln.load "a.npy", kiln.load "b.npy"

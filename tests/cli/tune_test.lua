@@ -186,19 +186,6 @@ end
    luaunit.assertEquals(select(2, box:read("stopped"):gsub("\n", "")), 2)
 end
 
-function suite.test_the_sample()
-   local box = Sandbox.new()
-   for _, name in ipairs { "matmul.cl", "matmul.lua" } do
-      local file <close> = assert(io.open(Sandbox.ROOT .. "/samples/" .. name))
-      box:write(name, file:read "a")
-   end
-   local result =
-      box:kiln { "run", "matmul.lua", "-DTILE=16", "-DROWS=4", "-DUNROLL=1", "--out", "a.png" }
-   luaunit.assertEquals(result.status, 0, result.stderr)
-   expect.contains(result.stdout, "1 candidate (1 ok)")
-   expect.contains(box:read "a.png", "PNG")
-end
-
 function suite.test_a_doubtful_winner_is_doubted_when_it_is_stored_too()
    local box = sandbox "values = { way = { 1, 2, 3 } }"
    box:write("é k.cl", "kernel void work(global int *x, int way) { x[0] = min(way, 2); }")

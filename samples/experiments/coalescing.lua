@@ -1,0 +1,69 @@
+-- Bandwidth by stride, order and data layout:  kiln run coalescing.lua --out chart.png
+-- Bandwidth here counts only the bytes that the kernel asked for, out of a buffer too large for
+-- the caches. `kiln live coalescing.lua` shows the charts. Try --set mebibytes=16, which may fit.
+local kiln = require "kiln"
+local program, device = kiln.program "coalescing.cl", kiln.device()
+local is_card = device.type == "gpu" and not device.host_unified_memory
+local usual = math.min(is_card and 1024 or 256, device.global_mem_size // 8 >> 20)
+local size = kiln.param("mebibytes", usual, { min = 1, max = 4096, integer = true, log = true })
+local seconds = kiln.param("seconds", 0.2, { min = 0.001, max = 2, log = true }).value
+local READS, FIELDS = 8, 8 -- As in the kernels.
+
+local data, arrays = kiln.buffer("uint", size.value << 18), kiln.buffer("uint", size.value << 18)
+local structs = data:as(kiln.type(program, "Record"))
+local sums = kiln.buffer("uint", #structs)
+program.make_records(#structs, structs, arrays)
+
+-- Each of its work-items reads `reads` elements and writes one of the sums.
+local function variant(name, expected, reads, kernel, source, ...)
+   local out, more = sums:slice(0, #expected), { ... }
+   local function run()
+      kernel({ #out, group = 256 }, source, out, table.unpack(more))
+   end
+   return { name = name, run = run, bytes = 4 * (reads + 1) * #out, expect = { [out] = expected } }
+end
+
+local function predict(reads, stride)
+   local expected = kiln.buffer("uint", reads // READS)
+   program.predict({ #expected, group = 256 }, expected, stride, #data)
+   return expected
+end
+
+-- Every stride crosses the whole buffer, so a longer one makes fewer reads.
+local patterns = {}
+for power = 0, 6 do
+   local stride = 1 << power
+   local expected = predict(#data // stride, stride)
+   patterns[power + 1] =
+      variant("stride " .. stride, expected, READS, program.read_strided, data, stride)
+end
+table.insert(
+   patterns,
+   variant("random", predict(#data // 16, 0), READS, program.read_random, data, #data)
+)
+print(("%s, %d MiB\n"):format(device.name, size.value))
+local by_pattern = kiln.bench(patterns, { name = "Pattern", seconds = seconds, plot = "bandwidth" })
+print()
+
+local firsts, totals = kiln.buffer("uint", #structs), kiln.buffer("uint", #structs)
+program.structs_one({ #structs, group = 256 }, structs, firsts)
+program.structs_all({ #structs, group = 256 }, structs, totals)
+local by_layout = kiln.bench({
+   variant("structs, 1 field", firsts, 1, program.structs_one, structs),
+   variant("arrays, 1 field", firsts, 1, program.arrays_one, arrays),
+   variant("structs, all 8", totals, FIELDS, program.structs_all, structs),
+   variant("arrays, all 8", totals, FIELDS, program.arrays_all, arrays),
+}, { name = "Layout", seconds = seconds, plot = "bandwidth" })
+
+print "\nOf the bandwidth of stride 1,"
+for _, name in ipairs { "stride 2", "stride 8", "stride 32", "random" } do
+   local share = by_pattern[name].bytes_per_second / by_pattern[1].bytes_per_second
+   print(("  %-9s keeps %4.1f%%"):format(name, 100 * share))
+end
+if by_pattern["stride 64"].median < 50e-6 then
+   print "Some times are so short that starting the kernel counts; a larger buffer tells more."
+end
+for _, fields in ipairs { "1 field", "all 8" } do
+   local gain = by_layout["structs, " .. fields].median / by_layout["arrays, " .. fields].median
+   print(("For %s, arrays are %.2f times as fast as structs."):format(fields, gain))
+end
