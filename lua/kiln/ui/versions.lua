@@ -55,11 +55,11 @@ local function draw_row(ui, row, x, y, w)
    end
    local color = row.is_running and theme.accent or row.can_run and theme.text or theme.dim
    ui:label("code", tostring(row.number), x, y, 24, ROW, color, 1)
-   ui:label("code", row.seconds and bars.duration(row.seconds) or "", x + 26, y, 64, ROW, color, 1)
+   ui:label("code", row.seconds and bars.duration(row.seconds) or "", x + 24, y, 60, ROW, color, 1)
    local trend = TRENDS[row.trend] or theme.dim
-   ui:label("small", row.change or "", x + 98, y, w - 114, ROW, trend)
+   ui:label("small", row.change or "", x + 90, y, w - 102, ROW, trend)
    if row.has_other_output then
-      ui:label("body", "≠", x + w - 16, y, 16, ROW, theme.note, 0.5)
+      ui:label("body", "≠", x + w - 13, y, 12, ROW, theme.note, 0.5)
    end
    return was_clicked
 end
