@@ -106,13 +106,30 @@ static bool set_argument(Kernel *kernel, cl_uint index, uint64_t identity, size_
     return accepted;
 }
 
+// Where the last number of a value ends. Types nest at most MAX_TYPE_DEPTH deep.
+static size_t size_without_tail(const Type *type) { // NOLINT(misc-no-recursion)
+    if (type->kind == TYPE_ARRAY)
+        return type->size - type->element->size + size_without_tail(type->element);
+    size_t end = type->kind == TYPE_STRUCT ? 0 : type->size;
+    for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
+        size_t field_end = type->fields[i].offset + size_without_tail(type->fields[i].type);
+        end = field_end > end ? field_end : end;
+    }
+    return end;
+}
+
 bool kernel_bind_staged(Kernel *kernel, cl_uint index, Error *error) {
     Parameter *parameter = &kernel->parameters[index];
     size_t size = parameter->type->size;
     if (parameter->bound && memcmp(parameter->value, parameter_staging(parameter), size) == 0)
         return true;
     memcpy(parameter->value, parameter_staging(parameter), size);
-    return set_argument(kernel, index, BOUND_PLAIN, size, parameter->value, error);
+    if (set_argument(kernel, index, BOUND_PLAIN, size, parameter->value, error))
+        return true;
+    // rusticl 22.3 mostly leaves the padding at a struct's end out of its size.
+    size_t trimmed = size_without_tail(parameter->type);
+    return trimmed < size &&
+           set_argument(kernel, index, BOUND_PLAIN, trimmed, parameter->value, error);
 }
 
 bool kernel_bind_log(Kernel *kernel, Memory *log, Error *error) {

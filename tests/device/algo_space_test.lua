@@ -324,12 +324,33 @@ function suite.test_mistakes_are_explained()
       { algo.bvh, { many:slice(1) }, "each three vertices" },
       { algo.bvh, { points, kiln.buffer("uint", 3) }, "{ indices = buffer }" },
       { algo.bvh, { points, { indices = kiln.buffer("uint", 4) } }, "indices come in threes" },
-      { program.trace, { 1, points, points, points }, "Bvh" },
+      { program.trace, { 1, points, points, points }, "what algo.bvh(vertices) returns" },
+      { program.trace, { 1, grid, points, points }, "holds Grid; it takes what algo.bvh(" },
+      { program.search, { 1, {}, points, points, points }, "what algo.grid(particles, radius)" },
    } do
       expect.error(function()
          case[1](table.unpack(case[2]))
       end, case[3])
    end
+end
+
+function suite.test_printing_shows_no_private_fields()
+   local points = kiln.buffer("float3", 3)
+   luaunit.assertStrMatches(
+      tostring(algo.grid(points, 1)),
+      "buffer Grid%[%d+%] %(private to algo.grid%)"
+   )
+   expect.contains(tostring(algo.bvh(points)), "(private to algo.bvh)")
+end
+
+function suite.test_a_struct_of_the_users_own_may_be_called_grid()
+   local own = kiln.compile "typedef struct { float2 pos; } Grid; kernel void k(global Grid *g) {}"
+   local cells = kiln.buffer(kiln.type(own, "Grid"), 1)
+   luaunit.assertEquals(tostring(cells), "buffer Grid[1] {{pos = {0.0, 0.0}}}")
+   luaunit.assertEquals(algo.grid(cells, 1):get(0).count, 1) -- As in a view, `pos` is found.
+   expect.error(function()
+      own.k(1, kiln.buffer("int", 2))
+   end, "kiln.type")
 end
 
 return suite

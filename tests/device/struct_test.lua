@@ -148,6 +148,30 @@ function suite.test_structs_by_value()
    luaunit.assertEquals(out:read(), { 2, 3, 4 })
 end
 
+function suite.test_structs_by_value_with_padding_at_the_end()
+   local padded = kiln.compile [[
+typedef struct { int a; char b; } Tail;
+typedef struct { long first; Tail last; } Outer;
+typedef struct { Tail pair[2]; int z; } Gaps;
+kernel void tails(global int *out, Tail tail, Outer outer, char after) {
+    out[0] = tail.a; out[1] = tail.b; out[2] = outer.last.b; out[3] = after;
+}
+kernel void gaps(global int *out, Gaps gaps) { out[0] = gaps.z; }]]
+   local out, tail = kiln.buffer("int", 4), { a = 1, b = 2 }
+   padded.tails(1, out, tail, { first = 0, last = { a = 0, b = 3 } }, 4)
+   luaunit.assertEquals(out:read(), { 1, 2, 3, 4 })
+
+   local function launch()
+      padded.gaps(1, out, { pair = { tail, tail }, z = 5 })
+   end
+   if expect.driver == "rusticl" then -- By its count the struct ends before `z`.
+      expect.error(launch, "padding in the struct 'gaps'", "pass it in a buffer")
+      return
+   end
+   launch()
+   luaunit.assertEquals(out:get(0), 5)
+end
+
 function suite.test_packed_structs_by_value()
    local out = kiln.buffer("int", 2)
    if expect.driver == "rusticl" then -- It reads a misaligned argument from a rounded offset.

@@ -32,8 +32,8 @@ local function layout_of(particles, field_name)
       for _, field in ipairs(type.fields or {}) do
          by_name[field.name] = field
       end
-      local field =
-         check.choice(WHO, "field of " .. types.label(type), field_name or "position", by_name)
+      field_name = field_name or not by_name.position and by_name.pos and "pos" or "position"
+      local field = check.choice(WHO, "field of " .. types.label(type), field_name, by_name)
       type, offset = field.type, field.offset
    end
    if type.scalar ~= "float" or type.lanes < 2 or type.lanes > 4 then

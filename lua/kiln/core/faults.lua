@@ -5,6 +5,7 @@ local native = require "kiln.native"
 local object = require "kiln.core.object"
 local range_faults = require "kiln.core.range_faults"
 local signatures = require "kiln.core.compiler.signature"
+local structures = require "kiln.core.structures"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 local values = require "kiln.core.values"
@@ -77,6 +78,16 @@ function launch_faults.launch_driver(kernel, message, range)
          text.shape(range.group)
       ) .. ("%d work-items fit, and `kiln inspect` gives the most"):format(
          kernel.work_group_size
+      )
+   end
+   local structs = {}
+   for _, parameter in ipairs(state_of(kernel).parameters) do
+      local is_struct = parameter.kind == "value" and parameter.type.fields
+      structs[#structs + 1] = is_struct and "'" .. parameter.name .. "'" or nil
+   end
+   if message:find "INVALID_ARG_SIZE" and #structs > 0 then
+      return ("the driver miscounts the padding in the struct %s; pass it in a buffer"):format(
+         text.list(structs, "or")
       )
    end
    return faults.driver(message)
@@ -153,6 +164,14 @@ function launch_faults.argument_value(kernel, index, value, code, path)
    )
 end
 
+---The remedy for a parameter that takes a grid or a tree.
+---@param parameter kiln.ParameterState
+---@return string?
+local function from_maker(parameter)
+   local maker = structures.maker(parameter.type)
+   return maker and ("it takes what %s(%s) returns"):format(maker.call, maker.arguments)
+end
+
 ---Those about one argument. They return what follows "argument 2 'src' is global float*, but".
 ---@type table<string, fun(parameter: kiln.ParameterState, value: any, kernel: kiln.Kernel): string>
 local argument_faults = {}
@@ -169,7 +188,7 @@ function argument_faults.argument_kind(parameter, value)
       image = "it takes an image from kiln.image or kiln.load",
       sampler = "it takes a kiln.sampler",
       ["local"] = "it takes kiln.local_array(count)",
-   })[parameter.kind]
+   })[parameter.kind] or from_maker(parameter)
    local element = parameter.type and types.state(parameter.type).builtin
    local example = ("kiln.buffer(%s, ...)"):format(element and '"' .. element .. '"' or "type")
    remedy = remedy
@@ -188,7 +207,9 @@ end
 function argument_faults.argument_type(parameter, buffer)
    local held, wanted = types.state(buffer.type), types.state(parameter.type)
    local holds = "the buffer holds " .. types.label(buffer.type)
-   if
+   if from_maker(parameter) then
+      return holds .. "; " .. from_maker(parameter)
+   elseif
       held.fields
       and wanted.fields
       and held.name:match "[%w_]*$" == wanted.name:match "[%w_]*$"

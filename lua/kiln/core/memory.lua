@@ -4,6 +4,7 @@ local errors = require "kiln.core.errors"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local region = require "kiln.core.region"
+local structures = require "kiln.core.structures"
 local text = require "kiln.core.text"
 local transfer = require "kiln.core.transfer"
 
@@ -133,12 +134,12 @@ function memory.define(class, methods, own_fields)
          return state.count
       end,
       describe = function(self, state)
-         local element = state.format or state.type.name
+         local element, maker = state.format or state.type.name, structures.maker(state.type)
          return ("%s %s[%s] %s"):format(
             class,
             element,
             text.shape(state.shape),
-            transfer.preview(self)
+            maker and ("(private to %s)"):format(maker.call) or transfer.preview(self)
          )
       end,
    })

@@ -1,0 +1,21 @@
+-- The structs of Kiln's headers that only an algorithm can fill, for messages about them.
+local structures = {}
+
+---A user may have a struct of the same name, so each is also known by one of its fields.
+local KNOWN = {
+   Grid = { field = "cells_per_unit", call = "algo.grid", arguments = "particles, radius" },
+   Bvh = { field = "links", call = "algo.bvh", arguments = "vertices" },
+}
+
+---@param type kiln.Type?
+---@return { call: string, arguments: string }? # What makes a buffer of the type, if it is one.
+function structures.maker(type)
+   local known = type and KNOWN[type.name]
+   for _, field in ipairs(type and known and type.fields or {}) do
+      if field.name == known.field then
+         return known
+      end
+   end
+end
+
+return structures
