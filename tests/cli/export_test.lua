@@ -56,7 +56,7 @@ function suite.test_the_samples_give_identical_bytes_in_a_few_lines()
    for sample, fragment in pairs {
       ["saxpy.lua"] = "x_values[] = {1.0f, 2.0f, 3.0f}",
       ["heat.lua"] = "swap_memory(&src, &dst);",
-      ["nbody.lua"] = "_Static_assert(sizeof(struct Body)",
+      ["showpieces/galaxy.lua"] = "_Static_assert(sizeof(struct Body)",
       ["walks.lua"] = "for (int frame = 0; frame < 4; frame++)",
       ["embers.lua"] = "frame++",
       ["rings.cl"] = "(cl_float)((frame + 1) / 60.0)",

@@ -59,7 +59,7 @@ function suite.test_a_wrong_name_lists_the_samples()
    local box = Sandbox.new()
    local result = box:kiln { "new", "x", "--from", "haet" }
    equal({ result.status, listing(box, "x") }, { 2, "" })
-   expect.contains(result.stderr, "did you mean 'heat'?", "\n  nbody ", " Heat spreading")
+   expect.contains(result.stderr, "did you mean 'heat'?", "\n  galaxy ", " Heat spreading")
 end
 
 function suite.test_the_samples_are_listed_without_a_display_or_a_device()

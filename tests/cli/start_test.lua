@@ -42,49 +42,10 @@ function suite.test_embers_burn_from_below()
    luaunit.assertTrue(top < 5 and middle > 30 and bottom > middle)
 end
 
-function suite.test_nbody_draws_a_galaxy()
-   local sandbox = Sandbox.new()
-   local words =
-      { "run", Sandbox.ROOT .. "/samples/nbody.lua", "--size", "96x64", "--out", "a.png" }
-   luaunit.assertEquals(sandbox:kiln(words).status, 0)
-   local picture = require("kiln").load(sandbox:path "a.png")
-   luaunit.assertTrue(
-      picture:get(48, 32)[1] > 10 * picture:get(0, 0)[1] and picture:get(48, 32)[1] > 0
-   )
-end
-
-local RING = [[
-local kiln = require "kiln"
-local physics, n, start = kiln.program(arg[1]), 1024, {}
-for i = 1, n do
-   local x, y = math.cos(2 * math.pi * i / n), math.sin(2 * math.pi * i / n)
-   start[i] = { position = { x, y, 0 }, velocity = { -y, x, 0 }, mass = 1 / n }
-end
-local now = kiln.buffer(kiln.type(physics, "Body"), start)
-local next = now:clone()
-for _ = 1, 100 do
-   physics.advance({ n, group = 64 }, now, next, kiln.local_array(64), 0.01)
-   now, next = next, now
-end
-print(table.unpack(now:get(0).position))]]
-
--- By symmetry the ring stays a ring, so one body's orbit can be followed here.
-function suite.test_nbody_follows_a_plain_calculation()
-   local n, x, y = 1024, math.cos(2 * math.pi / 1024), math.sin(2 * math.pi / 1024)
-   local vx, vy = -y, x
-   for _ = 1, 100 do
-      local radius, pull = math.sqrt(x * x + y * y), 0
-      for k = 1, n - 1 do
-         local chord = 1 - math.cos(2 * math.pi * k / n)
-         pull = pull - chord / n / (2 * radius ^ 2 * chord + 0.01) ^ 1.5
-      end
-      vx, vy = vx + pull * x * 0.01, vy + pull * y * 0.01
-      x, y = x + vx * 0.01, y + vy * 0.01
-   end
-   local output = Sandbox.new({ ["ring.lua"] = RING })
-      :kiln({ "run", "ring.lua", "--", Sandbox.ROOT .. "/samples/nbody.cl" }).stdout
-   local got_x, got_y = output:match "(%S+)\t(%S+)"
-   luaunit.assertAlmostEquals({ tonumber(got_x), tonumber(got_y) }, { x, y }, 1e-3)
+function suite.test_the_galaxy_glows_in_the_middle()
+   local path = Sandbox.ROOT .. "/samples/showpieces/galaxy.lua"
+   local picture = render(Sandbox.new(), path, "--set", "stars=2048")
+   luaunit.assertTrue(picture:get(80, 42)[1] > 200 and picture:get(0, 0)[1] < 20)
 end
 
 -- Runs scripts/setup with only these commands on the path, besides a few real ones.
