@@ -15,8 +15,8 @@ typedef struct {
 float3 surface(int patch, float u, float v) {
     float2 circle = (float2)(cospi(2 * v), sinpi(2 * v));
     if (patch >= KNOT_PATCHES) { // Balls, shrinking along a spiral.
-        float i = patch - KNOT_PATCHES, radius = 0.5f / (1 + 0.17f * i), angle = 2.4f * i + 0.05f;
-        float3 centre = (1.6f + 0.035f * i) * (float3)(cos(angle), 0, sin(angle));
+        float i = patch - KNOT_PATCHES, radius = 0.5f / (1 + 0.17f * i), angle = 2.3f * i + 0.05f;
+        float3 centre = (1.6f + 0.05f * i) * (float3)(cos(angle), 0, sin(angle));
         float2 ring = sinpi(u) * circle;
         return centre + radius * (float3)(ring.x, 1 - cospi(u), ring.y);
     }

@@ -7,7 +7,8 @@ local kiln = require "kiln"
 local tracer = kiln.program "pathtracer.cl"
 local is_gpu = kiln.device().type == "gpu"
 
-local paths = kiln.param("paths", is_gpu and 4e6 or 2e4, { min = 100, max = 3e7, log = true })
+-- Paths in a frame; pixels for each of the window's, along a side; squares along a patch.
+local paths = kiln.param("paths", is_gpu and 4e6 or 1.5e4, { min = 100, max = 3e7, log = true })
 local resolution = kiln.param("resolution", is_gpu and 1 or 0.5, { min = 0.1, max = 1 })
 local detail = kiln.param("detail", is_gpu and 96 or 32, { min = 2, max = 128, integer = true })
 local sun_angle = kiln.param("sun_angle", -65, { min = -180, max = 180 })
@@ -36,7 +37,7 @@ local function make_film(width, height)
 end
 
 local pass, last_state = 0, nil -- A save runs this line again, so it too starts afresh.
-kiln.camera { target = { 0, 0.64, 0 }, yaw = 15, pitch = 17, distance = 6.3, fov = 30 }
+kiln.camera { target = { 0, 0.64, 0 }, yaw = 15, pitch = 17, distance = 6.6, fov = 30 }
 kiln.frame(function(frame)
    local width = math.ceil(frame.width * resolution.value)
    local height = math.ceil(frame.height * resolution.value)
@@ -61,7 +62,7 @@ kiln.frame(function(frame)
    end
 
    local columns, rows = math.ceil(width / block), math.ceil(height / block)
-   for _ = 1, math.max(1, paths.value // (width * height)) do
+   for _ = 1, math.max(1, math.min(paths.value // (width * height), 16)) do
       tracer.trace {
          { columns, rows, group = { 8, 4 }, pad = true },
          bvh = scene.bvh,

@@ -59,14 +59,14 @@ function suite.test_a_ball_casts_a_shadow()
    luaunit.assertEquals(mean(render(shaded, sunny)), 0)
 end
 
-function suite.test_the_top_of_a_glass_ball_shows_the_floor_and_not_the_sky()
+function suite.test_a_glass_ball_turns_the_world_upside_down()
    local function light_at(height) -- With two bounces, none is left to light the floor.
-      local pose =
-         { target = { BALL[1], height, BALL[3] }, yaw = 0, pitch = 0, distance = 2, fov = 1 }
+      local target = { BALL[1], height, BALL[3] }
+      local pose = { target = target, yaw = 0, pitch = 0, distance = 0.55, fov = 1 }
       return mean(render(pose, { bounces = 2 }))
    end
    luaunit.assertTrue(light_at(0.8) < 0.1)
-   luaunit.assertTrue(light_at(1.1) > 0.99)
+   luaunit.assertTrue(light_at(0.2) > 0.85)
 end
 
 function suite.test_paths_add_up_until_the_camera_or_a_parameter_moves()
