@@ -181,7 +181,7 @@ end
 function suite.test_a_bad_trace_path_is_refused_before_the_run_and_a_failed_load_spares_the_old_trace()
    for path, fragment in pairs {
       ["main.lua"] = "the ending .json",
-      ["no/x.json"] = "cannot write no/x.json",
+      ["no/x.json"] = "there is no folder no",
    } do
       local result = profile("--trace", path)
       luaunit.assertEquals({ result.status, result.stdout }, { 2, "" })

@@ -7,15 +7,13 @@ local kiln = require "kiln"
 local paths = require "kiln.core.paths"
 local programs = require "kiln.core.program"
 local signatures = require "kiln.core.compiler.signature"
+local usage = require "kiln.cli.usage"
 
 ---Each compiler works in a process of its own, so one that crashes is a row like the others.
 ---@param command_line kiln.CommandLine
 ---@return integer status
 local function build_everywhere(command_line)
-   local all = devices.all()
-   if #all == 0 then
-      console.stop(console.FAILED, "%s", devices.NONE_FOUND)
-   end
+   local all = usage.devices()
    local folder <close> = require("kiln.tools.temporary_folder").new()
    local overall, listing = console.OK, nil
    for i, device in ipairs(all) do

@@ -12,7 +12,6 @@ local watch = require "kiln.cli.watch"
 
 ---The simulator is thousands of times slower than a device. Groups of 8 and 16 still divide this.
 local DEFAULT_SIZE = { 80, 48 }
-local CRASHED = 3
 
 ---@param command_line kiln.CommandLine
 ---@return integer status
@@ -101,7 +100,7 @@ return function(command_line)
       )
    end
    return #check.findings > 0 and console.FAILED
-      or check.status == CRASHED and CRASHED
+      or check.status == console.CRASHED and console.CRASHED
       or is_complete and console.OK
       or console.FAILED
 end

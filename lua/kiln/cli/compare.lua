@@ -6,8 +6,8 @@ local difference = require "kiln.tools.difference"
 local files = require "kiln.core.files"
 local json = require "kiln.cli.json"
 local native = require "kiln.native"
-local paths = require "kiln.core.paths"
 local text = require "kiln.core.text"
+local usage = require "kiln.cli.usage"
 local watch = require "kiln.cli.watch"
 
 local DEFAULT_TOLERANCE, DEFAULT_TIMEOUT = 1e-4, 60
@@ -37,13 +37,9 @@ end
 ---@param specs string[]
 ---@return kiln.Device[]
 local function choose_devices(specs)
-   local all, chosen = devices.all(), {}
-   if #all == 0 then
-      console.stop(console.FAILED, "%s", devices.NONE_FOUND)
-   end
+   local all, chosen = usage.devices(), {}
    for i, spec in ipairs(specs) do
-      local device, failure = devices.find(spec)
-      chosen[i] = device or console.stop(console.WRONG_USAGE, "%s", failure)
+      chosen[i] = usage.device(spec)
    end
    if #chosen < 2 then -- The one named, or else the default, is the reference for all the others.
       chosen[1] = chosen[1] or devices.default()
@@ -61,15 +57,6 @@ local function choose_devices(specs)
       )
    end
    return chosen
-end
-
----@param path string?
-local function check_picture_path(path)
-   if path and paths.extension(path) ~= "png" then
-      console.stop(console.WRONG_USAGE, "--diff writes PNG files; give %s the ending .png", path)
-   elseif path and (native.file.status(paths.folder(path)) or {}).kind ~= "folder" then
-      console.stop(console.WRONG_USAGE, "--diff: there is no folder %s", paths.folder(path))
-   end
 end
 
 ---@param rows kiln.CompareRow[]
@@ -168,7 +155,9 @@ return function(command_line)
       return work(command_line)
    end
    local tolerance, timeout = read_tolerance(command_line.tolerance), command_line.timeout
-   check_picture_path(command_line.diff)
+   if command_line.diff then
+      usage.check_output("--diff", command_line.diff, { ".png" })
+   end
    local comparison <close> = Comparison.start {
       devices = choose_devices(command_line.devices),
       words = command_line.words,

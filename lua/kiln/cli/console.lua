@@ -3,7 +3,8 @@ local native = require "kiln.native"
 
 local console = {}
 
-console.OK, console.FAILED, console.WRONG_USAGE = 0, 1, 2
+console.OK, console.FAILED, console.WRONG_USAGE, console.CRASHED = 0, 1, 2, 3
+console.INTERRUPTED = 130
 
 local COLORS = { error = "31", warning = "35", note = "36" }
 

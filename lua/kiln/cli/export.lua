@@ -15,8 +15,6 @@ local paths = require "kiln.core.paths"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 
-local CRASHED = 3
-
 ---What the worker leaves for its parent: the launch that is running, and whether it is exported.
 local PROGRESS = "j B"
 
@@ -205,7 +203,7 @@ return function(command_line)
          "kiln: note: launch %d did not finish here, so the export has no results to compare"
       console.report(note:format(launch))
       status = console.OK
-   elseif status >= CRASHED and has_noted and launch > 0 then
+   elseif status >= console.CRASHED and has_noted and launch > 0 then
       local note = "kiln: note: that was launch %d; export it alone with --launch %d"
       console.report(note:format(launch, launch))
    end
@@ -214,5 +212,5 @@ return function(command_line)
          "kiln: wrote %s; to check it, run there: meson setup build && meson test -C build -v"
       console.report(note:format(command_line.folder))
    end
-   return math.min(status, CRASHED)
+   return math.min(status, console.CRASHED)
 end

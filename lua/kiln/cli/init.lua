@@ -5,6 +5,7 @@ local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
 local recipes = require "kiln.core.compiler.recipe"
+local usage = require "kiln.cli.usage"
 
 ---@param command_line kiln.CommandLine
 local function apply_build_options(command_line)
@@ -27,18 +28,7 @@ end
 local function choose_device(command_line)
    local spec = command_line.device or os.getenv "KILN_DEVICE" or ""
    if spec ~= "" then
-      local device, failure = devices.find(spec)
-      if not device then
-         local source = command_line.device and "" or "KILN_DEVICE: "
-         local has_any = #devices.all() > 0
-         return console.stop(
-            has_any and console.WRONG_USAGE or console.FAILED,
-            "%s%s",
-            has_any and source or "",
-            failure
-         )
-      end
-      devices.choose(device)
+      devices.choose(usage.device(spec, not command_line.device and "KILN_DEVICE: " or nil))
    end
 end
 

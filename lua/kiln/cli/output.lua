@@ -6,6 +6,7 @@ local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local snapshot = require "kiln.app.snapshot"
+local usage = require "kiln.cli.usage"
 
 ---@class kiln.Output
 ---@field path string
@@ -16,8 +17,6 @@ local snapshot = require "kiln.app.snapshot"
 ---@field frames integer  Saved so far.
 local Output = {}
 Output.__index = Output
-
-local DEFAULT_FPS = 60
 
 ---Splits a PNG file's path at each `%d` or `%04d` of its name, in which `%%` stands for `%`.
 ---@param path string
@@ -38,18 +37,6 @@ function Output.parse_pattern(path)
    return texts, digits
 end
 
----@param path string
-local function check_place(path)
-   local folder, extension = native.file.status(paths.folder(path)), paths.extension(path)
-   if extension ~= "png" and not Movie.FORMATS[extension] then
-      console.stop(console.WRONG_USAGE, "--out: give %s the ending .png, .mp4 or .gif", path)
-   elseif not folder or folder.kind ~= "folder" then
-      console.stop(console.WRONG_USAGE, "--out: there is no folder %s", paths.folder(path))
-   elseif (native.file.status(path) or {}).kind == "folder" then
-      console.stop(console.WRONG_USAGE, "--out: %s is a folder; give a file name", path)
-   end
-end
-
 ---@generic T
 ---@param path string
 ---@param result T?
@@ -59,14 +46,14 @@ local function need(path, result, reason)
    return result or console.stop(console.FAILED, "cannot save %s: %s", path, reason)
 end
 
----Refuses before a long run what would fail after it.
 ---@param command_line kiln.CommandLine
+---@param default_fps number
 ---@return kiln.Output
-function Output.open(command_line)
+function Output.open(command_line, default_fps)
    local path = command_line.out --[[@as string]]
-   check_place(path)
+   usage.check_output("--out", path, { ".png", ".mp4", ".gif" })
    local is_gif = paths.extension(path) == "gif"
-   local fps = command_line.fps or is_gif and Movie.MAX_GIF_FPS or DEFAULT_FPS
+   local fps = command_line.fps or is_gif and Movie.MAX_GIF_FPS or default_fps
    local self =
       setmetatable({ path = path, size = command_line.size, fps = fps, frames = 0 }, Output)
    if paths.extension(path) ~= "png" then

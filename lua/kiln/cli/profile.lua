@@ -8,30 +8,25 @@ local format_profile = require "kiln.tools.profile.report"
 local json = require "kiln.cli.json"
 local native = require "kiln.native"
 local oclgrind = require "kiln.tools.check.oclgrind"
-local paths = require "kiln.core.paths"
 local peaks = require "kiln.tools.peaks"
 local run = require "kiln.cli.run"
 local stream = require "kiln.core.stream"
+local usage = require "kiln.cli.usage"
 
 local now = native.system.now
 
-local DEFAULT_FRAMES, INTERRUPTED = 60, 130
+local DEFAULT_FRAMES = 60
 ---A frame with no more commands than this is added up while the device works on the next.
 local MOST_DEFERRED = 16
 ---The simulator is thousands of times slower than a device.
 local COUNTED_FRAMES, COUNTED_SIZE = 3, { 320, 180 }
 
----Refuses before a long run what would fail after it.
 ---@param path string
 ---@return kiln.Trace
 local function open_trace(path)
-   if paths.extension(path) ~= "json" then
-      console.stop(console.WRONG_USAGE, "--trace: give %s the ending .json", path)
-   elseif (native.file.status(path) or {}).kind == "folder" then
-      console.stop(console.WRONG_USAGE, "--trace: %s is a folder; give a file name", path)
-   end
+   usage.check_output("--trace", path, { ".json" })
    local trace, reason = Trace.open(path)
-   return trace or console.stop(console.WRONG_USAGE, "--trace: cannot write %s: %s", path, reason)
+   return trace or console.stop(console.FAILED, "cannot save %s: %s", path, reason)
 end
 
 ---Notes the load and each frame, which all end by settling the stream.
@@ -150,7 +145,7 @@ local function profile_run(command_line)
    function os.exit(status) -- luacheck: ignore 122
       local given = status == false and console.FAILED or tonumber(status) or console.OK
       local succeeded, result = pcall(conclude, given)
-      exit(succeeded and result or INTERRUPTED)
+      exit(succeeded and result or console.INTERRUPTED)
    end
    native.system.divert_stdout(command_line.json or false)
    recorder:follow_builds()
@@ -162,7 +157,7 @@ local function profile_run(command_line)
       status = run(command_line)
    end
    native.interrupt.catch(false)
-   return conclude(native.interrupt.take() and INTERRUPTED or status)
+   return conclude(native.interrupt.take() and console.INTERRUPTED or status)
 end
 
 ---@param command_line kiln.CommandLine

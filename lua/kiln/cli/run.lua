@@ -50,7 +50,7 @@ end
 ---@return integer status
 return function(command_line)
    local out = command_line.out
-   local output <close> = out and require("kiln.cli.output").open(command_line)
+   local output <close> = out and require("kiln.cli.output").open(command_line, DEFAULT_FPS)
    if (command_line.interop or "auto") ~= "auto" then
       local failure = require("kiln.live.interop").insist_on(command_line.interop)
       if failure then

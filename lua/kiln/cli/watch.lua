@@ -1,9 +1,9 @@
 -- Waiting for workers from the command line.
 local Progress = require "kiln.tools.progress"
+local console = require "kiln.cli.console"
 local native = require "kiln.native"
 
 local SHORTEST_NAP, LONGEST_NAP = 0.0002, 0.02
-local INTERRUPTED = 130
 
 ---Calls `step` until it is done, with progress on show. Ctrl-C raises, so that the caller's
 ---workers and files are cleared away.
@@ -16,7 +16,7 @@ return function(title, step)
    repeat
       local is_done, is_idle = step(progress)
       if native.interrupt.take() then
-         error({ status = INTERRUPTED, message = "kiln: interrupted" }, 0)
+         error({ status = console.INTERRUPTED, message = "kiln: interrupted" }, 0)
       elseif is_idle and not is_done then
          native.system.sleep(nap)
       end

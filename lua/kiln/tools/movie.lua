@@ -26,8 +26,6 @@ local text = require "kiln.core.text"
 local Movie = {}
 Movie.__index = Movie
 
-Movie.FORMATS = { mp4 = true, gif = true }
-
 ---A GIF counts in hundredths of a second, and viewers slow down anything under two.
 Movie.MAX_GIF_FPS = 50
 
