@@ -51,6 +51,38 @@ function suite.test_a_sample_runs_from_elsewhere_with_no_home_and_no_root()
    luaunit.assertTrue(sandbox:read "theirs.png" == sandbox:read "ours.png")
 end
 
+local TUNING = [[
+local kiln = require "kiln"
+local out = kiln.buffer("int", 1)
+local best = kiln.tune {
+   "one.cl", file = arg[1], defines = { N = { 7 } },
+   run = function(_, program) program.one(1, out) end,
+}
+best:run()
+print(out:get(0))]]
+
+function suite.test_what_cannot_be_saved_beside_a_sample_says_so()
+   local sandbox, as_stranger, _ <close> = installation.stranger {
+      ["tune.lua"] = TUNING,
+      ["one.cl"] = "kernel void one(global int *out) { *out = N; }",
+      ["s.lua"] = 'print "ran"',
+   }
+   local results = installed "share/kiln/samples/matmul.lua.tuning.json"
+   local result =
+      sandbox:run(as_stranger { installed "bin/kiln", "run", "tune.lua", "--", results })
+   luaunit.assertEquals(
+      { result.status, result.stdout:match "%S+\n$" },
+      { 0, "7\n" },
+      result.stderr
+   )
+   expect.contains(result.stderr, "results are not saved", "kiln new matmul --from matmul")
+
+   result =
+      sandbox:run(as_stranger { installed "bin/kiln", "run", "s.lua", "--out", installed "x.png" })
+   luaunit.assertEquals({ result.status, result.stdout }, { 1, "" }) -- Before it runs.
+   expect.contains(result.stderr, "x.png: Permission denied")
+end
+
 function suite.test_the_stand_in_cache_is_private()
    local sandbox, as_stranger, _ <close> =
       installation.stranger { ["s.lua"] = 'print(os.getenv "XDG_CACHE_HOME")' }
@@ -89,7 +121,7 @@ function suite.test_the_man_page_is_clean_and_has_every_option_and_variable()
    for _, command in ipairs(commands.list) do
       local section = page:match("\n   kiln " .. command.name .. "\n(.-)\n ? ? ?%a")
       local help = sandbox:kiln({ command.name, "--help" }).stdout
-      expect.contains(section, command.help)
+      expect.contains(section:gsub("  +", " "), command.help)
       for option in help:gmatch "\n   (%-[%a-]+)%f[ \n]" do
          local pattern = option:gsub("%-", "%%-") .. "%f[^%a-]"
          luaunit.assertNotNil(section:find(pattern), command.name .. " " .. option)

@@ -22,6 +22,11 @@ function Live.start(sandbox, arguments)
    for key, value in pairs(arguments) do
       command[math.type(key) and key + 4 or key] = value
    end
+   return Live.launch(sandbox, command)
+end
+
+-- `command` is as for Sandbox:run, and becomes a `kiln live`.
+function Live.launch(sandbox, command)
    for _, name in ipairs { ".pid", ".status", ".counts" } do
       os.remove(sandbox:path(name))
    end

@@ -12,6 +12,7 @@ local Watch = require "kiln.app.watch"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
+local read_only = require "kiln.core.read_only"
 
 ---@class kiln.Stand
 ---@field sketch kiln.Sketch
@@ -101,14 +102,15 @@ function Stand:reset()
    self.resets, self.reloader.needs_load = self.resets + 1, true
 end
 
----A name beside the sketch that no file has yet: "heat-001.png". For a sample inside Kiln, it is
----in the current folder.
+---A name beside the sketch that no file has yet: "heat-001.png". Where Kiln cannot write, as
+---beside a sample of its own, it is in the current folder.
 ---@param label string  Goes after the sketch's name.
 ---@param extension string
 ---@return string
 function Stand:unused_path(label, extension)
    local path = self.sketch.path
-   local stem, number = (files.embedded(path) and paths.name(path) or path):gsub("%.[^./]*$", ""), 0
+   local is_here = files.embedded(path) or read_only.is_beside(path)
+   local stem, number = (is_here and paths.name(path) or path):gsub("%.[^./]*$", ""), 0
    repeat
       number = number + 1
       path = ("%s%s-%03d.%s"):format(stem, label, number, extension)

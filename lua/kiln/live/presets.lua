@@ -4,6 +4,7 @@ local files = require "kiln.core.files"
 local json = require "kiln.live.json"
 local native = require "kiln.native"
 local param_kinds = require "kiln.live.param_kinds"
+local read_only = require "kiln.core.read_only"
 local text = require "kiln.core.text"
 
 local presets = {}
@@ -102,7 +103,8 @@ local function write(path, root)
    end
    local saved, reason = files.replace(path, content)
    if not saved then
-      return nil, ("cannot save %s: %s"):format(path, reason)
+      local remedy = read_only.remedy(path)
+      return nil, ("cannot save %s: %s"):format(remedy and "presets" or path, remedy or reason)
    end
    return true
 end

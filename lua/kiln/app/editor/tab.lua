@@ -9,6 +9,7 @@ local files = require "kiln.core.files"
 local languages = require "kiln.tools.editing.languages"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
+local read_only = require "kiln.core.read_only"
 
 ---@class kiln.Tab: kiln.Code, kiln.TabModel
 ---@field key string  Its path through no links.
@@ -249,6 +250,7 @@ function Tab:save()
       saved, reason = files.replace(self.key, bytes)
    end
    if not (bytes and saved) then
+      reason = read_only.remedy(self.key) or reason
       self:complain("Cannot save %s: %s. Your text is still here.", self.name, reason)
       return false
    end

@@ -5,6 +5,7 @@ local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
+local read_only = require "kiln.core.read_only"
 local text = require "kiln.core.text"
 
 ---What a set of trials holds for.
@@ -357,6 +358,7 @@ end
 function Store:close()
    local reason = self:save()
    if reason then
+      reason = read_only.remedy(self.path) or reason
       errors.warn(
          ("kiln: warning: the tuning results are not saved in %s: %s"):format(self.path, reason)
       )
