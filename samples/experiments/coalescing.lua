@@ -8,6 +8,7 @@ local usual = math.min(is_card and 1024 or 256, device.global_mem_size // 8 >> 2
 local size = kiln.param("mebibytes", usual, { min = 1, max = 4096, integer = true, log = true })
 local seconds = kiln.param("seconds", 0.2, { min = 0.001, max = 2, log = true }).value
 local READS, FIELDS = 8, 8 -- As in the kernels.
+local group = math.min(256, program.structs_all.work_group_size)
 
 local data, arrays = kiln.buffer("uint", size.value << 18), kiln.buffer("uint", size.value << 18)
 local structs = data:as(kiln.type(program, "Record"))
@@ -18,14 +19,14 @@ program.make_records(#structs, structs, arrays)
 local function variant(name, expected, reads, kernel, source, ...)
    local out, more = sums:slice(0, #expected), { ... }
    local function run()
-      kernel({ #out, group = 256 }, source, out, table.unpack(more))
+      kernel({ #out, group = group }, source, out, table.unpack(more))
    end
    return { name = name, run = run, bytes = 4 * (reads + 1) * #out, expect = { [out] = expected } }
 end
 
 local function predict(reads, stride)
    local expected = kiln.buffer("uint", reads // READS)
-   program.predict({ #expected, group = 256 }, expected, stride, #data)
+   program.predict({ #expected, group = group }, expected, stride, #data)
    return expected
 end
 
@@ -46,8 +47,8 @@ local by_pattern = kiln.bench(patterns, { name = "Pattern", seconds = seconds, p
 print()
 
 local firsts, totals = kiln.buffer("uint", #structs), kiln.buffer("uint", #structs)
-program.structs_one({ #structs, group = 256 }, structs, firsts)
-program.structs_all({ #structs, group = 256 }, structs, totals)
+program.structs_one({ #structs, group = group }, structs, firsts)
+program.structs_all({ #structs, group = group }, structs, totals)
 local by_layout = kiln.bench({
    variant("structs, 1 field", firsts, 1, program.structs_one, structs),
    variant("arrays, 1 field", firsts, 1, program.arrays_one, arrays),

@@ -7,7 +7,7 @@ local is_card = device.type == "gpu" and not device.host_unified_memory
 local items = kiln.param("items", is_card and 1 << 20 or 1 << 13, { min = 256, integer = true })
 local steps = kiln.param("steps", 2000, { min = 1, max = 20000, integer = true, log = true }).value
 local seconds = kiln.param("seconds", 0.2, { min = 0.001, max = 2, log = true }).value
-local range = { items.value // 256 * 256, group = 256 }
+local range = { items.value // 256 * 256, group = math.min(256, program.branch.work_group_size) }
 local out = kiln.buffer("uint", range[1])
 
 local function deal(ways, run)

@@ -1,5 +1,4 @@
 // c = a * b for square matrices, stored row after row. Every group has SIDE x SIDE work-items.
-#define SIDE 16
 
 // One element for each work-item, and two reads of global memory for each multiplication.
 kernel void naive(global const float *a, global const float *b, global float *c, int n) {

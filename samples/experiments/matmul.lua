@@ -8,6 +8,7 @@ local is_card = device.type == "gpu" and not device.host_unified_memory
 local SIZES = { 64, 128, 256, 512, 1024, 2048, 4096, 8192 }
 local n = kiln.param("size", is_card and 4096 or 512, { choices = SIZES }).value
 local seconds = kiln.param("seconds", 0.2, { min = 0.001, max = 2, log = true }).value
+local SIDE = device.software and 4 or 16 -- Of a group. llvmpipe allows only small ones.
 
 local a = algo.random(kiln.buffer("float", n, n), { seed = 1 })
 local b = algo.random(kiln.buffer("float", n, n), { seed = 2 })
@@ -16,12 +17,12 @@ local out, product = kiln.buffer("float", n, n), algo.matmul(a, b)
 print(("%s, %d x %d\n"):format(device.name, n, n))
 local best = kiln.tune {
    "matmul.cl",
-   defines = { ROWS = { 4, 8 }, WIDTH = { 4, 8, 16 }, LOCAL = { 1, 0 } },
+   defines = { SIDE = SIDE, ROWS = { 4, 8 }, WIDTH = { 4, 8, 16 }, LOCAL = { 1, 0 } },
    where = function(c)
-      return 16 * math.max(c.ROWS, c.WIDTH) <= n -- One group must fit the matrix.
+      return SIDE * math.max(c.ROWS, c.WIDTH) <= n -- One group must fit the matrix.
    end,
    run = function(c, program)
-      program.tunable({ n // c.WIDTH, n // c.ROWS, group = 16 }, a, b, out, n)
+      program.tunable({ n // c.WIDTH, n // c.ROWS, group = SIDE }, a, b, out, n)
    end,
    expect = { [out] = product },
 }
@@ -29,7 +30,7 @@ local best = kiln.tune {
 -- Each work-item of the kernel makes `rows` x `width` elements.
 local function variant(name, kernel, rows, width)
    local function run()
-      kernel({ n // width, n // rows, group = 16 }, a, b, out, n)
+      kernel({ n // width, n // rows, group = SIDE }, a, b, out, n)
    end
    return { name = name, run = run }
 end

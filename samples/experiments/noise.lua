@@ -12,12 +12,13 @@ local octaves = kiln.param("octaves", 4, { min = 1, max = 7, integer = true }).v
 local format = kiln.param("format", "r32f", { choices = { "r32f", "r16f" } }).value
 local seconds = kiln.param("seconds", 0.2, { min = 0.001, max = 2, log = true }).value
 local out, exact = kiln.buffer("float", side, side), kiln.buffer("float", side, side)
-local range = { out, group = 16 }
+local group = program.compute.work_group_size >= 256 and 16 or 4
+local range = { out, group = group }
 
 local textures, sizes, errors = {}, {}, {}
 for i = 1, math.log(largest // 64, 2) do
    textures[i], sizes[i], errors[i] = kiln.image(format, SIZES[i], SIZES[i]), SIZES[i], 0
-   program.bake({ textures[i], group = 16 }, textures[i])
+   program.bake({ textures[i], group = group }, textures[i])
 end
 
 -- Gives the time of each texture over that of computing.
