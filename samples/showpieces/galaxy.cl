@@ -7,7 +7,9 @@ typedef struct {
     float crowding; // How much mass is near.
 } Body;
 
-#define TILE 64          // The size of a group.
+#ifndef TILE
+#define TILE 64 // The size of a group, which the script lowers if it must.
+#endif
 #define SOFTENING 0.012f // Added to squared distances, so that no close pass flings a star out.
 #define DISC_SCALE 0.42f // The disc thins by a factor of e over this distance.
 
