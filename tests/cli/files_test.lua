@@ -9,7 +9,7 @@ local suite = {}
 function suite.test_the_manual_s_blur_runs_from_another_folder()
    local manual = assert(io.open "docs/files.md"):read "a"
    local box = Sandbox.new {
-      ["mes données/blur.lua"] = manual:match "```lua\n(.-)```",
+      ["mes données/blur.lua"] = manual:match "```lua fragment\n(.-)```",
       ["mes données/blur.cl"] = [[
          kernel void blur(read_only image2d_t src, write_only image2d_t dst) {
              const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;

@@ -11,7 +11,10 @@ local KNOWN = {
 ---@return { call: string, arguments: string }? # What makes a buffer of the type, if it is one.
 function structures.maker(type)
    local known = type and KNOWN[type.name]
-   for _, field in ipairs(type and known and type.fields or {}) do
+   if not (type and known) then
+      return nil
+   end
+   for _, field in ipairs(type.fields or {}) do
       if field.name == known.field then
          return known
       end
