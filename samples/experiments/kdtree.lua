@@ -1,4 +1,4 @@
--- Rays in a kd-tree: one kernel or two?  kiln run kdtree.lua --out chart.png
+-- Tracing a kd-tree with one kernel or with two:  kiln run kdtree.lua --out chart.png
 -- One big kernel needs registers for both walking the tree and testing triangles. Two small ones
 -- may need fewer, but pass their work through memory. A register cap buys occupancy with spills.
 -- Try --set batch=1 or batch=32, and on NVIDIA --set cap=24.
