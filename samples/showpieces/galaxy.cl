@@ -7,9 +7,7 @@ typedef struct {
     float crowding; // How much mass is near.
 } Body;
 
-#ifndef TILE
-#define TILE 64 // The size of a group, which the script lowers if it must.
-#endif
+#define MAX_TILE 64      // The size of the largest group.
 #define SOFTENING 0.012f // Added to squared distances, so that no close pass flings a star out.
 #define DISC_SCALE 0.42f // The disc thins by a factor of e over this distance.
 
@@ -58,16 +56,16 @@ float total(float8 lanes) {
 // Every star feels the first `heavy` ones. Its group passes them through local memory, a tile at a
 // time, and it takes them in eights: on a CPU that fills the vector registers.
 kernel void advance(global const Body *now, global Body *next, int heavy, float dt) {
-    local float x[TILE], y[TILE], z[TILE], mass[TILE];
-    int lane = get_local_id(0);
+    local float x[MAX_TILE], y[MAX_TILE], z[MAX_TILE], mass[MAX_TILE];
+    int lane = get_local_id(0), tile = get_local_size(0);
     Body star = now[get_global_id(0)];
     float8 pull_x = 0, pull_y = 0, pull_z = 0, crowding = 0;
-    for (int first = 0; first < heavy; first += TILE) {
+    for (int first = 0; first < heavy; first += tile) {
         Body other = now[first + lane];
         x[lane] = other.position.x, y[lane] = other.position.y, z[lane] = other.position.z;
         mass[lane] = other.mass;
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int i = 0; i < TILE / 8; i++) {
+        for (int i = 0; i < tile / 8; i++) {
             float8 dx = vload8(i, x) - star.position.x;
             float8 dy = vload8(i, y) - star.position.y;
             float8 dz = vload8(i, z) - star.position.z;

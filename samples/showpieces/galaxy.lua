@@ -2,8 +2,7 @@
 -- Drag to turn it, and scroll to zoom. It shows structs, tiles in local memory, and glowing points.
 -- Try `arms` at 0, so that gravity alone makes the spiral; then more `mass`, or no `births`.
 local kiln = require "kiln"
-local TILE = math.min(64, kiln.device().max_work_group_size)
-local physics = kiln.program("galaxy.cl", { defines = { TILE = TILE } })
+local physics = kiln.program "galaxy.cl"
 local is_gpu = kiln.device().type == "gpu"
 
 local COUNTS = { min = 64, max = 1 << 21, integer = true, log = true }
@@ -14,6 +13,7 @@ local births = kiln.param("births", 0.3, { min = 0, max = 1 })
 local arms = kiln.param("arms", 1, { min = 0, max = 1 })
 local speed = kiln.param("speed", 0.5, { min = 0, max = 1.5 })
 local glow = kiln.param("glow", 1, { min = 0.25, max = 4, log = true })
+local TILE = math.min(64, physics.advance.work_group_size)
 
 local function scatter(Body, n, n_heavy, disc_mass)
    local now = kiln.buffer(Body, n)
