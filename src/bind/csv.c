@@ -113,7 +113,7 @@ static int push_finding(lua_State *L, const Finding *finding) {
     lua_pushlstring(L, finding->cell.text, finding->cell.length);
     lua_setfield(L, -2, "cell");
     bind_set_integer(L, "line", (lua_Integer)finding->line);
-    bind_set_integer(L, "column", (lua_Integer)(finding->column + 1));
+    bind_set_integer(L, "column", (lua_Integer)finding->column + 1);
     return 1;
 }
 
