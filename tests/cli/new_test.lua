@@ -84,6 +84,7 @@ function suite.test_a_read_only_folder_is_named_as_the_cause()
    local as_user = '[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set -dac_override "$@"'
    local script = "mkdir -m 555 locked; " .. as_user .. '; "$@" new locked/a/b'
    local result = box:run { "sh", "-c", script, "sh", Sandbox.KILN }
+   luaunit.skipIf(result.stderr:find "setpriv", "root cannot give up its right to write here")
    equal(result.status, 1)
    expect.contains(result.stderr, "cannot make the folder locked/a/b: Permission denied")
 end
