@@ -79,6 +79,24 @@ function suite.test_the_samples_are_listed_without_a_display_or_a_device()
    equal({ result.status, box:read("heat.png"):sub(2, 4) }, { 0, "PNG" })
 end
 
+local AS_A_SAMPLE = [=[
+assert(load([[
+   local kiln = require "kiln"
+   assert(require "kdtree_build")
+   local x = kiln.buffer("int", 4)
+   kiln.tune {
+      program = "kernel void k(global int *x) { x[get_global_id(0)] = N / N; }",
+      defines = { N = { 1, 2 } },
+      run = function(_, program) program.k(4, x) end,
+   }
+]], "@[kiln] samples/experiments/made_up.lua"))()]=]
+
+function suite.test_a_sample_inside_kiln_finds_its_modules_and_stores_no_tuning()
+   local box = Sandbox.new { ["s.lua"] = AS_A_SAMPLE }
+   local result = box:kiln { "run", "s.lua" }
+   equal({ result.status, box:run({ "ls" }).stdout }, { 0, "s.lua\n" }, result.stderr)
+end
+
 function suite.test_a_read_only_folder_is_named_as_the_cause()
    local box = Sandbox.new()
    local as_user = '[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set -dac_override "$@"'

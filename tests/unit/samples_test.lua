@@ -19,7 +19,7 @@ function suite.test_a_sample_gathers_what_its_files_name()
          ["shared.cl"] = "",
          ["in.png"] = '"bare.cl"',
          ["bare.cl"] = "// Two. More words.\nread_only image2d_t in // @image in.png",
-         ["big/main.lua"] = '-- kiln run main.lua: three\nkiln.program "k.cl"',
+         ["big/main.lua"] = '-- Three: why?  kiln run main.lua\nkiln.program "k.cl"',
          ["big/k.cl"] = "",
       })
    do
@@ -29,7 +29,7 @@ function suite.test_a_sample_gathers_what_its_files_name()
    equal(found, {
       { "a", "One", "a.lua", "a.cl a.lua headers/deep.h in.png lib/b.lua shared.cl", true },
       { "bare", "Two", "bare.cl", "bare.cl in.png", true },
-      { "big", "Three", "main.lua", "k.cl main.lua", false },
+      { "big", "Three: why?", "main.lua", "k.cl main.lua", false },
    })
 end
 

@@ -82,7 +82,7 @@ local function search_user_module(name)
    candidates[#candidates + 1] = on_path and not on_path:find "/share/lua/" and on_path or nil
    for _, path in ipairs(candidates) do
       files.depend_on(path, "script")
-      if native.file.status(path) then
+      if native.file.status(path) or files.embedded(path) then
          local chunk, failure = script.load_file(path)
          user_modules[#user_modules + 1] = name
          return guard_against_cycles(path, chunk or error(failure, 0)), path

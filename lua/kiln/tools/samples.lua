@@ -102,8 +102,7 @@ end
 ---@return string
 local function summary_of(content)
    local line = content:match "^[-/][-/]+%s*([^\n]*)" or ""
-   line = line:gsub("^kiln %l+ %S+:%s+(.)", string.upper)
-   return (line:gsub("[:.,;]?%s+kiln %l+ .*", ""):gsub("[.:]%s.*", ""):gsub("[.:]$", ""))
+   return (line:gsub("%s+kiln %l+ .*", ""):gsub("%.%s.*", ""):gsub("[.:]$", ""))
 end
 
 ---@param content string

@@ -63,7 +63,7 @@ local function sources_of(stand)
    local sources = {}
    for path, file in pairs(stand.reloader.watcher.files) do
       local is_code = file.roles.kernel or file.roles.shader or paths.extension(path) == "lua"
-      sources[path] = is_code and file.version and file.roles or nil
+      sources[path] = is_code and (file.version or files.embedded(path)) and file.roles or nil
    end
    for program in pairs(stand.reloader.programs) do
       local path = program.recipe.path

@@ -3,6 +3,7 @@ local Space = require "kiln.tools.tune.space"
 local check = require "kiln.core.check"
 local difference = require "kiln.tools.difference"
 local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
 local paths = require "kiln.core.paths"
 local recipes = require "kiln.core.compiler.recipe"
 local references = require "kiln.tools.reference"
@@ -229,7 +230,8 @@ local function results_path(file)
       return paths.from_caller(WHO, file)
    end
    local caller = errors.caller()
-   return file ~= false and caller and caller.path and caller.path .. ".tuning.json" or nil
+   local script = file ~= false and caller and caller.path
+   return script and not files.is_sample(script) and script .. ".tuning.json" or nil
 end
 
 ---@param given any
