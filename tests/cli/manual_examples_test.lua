@@ -10,15 +10,20 @@ local suite = {}
 local QUICK_BUILDS = (os.getenv "KILN_TEST_DRIVERS" or "oclgrind"):find "oclgrind"
       and Sandbox.icd_folder "oclgrind"
    or nil
+local TOO_SLOW_TO_SIMULATE = { bench = true, tune = true, frame = true }
 
-local function run_file(box, name, block, page)
+local function run_file(box, name, block)
    local command = { "run", name, "--frames", "2", "--size", "32x24" }
    if name:find "%.cl$" then
       local is_bare = block.code:find "[ *]out[,)]" or block.code:find "%*positions"
       command = is_bare and command or { "build", name }
    end
-   local needs_real_device = page.path:find "docs/api" and name:find "%.lua$"
-   command.OCL_ICD_VENDORS = not needs_real_device and QUICK_BUILDS or nil
+   command.OCL_ICD_VENDORS = QUICK_BUILDS
+   for call in block.code:gmatch "kiln%.(%l+)" do
+      if TOO_SLOW_TO_SIMULATE[call] then
+         command.OCL_ICD_VENDORS = nil
+      end
+   end
    local result, expected = box:kiln(command), ""
    for line in block.code:gmatch "%-%-> ([^\n]*\n)" do
       expected = expected .. line
@@ -36,7 +41,7 @@ local function try_source(box, block, page)
    name = name or (block.language == "lua" and "example.lua" or "example.cl")
    box:write(name, block.code)
    if not is_run_later then
-      run_file(box, name, block, page)
+      run_file(box, name, block)
    end
 end
 
@@ -95,8 +100,9 @@ local function try_shell(box, block)
    for _, line in ipairs(block.lines) do
       for _, words in ipairs(manual.commands(line)) do
          if words[1] == "live" and words[2] and not words[2]:find "/" and box:read(words[2]) then
-            local result =
-               box:kiln { "run", words[2], "--guard", "--size", "64x48", "--out", "live.png" }
+            local command = { "run", words[2], "--guard", "--size", "32x24", "--out", "live.png" }
+            command.OCL_ICD_VENDORS = words[2]:find "%.cl$" and QUICK_BUILDS or nil
+            local result = box:kiln(command)
             luaunit.assertEquals(result, { status = 0, stdout = "", stderr = "" }, block.place)
          end
       end
