@@ -20,7 +20,7 @@ function suite.test_every_way_does_the_work_of_its_own_number()
       end)
       assert(takers > 96 and takers < 160, "the coins are not fair")]]
    )
-   expect.contains(printed, "the rest wrote nothing", "runs of 16", "lockstep")
+   expect.contains(printed, "the rest wrote nothing", "runs of 16", "32 ways take")
 end
 
 function suite.test_a_lane_that_writes_out_of_turn_is_an_error()

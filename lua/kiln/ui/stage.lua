@@ -198,7 +198,7 @@ function stage.draw(ui, scene, area)
       pointing = draw_pictures(ui, scene, area)
    elseif not scene.report then
       local is_busy = scene.status.state == "building" or scene.status.state == "starting"
-      local message = is_busy and "Building…"
+      local message = is_busy and "Building and running…"
          or "Nothing to show yet: call kiln.show, kiln.points or another view."
       ui:label("body", message, area[1], area[2], area[3], area[4], theme.dim, 0.5)
    end
