@@ -1,5 +1,6 @@
--- A fire to stir with the mouse:  kiln live samples/embers.lua
--- Open embers.cl beside the window, change something, and save.
+-- A fire to stir with the mouse:  kiln live embers.lua
+-- Hold the left button to light a torch. Open embers.cl beside the window, change something, and
+-- save: the fire is kept, and burns on by the new rules.
 local kiln = require "kiln"
 local fire = kiln.program "embers.cl"
 

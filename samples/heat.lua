@@ -1,4 +1,5 @@
--- Heat spreading from a torch at the mouse:  kiln live samples/heat.lua
+-- Heat spreading from a torch at the mouse:  kiln live heat.lua
+-- Each frame reads one buffer and writes the other, and then they swap. Try another colormap.
 local kiln = require "kiln"
 local heat = kiln.program "heat.cl"
 local rate = kiln.param("rate", 0.2, { min = 0, max = 0.25 })

@@ -1,4 +1,6 @@
-// Rings that spread from the mouse. No script is needed:  kiln live samples/rings.cl
+// Rings that spread from the mouse:  kiln live rings.cl
+// No script is needed: Kiln supplies the picture, the time and the mouse, and a control for each
+// annotated parameter. Try adding one.
 kernel void rings(write_only image2d_t out, float time, float2 mouse,
                   float count, // @param 12 1..100 log
                   float3 tint) // @color #ff8800

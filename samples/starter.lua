@@ -1,4 +1,4 @@
--- Flowing colours, lit by the mouse:  kiln live samples/starter.lua
+-- Flowing colours, lit by the mouse:  kiln live starter.lua
 -- Change this file or starter.cl and save: the window follows.
 local kiln = require "kiln"
 local program = kiln.program "starter.cl"

@@ -1,5 +1,5 @@
--- Random walkers in a shear flow, as plots:  kiln live samples/walks.lua
--- The plots are drawn straight from device memory.
+-- Random walkers in a shear flow, as plots:  kiln live walks.lua
+-- The plots are drawn straight from device memory. The wheel zooms them. Try reversing the shear.
 local kiln = require "kiln"
 local walks = kiln.program "walks.cl"
 local shear = kiln.param("shear", 0.02, { min = -0.05, max = 0.05 })

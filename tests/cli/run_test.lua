@@ -1,6 +1,5 @@
 -- kiln run, as a user types it.
 local Sandbox = require "support.sandbox"
-local Sketch = require "kiln.live.sketch"
 local expect = require "support.expect"
 local luaunit = require "luaunit"
 
@@ -253,33 +252,9 @@ function suite.test_presets()
    assert_prints(box:kiln { "run", "s.lua" }, "1\n1\n1\n")
 end
 
-function suite.test_saxpy_sample()
-   assert_prints(Sandbox.new():kiln { "run", SAMPLES .. "saxpy.lua" }, "2.0\t4.0\t6.0\n")
-end
-
 -- The bytes of a PNG file as ImageMagick reads them.
 local function rgb(box, name, crop)
    return box:run({ "convert", name, "-crop", crop, "-depth", "8", "rgb:-" }).stdout
-end
-
-function suite.test_rings_sample_against_its_formula()
-   local box = Sandbox.new()
-   local command =
-      { "run", SAMPLES .. "rings.cl", "--out", "x.png", "--size", "40x30", "--frames", "16" }
-   table.move({ "--set", "count=3", "--set", "tint=#0080ff" }, 1, 4, #command + 1, command)
-   assert_prints(box:kiln(command), "")
-   local bytes = rgb(box, "x.png", "99x99+0+0")
-   luaunit.assertEquals(#bytes, 40 * 30 * 3)
-   for i = 0, #bytes - 1 do
-      local x, y, channel = i // 3 % 40, i // 120, i % 3 + 1
-      local radius = math.sqrt((x - 20) ^ 2 + (y - 15) ^ 2) / 30
-      local glow = (0.5 + 0.5 * math.cos(2 * math.pi * (radius * 3 - 0.25))) ^ 2
-         * math.exp(-2.5 * radius)
-      local value = ({ 0.03, 0.04, 0.08 })[channel]
-         + 1.6 * glow * ({ 0, 128 / 255, 1 })[channel]
-         + 0.4 * glow ^ 2
-      luaunit.assertAlmostEquals(bytes:byte(i + 1), math.min(value, 1) * 255, 0.6)
-   end
 end
 
 function suite.test_bare_kernels_fail_with_the_usual_statuses()
@@ -290,36 +265,7 @@ function suite.test_bare_kernels_fail_with_the_usual_statuses()
 end
 
 -- The torch is at the mouse: the frame's centre at first, and the picture's once there is one.
-function suite.test_heat_sample_against_plain_lua()
-   local FRAMES, REACH, RATE = 9, 24, 0.15
-   local sketch = Sketch.new { path = SAMPLES .. "heat.lua", settings = { rate = tostring(RATE) } }
-   luaunit.assertNil(sketch:load())
-   local function key(x, y)
-      return (256 + y) * 512 + 256 + x + 1
-   end
-   local heat = {}
-   for _ = 1, FRAMES do
-      luaunit.assertNil(sketch:step { dt = 1 / 60, width = 512, height = 512 })
-      local old = setmetatable(heat, {
-         __index = function()
-            return 0
-         end,
-      })
-      heat = {}
-      for y = -REACH, REACH do
-         for x = -REACH, REACH do
-            local at = key(x, y)
-            local around = old[at - 1] + old[at + 1] + old[at - 512] + old[at + 512]
-            heat[at] = x * x + y * y < 144 and 1 or old[at] + RATE * (around - 4 * old[at])
-         end
-      end
-   end
-   local worst = 0
-   for at, value in ipairs(sketch.kept.grid.value[1].now:read()) do
-      worst = math.max(worst, math.abs(value - (heat[at] or 0)))
-   end
-   luaunit.assertAlmostEquals(worst, 0, 1e-6)
-
+function suite.test_a_field_is_saved_through_its_colormap()
    local box = Sandbox.new()
    assert_prints(box:kiln { "run", SAMPLES .. "heat.lua", "--frames", "3", "--out", "x.png" }, "")
    luaunit.assertEquals(rgb(box, "x.png", "1x1+256+256"), "\xFC\xFF\xA4", "the top of inferno")

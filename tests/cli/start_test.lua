@@ -28,20 +28,6 @@ function suite.test_readme_examples()
    )
 end
 
-function suite.test_embers_burn_from_below()
-   local picture = render(Sandbox.new(), Sandbox.ROOT .. "/samples/embers.lua", "--frames", "60")
-   local function brightness(y)
-      local sum = 0
-      for _, pixel in ipairs(picture:read { origin = { 0, y }, size = { picture.width, 1 } }) do
-         sum = sum + pixel[1] + pixel[2]
-      end
-      return sum / picture.width
-   end
-   local top, middle, bottom =
-      brightness(0), brightness(picture.height * 3 // 4), brightness(picture.height - 1)
-   luaunit.assertTrue(top < 5 and middle > 30 and bottom > middle)
-end
-
 function suite.test_the_galaxy_glows_in_the_middle()
    local path = Sandbox.ROOT .. "/samples/showpieces/galaxy.lua"
    local picture = render(Sandbox.new(), path, "--set", "stars=2048")

@@ -11,4 +11,34 @@ function suite.test_heat_spreads_evenly_from_the_torch()
    luaunit.assertEquals(grid:get(400, 100), 0)
 end
 
+function suite.test_against_plain_lua()
+   local FRAMES, REACH, RATE = 9, 24, 0.15
+   local stage = sample.open("heat", { rate = RATE })
+   local function key(x, y)
+      return (256 + y) * 512 + 256 + x + 1
+   end
+   local heat = {}
+   for _ = 1, FRAMES do
+      sample.play(stage, 1, { mouse = { 256, 256 } })
+      local old = setmetatable(heat, {
+         __index = function()
+            return 0
+         end,
+      })
+      heat = {}
+      for y = -REACH, REACH do
+         for x = -REACH, REACH do
+            local at = key(x, y)
+            local around = old[at - 1] + old[at + 1] + old[at - 512] + old[at + 512]
+            heat[at] = x * x + y * y < 144 and 1 or old[at] + RATE * (around - 4 * old[at])
+         end
+      end
+   end
+   local worst = 0
+   for at, value in ipairs(stage:kept("grid").now:read()) do
+      worst = math.max(worst, math.abs(value - (heat[at] or 0)))
+   end
+   luaunit.assertAlmostEquals(worst, 0, 1e-6)
+end
+
 return suite
