@@ -50,7 +50,7 @@ kernel void sobel(global const float4 *in, global float4 *out, float gain) {
 
 kernel void ink(global const float4 *colors, global const float4 *edges, global float4 *out) {
     int i = pixel(0, 0);
-    float line = smoothstep(0.12f, 0.45f, length(edges[i].xyz));
+    float line = smoothstep(0.2f, 0.5f, length(edges[i].xyz));
     out[i] = mix(colors[i], (float4)(0.06f, 0.03f, 0.12f, 1), line);
 }
 

@@ -7,12 +7,13 @@ local kiln = require "kiln"
 local program = kiln.program "mandelbrot.cl"
 
 local is_gpu = kiln.device().type == "gpu"
+local is_card = is_gpu and not kiln.device().host_unified_memory -- Not an integrated GPU.
 local fly = kiln.param("fly", true)
 local depth = kiln.param("depth", 0.0, { min = 0, max = 32 })
 local hue = kiln.param("hue", 0.0, { min = 0, max = 1 })
 local detail = kiln.param("detail", is_gpu and 500 or 200, { min = 20, max = 1500, log = true })
 local rows = kiln.param("rows", is_gpu and 1080 or 288, { min = 9, max = 2160, integer = true })
-local samples = kiln.param("samples", is_gpu and 4 or 1, { min = 1, max = 16, integer = true })
+local samples = kiln.param("samples", is_card and 4 or 1, { min = 1, max = 16, integer = true })
 
 -- A long number is a whole part and groups of eight decimals, each with its own sign. The last
 -- group only soaks up the error of multiplying.

@@ -6,12 +6,13 @@ local kiln = require "kiln"
 local program = kiln.program "raymarch.cl"
 
 local is_gpu = kiln.device().type == "gpu"
+local is_card = is_gpu and not kiln.device().host_unified_memory -- Not an integrated GPU.
 local sun_height = kiln.param("sun height", 34.0, { min = 8, max = 85 })
 local softness = kiln.param("softness", 0.025, { min = 0.005, max = 0.2, log = true })
 local occlusion = kiln.param("occlusion", 1.0, { min = 0, max = 2 })
 local melt = kiln.param("melt", 0.45, { min = 0, max = 1.2 })
 local rows = kiln.param("rows", is_gpu and 1080 or 288, { min = 9, max = 2160, integer = true })
-local samples = kiln.param("samples", is_gpu and 4 or 1, { min = 1, max = 16, integer = true })
+local samples = kiln.param("samples", is_card and 4 or 1, { min = 1, max = 16, integer = true })
 
 -- A constant pose is where the camera starts. Reading it, below, hands it over to the mouse.
 kiln.camera { target = { 0, 1.1, 0 }, yaw = 11, pitch = 9, distance = 5.3, fov = 44 }

@@ -46,7 +46,8 @@ local function use_brush(frame, dish)
 end
 
 kiln.frame(function(frame)
-   local width, height, scale = rows.value * 16 // 9, rows.value, zoom.value
+   local height, scale = rows.value, zoom.value
+   local width = math.ceil(height * frame.width / frame.height)
    local dish = kiln.keep("dish", make_dish, width, height)
    if restart.value then
       program.sow(dish.now, dish.now)
