@@ -11,12 +11,12 @@ local RATES = {
    maze = { 0.029, 0.057 },
    cells = { 0.03, 0.063 },
    holes = { 0.039, 0.058 },
-   waves = { 0.014, 0.045 },
+   chaos = { 0.022, 0.051 },
 }
 
 local is_gpu = kiln.device().type == "gpu"
 local pattern =
-   kiln.param("pattern", "coral", { choices = { "coral", "maze", "cells", "holes", "waves" } })
+   kiln.param("pattern", "coral", { choices = { "coral", "maze", "cells", "holes", "chaos" } })
 local nudge = kiln.param("extra kill", 0.0, { min = -0.004, max = 0.004 })
 local steps = kiln.param("steps", is_gpu and 16 or 32, { min = 1, max = 100, integer = true })
 local relief = kiln.param("relief", 1.0, { min = 0, max = 3 })

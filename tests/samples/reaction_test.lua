@@ -55,6 +55,18 @@ function suite.test_a_stroke_by_the_corner_reacts_as_the_equations_say()
    end
 end
 
+function suite.test_no_pattern_dies_out_or_fills_the_dish()
+   local stage = sample.open("reaction", { rows = 54, zoom = 1, steps = 100, stir = false })
+   for _, pattern in ipairs(stage:param("pattern").choices) do
+      stage:param("pattern").value, stage:param("sow again").value = pattern, true
+      local least, most = 1, 0
+      for _, cell in ipairs(sample.play(stage, 20):kept("dish").now:read()) do
+         least, most = math.min(least, cell[2]), math.max(most, cell[2])
+      end
+      luaunit.assertTrue(most - least > 0.15, pattern)
+   end
+end
+
 function suite.test_a_ridge_is_lit_from_above_and_can_be_wiped()
    local stage = sample.play(painted("coral", { 10, 18 }, { 54, 18 }), 10)
    local function red(y)
