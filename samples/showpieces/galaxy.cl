@@ -92,8 +92,8 @@ kernel void shine(global const Body *stars, global float4 *light, float disc_mas
     float arm = smoothstep(0.7f, 1.6f, star.crowding / usual_crowding) * (0.35f + 0.65f * youth);
     float core = 1 / (1 + 16 * radius * radius * radius);
     // The first stars are also drawn as wide haze, where pink would be a blot.
-    float3 young = i > 1024 && i % 9 == 0 ? (float3)(1.3f, 0.2f, 0.45f) : (float3)(0.35f, 0.7f, 1);
-    float3 color = mix((float3)(0.33f, 0.35f, 0.75f), young, arm);
+    float3 young = i > 1024 && i % 7 == 0 ? (float3)(1.9f, 0.2f, 0.5f) : (float3)(0.22f, 0.72f, 1);
+    float3 color = mix((float3)(0.3f, 0.38f, 0.8f), young, arm);
     float fade = min(1.0f, 20 * star.age * (1 - star.age));
     light[i] = (float4)(mix(color, (float3)(1, 0.62f, 0.3f), core),
                         fade * mix(0.33f + 0.7f * arm, 0.36f, core));

@@ -24,7 +24,7 @@ end
 local Body, centre = kiln.type(physics, "Body"), kiln.buffer("float3", 1)
 kiln.points(centre, { radius = 0.42, color = "#ffa86080", blend = "add", background = "#03030a" })
 kiln.points(centre, { radius = 0.13, color = "#fff0d0c0", blend = "add" })
-kiln.camera { target = { 0, -0.1, 0 }, pitch = 40, distance = 4, fov = 30 }
+kiln.camera { target = { 0, -0.12, 0 }, pitch = 40, distance = 3.7, fov = 30 }
 
 kiln.frame(function(frame)
    local n = count.value // TILE * TILE
@@ -42,8 +42,9 @@ kiln.frame(function(frame)
       look.opacity = math.min(2, glow.value * light / (look.count * radius ^ 2))
       kiln.points(stars.now, look)
    end
-   draw(n // 256, 0.24, 1.5) -- A haze,
-   draw(n // 8, 0.05, 0.9) -- clouds,
-   draw(n, 0.75 / math.sqrt(n), 0.45) -- all the stars,
-   draw(400, 0.01, 0.08) -- and some giants.
+   draw(n // 192, 0.22, 1.2) -- A haze,
+   draw(2048, 0.05, 0.9) -- clouds,
+   draw(n, 0.65 / math.sqrt(n), 0.4) -- all the stars,
+   draw(n // 16, 0.0045, 0.22) -- the brighter ones,
+   draw(200, 0.009, 0.03) -- and some giants.
 end)
