@@ -11,6 +11,13 @@ local columns = {}
 
 local MAX_COLUMNS = 64
 
+---@param lane integer  From 0.
+---@param lanes integer
+---@return string # "y", or "s1" in a vector of more than four.
+function columns.lane_name(lane, lanes)
+   return lanes <= 4 and ("xyzw"):sub(lane + 1, lane + 1) or ("s%x"):format(lane)
+end
+
 ---@param list kiln.Column[]
 ---@param type kiln.Type
 ---@param label string
@@ -27,7 +34,7 @@ local function add_columns(list, type, label, offset)
          local place = offset + (i - 1) * state.element.size
          add_columns(list, state.element, ("%s[%d]"):format(label, i - 1), place)
       else
-         local lane = state.count <= 4 and ("xyzw"):sub(i, i) or ("s%x"):format(i - 1)
+         local lane = columns.lane_name(i - 1, state.count)
          list[#list + 1] = {
             label = state.count == 1 and label or prefix .. lane,
             offset = offset + (i - 1) * types.scalar_size(state.scalar),

@@ -11,16 +11,34 @@ files.MAX_SOURCE_BYTES = 16 << 20
 files.EMBEDDED = "[kiln] "
 
 ---@param path string
+---@return boolean # Whether it leads inside Kiln.
+local function is_inside(path)
+   return path:sub(1, #files.EMBEDDED) == files.EMBEDDED
+end
+
+---@param path string
 ---@return string? content  Nil unless the path names an embedded file.
 function files.embedded(path)
-   local is_inside = path:sub(1, #files.EMBEDDED) == files.EMBEDDED
-   return is_inside and native.system.embedded(path:sub(#files.EMBEDDED + 1)) or nil
+   return is_inside(path) and native.system.embedded(path:sub(#files.EMBEDDED + 1)) or nil
 end
 
 ---@param path string
 ---@return boolean # Whether it leads to a sample inside Kiln, which counts as the user's code.
 function files.is_sample(path)
    return (path .. "/"):find(files.EMBEDDED .. "samples/", 1, true) == 1
+end
+
+---@param path string
+---@return boolean # Whether it leads to Kiln's own kernels or headers.
+function files.is_builtin(path)
+   return is_inside(path) and not files.is_sample(path)
+end
+
+---Stands for content in stored files, so it must never change.
+---@param content string
+---@return string # The 64-bit FNV-1a hash, in hexadecimal.
+function files.digest(content)
+   return ("%016x"):format(native.system.hash(content))
 end
 
 ---What must happen when a file changes: run the script again, or rebuild programs or shaders.

@@ -27,6 +27,19 @@ local memory = {}
 ---@type fun(memory: kiln.Memory): kiln.MemoryState
 memory.state = object.state
 
+---@param value any
+---@return boolean # Whether it is a buffer or an image, even a released one.
+function memory.is_memory(value)
+   local class = native.object.class_of(value)
+   return class == "buffer" or class == "image"
+end
+
+---@param self kiln.Memory
+---@return kiln.Memory # What owns its bytes: itself, unless it is a view.
+function memory.root(self)
+   return memory.state(self).root or self
+end
+
 ---Told of new memory before it has any content.
 ---@type fun(made: kiln.Memory, is_undefined: boolean?)?
 memory.listener = nil

@@ -38,6 +38,23 @@ function paths.join(folder, path)
    return folder:gsub("/$", "") .. "/" .. path:gsub("^%./", "")
 end
 
+---Kiln's folder within one of the user's XDG base folders.
+---@param variable string  Such as "XDG_CACHE_HOME".
+---@param default string  Within the home folder.
+---@return string? # Nil if there is no home either.
+function paths.user_folder(variable, default)
+   local base, home = os.getenv(variable), os.getenv "HOME"
+   if not (base and base:find "^/") then
+      base = home and home ~= "" and home .. "/" .. default or nil
+   end
+   return base and base .. "/kiln"
+end
+
+---@return string? # Where the prompt's history and unsaved text are kept.
+function paths.state_folder()
+   return paths.user_folder("XDG_STATE_HOME", ".local/state")
+end
+
 ---The folder of the script that is calling Kiln.
 ---@return string
 function paths.caller_folder()

@@ -2,6 +2,7 @@
 -- checked when read, so several Kilns can share the folder and any entry may be lost.
 local files = require "kiln.core.files"
 local native = require "kiln.native"
+local paths = require "kiln.core.paths"
 
 local disk_cache = {}
 
@@ -17,11 +18,8 @@ end
 
 ---@return string?
 local function folder()
-   local base, home = os.getenv "XDG_CACHE_HOME", os.getenv "HOME"
-   if not (base and base:find "^/") then
-      base = home and home ~= "" and home .. "/.cache" or nil
-   end
-   return base and limit() > 0 and base .. "/kiln/programs" or nil
+   local base = paths.user_folder("XDG_CACHE_HOME", ".cache")
+   return base and limit() > 0 and base .. "/programs" or nil
 end
 
 ---@return boolean
@@ -46,7 +44,7 @@ end
 ---@return string?
 local function path_of(key)
    local base = folder()
-   return base and ("%s/%016x"):format(base, native.system.hash(key))
+   return base and base .. "/" .. files.digest(key)
 end
 
 ---@param key string
