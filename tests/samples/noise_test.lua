@@ -6,19 +6,20 @@ local suite = {}
 
 local SMALL = { "--set", "side=128", "--set", "largest=1024", "--set", "seconds=0.001" }
 
--- Perlin noise is 0 at the corners of its cells, and octave k of 4 has a corner every 16 / 2^k
--- pixels. So a pixel sees only the octaves that are too coarse to have a corner there.
+-- At eight times the size, one octave has 16 pixels to a cell, as the coarsest of four has.
 local CHECKS = [[
-   local one_octave = kiln.buffer("float", side, side)
-   program.compute(range, one_octave, 1, false)
+   local one = kiln.buffer("float", 8 * side, 8 * side)
+   program.compute({ one, group = group }, one, 1, false)
+   assert(one:get(16, 48) == 0 and one:get(8, 24) ~= 0, "Perlin noise is 0 at a cell's corners")
    program.compute(range, exact, 4, false)
-   assert(exact:get(16, 48) == 0 and one_octave:get(1, 3) ~= 0)
-   assert(math.abs(exact:get(8, 24) - one_octave:get(1, 3)) < 1e-6)
-   local sum = 0
-   for k = 0, 3 do
-      sum = sum + one_octave:get(3 << k, 5 << k) / (1 << k)
-   end
-   assert(math.abs(exact:get(24, 40) - sum) < 1e-6)
+   local octave = one:read()
+   kiln.expect(exact, function(x, y)
+      local sum = 0
+      for k = 0, 3 do
+         sum = sum + octave[(y << k) * 8 * side + (x << k) + 1] / (1 << k)
+      end
+      return sum
+   end, 1e-6)
 
    -- The error of linear filtering falls with the square of the texture's size.
    local gain = errors[3] / errors[4]
