@@ -42,8 +42,8 @@ kiln.frame(function(frame)
       look.opacity = math.min(2, glow.value * light / (look.count * radius ^ 2))
       kiln.points(stars.now, look)
    end
-   draw(n // 192, 0.22, 1.2) -- A haze,
-   draw(2048, 0.05, 0.9) -- clouds,
+   draw(n // 192, 0.19, 1.2) -- A haze,
+   draw(is_gpu and 3072 or 1536, 0.04, 0.8) -- clouds,
    draw(n, 0.65 / math.sqrt(n), 0.4) -- all the stars,
    draw(n // 16, 0.0045, 0.22) -- the brighter ones,
    draw(200, 0.009, 0.03) -- and some giants.
