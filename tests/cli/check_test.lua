@@ -345,7 +345,7 @@ for _, memory in ipairs {
 } do
    memory:fill(1)
    views:show(memory)
-   local column = statistics.columns(memory.type)[1]
+   local column = require("kiln.core.columns").of(memory.type)[1]
    statistics.measure(memory, column)
    statistics.extract(memory, column)
 end]]

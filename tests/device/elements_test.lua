@@ -1,7 +1,7 @@
+local element_columns = require "kiln.core.columns"
 local elements = require "kiln.tools.elements"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
-local statistics = require "kiln.tools.statistics"
 local stream = require "kiln.core.stream"
 local types = require "kiln.core.types"
 
@@ -10,7 +10,7 @@ local suite = {}
 local MAX_FLOAT = 2 ^ 128 - 2 ^ 104
 
 local function rows(memory, first, count)
-   return elements.rows(memory, statistics.columns(memory.type), first, count)
+   return elements.rows(memory, element_columns.of(memory.type), first, count)
 end
 
 function suite.test_format()

@@ -44,7 +44,7 @@ local function inspect(memory, tab)
    local stand = { sketch = { views = Views.new(Views.plain_canvas) }, reloader = {} }
    local inspector = Inspector.new(stand, {})
    inspector:set_open(true)
-   inspector:watch(function()
+   inspector:record(function()
       memory:read()
    end)
    inspector:change("tab", tab)

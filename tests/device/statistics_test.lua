@@ -1,3 +1,4 @@
+local element_columns = require "kiln.core.columns"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -12,7 +13,7 @@ local MAX_FLOAT = 2 ^ 128 - 2 ^ 104
 local NAN, INF = 0 / 0, math.huge
 
 local function column(memory, index)
-   return statistics.columns(memory.type)[index or 1]
+   return element_columns.of(memory.type)[index or 1]
 end
 
 local function to_real(scalar, value)
@@ -89,12 +90,12 @@ local function pluck(list, key)
 end
 
 local function labels(type)
-   return table.concat(pluck(statistics.columns(type), "label"), " ")
+   return table.concat(pluck(element_columns.of(type), "label"), " ")
 end
 
 function suite.test_columns()
    local float = types.builtin "float"
-   luaunit.assertEquals(statistics.columns(float), { { label = "", offset = 0, scalar = "float" } })
+   luaunit.assertEquals(element_columns.of(float), { { label = "", offset = 0, scalar = "float" } })
    luaunit.assertEquals(labels(types.builtin "short3"), "x y z")
    luaunit.assertEquals(labels(types.builtin "char8"), "s0 s1 s2 s3 s4 s5 s6 s7")
    local body = types.struct("Body", 48, {
@@ -103,10 +104,10 @@ function suite.test_columns()
    })
    luaunit.assertEquals(labels(body), "pos.x pos.y m[0][0] m[0][1] m[1][0] m[1][1] m[2][0] m[2][1]")
    luaunit.assertEquals(
-      statistics.columns(body)[8],
+      element_columns.of(body)[8],
       { label = "m[2][1]", offset = 36, scalar = "int" }
    )
-   luaunit.assertEquals(#statistics.columns(types.array(body, 1 << 30)), 64)
+   luaunit.assertEquals(#element_columns.of(types.array(body, 1 << 30)), 64)
 end
 
 -- Random bits reach every exponent, NaNs and denormals; an odd offset is a packed struct's field.

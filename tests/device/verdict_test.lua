@@ -4,7 +4,7 @@ local expect = require "support.expect"
 local judgement = require "kiln.tools.verdict.judgement"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local stream = require "kiln.core.stream"
 
 local suite = {}

@@ -3,6 +3,7 @@
 local Capture = require "kiln.tools.capture"
 local Pictures = require "kiln.app.pictures"
 local Views = require "kiln.live.views"
+local element_columns = require "kiln.core.columns"
 local elements = require "kiln.tools.elements"
 local native = require "kiln.native"
 local present = require "kiln.live.present"
@@ -58,7 +59,7 @@ end
 ---Runs a frame or a load of the script, recording as much as is wanted.
 ---@param action fun(): string?
 ---@return string? report
-function Inspector:watch(action)
+function Inspector:record(action)
    local check = self.check
    local is_awaited = check
       and check.state == "waiting"
@@ -220,7 +221,7 @@ end
 ---@param detail kiln.WireDetail
 ---@param memory kiln.Memory
 function Inspector:fill(detail, memory)
-   local columns, chosen = statistics.columns(memory.type), nil
+   local columns, chosen = element_columns.of(memory.type), nil
    detail.count, detail.choices =
       #memory, { self.tab == "Picture" and looks_like_color(memory) and COLOR or nil }
    for i, column in ipairs(columns) do

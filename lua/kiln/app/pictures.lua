@@ -3,7 +3,7 @@
 local Views = require "kiln.live.views"
 local cameras = require "kiln.live.camera"
 local colormaps = require "kiln.live.colormaps"
-local native = require "kiln.native"
+local object = require "kiln.core.object"
 local present = require "kiln.live.present"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
@@ -122,7 +122,7 @@ end
 ---@return kiln.Memory? # The copy of what it shows, unless the script has released its context.
 local function source_of(view)
    local source = view and view.kind == Views.PICTURE and view.front and view.front.source
-   return source and select(2, native.object.class_of(source)) and source or nil
+   return source and object.is_live(source) and source or nil
 end
 
 ---@param look kiln.Look
@@ -204,7 +204,7 @@ function Pictures:read_values()
    then
       return false
    end
-   local columns = require("kiln.tools.statistics").columns(source.type)
+   local columns = require("kiln.core.columns").of(source.type)
    local row =
       require("kiln.tools.elements").rows(source, columns, wanted.y * source.width + wanted.x, 1)[1]
    local readout = ("(%d, %d)  %s"):format(wanted.x, wanted.y, table.concat(row.cells, "  "))

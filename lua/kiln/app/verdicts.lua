@@ -5,7 +5,8 @@ local Pictures = require "kiln.app.pictures"
 local Views = require "kiln.live.views"
 local builds = require "kiln.core.compiler.build"
 local native = require "kiln.native"
-local recordings = require "kiln.tools.watch.recording"
+local object = require "kiln.core.object"
+local recordings = require "kiln.tools.recorded_launch"
 local text = require "kiln.core.text"
 
 local now = native.system.now
@@ -61,7 +62,7 @@ function Verdicts:set_exhibit(exhibit, lineage)
    self.views:drop(function()
       return true
    end)
-   recordings.release(self.exhibit or { copies = {} })
+   recordings.release(self.exhibit)
    self.exhibit, self.exhibited, self.picture, self.drawn, self.tabs =
       exhibit, lineage, nil, nil, {}
    for _, tab in ipairs { "Difference", "Old", "New" } do
@@ -191,7 +192,7 @@ end
 ---@param is_in_sight boolean
 function Verdicts:update_pictures(is_in_sight)
    local exhibit, tab = self.exhibit, self.tab
-   if exhibit and tab and not select(2, native.object.class_of(exhibit.memories[tab])) then
+   if exhibit and tab and not object.is_live(exhibit.memories[tab]) then
       return self:set_exhibit(nil) -- Its context has gone.
    elseif is_in_sight and tab and self.drawn ~= tab then
       self.drawn, self.has_news = tab, true

@@ -2,8 +2,9 @@
 -- launches run again on copies. A simulation would move on if a frame were run twice for this, so
 -- loads and the last frame before a pause are recorded in case they are wanted.
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local stream = require "kiln.core.stream"
 
 ---@alias kiln.Take { launches: kiln.RecordedLaunch[], bytes: integer, note: string? }
@@ -152,7 +153,7 @@ function Watch:replay()
    local pick, started, launches, picture = self.pick, native.system.now(), {}, nil
    local recorded, note = self:recorded()
    for ordinal, launch in ipairs(pick and recorded or {}) do
-      if select(2, native.object.class_of(launch.build.context)) then
+      if object.is_live(launch.build.context) then
          local watched, painted, obstacle =
             replay.run(launch, pick --[[@as kiln.Pick]], self:find_pictured(launch, ordinal))
          launches[#launches + 1], picture, note = watched, painted or picture, obstacle or note

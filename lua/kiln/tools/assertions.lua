@@ -8,6 +8,7 @@ local excerpt = require "kiln.core.excerpt"
 local inline = require "kiln.core.compiler.inline"
 local instrument = require "kiln.core.compiler.instrument"
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local stream = require "kiln.core.stream"
 
 local assertions = {}
@@ -110,7 +111,7 @@ function assertions.enable(on_failure)
       fresh = #fresh > 0 and {} or fresh
       local _ <close> = #all > 0 and stream.mute() or nil
       for _, log in ipairs(all) do
-         local words = select(2, native.object.class_of(log.buffer)) and log.buffer:read()
+         local words = object.is_live(log.buffer) and log.buffer:read()
          if words and words[1] > 0 then
             log.buffer:fill(0)
             local failure = describe(log.sites[words[2]], log.kernel, words)

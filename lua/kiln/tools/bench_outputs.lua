@@ -7,7 +7,6 @@ local references = require "kiln.tools.reference"
 local bench_outputs = {}
 
 local WHO = "kiln.bench"
-local DEFAULT_TOLERANCE = 1e-4 -- As in kiln.tune.
 
 ---@class kiln.BenchOutput
 ---@field memory kiln.Memory
@@ -24,7 +23,7 @@ function bench_outputs.read(expect, tolerance)
       outputs[#outputs + 1] = {
          memory = memory,
          reference = references.read(WHO, memory, reference),
-         tolerance = difference.tolerance(tolerance or DEFAULT_TOLERANCE, WHO),
+         tolerance = difference.tolerance(tolerance or references.DEFAULT_TOLERANCE, WHO),
       }
    end
    if #outputs == 0 then

@@ -1,8 +1,9 @@
 -- Records a frame for the inspector: its graph, its times, and what was on its wires.
 local Builder = require "kiln.tools.capture.graph"
 local Snapshots = require "kiln.tools.capture.snapshots"
-local Stopwatch = require "kiln.tools.capture.stopwatch"
+local Stopwatch = require "kiln.tools.timing.stopwatch"
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local stream = require "kiln.core.stream"
 
 ---@class kiln.Recording
@@ -30,8 +31,8 @@ end
 ---@param memory kiln.Memory?
 ---@return kiln.Memory?
 local function if_readable(memory)
-   local _, is_live = native.object.class_of(memory)
-   return memory and is_live and not native.memory.is_mapped(memory) and memory or nil
+   return memory and object.is_live(memory) and not native.memory.is_mapped(memory) and memory
+      or nil
 end
 
 ---@private

@@ -4,9 +4,11 @@
 --    local found = difference.between(now, before, { tolerance = difference.tolerance(1e-5) })
 --    if found.count > 0 then print(difference.describe(found, "x")) end
 local check = require "kiln.core.check"
+local columns = require "kiln.core.columns"
 local elements = require "kiln.tools.elements"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
+local region = require "kiln.core.region"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
@@ -105,8 +107,8 @@ local function member_at(type, offset)
    elseif not state.scalar or state.count == 1 then
       return ""
    end
-   local lane = offset // types.vector(state.scalar, 1).size
-   return state.count <= 4 and "." .. ("xyzw"):sub(lane + 1, lane + 1) or (".s%x"):format(lane)
+   local lane = offset // types.scalar_size(state.scalar)
+   return "." .. columns.lane_name(lane, state.count)
 end
 
 ---@param part table  From `native.difference.measure`.
@@ -138,7 +140,7 @@ function difference.between(actual, expected, options)
    local state = memory and object.state(memory) or {}
    local element, allowed = options.type or state.type, options.tolerance or difference.tolerance()
    local shape = options.shape or state.shape or { #actual // element.size }
-   local total = shape[1] * (shape[2] or 1) * (shape[3] or 1)
+   local total = region.volume(shape)
    local found = { total = total, shape = shape, count = 0, not_finite = 0 }
    found.absolute, found.relative, found.ulp = 0, 0, 0
    local read_actual, read_expected = reader(actual, element.size), reader(expected, element.size)

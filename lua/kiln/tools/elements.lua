@@ -12,8 +12,6 @@ local elements = {}
 ---@field place string?  The coordinates, if there is more than one.
 ---@field cells string[]
 
-local IS_REAL = { half = true, float = true, double = true }
-
 ---@param type kiln.Type
 ---@param number number
 ---@return number? # Nil if it is too large for the type.
@@ -68,12 +66,12 @@ end
 ---@param value number
 ---@return string
 function elements.format(scalar, value)
-   if math.type(value) == "integer" and not IS_REAL[scalar] then
+   if math.type(value) == "integer" and not types.is_real(scalar) then
       return values.format(types.vector(scalar, 1), value)
    elseif value ~= value then
       return "nan"
    end
-   local type = types.vector(IS_REAL[scalar] and scalar or "double", 1)
+   local type = types.vector(types.is_real(scalar) and scalar or "double", 1)
    local rounded = round_to(type, value)
    if not rounded then
       return elements.format("double", value)

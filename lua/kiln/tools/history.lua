@@ -16,11 +16,8 @@ local MAX_ENTRY_BYTES = 64 << 10
 
 ---@return string?
 function History.default_path()
-   local base, home = os.getenv "XDG_STATE_HOME", os.getenv "HOME"
-   if not (base and base:find "^/") then
-      base = home and home ~= "" and home .. "/.local/state" or nil
-   end
-   return base and base .. "/kiln/history"
+   local state = paths.state_folder()
+   return state and state .. "/history"
 end
 
 ---In the file, the later lines of an entry start with a tab.

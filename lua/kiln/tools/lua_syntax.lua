@@ -21,7 +21,7 @@ end
 ---@param code string
 ---@param first integer  Where the opening quote is.
 ---@return integer? last
-local function quoted_end(code, first)
+function lua_syntax.quoted_end(code, first)
    local stops = "[\\" .. code:sub(first, first) .. "]"
    local at = code:find(stops, first + 1)
    while at and code:sub(at, at) == "\\" do
@@ -41,7 +41,7 @@ local function literal_at(code, first)
    elseif code:find("^%-%-", first) then
       return true, (code:find("\n", first, true))
    elseif code:find("^[\"']", first) then
-      return true, quoted_end(code, first)
+      return true, lua_syntax.quoted_end(code, first)
    end
    return false
 end

@@ -5,6 +5,7 @@
 --    progress:update(done)
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
+local text = require "kiln.core.text"
 
 ---@class kiln.ProgressOptions
 ---@field title string
@@ -86,11 +87,9 @@ function Progress:describe(done, left, detail)
       local filled = math.floor(share * BAR_CELLS)
       line = ("%s[%s%s] "):format(line, ("#"):rep(filled), ("-"):rep(BAR_CELLS - filled))
    end
-   line = line .. math.floor(done) .. (total and " of " .. total or "")
-   if self.unit then
-      local plural = self.unit:find "[cs]h$" and "es" or "s"
-      line = ("%s %s%s"):format(line, self.unit, (total or done) == 1 and "" or plural)
-   end
+   local last = total or math.floor(done)
+   line = line .. (total and math.floor(done) .. " of " or "")
+   line = line .. (self.unit and text.count(last, self.unit) or last)
    line = line .. (share and (" (%d%%)"):format(math.floor(share * 100)) or "")
    line = line .. (left and left > 0 and (", %s left"):format(Progress.duration(left)) or "")
    return ((line .. (detail and ", " .. detail or "")):gsub("%c", " "))

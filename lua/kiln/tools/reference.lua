@@ -10,6 +10,8 @@ local values = require "kiln.core.values"
 
 local references = {}
 
+references.DEFAULT_TOLERANCE = 1e-4 -- Of kiln.bench and kiln.tune.
+
 ---@param who string
 ---@param memory kiln.Memory
 ---@param count integer

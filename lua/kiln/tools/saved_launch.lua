@@ -12,6 +12,7 @@ local native = require "kiln.native"
 local paths = require "kiln.core.paths"
 local plain = require "kiln.tools.plain"
 local programs = require "kiln.core.program"
+local region = require "kiln.core.region"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 
@@ -45,14 +46,21 @@ local SCRIPT = 'require("kiln.tools.saved_launch").load(arg[0]:match "^.*/" or "
 ---@param memory kiln.Memory
 ---@return kiln.Memory
 local function extent_of(arguments, memory)
-   local root = memories.state(memory).root or memory
+   local root = memories.root(memory)
    for _, other in ipairs(arguments) do
       local is_buffer = native.object.class_of(other) == "buffer"
-      if is_buffer and other ~= memory and (memories.state(other).root or other) == root then
+      if is_buffer and other ~= memory and memories.root(other) == root then
          return root
       end
    end
    return memory
+end
+
+---@param view kiln.Memory
+---@return table # The `view` of a saved argument.
+function saved_launch.describe_view(view)
+   local state = memories.state(view)
+   return { offset = state.offset, type = plain.from_type(state.type), shape = state.shape }
 end
 
 ---@param record kiln.LaunchRecord
@@ -72,13 +80,11 @@ local function describe_arguments(record)
       elseif argument == native.kernel.null then
          list[i] = { kind = "null" }
       else
-         local extent, state = extent_of(record.arguments, argument), memories.state(argument)
+         local extent = extent_of(record.arguments, argument)
          numbers[extent] = numbers[extent] or #kept + 1
          kept[numbers[extent]] = extent
          list[i] = { kind = "memory", memory = numbers[extent] }
-         list[i].view = extent ~= argument
-               and { offset = state.offset, type = plain.from_type(state.type), shape = state.shape }
-            or nil
+         list[i].view = extent ~= argument and saved_launch.describe_view(argument) or nil
       end
    end
    return list, kept
@@ -171,10 +177,7 @@ function saved_launch.restore_argument(context, saved, restored)
    local memory, view = restored[saved.memory], saved.view
    if view then
       ---@cast memory kiln.Buffer
-      local size = view.type.size
-      for _, side in ipairs(view.shape) do
-         size = size * side
-      end
+      local size = region.volume(view.shape) * view.type.size
       local part = memory:as("uchar", #memory * memory.type.size):slice(view.offset, size)
       return part:as(plain.to_type(view.type), table.unpack(view.shape))
    end

@@ -25,8 +25,6 @@ local MAX_TURNS = 16384 -- rusticl silently ends a loop after 65,535.
 local UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
 local FRACTION_BITS = { half = 10, float = 23, double = 52 }
 
-statistics.columns = require("kiln.core.columns").of
-
 ---@param device kiln.Device
 ---@return integer
 local function group_size(device)

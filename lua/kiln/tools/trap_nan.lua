@@ -1,9 +1,12 @@
 -- Stops at the first launch that puts a NaN or an infinity into memory that had none. It scans what
 -- each launch may write, before and after, and waits for both.
 local buffers = require "kiln.core.buffer"
+local columns = require "kiln.core.columns"
+local elements = require "kiln.tools.elements"
 local errors = require "kiln.core.errors"
 local files = require "kiln.core.files"
 local kernels = require "kiln.core.kernel"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 local programs = require "kiln.core.program"
@@ -45,7 +48,7 @@ local function add_runs(runs, type, offset, path)
          scalar = (element or state).scalar,
          count = state.count,
          label = function(i)
-            local lane = state.count <= 4 and ("xyzw"):sub(i + 1, i + 1) or ("s%x"):format(i)
+            local lane = columns.lane_name(i, state.count)
             return element and ("%s[%d]"):format(path, i)
                or state.count > 1 and path .. "." .. lane
                or path
@@ -67,7 +70,7 @@ local function plan_for(context, type)
       add_runs(runs, type, 0, "")
       for i, run in ipairs(runs) do
          rows[i] =
-            { run.offset, types.vector(run.scalar, 1).size, run.count, EXPONENT_MASKS[run.scalar] }
+            { run.offset, types.scalar_size(run.scalar), run.count, EXPONENT_MASKS[run.scalar] }
       end
       state.nan_plans[type] =
          { runs = runs, table = rows[1] and buffers.new(context, "uint4", rows) }
@@ -116,7 +119,7 @@ local function scan(memory, type)
       }
    local find, result = shared.nan_finder.kernel, shared.nan_finder.block
    -- A view is read through its root, or it might have to be copied.
-   local bytes <close> = (pixels or state.root or memory):as "uchar"
+   local bytes <close> = (pixels or memories.root(memory)):as "uchar"
    local range = { count, group = math.min(BLOCK, find.work_group_size), pad = true }
    result:fill(NONE)
    find(range, bytes, state.offset, count, type.size, plan.table, #plan.runs, result)
@@ -139,10 +142,7 @@ local function name_place(name, memory, index, label)
    if object.state(memory).class == "buffer" then
       return ("%s[%d]%s"):format(name, index, label)
    end
-   local coordinates = {}
-   for axis, size in ipairs(memory.shape) do
-      coordinates[axis], index = index % size, index // size
-   end
+   local coordinates = elements.coordinates(memory.shape, index)
    local lane = label ~= "" and (label:sub(2) .. " of ") or ""
    return ("%spixel (%s) of %s"):format(lane, table.concat(coordinates, ", "), name)
 end
@@ -152,15 +152,13 @@ end
 local function list_clean_outputs(record)
    local state, clean = kernels.state(record.kernel), {}
    -- Kiln's own kernels use infinities as neutral values.
-   local folder = state.program.recipe.folder
-   if folder:sub(1, #files.EMBEDDED) == files.EMBEDDED and not files.is_sample(folder) then
+   if files.is_builtin(state.program.recipe.folder) then
       return clean
    end
    for i, parameter in ipairs(state.parameters) do
       local memory = record.arguments[i]
-      local class = native.object.class_of(memory)
-      local type = class == "buffer" and parameter.type
-         or (class == "buffer" or class == "image") and memory.type
+      local type = native.object.class_of(memory) == "buffer" and parameter.type
+         or memories.is_memory(memory) and memory.type
       if
          type
          and not parameter.read_only

@@ -10,6 +10,8 @@ local plain = require "kiln.tools.plain"
 local Worker = {}
 Worker.__index = Worker
 
+Worker.CRASHED = 3 -- The status with which Kiln reports that a kernel has crashed or hung.
+
 local MARK = "\30kiln "
 local BYTES_PER_POLL = 64 << 10
 

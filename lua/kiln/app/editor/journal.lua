@@ -4,7 +4,6 @@
 -- locks a numbered slot of its own for a file; a journal whose slot can be locked is an orphan.
 -- docs/editor.md gives the format.
 local Document = require "kiln.tools.editing.document"
-local History = require "kiln.tools.history"
 local encoding = require "kiln.tools.editing.encoding"
 local files = require "kiln.core.files"
 local native = require "kiln.native"
@@ -30,16 +29,10 @@ Journal.__index = Journal
 
 local VERSION, MAX_SLOTS, MAX_BYTES, SLACK = 1, 100, 256 << 20, 4 << 20
 
----@param bytes string
----@return string
-function Journal.digest(bytes)
-   return ("%016x"):format(native.system.hash(bytes))
-end
-
 ---@return string?
 function Journal.default_folder()
-   local history = History.default_path()
-   return history and paths.folder(history) .. "/unsaved"
+   local state = paths.state_folder()
+   return state and state .. "/unsaved"
 end
 
 ---@param folder string?
@@ -47,7 +40,7 @@ end
 ---@return kiln.Journal
 function Journal.new(folder, path)
    return setmetatable(
-      { path = path, stem = folder and folder .. "/" .. Journal.digest(path) },
+      { path = path, stem = folder and folder .. "/" .. files.digest(path) },
       Journal
    )
 end

@@ -69,7 +69,7 @@ function Tab:read()
       return nil, reason
    end
    local text, name = encoding.decode(bytes)
-   return text and { text = text, encoding = name, digest = Journal.digest(bytes) },
+   return text and { text = text, encoding = name, digest = files.digest(bytes) },
       "it is not a text file"
 end
 
@@ -254,7 +254,7 @@ function Tab:save()
       self:complain("Cannot save %s: %s. Your text is still here.", self.name, reason)
       return false
    end
-   self.base, self.disk_version = Journal.digest(bytes), "unread" -- Another save may have followed.
+   self.base, self.disk_version = files.digest(bytes), "unread" -- Another save may have followed.
    self:settle()
    return true
 end

@@ -1,8 +1,9 @@
 -- Derives a frame's graph from its commands: which version of which memory each reads and writes.
+local element_columns = require "kiln.core.columns"
 local elements = require "kiln.tools.elements"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
-local statistics = require "kiln.tools.statistics"
 local text = require "kiln.core.text"
 
 ---One version of one memory.
@@ -80,7 +81,7 @@ local function new_use(label, memory, writes)
    return {
       label = label,
       memory = memory,
-      root = state.root or memory,
+      root = memories.root(memory),
       from = state.offset,
       to = state.offset + state.count * state.type.size,
       writes = writes,
@@ -93,8 +94,7 @@ function Builder.uses(record)
    local uses = {}
    if record.kind == "launch" then
       for i, parameter in ipairs(object.state(record.kernel).parameters) do
-         local class = native.object.class_of(record.arguments[i])
-         if class == "buffer" or class == "image" then
+         if memories.is_memory(record.arguments[i]) then
             uses[#uses + 1] = new_use(parameter.name, record.arguments[i], not parameter.read_only)
          end
       end
@@ -215,7 +215,7 @@ end
 ---@param value any
 ---@return string # As the kernel got it.
 local function format_argument(type, value)
-   local columns = statistics.columns(type)
+   local columns = element_columns.of(type)
    local cells = elements.cells(assert(native.type.pack(type, { value }, 1)), 0, columns)
    for i, column in ipairs(type.scalar and NONE or columns) do
       cells[i] = column.label .. " = " .. cells[i]

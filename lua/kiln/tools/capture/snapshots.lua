@@ -1,6 +1,5 @@
 -- Device-side copies of a frame's wires, whose allocations pass from frame to frame.
 local memories = require "kiln.core.memory"
-local native = require "kiln.native"
 local object = require "kiln.core.object"
 local text = require "kiln.core.text"
 
@@ -40,7 +39,7 @@ end
 ---@param memory kiln.Memory
 function Snapshots:take(wire, memory)
    local copy = table.remove(self.spare[layout(memory)] or {})
-   if copy and select(2, native.object.class_of(copy)) then
+   if copy and object.is_live(copy) then
       copy:copy_from(memory)
    else
       copy = memory:clone()

@@ -86,8 +86,7 @@ end
 local function mark_initialised(arguments)
    local done = {}
    for _, argument in ipairs(arguments) do
-      local root = native.object.class_of(argument) == "buffer"
-         and (memories.state(argument).root or argument)
+      local root = native.object.class_of(argument) == "buffer" and memories.root(argument)
       if root and not done[root] and #root > 0 then
          root:write(root:bytes())
          done[root] = true

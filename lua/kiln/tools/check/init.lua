@@ -36,9 +36,8 @@ local Check = {}
 Check.__index = Check
 
 ---Printing a report costs Oclgrind far more than running a work-item.
-Check.MAX_REPORTS = 20000
+local MAX_REPORTS = 20000
 
-local CRASHED = 3
 local GUARDS_ALONE = oclgrind.MISSING
    .. ", so guards alone were used: they find most overruns of buffers, "
    .. "but no races, uninitialised reads or divergent barriers"
@@ -146,7 +145,7 @@ function Check:conclude(status)
          or ("%s crashed, so the rest was not checked"):format(
             self.options.library and "Oclgrind, running " .. kernel .. "," or kernel
          )
-      self.notes[#self.notes + 1], status = note, CRASHED
+      self.notes[#self.notes + 1], status = note, Worker.CRASHED
    end
    self.status = status
    self:close()
@@ -164,10 +163,10 @@ function Check:poll()
    end)
    if status then
       self:conclude(status)
-   elseif self.reports >= Check.MAX_REPORTS then
+   elseif self.reports >= MAX_REPORTS then
       local note =
          "stopped after %d reports, so the counts are too low and there may be more faults"
-      self.notes[#self.notes + 1], self.held = note:format(Check.MAX_REPORTS), {}
+      self.notes[#self.notes + 1], self.held = note:format(MAX_REPORTS), {}
       self.launches = self.launches + (self.launch and 1 or 0)
       self:conclude(0)
    end

@@ -39,7 +39,7 @@ local text = require "kiln.core.text"
 local Comparison = {}
 Comparison.__index = Comparison
 
-local MAX_SAID, CRASHED = 40, 3
+local MAX_SAID = 40
 
 ---@param options kiln.CompareOptions
 ---@return kiln.Comparison
@@ -87,7 +87,7 @@ function Comparison:listen(row)
    end)
    row.status = status
    local said = #row.said > 0 and table.concat(row.said, "\n") or nil
-   if status and (status == CRASHED or status > 128) then
+   if status and (status == Worker.CRASHED or status > 128) then
       local verdict = said and said:find ": a kernel hung" and "hung" or "crashed"
       retire(row, verdict, said or ("it was ended by signal %d"):format(status - 128))
    elseif status and status ~= 0 then

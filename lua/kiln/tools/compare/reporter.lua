@@ -6,7 +6,6 @@ local files = require "kiln.core.files"
 local image_formats = require "kiln.core.image_formats"
 local kernels = require "kiln.core.kernel"
 local memories = require "kiln.core.memory"
-local native = require "kiln.native"
 local plain = require "kiln.tools.plain"
 local stream = require "kiln.core.stream"
 
@@ -30,8 +29,8 @@ local CHUNK_BYTES = 4 << 20
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
 ---@return boolean
 local function is_users(record)
-   local folder = record.kernel and kernels.state(record.kernel).program.recipe.folder
-   return record.kind == "launch" and (folder or ""):sub(1, #files.EMBEDDED) ~= files.EMBEDDED
+   return record.kind == "launch"
+      and not files.is_builtin(kernels.state(record.kernel).program.recipe.folder)
 end
 
 ---@param memory kiln.Memory
@@ -62,8 +61,8 @@ end
 local function dump_outputs(record, prefix)
    local outputs = {}
    for i, parameter in ipairs(kernels.state(record.kernel).parameters) do
-      local memory, class = record.arguments[i], native.object.class_of(record.arguments[i])
-      if (class == "buffer" or class == "image") and not parameter.read_only then
+      local memory = record.arguments[i]
+      if memories.is_memory(memory) and not parameter.read_only then
          local state = memories.state(memory)
          local output = { name = parameter.name, path = prefix .. #outputs, shape = state.shape }
          output.type = plain.from_type(state.type)

@@ -144,7 +144,7 @@ end
 ---@param document kiln.Document
 ---@return integer first
 ---@return integer last  Not one that the selection only reaches the start of.
-function edits.selected_lines(document)
+local function selected_lines(document)
    local first, _, last, after = document:range()
    return first, last > first and after == 1 and last - 1 or last
 end
@@ -153,7 +153,7 @@ end
 ---@param document kiln.Document
 ---@param change fun(line: string): string
 local function change_lines(document, change)
-   local first, last = edits.selected_lines(document)
+   local first, last = selected_lines(document)
    local lines, is_changed = {}, false
    for i = first, last do
       lines[#lines + 1] = change(document.lines[i])
@@ -196,7 +196,7 @@ end
 function edits.toggle_comment(code)
    local document, comment = code.document, code.language.comment
    local marker, depth, is_commented = "^(%s*)" .. comment:gsub("%p", "%%%0") .. " ?", nil, true
-   local first, last = edits.selected_lines(document)
+   local first, last = selected_lines(document)
    for i = first, last do
       local start = document.lines[i]:find "%S"
       if start then
@@ -229,7 +229,7 @@ end
 ---@param way 1|-1
 function edits.move_lines(code, way)
    local document = code.document
-   local first, last = edits.selected_lines(document)
+   local first, last = selected_lines(document)
    local passed = document.lines[way < 0 and first - 1 or last + 1]
    if passed then
       local lines = table.move(document.lines, first, last, 1, {})
@@ -243,7 +243,7 @@ end
 ---@param code kiln.Code
 function edits.duplicate_lines(code)
    local document = code.document
-   local first, last = edits.selected_lines(document)
+   local first, last = selected_lines(document)
    document:begin()
    document:splice(last, 1, table.move(document.lines, first, last, 2, { document.lines[last] }))
    shift_selection(document, last - first + 1)

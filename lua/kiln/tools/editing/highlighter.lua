@@ -4,6 +4,7 @@
 -- are known down to some line. An edit only moves that line up, so its cost does not depend on
 -- how much text it recolours.
 local characters = require "kiln.tools.editing.characters"
+local lua_syntax = require "kiln.tools.lua_syntax"
 
 ---@alias kiln.TokenKind "plain"|"comment"|"string"|"number"|"keyword"|"type"|"constant"
 ---| "builtin"
@@ -41,18 +42,6 @@ function Highlighter.new(document, language)
    return setmetatable(self, Highlighter)
 end
 
----@param line string
----@param at integer
----@return integer after
-local function skip_string(line, at)
-   local stops = "[\\" .. line:sub(at, at) .. "]"
-   local stop = line:find(stops, at + 1)
-   while stop and line:byte(stop) == 92 do
-      stop = line:find(stops, stop + 2)
-   end
-   return (stop or #line) + 1
-end
-
 ---@param language kiln.Language
 ---@param line string
 ---@param at integer
@@ -69,7 +58,7 @@ local function next_token(language, line, at)
    elseif line:sub(at, at + 1) == language.comment then
       return #line + 1, "comment"
    elseif line:find("^[\"']", at) then
-      return skip_string(line, at), "string"
+      return (lua_syntax.quoted_end(line, at) or #line) + 1, "string"
    elseif language.has_directives and line:match "^%s*()#" == at then
       return line:match("^#%s*%a*()", at), "directive"
    elseif line:match "^%s*#%s*include%s*()<" == at then

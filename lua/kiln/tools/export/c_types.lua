@@ -137,7 +137,7 @@ function CTypes:mask(type)
    if type.element then
       return self:mask(type.element):rep(type.length)
    end
-   local mask = type.scalar and ("x"):rep(types.vector(type.scalar, 1).size * type.lanes) or ""
+   local mask = type.scalar and ("x"):rep(types.scalar_size(type.scalar) * type.lanes) or ""
    for _, member in ipairs(type.scalar and {} or self:struct(type).members) do
       mask = mask .. ("."):rep(member.offset - #mask) .. self:mask(member.type)
    end

@@ -24,12 +24,6 @@ function folder.find_obstacle(path, may_overwrite)
    end
 end
 
----@param content string
----@return string
-local function fingerprint(content)
-   return ("%016x"):format(native.system.hash(content))
-end
-
 ---@param path string
 ---@return string[] # The files of an earlier export that nobody has changed since.
 local function list_unchanged(path)
@@ -39,7 +33,7 @@ local function list_unchanged(path)
    do
       local is_inside = name:find "^%w[%w_./-]*$" and not name:find "%.%."
       local content = is_inside and files.read(paths.join(path, name), MAX_FILE_BYTES)
-      names[#names + 1] = content and fingerprint(content) == hash and name or nil
+      names[#names + 1] = content and files.digest(content) == hash and name or nil
    end
    return names
 end
@@ -113,7 +107,7 @@ function folder.write(path, export)
    local contents, names, manifest = {}, text.sorted_keys(export.files), { MANIFEST_HEAD }
    for i, name in ipairs(names) do
       contents[name] = export.files[name]
-      manifest[i + 1] = ("%s %s\n"):format(fingerprint(contents[name]), name)
+      manifest[i + 1] = ("%s %s\n"):format(files.digest(contents[name]), name)
       check_target(path, name, export.originals)
    end
    names[#names + 1], contents[MANIFEST] = MANIFEST, table.concat(manifest)

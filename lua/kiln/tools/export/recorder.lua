@@ -1,12 +1,13 @@
 -- Turns what a script does to devices into a list of steps with the bytes that went in and out.
 -- Every command is waited for, so the order of the list is one in which they can run.
-local Sources = require "kiln.tools.export.sources"
 local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
 local image_formats = require "kiln.core.image_formats"
 local images = require "kiln.core.image"
 local kernels = require "kiln.core.kernel"
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local region = require "kiln.core.region"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
@@ -179,7 +180,7 @@ end
 ---@param memory kiln.Memory
 ---@return kiln.RecordedMemory
 function Recorder:find(memory)
-   local root = memories.state(memory).root or memory
+   local root = memories.root(memory)
    local found = self.known[root]
    if not found then
       found = self:create(root)
@@ -187,7 +188,7 @@ function Recorder:find(memory)
    elseif found.open_map and not native.memory.is_mapped(root) then
       local mapped = found.open_map
       found.open_map = nil
-      self:snapshot("write", select(2, native.object.class_of(mapped)) and mapped or root)
+      self:snapshot("write", object.is_live(mapped) and mapped or root)
    end
    return found
 end
@@ -309,7 +310,7 @@ function Recorder:describe_argument(step, parameter, given)
    -- What kiln.algo leaves in the scratch memory that it lends itself may depend on timing.
    local is_scratch = memory.was_undefined
       and given.type ~= memory.state.type
-      and Sources.is_builtin(step.build.source.main)
+      and files.is_builtin(step.build.source.main.folder)
    memory.is_unchecked = memory.is_unchecked or not (parameter.read_only or is_scratch)
    table.insert(step.memories, memory)
    local argument = { slot = #step.memories }
@@ -352,7 +353,7 @@ function Recorder:finish(site)
    self.frame_of = function() end
    for _, memory in ipairs(self.all) do
       local held = memory.held
-      memory.is_released = not (held and select(2, native.object.class_of(held)))
+      memory.is_released = not (held and object.is_live(held))
       if held and not memory.is_released and not native.memory.is_mapped(held) then
          if self:find(held).is_unchecked then
             self:snapshot("read", held, site)

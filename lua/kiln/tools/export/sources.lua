@@ -21,12 +21,6 @@ function Sources.new()
 end
 
 ---@param inclusion kiln.Inclusion
----@return boolean
-function Sources.is_builtin(inclusion)
-   return inclusion.folder:sub(1, #files.EMBEDDED) == files.EMBEDDED
-end
-
----@param inclusion kiln.Inclusion
 ---@return string
 local function stem_of(inclusion)
    return c_text.file_stem((paths.name(inclusion.path):gsub("%.[^.]*$", "")))
@@ -37,7 +31,7 @@ end
 ---@param content string
 ---@return string name
 function Sources:store(inclusion, content)
-   local stem = (Sources.is_builtin(inclusion) and "kiln/" or "") .. stem_of(inclusion)
+   local stem = (files.is_builtin(inclusion.folder) and "kiln/" or "") .. stem_of(inclusion)
    local ending = inclusion.parent and paths.extension(inclusion.path):match "^%w%w?%w?%w?$" or "cl"
    local name, number = stem .. "." .. ending, 1
    while self.lower[name:lower()] and self.files[name] ~= content do

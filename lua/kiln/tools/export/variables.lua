@@ -1,6 +1,6 @@
 -- Gives recorded memory its C variables, so that the turns of a loop look alike: what is made anew
 -- on each turn reuses a variable, and ping-pong buffers trade theirs.
-local Sources = require "kiln.tools.export.sources"
+local files = require "kiln.core.files"
 
 local variables = {}
 
@@ -69,7 +69,7 @@ end
 
 ---@param step kiln.RecordedStep
 local function note_wishes(step)
-   local is_own = Sources.is_builtin(step.build.source.main)
+   local is_own = files.is_builtin(step.build.source.main.folder)
    for i, argument in ipairs(step.arguments) do
       local wishes = argument.slot and step.variables[argument.slot].wishes
       local name = step.parameters[i].name

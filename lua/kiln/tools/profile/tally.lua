@@ -57,7 +57,7 @@ local timing = require "kiln.tools.timing"
 local Tally = {}
 Tally.__index = Tally
 
-Tally.MAX_KERNELS = 500
+local MAX_KERNELS = 500
 local MAX_GAPS, GAPS_REPORTED = 500, 20
 
 ---@return kiln.Tally
@@ -71,7 +71,7 @@ end
 ---@return kiln.TallyEntry
 function Tally:entry_of(subject)
    local entries = self.devices[subject.device].entries
-   if not entries[subject.key] and subject.program and self.entry_count >= Tally.MAX_KERNELS then
+   if not entries[subject.key] and subject.program and self.entry_count >= MAX_KERNELS then
       subject = { key = "", name = "(other kernels)", program = "", device = subject.device }
    end
    if not entries[subject.key] then

@@ -1,5 +1,5 @@
 -- Times pieces of work against each other: warm-up, adaptive repetition and interleaving.
-local Stopwatch = require "kiln.tools.capture.stopwatch"
+local Stopwatch = require "kiln.tools.timing.stopwatch"
 local contexts = require "kiln.core.context"
 local estimate = require "kiln.tools.timing.estimate"
 local native = require "kiln.native"
@@ -44,7 +44,7 @@ local MOST_REPEATS = 1000
 ---@param device kiln.Device
 ---@return kiln.Clock
 function timing.clock_of(device)
-   return device.profiling_timer_resolution ~= 0 and "device" or "host"
+   return Stopwatch.has_real_timers(device) and "device" or "host"
 end
 
 ---@param run function

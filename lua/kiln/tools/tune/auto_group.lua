@@ -9,7 +9,7 @@ local kernels = require "kiln.core.kernel"
 local native = require "kiln.native"
 local plain = require "kiln.tools.plain"
 local recording = require "kiln.tools.tune.recording"
-local requests = require "kiln.tools.tune.request"
+local region = require "kiln.core.region"
 local settings = require "kiln.tools.tune.settings"
 
 local auto_group = {}
@@ -89,7 +89,7 @@ local function search_group(kernel, range, arguments)
       tolerance = difference.tolerance(),
       strategy = "exhaustive",
       seed = 1,
-      timeout = settings.timeout or requests.DEFAULT_TIMEOUT,
+      timeout = settings.timeout or settings.DEFAULT_TIMEOUT,
    }
    local winner = search:run()[1]
    return winner.trial.seconds and winner.values.group or false
@@ -142,10 +142,7 @@ local function choose(kernel, range, arguments)
       table.insert(known[name], group)
       disk_cache.put(key, plain.encode(known[name]))
    end
-   local items = 1
-   for _, side in ipairs(group or {}) do
-      items = items * side
-   end
+   local items = region.volume(group or {})
    local is_edited = first_keys[name] ~= key -- Then the group is untried, and may be too large.
    return (not is_edited or items <= kernel.work_group_size) and group
 end

@@ -64,8 +64,7 @@ end
 ---@param memory kiln.Memory
 ---@return kiln.SavedArgument
 function Parcel:add_memory(memory)
-   local state = memories.state(memory)
-   local root = state.root or memory -- Views must overlap as they do here.
+   local root = memories.root(memory) -- Views must overlap as they do here.
    if not self.numbers[root] then
       self.bytes = self.bytes + #root * root.type.size
       if self.bytes > saved_launch.MAX_BYTES then
@@ -77,8 +76,7 @@ function Parcel:add_memory(memory)
       self.numbers[root], self.memories[number] = number, saved_launch.describe_memory(root, number)
       self:write(self.memories[number].file, root:bytes())
    end
-   local view = state.root
-      and { offset = state.offset, type = plain.from_type(state.type), shape = state.shape }
+   local view = root ~= memory and saved_launch.describe_view(memory) or nil
    return { kind = "memory", memory = self.numbers[root], view = view }
 end
 
@@ -86,7 +84,7 @@ end
 ---@return kiln.SavedArgument
 function Parcel:add_argument(value)
    local class = native.object.class_of(value)
-   if recording.is_memory(value) then
+   if recording.is_live_memory(value) then
       return self:add_memory(value)
    elseif class == "local array" then
       return { kind = "local", count = #value }

@@ -2,9 +2,11 @@
 local check = require "kiln.core.check"
 local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
 local kernels = require "kiln.core.kernel"
 local memories = require "kiln.core.memory"
 local native = require "kiln.native"
+local object = require "kiln.core.object"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local transfer = require "kiln.core.transfer"
@@ -23,9 +25,8 @@ local MAX_LAUNCHES, MAX_DEPTH = 1000, 32
 
 ---@param value any
 ---@return boolean
-function recording.is_memory(value)
-   local class, is_live = native.object.class_of(value)
-   return is_live and (class == "buffer" or class == "image")
+function recording.is_live_memory(value)
+   return memories.is_memory(value) and object.is_live(value)
 end
 
 ---@param value any
@@ -47,12 +48,12 @@ end
 
 ---@param given any
 ---@return table # Without its queue and events: a candidate runs alone and in order.
-function recording.plain_range(given)
+local function plain_range(given)
    given = errors.kind_of(given) == "table" and given or { given }
    local range = {}
    for key, value in next, given do
       if key ~= "queue" and key ~= "after" and key ~= "event" then
-         range[key] = recording.is_memory(value) and value.shape or value
+         range[key] = recording.is_live_memory(value) and value.shape or value
       end
    end
    range = copy_plain(range, 0)
@@ -68,7 +69,7 @@ end
 ---@return any
 local function keep_argument(value)
    local class, is_live = native.object.class_of(value)
-   if recording.is_memory(value) then
+   if recording.is_live_memory(value) then
       transfer.check_unmapped(WHO, value)
       return value
    end
@@ -87,10 +88,10 @@ function recording.note(name, ...)
             launch.arguments[copy_plain(key, 0)] = keep_argument(value)
          end
       end
-      launch.range = recording.plain_range(rawget(given[1], 1))
+      launch.range = plain_range(rawget(given[1], 1))
       return launch
    end
-   launch.range, launch.count = recording.plain_range(given[1]), math.max(given.n - 1, 0)
+   launch.range, launch.count = plain_range(given[1]), math.max(given.n - 1, 0)
    for i = 1, launch.count do
       launch.arguments[i] = keep_argument(given[i + 1])
    end
@@ -187,7 +188,7 @@ function recording.memories(launches)
    for _, launch in ipairs(launches) do
       for _, key in ipairs(ordered_keys(launch.arguments)) do
          local argument = launch.arguments[key]
-         if recording.is_memory(argument) and not seen[argument] then
+         if recording.is_live_memory(argument) and not seen[argument] then
             list[#list + 1], seen[argument] = argument, true
          end
       end
@@ -214,18 +215,12 @@ local function spell(value, counts_floats)
       return "{" .. table.concat(parts, ",") .. "}"
    elseif math.type(value) == "float" then
       return counts_floats and tostring(math.tointeger(value) or value) or "float"
-   elseif recording.is_memory(value) then
+   elseif recording.is_live_memory(value) then
       return recording.spell_memory(value)
    elseif native.object.class_of(value) == "local array" then
       return "local " .. #value
    end
    return type(value) == "userdata" and "object" or tostring(value)
-end
-
----@param content string
----@return string
-function recording.digest(content)
-   return ("%016x"):format(native.system.hash(content))
 end
 
 ---@type table<kiln.Build, string>
@@ -235,7 +230,7 @@ local digests = setmetatable({}, { __mode = "k" })
 ---@return string
 function recording.digest_of_build(build)
    if build and not digests[build] then
-      digests[build] = recording.digest(build.options .. "\0" .. build.source.text)
+      digests[build] = files.digest(build.options .. "\0" .. build.source.text)
    end
    return build and digests[build] or ""
 end
@@ -249,7 +244,7 @@ function recording.fingerprint(launches)
       local code = launch.kernel .. recording.digest_of_build(launch.build)
       parts[i] = code .. spell(launch.range, true) .. spell(launch.arguments)
    end
-   return recording.digest(table.concat(parts, "\n")):sub(-8)
+   return files.digest(table.concat(parts, "\n")):sub(-8)
 end
 
 ---@param launches kiln.NotedLaunch[]

@@ -14,7 +14,7 @@ local text = require "kiln.core.text"
 local requests = {}
 
 local WHO = "kiln.tune"
-local DEFAULT_BUDGET, DEFAULT_TIMEOUT, DEFAULT_TOLERANCE = 50, 10, 1e-4
+local DEFAULT_BUDGET = 50
 local PARAM_STEPS, MAX_PARAM_INTEGERS = 9, 16
 
 local OPTIONS = {
@@ -263,8 +263,8 @@ function requests.read(given, params)
       space = make_space(given, params),
       run = given.run,
       outputs = read_outputs(given.expect),
-      tolerance = difference.tolerance(given.tolerance or DEFAULT_TOLERANCE, WHO),
-      timeout = positive("timeout", given.timeout) or settings.timeout or DEFAULT_TIMEOUT,
+      tolerance = difference.tolerance(given.tolerance or references.DEFAULT_TOLERANCE, WHO),
+      timeout = positive("timeout", given.timeout) or settings.timeout or settings.DEFAULT_TIMEOUT,
       jobs = given.jobs and check.whole(WHO, "option 'jobs'", given.jobs, 1),
       file = results_path(given.file),
       shard = settings.shard,
@@ -277,7 +277,5 @@ function requests.read(given, params)
    read_strategy(given, request)
    return request
 end
-
-requests.DEFAULT_TIMEOUT = DEFAULT_TIMEOUT
 
 return requests

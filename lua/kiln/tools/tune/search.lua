@@ -6,13 +6,14 @@ local Referee = require "kiln.tools.tune.referee"
 local Space = require "kiln.tools.tune.space"
 local Store = require "kiln.tools.tune.store"
 local contexts = require "kiln.core.context"
-local units = require "kiln.tools.timing.units"
 local errors = require "kiln.core.errors"
+local files = require "kiln.core.files"
 local native = require "kiln.native"
 local recording = require "kiln.tools.tune.recording"
 local settings = require "kiln.tools.tune.settings"
 local strategies = require "kiln.tools.tune.strategies"
 local text = require "kiln.core.text"
+local units = require "kiln.tools.timing.units"
 
 ---@class kiln.TuneEntry: kiln.Candidate
 ---@field id string  In the store.
@@ -68,7 +69,7 @@ local function make_key(request, subject, launches, device)
    local allowed = request.tolerance
    return {
       kernels = text.to_utf8(recording.title(launches)),
-      source = recording.digest(table.concat(code, "\0")),
+      source = files.digest(table.concat(code, "\0")),
       device = text.to_utf8(("%s, %d units"):format(device.name, device.max_compute_units)),
       driver = text.to_utf8(("%s %s"):format(device.platform.name, device.driver_version)),
       problem = text.to_utf8(table.concat(shapes, " ")),
@@ -327,7 +328,7 @@ function Search:hold_final()
    for i, entry in ipairs(finalists) do
       ids[i] = entry.id
    end
-   local round = recording.digest(table.concat(ids, "\n")):sub(-8)
+   local round = files.digest(table.concat(ids, "\n")):sub(-8)
    for _, entry in ipairs(#finalists > 1 and finalists or {}) do
       if not entry.trial.final or entry.trial.final.round ~= round then
          self:race(finalists, round)

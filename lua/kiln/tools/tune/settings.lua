@@ -5,7 +5,7 @@
 ---@field retune boolean?
 ---@field is_off boolean?  Under `check` and `compare`, which want the same launches on every device.
 ---@field timeout number?
-local settings = {}
+local settings = { DEFAULT_TIMEOUT = 10 }
 
 ---@type table<string, true>
 local retuned = {}

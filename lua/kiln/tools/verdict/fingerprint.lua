@@ -109,7 +109,7 @@ local function own_text(source)
    local lines = {}
    for i, line in ipairs(source.lines) do
       local inclusion = source.inclusions[i]
-      if inclusion.path:sub(1, #files.EMBEDDED) ~= files.EMBEDDED then
+      if not files.is_builtin(inclusion.path) then
          lines[#lines + 1] = line
       elseif inclusion ~= source.inclusions[i - 1] then
          lines[#lines + 1] = ("#include <%s>"):format(inclusion.path:match "[^/]*$")

@@ -1,8 +1,9 @@
 -- The versions that each kernel has gone through, as seen in its launches.
+local files = require "kiln.core.files"
 local fingerprint = require "kiln.tools.verdict.fingerprint"
 local kernels = require "kiln.core.kernel"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
-local object = require "kiln.core.object"
 local text = require "kiln.core.text"
 local types = require "kiln.core.types"
 
@@ -65,10 +66,10 @@ end
 ---@return kiln.Lineage? # Nil for Kiln's own kernels.
 function History:lineage_of(kernel)
    local state = kernels.state(kernel)
-   local recipe, path = state.program.recipe, state.program.build.source.main.path
-   if recipe.code and path:find "^kernels/.*%.cl$" then
+   if files.is_builtin(state.program.recipe.folder) then
       return nil
    end
+   local path = state.program.build.source.main.path
    local key, made = path .. "\0" .. state.name, recipe_of(state.program)
    local namesakes, found = self.by_name[key] or {}, nil
    for _, lineage in ipairs(namesakes) do
@@ -91,10 +92,9 @@ end
 function History.version_of(record)
    local state, local_arrays, shapes = kernels.state(record.kernel), {}, {}
    for i, argument in ipairs(record.arguments) do
-      local class = native.object.class_of(argument)
-      local_arrays[i] = class == "local array" and argument or nil
-      if class == "buffer" or class == "image" then
-         shapes[#shapes + 1] = text.shape(object.state(argument).shape)
+      local_arrays[i] = native.object.class_of(argument) == "local array" and argument or nil
+      if memories.is_memory(argument) then
+         shapes[#shapes + 1] = text.shape(memories.state(argument).shape)
       end
    end
    local build = state.program.build --[[@as kiln.Build]]

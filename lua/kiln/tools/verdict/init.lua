@@ -1,10 +1,11 @@
 -- Notices in a frame's launches which kernels a save has changed, and puts each on trial.
 local History = require "kiln.tools.verdict.history"
+local Stopwatch = require "kiln.tools.timing.stopwatch"
 local closer = require "kiln.core.closer"
 local compile = require "kiln.core.compiler.compile"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
-local object = require "kiln.core.object"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 
@@ -61,9 +62,7 @@ end
 local function weigh(record)
    local bytes, is_counted, has_svm = 0, {}, false
    for _, argument in ipairs(record.arguments) do
-      local class = native.object.class_of(argument)
-      local root = (class == "buffer" or class == "image")
-         and (object.state(argument).root or argument)
+      local root = memories.is_memory(argument) and memories.root(argument)
       if root and not is_counted[root] then
          bytes, is_counted[root] = bytes + #root * root.type.size, true
          has_svm = has_svm or native.memory.address(root) ~= nil
@@ -148,7 +147,7 @@ end
 function Judge:admit(sighting)
    local lineage, new, event = sighting.lineage, sighting.version, sighting.event
    local old = lineage.versions[#lineage.versions]
-   if event and new.build.context.device.profiling_timer_resolution ~= 0 then
+   if event and Stopwatch.has_real_timers(new.build.context.device) then
       local is_known, seconds = pcall(function() -- The script may have released the event.
          return event:duration()
       end)
@@ -228,7 +227,7 @@ function Judge:watch(action, can_wait)
    local sightings, is_seen, latest = {}, {}, nil
    local _ <close> = closer(function()
       for _, sighting in ipairs(sightings) do
-         recordings.release(sighting.launch or { copies = {} })
+         recordings.release(sighting.launch)
       end
    end)
    local report

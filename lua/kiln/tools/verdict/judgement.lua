@@ -1,6 +1,7 @@
 -- What a trial's figures allow to be said, and the words for it.
 local estimate = require "kiln.tools.timing.estimate"
 local text = require "kiln.core.text"
+local units = require "kiln.tools.timing.units"
 
 local judgement = {}
 
@@ -78,8 +79,7 @@ end
 ---@param speed kiln.SpeedChange
 ---@return string # "1.42× faster"
 function judgement.spell_factor(speed)
-   local digits = speed.factor < 9.995 and 2 or speed.factor < 99.95 and 1 or 0
-   return ("%." .. digits .. "f× %s"):format(speed.factor, speed.kind)
+   return ("%s× %s"):format(units.figures(speed.factor), speed.kind)
 end
 
 ---@param speed kiln.SpeedChange

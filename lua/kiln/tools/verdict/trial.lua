@@ -7,9 +7,9 @@ local difference = require "kiln.tools.difference"
 local estimate = require "kiln.tools.timing.estimate"
 local fingerprint = require "kiln.tools.verdict.fingerprint"
 local judgement = require "kiln.tools.verdict.judgement"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
-local object = require "kiln.core.object"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local stream = require "kiln.core.stream"
 local text = require "kiln.core.text"
 local timing = require "kiln.tools.timing"
@@ -50,6 +50,12 @@ local MAX_PIXELS, MAX_SIDE, STRIP_PIXELS = 1 << 24, 16384, 1 << 16
 ---@param ... any
 local function give_up(format, ...)
    error({ obstacle = format:format(...) }, 0)
+end
+
+---@param message any
+---@return string # Its first line, without the place.
+local function gist_of(message)
+   return (tostring(message):match "^[^\n]*":gsub("^.-:%d+: ", ""))
 end
 
 ---@param seconds number?
@@ -132,10 +138,16 @@ function Trial:copy_outputs(target, source)
    end
 end
 
+---@param position integer
+---@return boolean # Whether either version may write that argument.
+function Trial:may_write(position)
+   return not (self.old.parameters[position].read_only and self.new.parameters[position].read_only)
+end
+
 ---@return any[] # The arguments, with new copies of all that either version may write.
 function Trial:copy_arguments()
    local arguments, copies = recordings.copy_arguments(self.launch.arguments, function(i)
-      return not (self.old.parameters[i].read_only and self.new.parameters[i].read_only)
+      return self:may_write(i)
    end)
    table.move(copies, 1, #copies, #self.copies + 1, self.copies)
    self:pause()
@@ -145,11 +157,9 @@ end
 function Trial:find_outputs()
    local is_listed = {}
    for i, argument in ipairs(self.launch.arguments) do
-      local class = native.object.class_of(argument)
-      local is_read_only = self.old.parameters[i].read_only and self.new.parameters[i].read_only
-      if (class == "buffer" or class == "image") and not is_read_only and #argument > 0 then
-         local state = object.state(argument)
-         local place = ("%p %d %d"):format(state.root or argument, state.offset, #argument)
+      if memories.is_memory(argument) and self:may_write(i) and #argument > 0 then
+         local offset = memories.state(argument).offset
+         local place = ("%p %d %d"):format(memories.root(argument), offset, #argument)
          self.outputs[#self.outputs + 1], is_listed[place] = not is_listed[place] and i or nil, true
       end
    end
@@ -336,19 +346,16 @@ function Trial:advance(seconds)
    local _, succeeded, result = assert(coroutine.resume(self.job))
    local finding = stream.find_cause() -- The next frame would get the blame.
    if finding then
-      local what = finding:match "^[^\n]*":gsub("^.-:%d+: ", "")
-      return { obstacle = "it failed on the copies: " .. what }
+      return { obstacle = "it failed on the copies: " .. gist_of(finding) }
    elseif coroutine.status(self.job) == "dead" then
-      return (succeeded or type(result) == "table") and result
-         or { obstacle = (tostring(result):match "^[^\n]*":gsub("^.-:%d+: ", "")) }
+      return (succeeded or type(result) == "table") and result or { obstacle = gist_of(result) }
    end
 end
 
 function Trial:close()
    coroutine.close(self.job)
-   for _, holder in ipairs { self, self.exhibit } do
-      recordings.release(holder)
-   end
+   recordings.release(self)
+   recordings.release(self.exhibit)
 end
 Trial.__close = Trial.close
 

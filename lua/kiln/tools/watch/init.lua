@@ -1,7 +1,7 @@
 -- Watched values as text and as data, and the printing of them for `kiln run --item`.
 local errors = require "kiln.core.errors"
 local excerpt = require "kiln.core.excerpt"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local replay = require "kiln.tools.watch.replay"
 local stream = require "kiln.core.stream"
 

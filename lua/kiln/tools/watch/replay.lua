@@ -3,8 +3,9 @@ local buffers = require "kiln.core.buffer"
 local builds = require "kiln.core.compiler.build"
 local closer = require "kiln.core.closer"
 local instrument = require "kiln.core.compiler.instrument"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
-local recordings = require "kiln.tools.watch.recording"
+local recordings = require "kiln.tools.recorded_launch"
 local stream = require "kiln.core.stream"
 local types = require "kiln.core.types"
 local values = require "kiln.core.values"
@@ -84,8 +85,7 @@ end
 local function find_rows(launch, pick)
    local shapes, count = { pick.width and { pick.width, pick.height } }, launch.range.size[1]
    for _, argument in ipairs(launch.arguments) do
-      local class = native.object.class_of(argument)
-      shapes[#shapes + 1] = (class == "buffer" or class == "image") and argument.shape or nil
+      shapes[#shapes + 1] = memories.is_memory(argument) and argument.shape or nil
    end
    local padding = launch.range.group and launch.range.group[1] or 1
    for _, shape in ipairs(#launch.range.size == 1 and shapes or {}) do

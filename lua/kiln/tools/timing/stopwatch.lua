@@ -12,7 +12,16 @@ Stopwatch.__index = Stopwatch
 local BATCH = 1024
 
 ---@type table<kiln.Device, boolean>
-local has_real_timers = {}
+local known_timers = {}
+
+---@param device kiln.Device
+---@return boolean
+function Stopwatch.has_real_timers(device)
+   if known_timers[device] == nil then
+      known_timers[device] = device.profiling_timer_resolution ~= 0
+   end
+   return known_timers[device]
+end
 
 ---@return kiln.Stopwatch
 function Stopwatch.new()
@@ -51,10 +60,7 @@ end
 ---@param node kiln.GraphNode?  Gets the command's own time.
 function Stopwatch:add(record, node)
    local device = object.state(object.state(record.kernel or record.place.memory).context).device
-   if has_real_timers[device] == nil then
-      has_real_timers[device] = device.profiling_timer_resolution ~= 0
-   end
-   if not has_real_timers[device] then
+   if not Stopwatch.has_real_timers(device) then
       self.seconds = nil
       return
    end

@@ -1,7 +1,8 @@
 -- A launch with copies of its memory, so that it can be run again without touching the sketch.
-local instrument = require "kiln.core.compiler.instrument"
 local errors = require "kiln.core.errors"
+local instrument = require "kiln.core.compiler.instrument"
 local kernels = require "kiln.core.kernel"
+local memories = require "kiln.core.memory"
 local native = require "kiln.native"
 local object = require "kiln.core.object"
 
@@ -42,8 +43,7 @@ end
 ---@param value any
 ---@return kiln.Memory? # What owns its bytes, if it is memory.
 local function root_of(value)
-   local class = native.object.class_of(value)
-   return (class == "buffer" or class == "image") and (object.state(value).root or value) or nil
+   return memories.is_memory(value) and memories.root(value) or nil
 end
 
 ---Puts copies in place of memory. Arguments that share bytes still do.
@@ -121,9 +121,9 @@ function recordings.take(record)
    }
 end
 
----@param holder { copies: kiln.Memory[] }
+---@param holder { copies: kiln.Memory[] }?
 function recordings.release(holder)
-   for _, copy in ipairs(holder.copies) do
+   for _, copy in ipairs(holder and holder.copies or {}) do
       object.release(copy)
    end
 end
