@@ -58,7 +58,7 @@ float sunlight(float3 p, const World *world) {
     for (float t = 0.03f; t < end && light > -1;) {
         float d = scene(p + t * world->sun, world);
         light = min(light, d / (world->softness * t));
-        t += max(0.8f * d, 0.02f + 0.007f * t);
+        t += max(d, 0.02f + 0.012f * t);
     }
     return smoothstep(-1.0f, 1.0f, light);
 }

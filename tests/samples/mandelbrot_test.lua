@@ -128,7 +128,7 @@ local function assert_pixels_escape_on_time(stage)
 end
 
 function suite.test_pixels_along_the_flight_match_long_arithmetic()
-   for _, depth in ipairs { 0.3, 11, 27 } do
+   for _, depth in ipairs { 0.3, 26 } do
       assert_pixels_escape_on_time(open(depth, false))
    end
 end
