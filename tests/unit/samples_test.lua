@@ -1,5 +1,6 @@
 -- Finding the samples, and the files that each needs.
 local luaunit = require "luaunit"
+local native = require "kiln.native"
 local samples = require "kiln.tools.samples"
 local text = require "kiln.core.text"
 
@@ -48,6 +49,30 @@ function suite.test_every_source_among_the_samples_belongs_to_one()
       luaunit.assertTrue(contents[file:read "a"], path)
    end
    equal(samples.find("samples/Heat.lua").main, "heat.lua")
+end
+
+function suite.test_each_sample_has_a_card_and_a_test()
+   local listed, thumbnails = 0, samples.embedded_folder "samples/thumbnails"
+   local script <close> = assert(io.open "scripts/pictures")
+   local recipes = script:read "a"
+   for _, group in ipairs(samples.groups()) do
+      listed = listed + #group.samples
+      for _, sample in ipairs(group.samples) do
+         local name = sample.name
+         luaunit.assertTrue(utf8.len(sample.summary) <= 48, name .. ": the summary is too long")
+         local test <close> = io.open(("tests/samples/%s_test.lua"):format(name))
+         luaunit.assertNotNil(test, name .. " has no test in tests/samples")
+         if sample.has_window or sample.group ~= "" then
+            local advice = name .. " needs a line in scripts/pictures, and a run of it"
+            luaunit.assertTrue(recipes:find("[" .. name .. "]=", 1, true) ~= nil, advice)
+            local info = native.picture.inspect(assert(samples.thumbnail(name), advice))
+            equal({ info.width, info.height }, { 384, 216 }, name)
+            thumbnails[name .. ".jpg"] = nil
+         end
+      end
+   end
+   equal(listed, #samples.list(), "a sample is in a folder that has no group")
+   equal(text.sorted_keys(thumbnails), {}, "these thumbnails have no sample")
 end
 
 return suite
