@@ -14,8 +14,8 @@ local commands = require "kiln.app.commands"
 local devices = require "kiln.core.devices"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
-local scenes = require "kiln.app.scene"
 local studio = require "kiln.ui.studio"
+local studio_model = require "kiln.app.studio_model"
 
 local now = native.system.now
 
@@ -40,7 +40,7 @@ local now = native.system.now
 ---@field sized_for string  The window's size when `frame_size` was taken.
 ---@field printed string?  The error that the terminal already has.
 ---@field reload_seconds number?  From the last save to its picture.
----@field drawn string?  What `scenes.summary` was at the last draw.
+---@field drawn string?  What `studio_model.summary` was at the last draw.
 ---@field next_draw number
 ---@field needs_draw boolean
 ---@field is_closing boolean
@@ -166,7 +166,7 @@ function Session:draw(summary)
          if self.gallery then
             require("kiln.ui.gallery").draw(ui, self.gallery)
          else
-            pointing = studio.draw(ui, scenes.build(self))
+            pointing = studio.draw(ui, studio_model.build(self))
          end
       end)
       self.stand.input:point(pointing, ui.down)
@@ -204,7 +204,7 @@ function Session:tend(seconds, has_new_frame)
    if self.toast and now() > self.toast.ends then
       self.toast, self.needs_draw = nil, true
    end
-   local summary = scenes.summary(self)
+   local summary = studio_model.summary(self)
    self.needs_draw = self.needs_draw or self.ui.is_changing or summary ~= self.drawn
    if
       self.needs_draw

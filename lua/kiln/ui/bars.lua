@@ -16,34 +16,34 @@ local BUTTON, MARGIN = 26, 5
 local RECORDING = 0xFF3B30FF
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param command string
 ---@param x number
 ---@param w number
 ---@param style kiln.ButtonStyle
-local function command_button(ui, scene, command, x, w, style)
-   style.is_flat, style.tip = true, scene.tips[command]
+local function command_button(ui, model, command, x, w, style)
+   style.is_flat, style.tip = true, model.tips[command]
    if widgets.button(ui, command, x, MARGIN, w, BUTTON, style) then
-      scene.run(command)
+      model.run(command)
    end
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param x number
 ---@return number right
-local function draw_transport(ui, scene, x)
-   local playback = scene.playback
-   command_button(ui, scene, "reset", x, BUTTON, { icon = "reset" })
+local function draw_transport(ui, model, x)
+   local playback = model.playback
+   command_button(ui, model, "reset", x, BUTTON, { icon = "reset" })
    command_button(
       ui,
-      scene,
+      model,
       "pause",
       x + 28,
       BUTTON,
       { icon = playback.is_paused and "play" or "pause", is_on = playback.is_paused }
    )
-   command_button(ui, scene, "step", x + 56, BUTTON, { icon = "step" })
+   command_button(ui, model, "step", x + 56, BUTTON, { icon = "step" })
    local speeds, by_name = {}, {}
    for i, speed in ipairs(playback.SPEEDS) do
       speeds[i] = ("%g×"):format(speed)
@@ -64,21 +64,21 @@ local PANELS = {
 }
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param left number
 ---@param right number
 ---@return number left
-local function draw_tools(ui, scene, left, right)
+local function draw_tools(ui, model, left, right)
    local tools = {
       { "help", text = "?" },
       { "gallery", icon = "gallery" },
       { "fullscreen", icon = "fullscreen" },
-      { "record", icon = "record", is_on = scene.recording ~= nil },
+      { "record", icon = "record", is_on = model.recording ~= nil },
       { "screenshot", icon = "camera" },
    }
    local buttons, room = {}, right - left - 8
    for i, panel in ipairs(PANELS) do
-      buttons[i] = { panel[1], text = panel[2], is_on = scene.layout.open[panel[1]] }
+      buttons[i] = { panel[1], text = panel[2], is_on = model.layout.open[panel[1]] }
       buttons[i].width = widgets.button_width(ui, panel[2])
       room = room - buttons[i].width - 2
    end
@@ -91,7 +91,7 @@ local function draw_tools(ui, scene, left, right)
    for _, group in ipairs { tools, buttons } do
       for _, button in ipairs(group) do
          right = right - (button.width or BUTTON) - 2
-         command_button(ui, scene, button[1], right, button.width or BUTTON, button)
+         command_button(ui, model, button[1], right, button.width or BUTTON, button)
       end
       right = right - 8
    end
@@ -99,17 +99,17 @@ local function draw_tools(ui, scene, left, right)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param w number
-function bars.toolbar(ui, scene, w)
+function bars.toolbar(ui, model, w)
    local h = theme.toolbar_height
    ui.painter.rect(0, 0, w, h, theme.panel)
    ui.painter.rect(0, h - 1, w, 1, theme.border)
-   local left = draw_transport(ui, scene, 8) + 14
-   local right = draw_tools(ui, scene, left - 8, w - 6) - 12
-   left = ui:label("bold", scene.title, left, 0, right - left, h, theme.text) + 16
-   if scene.clock and right - left > 60 then
-      ui:label("code", scene.clock, left, 0, right - left, h, theme.dim)
+   local left = draw_transport(ui, model, 8) + 14
+   local right = draw_tools(ui, model, left - 8, w - 6) - 12
+   left = ui:label("bold", model.title, left, 0, right - left, h, theme.text) + 16
+   if model.clock and right - left > 60 then
+      ui:label("code", model.clock, left, 0, right - left, h, theme.dim)
    end
 end
 

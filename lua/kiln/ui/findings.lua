@@ -1,6 +1,7 @@
 -- The inspector's view of a check: how far it is, and then each fault with its source line.
 local links = require "kiln.ui.links"
 local panels = require "kiln.ui.panels"
+local text = require "kiln.core.text"
 local theme = require "kiln.ui.theme"
 local widgets = require "kiln.ui.widgets"
 
@@ -30,7 +31,7 @@ local function verdict_of(check)
    elseif check.is_outdated then
       return "from before the last save", theme.dim
    elseif count > 0 then
-      return ("%d fault%s"):format(count, count == 1 and "" or "s"), theme.error
+      return text.count(count, "fault"), theme.error
    elseif check.state == "failed" then
       return "did not finish", theme.warning
    end

@@ -21,18 +21,6 @@ local look = {}
 local ROW = theme.row
 
 ---@param ui kiln.Ui
----@param colors integer[]
----@param x number
----@param y number
----@param w number
-local function draw_color_bar(ui, colors, x, y, w)
-   local step = w / (#colors - 1)
-   for i = 1, #colors - 1 do
-      ui.painter.rect(x + (i - 1) * step, y, step, 12, colors[i], 0, colors[i + 1])
-   end
-end
-
----@param ui kiln.Ui
 ---@param pictures kiln.PictureModel
 ---@param current kiln.LookModel
 ---@param x number
@@ -111,7 +99,7 @@ function look.draw(ui, pictures, x, y, w)
       end
       y = y + 2 * ROW + 12
    end
-   draw_color_bar(ui, current.colors, x, y, w)
+   slider.draw_gradient(ui, current.colors, x, y, w, 12)
    draw_range(ui, pictures, current, x, y + 18, w)
    draw_legend(ui, x, y + 18 + ROW)
    return y + 18 + 2 * ROW

@@ -74,6 +74,19 @@ function slider.format(value)
    return math.type(value) == "integer" and tostring(value) or ("%.5g"):format(value)
 end
 
+---@param ui kiln.Ui
+---@param colors integer[]  Evenly spaced from left to right.
+---@param x number
+---@param y number
+---@param w number
+---@param h number
+function slider.draw_gradient(ui, colors, x, y, w, h)
+   local step = w / (#colors - 1)
+   for i = 1, #colors - 1 do
+      ui.painter.rect(x + (i - 1) * step, y, step, h, colors[i], 0, colors[i + 1])
+   end
+end
+
 ---Holding Shift drags ten times more finely.
 ---@param ui kiln.Ui
 ---@param id any
@@ -94,10 +107,7 @@ function slider.draw(ui, id, x, y, w, position, colors)
    end
    local middle, knob = y + slider.HEIGHT / 2, x + position * travel
    if colors then
-      local step = w / (#colors - 1)
-      for i = 1, #colors - 1 do
-         painter.rect(x + (i - 1) * step, middle - 3, step, 6, colors[i], 0, colors[i + 1])
-      end
+      slider.draw_gradient(ui, colors, x, middle - 3, w, 6)
    else
       painter.rect(x, middle - 2, w, 4, theme.hover, 2)
       painter.rect(x, middle - 2, knob - x + KNOB / 2, 4, theme.accent, 2)

@@ -91,13 +91,13 @@ local function place_report(ui, report, area, share)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param picture kiln.Picture
 ---@param cell number[]
 ---@param pointing kiln.Pointing?
-local function draw_badges(ui, scene, picture, cell, pointing)
+local function draw_badges(ui, model, picture, cell, pointing)
    local x, y, limit = cell[1] + 8, cell[2] + 8, cell[3] - 16
-   local pictures = scene.pictures
+   local pictures = model.pictures
    local name = picture.display and picture.display.has_title and "" or picture.name
    local caption = name .. (picture.zoom and ("  %.0f%%"):format(picture.zoom * 100) or "")
    if caption ~= "" then
@@ -123,12 +123,12 @@ local function draw_badges(ui, scene, picture, cell, pointing)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param area number[]
 ---@return kiln.Pointing?
-local function draw_pictures(ui, scene, area)
+local function draw_pictures(ui, model, area)
    local x, y, w, h = table.unpack(area)
-   local list, found = scene.pictures.list, nil
+   local list, found = model.pictures.list, nil
    local aspect = list[1].display and 4 / 3 or list[1].width / list[1].height
    local columns, rows = viewport.grid(#list, aspect, w, h)
    local cell_width, cell_height = (w + GAP) / columns, (h + GAP) / rows
@@ -141,25 +141,25 @@ local function draw_pictures(ui, scene, area)
       }
       local pointing
       if not picture.display then
-         pointing = viewport.draw(ui, picture, cell, scene.claimed)
-         if scene.pictures.mark and not scene.layout.is_hidden then
-            viewport.mark(ui, picture, cell, scene.pictures.mark)
+         pointing = viewport.draw(ui, picture, cell, model.claimed)
+         if model.pictures.mark and not model.layout.is_hidden then
+            viewport.mark(ui, picture, cell, model.pictures.mark)
          end
       elseif cell[3] >= 1 and cell[4] >= 1 then
-         pointing = picture.display.draw(ui, picture, cell, scene.claimed)
+         pointing = picture.display.draw(ui, picture, cell, model.claimed)
       end
       if pointing and pointing.gesture then
-         scene.pictures:steer(pointing.gesture)
+         model.pictures:steer(pointing.gesture)
       end
       if pointing and pointing.is_clicked then
-         scene.pictures:click(pointing)
+         model.pictures:click(pointing)
       end
       -- Not on the press, which enters a range that was being typed for another picture.
       if pointing and ui.released then
-         scene.pictures:choose(picture)
+         model.pictures:choose(picture)
       end
-      if not scene.layout.is_hidden then
-         draw_badges(ui, scene, picture, cell, pointing)
+      if not model.layout.is_hidden then
+         draw_badges(ui, model, picture, cell, pointing)
       end
       found = pointing or found
    end
@@ -183,21 +183,21 @@ local function draw_toast(ui, toast, area)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param area number[]  x, y, w, h
 ---@return kiln.Pointing?
-function stage.draw(ui, scene, area)
-   local has_pictures, pointing = #scene.pictures.list > 0, nil
+function stage.draw(ui, model, area)
+   local has_pictures, pointing = #model.pictures.list > 0, nil
    local covered, draw_report
-   if scene.report then
-      covered, draw_report = place_report(ui, scene.report, area, has_pictures and 0.45 or 0.9)
+   if model.report then
+      covered, draw_report = place_report(ui, model.report, area, has_pictures and 0.45 or 0.9)
    end
    local was_blocked = ui.is_blocked
    ui.is_blocked = was_blocked or covered and ui:is_over(table.unpack(covered)) or false
    if has_pictures then
-      pointing = draw_pictures(ui, scene, area)
-   elseif not scene.report then
-      local is_busy = scene.status.state == "building" or scene.status.state == "starting"
+      pointing = draw_pictures(ui, model, area)
+   elseif not model.report then
+      local is_busy = model.status.state == "building" or model.status.state == "starting"
       local message = is_busy and "Building and running…"
          or "Nothing to show yet: call kiln.show, kiln.points or another view."
       ui:label("body", message, area[1], area[2], area[3], area[4], theme.dim, 0.5)
@@ -206,8 +206,8 @@ function stage.draw(ui, scene, area)
    if draw_report then
       draw_report()
    end
-   if scene.toast then
-      draw_toast(ui, scene.toast, area)
+   if model.toast then
+      draw_toast(ui, model.toast, area)
    end
    return pointing
 end

@@ -32,7 +32,7 @@ local studio = {}
 ---@field sizes table<string, number>
 
 ---Everything that the window shows. The UI reads it and asks its models for changes.
----@class kiln.Scene
+---@class kiln.StudioModel
 ---@field title string
 ---@field clock string?
 ---@field layout kiln.Layout
@@ -137,44 +137,44 @@ local function drag_dividers(ui, layout, areas)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@param x number
 ---@param y number
 ---@param w number
 ---@param h number
-local function draw_sidebar(ui, scene, x, y, w, h)
+local function draw_sidebar(ui, model, x, y, w, h)
    panels.scroll(ui, "sidebar", x + 1, y, w - 1, h, function(left, top, width)
       local bottom = top
-      local function section(title, draw, model)
+      local function section(title, draw, part)
          bottom = panels.section(ui, title, left, bottom, width, function(...)
-            return draw(ui, model, ...)
+            return draw(ui, part, ...)
          end)
       end
-      if scene.watch and scene.watch.is_available then
-         section("Work-item", watch.draw, scene.watch)
+      if model.watch and model.watch.is_available then
+         section("Work-item", watch.draw, model.watch)
       end
-      section("Parameters", controls.draw, scene.controls)
-      if scene.versions and #scene.versions:list() > 0 then
-         section("Versions", versions.draw, scene.versions)
+      section("Parameters", controls.draw, model.controls)
+      if model.versions and #model.versions:list() > 0 then
+         section("Versions", versions.draw, model.versions)
       end
-      if #scene.controls:list() > 0 then
-         section("Presets", presets.draw, scene.presets)
+      if #model.controls:list() > 0 then
+         section("Presets", presets.draw, model.presets)
       end
-      section("Picture", look.draw, scene.pictures)
+      section("Picture", look.draw, model.pictures)
       return bottom - top
    end)
 end
 
 ---@param ui kiln.Ui
----@param scene kiln.Scene
+---@param model kiln.StudioModel
 ---@return kiln.Pointing? # Where the pointer is in a picture on the stage.
-function studio.draw(ui, scene)
-   drag_dividers(ui, scene.layout, studio.arrange(scene.layout, ui.width, ui.height))
-   local areas = studio.arrange(scene.layout, ui.width, ui.height)
-   if areas.editor and scene.editor then
-      editor.draw(ui, scene.editor, table.unpack(areas.editor))
+function studio.draw(ui, model)
+   drag_dividers(ui, model.layout, studio.arrange(model.layout, ui.width, ui.height))
+   local areas = studio.arrange(model.layout, ui.width, ui.height)
+   if areas.editor and model.editor then
+      editor.draw(ui, model.editor, table.unpack(areas.editor))
    end
-   local pointing = stage.draw(ui, scene, areas.stage)
+   local pointing = stage.draw(ui, model, areas.stage)
    for _, name in ipairs(PANELS) do
       if areas[name] then
          local x, y, w, h = table.unpack(areas[name])
@@ -189,23 +189,23 @@ function studio.draw(ui, scene)
       end
    end
    if areas.controls then
-      draw_sidebar(ui, scene, table.unpack(areas.controls))
+      draw_sidebar(ui, model, table.unpack(areas.controls))
    end
    if areas.log then
-      scene.log:draw(ui, table.unpack(areas.log))
+      model.log:draw(ui, table.unpack(areas.log))
    end
    if areas.inspector then
-      inspector.draw(ui, scene.inspector, table.unpack(areas.inspector))
+      inspector.draw(ui, model.inspector, table.unpack(areas.inspector))
    end
    if areas.timeline then
-      require("kiln.ui.timeline").draw(ui, scene.timeline, table.unpack(areas.timeline))
+      require("kiln.ui.timeline").draw(ui, model.timeline, table.unpack(areas.timeline))
    end
-   if scene.recording then
-      bars.recording(ui, scene.recording, areas.stage)
+   if model.recording then
+      bars.recording(ui, model.recording, areas.stage)
    end
-   if not scene.layout.is_hidden then
-      bars.toolbar(ui, scene, ui.width)
-      bars.status(ui, scene.status, ui.height - theme.status_height, ui.width)
+   if not model.layout.is_hidden then
+      bars.toolbar(ui, model, ui.width)
+      bars.status(ui, model.status, ui.height - theme.status_height, ui.width)
    end
    return pointing
 end

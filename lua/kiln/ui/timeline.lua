@@ -56,7 +56,7 @@ end
 ---The least of 1, 2 or 5 times a power of ten that is at least `value`.
 ---@param value number
 ---@return number
-local function round_up(value)
+local function round_step_above(value)
    local power = 10 ^ math.floor(math.log(value, 10))
    local digit = value / power
    return power * (digit <= 1 and 1 or digit <= 2 and 2 or digit <= 5 and 5 or 10)
@@ -77,7 +77,7 @@ local function scale_of(frames)
       times[i] = frame.seconds
    end
    table.sort(times)
-   return round_up(math.max(math.min(times[#times], 3 * times[#times // 2 + 1]), 1e-6))
+   return round_step_above(math.max(math.min(times[#times], 3 * times[#times // 2 + 1]), 1e-6))
 end
 
 ---@param ui kiln.Ui
@@ -171,7 +171,7 @@ local function draw_tracks(ui, frame, x, y, w, h)
    local first, scale = from * frame.seconds, w / (length * math.max(frame.seconds, 1e-9))
    painter.rect(x, y, w, h, theme.well, theme.radius)
    ui:push_clip(x, y, w, h)
-   local step = round_up(80 / scale)
+   local step = round_step_above(80 / scale)
    for tick = math.floor(first / step), math.floor((first + w / scale) / step) do
       local left = math.floor(x + (tick * step - first) * scale)
       painter.rect(left, y, 1, h, theme.border)

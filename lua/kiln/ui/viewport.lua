@@ -13,7 +13,6 @@ local viewport = {}
 ---@field zoom number?  Screen pixels for each of its own; nil to fit.
 ---@field center_x number?  The point of it in the middle of the area.
 ---@field center_y number?
----@field shown_zoom number?  What it was last drawn at, also when fitted.
 ---@field display kiln.ViewDisplay?  Of a scene or a plot, which has no surface, size or zoom.
 ---@field view kiln.View?  For that display.
 ---@field is_dragged boolean?  The pointer has moved since the press.
@@ -129,7 +128,6 @@ function viewport.draw(ui, picture, area, claimed)
 
    local left, top, size = place(ui, picture, area)
    local zoom = size * ui.painter.scale
-   picture.shown_zoom = zoom
    ui:push_clip(x, y, w, h)
    -- Square pixels show the data as it is, but below 3x uneven ones look like a fault.
    local is_smooth = zoom < 3 and math.abs(zoom - math.floor(zoom + 0.5)) > 0.001

@@ -60,7 +60,7 @@ local plot = {}
 ---@field is_in_window boolean?
 
 -- Neighbouring colours differ in lightness too, for grey print and colour-blind readers.
-plot.THEMES = {
+local THEMES = {
    dark = {
       paper = 0x131417FF,
       grid = 0x25282EFF,
@@ -103,7 +103,7 @@ local FONT, TICK, GAP = layouts.FONT, layouts.TICK, layouts.GAP
 ---@param number integer
 ---@return integer
 local function color_of(figure, number)
-   local colors = plot.THEMES[figure.theme].series
+   local colors = THEMES[figure.theme].series
    return figure.series[number].color or colors[(number - 1) % #colors + 1]
 end
 
@@ -212,7 +212,7 @@ end
 ---@param layout kiln.PlotLayout
 ---@param area number[]
 local function draw_readout(ui, figure, layout, area)
-   local painter, colors = ui.painter, plot.THEMES[figure.theme]
+   local painter, colors = ui.painter, THEMES[figure.theme]
    local find = pointer.find(figure, layout, ui.x, ui.y)
    if find.bar then
       local left, top, right, bottom = table.unpack(find.bar)
@@ -252,7 +252,7 @@ end
 ---@param sight kiln.PlotSight  Holds the user's zoom.
 ---@param claimed table<string, boolean>  Inputs that the sketch reads, which need Ctrl here.
 function plot.draw(ui, figure, area, sight, claimed)
-   local painter, colors = ui.painter, plot.THEMES[figure.theme]
+   local painter, colors = ui.painter, THEMES[figure.theme]
    local layout = plot.lay_out(painter, figure, area, sight)
    local x, y, w, h = table.unpack(area)
    local is_hot, is_held = ui:interact(sight, x, y, w, h, true)

@@ -20,7 +20,7 @@ local CAP = 3.5
 ---@param color integer
 ---@param opacity number
 ---@return integer
-function marks.faded(color, opacity)
+local function faded(color, opacity)
    return color & ~0xFF | math.floor(255 * opacity)
 end
 
@@ -139,7 +139,7 @@ end
 local function draw_scatter(pen, series)
    local count = #series.ys
    local size = series.size or count <= 200 and 6 or count <= 2000 and 4 or 3
-   draw_dots(pen, series, size, marks.faded(pen.color, count <= 200 and 1 or 0.65))
+   draw_dots(pen, series, size, faded(pen.color, count <= 200 and 1 or 0.65))
 end
 
 ---@param pen kiln.PlotPen
@@ -147,7 +147,7 @@ end
 local function draw_bars(pen, series)
    local layout, pixel = pen.layout, 1 / pen.painter.scale
    local box, is_upright = layout.box, layout.across == layout.x
-   local color = pen.is_see_through and marks.faded(pen.color, 0.6) or pen.color
+   local color = pen.is_see_through and faded(pen.color, 0.6) or pen.color
    for i = 1, #series.ys do
       local left, top, right, bottom = marks.bar(layout, series, i)
       if left and series.ys[i] ~= 0 then

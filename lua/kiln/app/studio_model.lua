@@ -5,7 +5,7 @@ local compile = require "kiln.core.compiler.compile"
 local devices = require "kiln.core.devices"
 local paths = require "kiln.core.paths"
 
-local scenes = {}
+local studio_model = {}
 
 ---@param session kiln.Session
 ---@return string state
@@ -31,7 +31,7 @@ end
 ---A text that changes whenever the window should be drawn again without any input.
 ---@param session kiln.Session
 ---@return string
-function scenes.summary(session)
+function studio_model.summary(session)
    local stand = session.stand
    return ("%s %s %d %d %d %s %s"):format(
       state_of(session),
@@ -63,8 +63,8 @@ local function status_of(session)
 end
 
 ---@param session kiln.Session
----@return kiln.Scene
-function scenes.build(session)
+---@return kiln.StudioModel
+function studio_model.build(session)
    local stand = session.stand
    local sketch = stand.sketch
    return {
@@ -94,4 +94,4 @@ function scenes.build(session)
    }
 end
 
-return scenes
+return studio_model
