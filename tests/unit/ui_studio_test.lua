@@ -48,6 +48,20 @@ function suite.test_panels_tile_any_window_from_800x600_to_4k()
    end
 end
 
+function suite.test_a_narrow_window_leaves_the_editor_room_for_code()
+   local layout = studio.new_layout()
+   local function widths(window)
+      local areas = studio.arrange(layout, window, 480)
+      return { areas.editor[3], areas.stage[3], areas.controls[3] }
+   end
+   layout.open.editor = true
+   equal(widths(700), { 360, 140, 200 })
+   equal(widths(800), { 360, 176, 264 })
+   equal(widths(1280), { 568, 448, 264 })
+   layout.sizes.editor = 240
+   equal(widths(700), { 240, 260, 200 })
+end
+
 function suite.test_dividers_resize_their_panels()
    local desk, scene = open()
    desk:drag(736, 200, 600, 200)

@@ -55,6 +55,7 @@ local studio = {}
 ---@field run fun(command: string)
 
 local MIN_STAGE = 140
+local NARROW_EDITOR = 360 -- About 40 columns. The picture and the controls give way to it.
 local PANELS = { "inspector", "timeline", "controls", "log" } -- Where dividers meet, the first wins.
 local MIN_SIZES = { editor = 220, controls = 200, inspector = 150, timeline = 120, log = 64 }
 
@@ -92,13 +93,16 @@ function studio.arrange(layout, width, height)
       end
    end
    if layout.open.controls then
-      local w = size_of("controls", width - 2 * MIN_STAGE)
+      local w = size_of(
+         "controls",
+         width - MIN_STAGE - (layout.open.editor and NARROW_EDITOR or MIN_STAGE)
+      )
       width = width - w
       areas.controls = { width, top, w, bottom - top }
    end
    local left = 0
    if layout.open.editor then -- Until it is dragged, it takes its share of any window.
-      local wanted = layout.sizes.editor or math.min(width * 0.56, 820)
+      local wanted = layout.sizes.editor or panels.clamp(width * 0.56, NARROW_EDITOR, 820)
       left = math.floor(panels.clamp(wanted, MIN_SIZES.editor, width - MIN_STAGE))
       areas.editor, width = { 0, top, left, bottom - top }, math.max(width - left, 1)
    end
