@@ -9,7 +9,14 @@ fake_gpu = shared_module(
 
 shared_module(
   'shim',
-  files('shim/counts.c', 'shim/device.c', 'shim/external.c', 'shim/sharing.c', 'shim/window.c'),
+  files(
+    'shim/counts.c',
+    'shim/device.c',
+    'shim/external.c',
+    'shim/restart.c',
+    'shim/sharing.c',
+    'shim/window.c',
+  ),
   dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
   c_args: '-fplt', # Binds lazily: PoCL's linker inherits the preload, and has no OpenCL or GLFW.
   link_depends: fake_gpu, # So that one target builds both.

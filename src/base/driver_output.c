@@ -83,3 +83,10 @@ char *driver_output_end(void) {
     pthread_mutex_unlock(&lock);
     return text;
 }
+
+void driver_output_abandon(void) {
+    // The thread that holds the lock may be the one that crashed.
+    for (int tries = 0; tries < 100 && pthread_mutex_trylock(&lock) != 0; tries++)
+        usleep(2000);
+    dup2(real_stderr, STDERR_FILENO);
+}

@@ -12,3 +12,6 @@ int driver_output_real_stderr(void);
 // returned, for the caller to free, or NULL.
 void driver_output_begin(void);
 char *driver_output_end(void);
+
+// Gives descriptor 2 back for good, before a restart. A thread that then starts a build waits.
+void driver_output_abandon(void);

@@ -167,7 +167,7 @@ void handover_restart(const char *verdict) {
         return;
     put("verdict", verdict, strlen(verdict));
     put("output", output, printed);
-    dup2(driver_output_real_stderr(), STDERR_FILENO);
+    driver_output_abandon();
     close_all_on_exec();
     environment[0] = list_parcels();
     for (int i = 0; i < MAX_VARIABLES && first_environment[i]; i++)

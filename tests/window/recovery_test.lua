@@ -148,6 +148,22 @@ function suite.test_a_crash_at_the_top_level_does_not_loop()
    luaunit.assertEquals(live:stdout(), "loading\n")
 end
 
+function suite.test_a_build_that_starts_during_a_restart_does_not_take_the_terminal()
+   local live <close> = start(
+      [[
+      local kiln = require "kiln"
+      kiln.program "k.cl".wild(1, kiln.buffer("int", 4))
+      while true do pcall(kiln.compile, "not a kernel " .. kiln.now()) end]],
+      { SHIM_SLOW_RESTART = "1" }
+   )
+   expect.contains(
+      live:wait("the report", function()
+         return live:stderr():match "a kernel crashed[^\n]*"
+      end),
+      "wild()"
+   )
+end
+
 function suite.test_ctrl_c_works_after_a_restart_and_children_do_not_outlive_one()
    luaunit.skipIf(expect.driver ~= "pocl", "wild pointers are for a CPU only")
    local sandbox = Sandbox.new {
