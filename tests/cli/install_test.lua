@@ -61,13 +61,22 @@ local best = kiln.tune {
 best:run()
 print(out:get(0))]]
 
+local SAVING = [[
+local path = arg[1]
+print(select(2, require("kiln.live.presets").save({ path = path, params = { list = {} } }, "a")))
+local tab = require("kiln.app.editor.tab").new(path, nil, print)
+tab:open()
+tab.document:assign({ "-- mine" }, { "n" })
+print(tab:save(), tab.notice.text)]]
+
 function suite.test_what_cannot_be_saved_beside_a_sample_says_so()
    local sandbox, as_stranger, _ <close> = installation.stranger {
       ["tune.lua"] = TUNING,
       ["one.cl"] = "kernel void one(global int *out) { *out = N; }",
+      ["save.lua"] = SAVING,
       ["s.lua"] = 'print "ran"',
    }
-   local results = installed "share/kiln/samples/matmul.lua.tuning.json"
+   local results = installed "share/kiln/samples/heat.lua.tuning.json"
    local result =
       sandbox:run(as_stranger { installed "bin/kiln", "run", "tune.lua", "--", results })
    luaunit.assertEquals(
@@ -75,7 +84,12 @@ function suite.test_what_cannot_be_saved_beside_a_sample_says_so()
       { 0, "7\n" },
       result.stderr
    )
-   expect.contains(result.stderr, "results are not saved", "kiln new matmul --from matmul")
+   expect.contains(result.stderr, "results are not saved", "kiln new heat --from heat")
+
+   local heat = installed "share/kiln/samples/heat.lua"
+   result = sandbox:run(as_stranger { installed "bin/kiln", "run", "save.lua", "--", heat })
+   local remedy = "this sample is read-only; make a copy with `kiln new heat --from heat`"
+   expect.contains(result.stdout, "presets: " .. remedy, "false\tCannot save heat.lua: " .. remedy)
 
    result =
       sandbox:run(as_stranger { installed "bin/kiln", "run", "s.lua", "--out", installed "x.png" })
