@@ -4,6 +4,7 @@ local devices = require "kiln.core.devices"
 local json = require "kiln.core.dkjson"
 local properties = require "kiln.core.properties"
 local text = require "kiln.core.text"
+local usage = require "kiln.cli.usage"
 
 ---@param owner kiln.Device|kiln.Platform
 ---@param peak kiln.Peaks?
@@ -112,15 +113,8 @@ end
 ---@return kiln.PeaksByDevice
 ---@return boolean has_failed
 local function measure_peaks(spec)
-   local chosen, failure
-   if spec then
-      chosen, failure = devices.find(spec)
-      if not chosen then
-         console.stop(console.WRONG_USAGE, "%s", failure)
-      end
-   end
    local measured, has_failed = {}, false
-   for _, device in ipairs(chosen and { chosen } or devices.all()) do
+   for _, device in ipairs(spec and { usage.device(spec) } or devices.all()) do
       console.report("Measuring " .. device.name)
       local succeeded, result = pcall(require("kiln.tools.peaks").measure, device)
       measured[device], has_failed = succeeded and result or nil, has_failed or not succeeded
@@ -143,9 +137,8 @@ return function(command_line)
    local spec = os.getenv "KILN_DEVICE" or ""
    local default = devices.find(spec);
    (command_line.json and print_json or print_table)(default, measured)
-   if #devices.all() == 0 then
-      console.stop(console.FAILED, "%s", devices.NONE_FOUND)
-   elseif not default then
+   usage.devices()
+   if not default then
       console.report(("kiln: warning: KILN_DEVICE=%s matches none of these devices"):format(spec))
    end
    return has_failed and console.FAILED or console.OK

@@ -18,13 +18,12 @@ function read_only.remedy(path)
    local folder = native.file.real_path(paths.folder(path)) or ""
    local name = paths.name(path):match "^[^.]*"
    local stem = (folder .. "/" .. name):match ".*/kiln/(samples/.*)"
-   local is_sample = stem
-      and (native.system.embedded(stem .. ".lua") or native.system.embedded(stem .. ".cl"))
-   if is_sample and read_only.is_beside(path) then
-      return ("this sample is read-only; make a copy with `kiln new %s --from %s`"):format(
-         name,
-         name
-      )
+   local embedded = native.system.embedded
+   local source = stem and (embedded(stem .. ".lua") or embedded(stem .. ".cl"))
+   if source and read_only.is_beside(path) then
+      local is_main = source:find "^[^\n]*kiln %l+ " -- Otherwise it is a part of some other sample.
+      local words = is_main and name .. " --from " .. name or "DIR --from SAMPLE"
+      return ("this sample is read-only; make a copy with `kiln new %s`"):format(words)
    end
 end
 
