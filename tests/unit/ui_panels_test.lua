@@ -139,6 +139,25 @@ function suite.test_picture_fits_and_zooms_about_the_pointer()
    luaunit.assertNil(picture.zoom)
 end
 
+function suite.test_only_a_fine_fitted_picture_is_smoothed_at_large_and_whole_zooms()
+   local function is_smooth(height, fitted, zoom)
+      local picture = scenery.picture("", 512, height)
+      picture.zoom, picture.center_x, picture.center_y = zoom, 0, 0
+      local desk = Desk.new(function(ui)
+         viewport.draw(ui, picture, { 0, 0, 512 * fitted, height * fitted }, {})
+      end)
+      desk:send()
+      return desk.painter.pictures[1].is_smooth
+   end
+   for fitted, expected in pairs { [0.5] = true, [1] = false, [2] = true, [3.5] = true } do
+      equal(is_smooth(256, fitted), expected, fitted)
+   end
+   for zoom, expected in pairs { [1] = false, [1.5] = true, [2] = false, [3.5] = false } do
+      equal(is_smooth(255, zoom), expected, zoom)
+      equal(is_smooth(256, 1, zoom), expected, zoom)
+   end
+end
+
 function suite.test_panning_carries_the_pixel_and_cannot_lose_the_picture()
    local desk, picture = open_viewport()
    desk:wheel(200, 200, 4)

@@ -27,6 +27,7 @@ local viewport = {}
 ---@field scroll number  Turns of the wheel that did not zoom.
 
 local MAX_ZOOM, ZOOM_STEP, GRID_ZOOM = 256, 1.25, 16
+local FINE_SIDE = 256 -- From here up, a fitted picture is looked at as a whole, not cell by cell.
 
 ---@param ui kiln.Ui
 ---@param picture kiln.Picture
@@ -41,6 +42,17 @@ local function place(ui, picture, area)
    local center_x = picture.zoom and picture.center_x or picture.width / 2
    local center_y = picture.zoom and picture.center_y or picture.height / 2
    return x + w / 2 - center_x * size, y + h / 2 - center_y * size, size
+end
+
+---Square pixels show the data as it is, but below 3x uneven ones look like a fault.
+---@param picture kiln.Picture
+---@param zoom number
+---@return boolean
+local function is_smooth(picture, zoom)
+   if not picture.zoom and math.min(picture.width, picture.height) >= FINE_SIDE then
+      return math.abs(zoom - 1) > 0.001
+   end
+   return zoom < 3 and math.abs(zoom - math.floor(zoom + 0.5)) > 0.001
 end
 
 ---Zooms about the pointer, and pans by its movement.
@@ -129,15 +141,13 @@ function viewport.draw(ui, picture, area, claimed)
    local left, top, size = place(ui, picture, area)
    local zoom = size * ui.painter.scale
    ui:push_clip(x, y, w, h)
-   -- Square pixels show the data as it is, but below 3x uneven ones look like a fault.
-   local is_smooth = zoom < 3 and math.abs(zoom - math.floor(zoom + 0.5)) > 0.001
    ui.painter.picture(
       picture.surface,
       left,
       top,
       picture.width * size,
       picture.height * size,
-      is_smooth
+      is_smooth(picture, zoom)
    )
    if picture.zoom and zoom >= GRID_ZOOM then
       draw_grid(ui, picture, area)
