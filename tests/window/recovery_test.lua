@@ -156,12 +156,7 @@ function suite.test_a_build_that_starts_during_a_restart_does_not_take_the_termi
       while true do pcall(kiln.compile, "not a kernel " .. kiln.now()) end]],
       { SHIM_SLOW_RESTART = "1" }
    )
-   expect.contains(
-      live:wait("the report", function()
-         return live:stderr():match "a kernel crashed[^\n]*"
-      end),
-      "wild()"
-   )
+   luaunit.assertNotNil(wait_for_restart(live, "a kernel crashed: wild()"))
 end
 
 function suite.test_ctrl_c_works_after_a_restart_and_children_do_not_outlive_one()
