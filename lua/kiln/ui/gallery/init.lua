@@ -127,6 +127,7 @@ local function take_keys(ui, model, layout, visible)
       local moved = follow_key(layout, at, key.name, visible)
       target, state.spelled = moved or target, not moved and state.spelled or nil
    end
+   state.spelled = not is_new and state.spelled or nil
    if target or is_new then
       local card = layout.cards[target or at]
       local least = card.y + layout.card_height + MARGIN - visible
