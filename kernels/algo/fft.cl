@@ -84,8 +84,8 @@ INLINE size_t place(size_t which, uint q, int log_radix, int log_stride) {
 
 #ifndef LOG_GROUP
 // For CPUs: a launch is one step, and a work-item one butterfly.
-kernel void pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner,
-                 int log_span, int log_done, COMPLEX before, COMPLEX after) {
+kernel void fft_pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner,
+                     int log_span, int log_done, COMPLEX before, COMPLEX after) {
     size_t which = get_global_id(0);
     if (which >= count)
         return;

@@ -183,7 +183,7 @@ local function run(job, source, result, shape, is_inverse)
       local target, count = is_detour and spare or result, points >> pass.log_radix
       local before = i == 1 and is_inverse and CONJUGATE or UNCHANGED
       local after = i == #passes and is_inverse and { 1 / length, -1 / length } or UNCHANGED
-      pass.program.pass(
+      pass.program.fft_pass(
          range or job:range(count),
          source,
          target,

@@ -131,7 +131,7 @@ function Gallery:accept()
       return
    end
    local _, main = project.survey(folder, offer.sample)
-   local note = main and "Your earlier copy is in %s. Ctrl+E edits it."
+   local note = "Your earlier copy is in %s. Ctrl+E edits it."
    if not main then
       local made, failure = project.create(folder, offer.sample)
       if not made then

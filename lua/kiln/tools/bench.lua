@@ -281,7 +281,7 @@ local function measure_once(entries, options)
    local timings = {}
    for i, entry in ipairs(entries) do
       local seconds, clock = timing.sample(entry, { clock = options.clock })
-      local result = estimate.median { seconds } --[[@as kiln.Timing]]
+      local result = estimate.median({ seconds }) --[[@as table]]
       result.samples, result.repeats, result.clock = { seconds }, 1, clock
       timings[i] = result
    end

@@ -5,6 +5,7 @@ local roofline = {}
 
 ---Means for one launch. A field that ends in `_high` is the upper bound of its namesake.
 ---@class kiln.KernelCounts: kiln.Work
+---@field unsized boolean
 ---@field launches integer
 ---@field intensity number?  Flops for each byte of global memory and images.
 ---@field intensity_high number?
