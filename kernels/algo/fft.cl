@@ -149,8 +149,8 @@ INLINE void tile_step(local COMPLEX *tile, int log_radix, int log_merged, int lo
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner, int log_span,
-     int log_done, COMPLEX before, COMPLEX after) {
+fft_pass(global const COMPLEX *from, global COMPLEX *to, ulong count, int log_inner, int log_span,
+         int log_done, COMPLEX before, COMPLEX after) {
     local COMPLEX tile[PADDED(1 << LOG_TILE)];
     size_t first = get_group_id(0) << LOG_COLUMNS;
 #pragma unroll
