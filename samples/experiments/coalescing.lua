@@ -65,6 +65,11 @@ if by_pattern["stride 64"].median < 50e-6 then
    print "Some times are so short that starting the kernel counts; a larger buffer tells more."
 end
 for _, fields in ipairs { "1 field", "all 8" } do
-   local gain = by_layout["structs, " .. fields].median / by_layout["arrays, " .. fields].median
-   print(("For %s, arrays are %.2f times as fast as structs."):format(fields, gain))
+   local before, after = by_layout["structs, " .. fields], by_layout["arrays, " .. fields]
+   if after.speedup_low > before.speedup_high or after.speedup_high < before.speedup_low then
+      local gain = after.speedup / before.speedup
+      print(("For %s, arrays are %.2f times as fast as structs."):format(fields, gain))
+   else
+      print(("For %s, arrays are not measurably faster or slower than structs."):format(fields))
+   end
 end

@@ -58,15 +58,18 @@ local width = 1 -- Of the shortest run that, like all longer ones, costs little 
 for power = 0, 7 do
    width = two["runs of " .. (1 << power)].speedup_high < 0.8 and 2 << power or width
 end
-local mixed, sorted = 1 / many["32 ways"].speedup, 1 / many["32 in runs of 256"].speedup
 if width == 1 then
    print "\nNeighbours can part at little cost: they do not run this kernel in lockstep."
-elseif mixed < 6 then -- Eight or more lanes in lockstep would lose more than that.
+elseif 1 / many["32 ways"].speedup < 6 then -- Eight or more lanes in lockstep would lose more than that.
    print "\nShort runs cost extra, but many ways little more: suspect mispredicted jumps."
 else
    print(("\nRuns shorter than %d cost extra: that many items run in lockstep."):format(width))
 end
-print(("A random branch takes %.1f times as long as none."):format(1 / two.random.speedup))
-print(
-   ("32 ways take %.1f times as long as one; sorted into runs, %.1f times."):format(mixed, sorted)
-)
+
+local function cost(result)
+   local is_clear = result.speedup_low > 1 or result.speedup_high < 1
+   return is_clear and ("%.2f times as long"):format(1 / result.speedup) or "about as long"
+end
+print(("A random branch takes %s as none."):format(cost(two.random)))
+local mixed, sorted = cost(many["32 ways"]), cost(many["32 in runs of 256"])
+print(("32 ways take %s as one; sorted into runs, %s."):format(mixed, sorted))

@@ -59,9 +59,13 @@ best:plot { title = "Candidates" }
 
 print "\nEach step's speed, over that of the step before:"
 for i = 2, 5 do
-   print(("  %-16s %5.2f"):format(results[i].name, results[i - 1].median / results[i].median))
+   local before, after = results[i - 1], results[i]
+   local is_clear = after.speedup_low > before.speedup_high
+      or after.speedup_high < before.speedup_low
+   local doubt = is_clear and "" or "  (within the noise)"
+   print(("  %-16s %5.2f%s"):format(after.name, after.speedup / before.speedup, doubt))
 end
 local way = winner.LOCAL == 1 and "through local memory" or "straight from global memory"
-local share = results["algo.matmul"].median / results.tuned.median
+local share = results.tuned.speedup / results["algo.matmul"].speedup
 print(("The winner here makes %d rows of float%d, %s."):format(winner.ROWS, winner.WIDTH, way))
 print(("It has %.0f%% of algo.matmul's speed."):format(100 * share))

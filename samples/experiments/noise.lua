@@ -45,11 +45,12 @@ local function measure(name, is_scattered)
       speedups[i] = results[i + 1].speedup
    end
    print()
-   return speedups
+   return speedups, results
 end
 
 print(("%s, %d x %d points, octaves: %d\n"):format(device.name, side, side, octaves))
-local ordered, scattered = measure("In order", false), measure("Scattered", true)
+local ordered, ordered_results = measure("In order", false)
+local scattered, scattered_results = measure("Scattered", true)
 print "texture  texels a cell  largest error"
 local enough -- The first that is right to one step of 8-bit grey, for noise from -1 to 1.
 for i, size in ipairs(sizes) do
@@ -63,12 +64,19 @@ kiln.plot(
    { name = "Speed by texture size", categories = sizes, y_label = "computing is 1" }
 )
 kiln.plot(errors, { name = "Largest error", categories = sizes, kind = "line", y_log = true })
+
+local function speed(result)
+   local is_clear = result.speedup_low > 1 or result.speedup_high < 1
+   return is_clear and ("%.2f times as fast"):format(result.speedup) or "about as fast"
+end
 if enough then
    print(
       ("\nFrom a texture of %d, the error is below one step of 8-bit grey."):format(sizes[enough])
    )
-   print(("In order, fetching from it is %.2f times as fast as computing."):format(ordered[enough]))
-   print(("At scattered points it is %.2f times as fast."):format(scattered[enough]))
+   print(
+      ("In order, fetching from it is %s as computing."):format(speed(ordered_results[enough + 1]))
+   )
+   print(("At scattered points it is %s."):format(speed(scattered_results[enough + 1])))
 else
    print "\nEvery texture's error would show in 8-bit grey; try a larger one."
 end

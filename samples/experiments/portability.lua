@@ -1,5 +1,5 @@
 -- One kernel's precision on every driver:  kiln run portability.lua --out chart.png
--- Errors are in ulps, the steps between neighbouring floats; 0.5 is the best that there can be.
+-- Errors are in ULP, the steps between neighbouring floats; 0.5 is the best that there can be.
 -- Each device of `kiln devices` gets a context, and a plain and a relaxed build of the kernel.
 -- Try wider angles than the specification covers for relaxed maths: --set angle=1000.
 local kiln = require "kiln"
@@ -102,7 +102,7 @@ local function yes_if(condition)
    return condition and "yes" or "no"
 end
 
-heading("largest error in ulps", "allowed")
+heading("largest error in ULP", "allowed")
 for k, case in ipairs(CASES) do
    row(case.name, case.allowed and figure(case.allowed) or "any", function(found)
       return figure(found.errors[k])
@@ -163,7 +163,7 @@ for i, found in ipairs(columns) do
    local verdict = #beyond == 0 and "stays within what is allowed"
       or "exceeds what is allowed in " .. table.concat(beyond, ", ")
    local ulps = figure(found.errors[worst])
-   say("%s %s; its worst is %s, at %s ulps.", found.name, verdict, CASES[worst].name, ulps)
+   say("Device %s %s; its worst is %s, at %s ULP.", found.name, verdict, CASES[worst].name, ulps)
    if i > 1 then
       local percent = 100 * differing / (4 * count)
       say("  %.1f%% of its plain results differ from those of %s.", percent, columns[1].name)
@@ -174,5 +174,5 @@ kiln.plot(series, {
    categories = names,
    horizontal = true,
    y_log = true,
-   y_label = "ulps",
+   y_label = "ULP",
 })

@@ -29,4 +29,15 @@ function suite.test_the_kernels_read_what_they_are_said_to()
    expect.contains(printed, "stride 64", "random", "arrays, all 8", "For all 8, arrays are")
 end
 
+function suite.test_the_conclusions_follow_the_ratios_and_their_noise()
+   expect.contains(
+      experiment.conclusions("coalescing", SMALL, 1.01),
+      "For all 8, arrays are 1.33 times"
+   )
+   expect.contains(
+      experiment.conclusions("coalescing", SMALL, 100),
+      "For all 8, arrays are not measurably"
+   )
+end
+
 return suite

@@ -28,4 +28,12 @@ function suite.test_a_lane_that_writes_out_of_turn_is_an_error()
    expect.contains(message, "kiln.expect: element")
 end
 
+function suite.test_the_conclusions_follow_the_ratios_and_their_noise()
+   expect.contains(
+      experiment.conclusions("divergence", SMALL, 1.01),
+      "32 ways take 0.17 times as long"
+   )
+   expect.contains(experiment.conclusions("divergence", SMALL, 100), "32 ways take about as long")
+end
+
 return suite

@@ -1,5 +1,6 @@
 local expect = require "support.expect"
 local experiment = require "support.experiment"
+local luaunit = require "luaunit"
 
 local suite = {}
 
@@ -25,6 +26,16 @@ function suite.test_every_step_gives_the_product()
    end
    local printed = experiment.run("matmul", arguments, CHECKS)
    expect.contains(printed, "register-blocked", "algo.matmul", "The winner here")
+end
+
+function suite.test_the_conclusions_follow_the_ratios_and_their_noise()
+   if not os.getenv "KILN_TEST_THOROUGH" then
+      return luaunit.skip "takes two more runs; KILN_TEST_THOROUGH=1 runs it"
+   end
+   local small =
+      { "--set", "size=128", "--set", "seconds=0.001", "-DROWS=4", "-DWIDTH=8", "-DLOCAL=0" }
+   expect.contains(experiment.conclusions("matmul", small, 1.01), " 1.50\n")
+   expect.contains(experiment.conclusions("matmul", small, 100), " 1.50  (within the noise)")
 end
 
 return suite

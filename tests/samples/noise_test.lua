@@ -36,4 +36,12 @@ function suite.test_missing_the_texels_centres_is_an_error()
    expect.contains(experiment.run_broken("noise", SMALL, "p + 0.5f", "p"), "kiln.expect: element")
 end
 
+function suite.test_the_conclusions_follow_the_ratios_and_their_noise()
+   if not os.getenv "KILN_TEST_THOROUGH" then
+      return luaunit.skip "takes two more runs; KILN_TEST_THOROUGH=1 runs it"
+   end
+   expect.contains(experiment.conclusions("noise", SMALL, 1.01), "it is 5.00 times as fast.")
+   expect.contains(experiment.conclusions("noise", SMALL, 100), "it is about as fast.")
+end
+
 return suite

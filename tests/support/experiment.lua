@@ -23,6 +23,28 @@ function experiment.run(name, arguments, checks)
    return result.stdout
 end
 
+local FIXED_RATIOS = [[
+   local real = require "kiln"
+   package.loaded.kiln = setmetatable({ bench = function(...)
+      local results = real.bench(...)
+      for i, result in ipairs(results) do
+         local margin = i == 1 and 1 or %s
+         result.speedup, result.speedup_low, result.speedup_high = i, i / margin, i * margin
+      end
+      return results
+   end }, { __index = real })
+]]
+
+-- Gives what it prints if each table's Nth variant is N times as fast as the first, give or take
+-- a factor of `margin`.
+function experiment.conclusions(name, arguments, margin)
+   local found = assert(samples.find(name), name)
+   found.files[found.main] = FIXED_RATIOS:format(margin) .. found.files[found.main]
+   local result = run(found, arguments)
+   luaunit.assertEquals(result.status, 0, result.stderr)
+   return result.stdout
+end
+
 -- It must fail once `right` is replaced by `wrong` in NAME.cl. Gives the error.
 function experiment.run_broken(name, arguments, right, wrong)
    local found = assert(samples.find(name), name)
