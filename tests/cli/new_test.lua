@@ -125,4 +125,10 @@ function suite.test_nothing_is_overwritten()
    equal({ box:read "file", box:kiln({ "new", "" }).status }, { "mine", 2 })
 end
 
+function suite.test_an_experiment_is_to_be_timed_without_the_window()
+   local printed = Sandbox.new():kiln({ "new", "lab", "--from", "divergence" }).stdout
+   expect.contains(printed, "kiln run lab/divergence.lua --out chart.png\n")
+   luaunit.assertNotStrContains(printed, "window")
+end
+
 return suite

@@ -72,9 +72,13 @@ return function(command_line)
    end
    local main = as_argument(paths.join(folder, made.main))
    print(("Made %s in %s. Next:\n"):format(text.list(made.sources, "and"), folder))
-   print(("  kiln %s %s"):format(sample.has_window and "live" or "run", main))
-   if sample.has_window then
+   if sample.group == "experiments" then -- The window would distort its times.
+      print(("  kiln run %s --out chart.png"):format(main))
+   elseif sample.has_window then
+      print(("  kiln live %s"):format(main))
       print "\nEdit a file and save it: the window follows. F1 there lists the keys."
+   else
+      print(("  kiln run %s"):format(main))
    end
    return console.OK
 end
