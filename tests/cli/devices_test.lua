@@ -139,4 +139,17 @@ function suite.test_printf_keeps_its_place_among_the_scripts_output()
    end
 end
 
+function suite.test_rusticl_without_devices_says_how_to_get_one()
+   local function without_rusticl(...)
+      return box:run { "env", "-u", "RUSTICL_ENABLE", "OCL_ICD_VENDORS=" .. ALL, Sandbox.KILN, ... }
+   end
+   local remedy = "rusticl offers devices only when asked: set RUSTICL_ENABLE=llvmpipe"
+   expect.contains(without_rusticl("devices").stdout, "no devices; " .. remedy)
+   expect.contains(without_rusticl("run", "which.lua", "--device", "rusticl").stderr, remedy)
+   local alone = "OCL_ICD_VENDORS=" .. Sandbox.icd_folder "oclgrind"
+   local compared = box:run { "env", alone, Sandbox.KILN, "compare", "which.lua" }
+   expect.contains(compared.stderr, "install another driver")
+   luaunit.assertNotStrContains(box:kiln({ "devices", OCL_ICD_VENDORS = ALL }).stdout, remedy)
+end
+
 return suite

@@ -48,12 +48,17 @@ local function choose_devices(specs)
       end
    end
    if #chosen < 2 then
+      local remedy =
+         "install another driver, such as PoCL (pocl-opencl-icd) or rusticl (mesa-opencl-icd)"
+      for _, platform in ipairs(devices.platforms()) do
+         remedy = devices.how_to_enable(platform.name) or remedy
+      end
       console.stop(
          console.WRONG_USAGE,
-         "compare needs two devices, but there is only %s. Add PoCL (pocl-opencl-icd) or rusticl "
-            .. "(mesa-opencl-icd, with RUSTICL_ENABLE=llvmpipe); "
+         "compare needs two devices, but there is only %s; %s. "
             .. "--device 0 --device 0 compares two runs on one device",
-         chosen[1].name
+         chosen[1].name,
+         remedy
       )
    end
    return chosen

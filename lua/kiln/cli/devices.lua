@@ -104,7 +104,8 @@ local function print_table(default, measured)
          end
       end
       if #list == 0 then
-         print "     no devices"
+         local remedy = devices.how_to_enable(platform.name)
+         print("     no devices" .. (remedy and "; " .. remedy or ""))
       end
    end
 end

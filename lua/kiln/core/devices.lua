@@ -6,6 +6,14 @@ local text = require "kiln.core.text"
 
 local devices = {}
 
+---@param platform_name string
+---@return string? # What to do, if that platform hides its devices.
+function devices.how_to_enable(platform_name)
+   if platform_name:lower() == "rusticl" and not os.getenv "RUSTICL_ENABLE" then
+      return "rusticl offers devices only when asked: set RUSTICL_ENABLE=llvmpipe"
+   end
+end
+
 ---Handles stay here: a script that could forge one could crash the driver.
 ---@type table<kiln.Device|kiln.Platform, lightuserdata>
 local handles = {}
@@ -214,9 +222,7 @@ function devices.find(spec)
          known.platform.name
       )
    end
-   if tostring(spec):lower() == "rusticl" and not os.getenv "RUSTICL_ENABLE" then
-      lines[#lines + 1] = "rusticl offers devices only when asked: set RUSTICL_ENABLE=llvmpipe"
-   end
+   lines[#lines + 1] = devices.how_to_enable(tostring(spec))
    return nil, table.concat(lines, "\n")
 end
 
