@@ -227,7 +227,10 @@ guarded("pages_notice_a_buffer_that_the_launch_was_not_given", function(take, ha
    local x, address = kiln.buffer("float", 1024), kiln.buffer("ulong", 1)
    program.locate(1, x, address)
    program.chase(1, address, 1024)
-   luaunit.assertEquals(texts(take()), { "chase() wrote far outside its buffers" })
+   luaunit.assertEquals(
+      texts(take()),
+      { "chase() wrote far outside its buffers; `kiln check` finds where" }
+   )
 end)
 
 guarded("more_launches_and_buffers_than_the_log_holds", function(take)

@@ -38,7 +38,10 @@ local function describe(raw)
          types.count(found.count, found.type)
       )
    else
-      found.text = ("%s() %s far outside its buffers"):format(found.kernel, verb)
+      found.text = ("%s() %s far outside its buffers; `kiln check` finds where"):format(
+         found.kernel,
+         verb
+      )
    end
    if raw.file then
       found.file, found.line = raw.file, raw.line
