@@ -32,6 +32,12 @@ local function create(who, context, placement, element, data, ...)
          who,
          errors.describe(data)
       )
+   elseif memory.is_shape(data) and ... == nil then
+      errors.raise(
+         "%s: a table gives the values, but this one is a shape; use table.unpack(shape) for the sizes "
+            .. "(to store the shape itself, give its length too)",
+         who
+      )
    end
    local bytes = host_arrays.to_bytes(who, state.type, data)
    local count = #bytes // state.type.size

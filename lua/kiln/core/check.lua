@@ -88,6 +88,8 @@ function check.shape(who, least, ...)
    end
    if given.n > 3 then
       errors.raise("%s: a shape has one to three sizes, but got %d", who, given.n)
+   elseif type(given[1]) == "table" and type(rawget(given[1], 1)) == "number" then
+      errors.raise("%s: give the sizes one by one, not in a table; use table.unpack(shape)", who)
    end
    local names, shape = { given.n > 1 and "the width" or "the size", "the height", "the depth" }, {}
    for axis = 1, math.max(given.n, 1) do

@@ -90,7 +90,7 @@ return function(self, source, options)
    if source.context ~= self.context then
       errors.raise("%s: the source belongs to another context; use write(source:bytes())", who)
    end
-   local remedy = "reinterpret a buffer with :as, or convert in a kernel"
+   local remedy = "convert a buffer with algo.convert, or reinterpret it with :as"
    transfer.check_same_elements(who, source.type, self.type, remedy)
    transfer.check_unmapped(who, source)
    local place, from = find_regions(who, self, source, options)

@@ -104,6 +104,9 @@ function launch_faults.argument_count(kernel, given, first)
    local parameters = state_of(kernel).parameters
    if getmetatable(first) == "program" then
       return range_faults.range_number(kernel, "range", first)
+   elseif getmetatable(first) == "queue" then
+      return "the range comes first, and holds any queue and group: { n, queue = queue, group = 64 }; "
+         .. signature(kernel)
    elseif given < 0 then
       return "the range is missing: the number of work-items comes first; " .. signature(kernel)
    end
@@ -114,6 +117,8 @@ function launch_faults.argument_count(kernel, given, first)
    if given < #parameters then
       local range_too = given == #parameters - 1 and ", or the range" or ""
       problem = ("%s (is '%s' missing%s?)"):format(problem, parameters[given + 1].name, range_too)
+   elseif given == #parameters + 1 then
+      problem = problem .. " (a group size, if one is meant, goes in the range: { n, group = 64 })"
    end
    return problem .. "; " .. signature(kernel)
 end
@@ -230,7 +235,7 @@ function argument_faults.argument_type(parameter, buffer)
       )
    elseif held.scalar == wanted.scalar and wanted.count == 3 then
       return (
-         '%s, and %s takes %d bytes, not %d, so packed triples would be misread; make a "%s" buffer, '
+         '%s, and %s takes %d bytes, not %d, so packed triples would be misread; make a buffer of "%s", '
          .. "or take %s* and use vload3"
       ):format(
          holds,
@@ -254,7 +259,7 @@ function argument_faults.argument_type(parameter, buffer)
          wanted.name
       )
    elseif held.size ~= wanted.size and held.builtin then
-      return ('%s; make a "%s" buffer (kiln.load converts with { type = "%s" })'):format(
+      return ('%s; use algo.convert, or make or load it as "%s" (kiln.load takes { type = "%s" })'):format(
          holds,
          wanted.builtin,
          wanted.builtin

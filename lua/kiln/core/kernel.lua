@@ -34,6 +34,9 @@ end
 ---@param count any
 ---@return kiln.LocalArray
 function kernels.local_array(count)
+   if type(count) == "string" and count:find "^%a" then
+      errors.raise "kiln.local_array takes only a count; the kernel's parameter gives the type"
+   end
    count = check.whole("kiln.local_array", "the count", count, 1)
    local array = native.kernel.local_array(count)
    object.state(array).count = count

@@ -40,6 +40,14 @@ function memory.root(self)
    return memory.state(self).root or self
 end
 
+local shapes = setmetatable({}, { __mode = "k" })
+
+---@param value any
+---@return boolean # Whether it is a table that the field `shape` gave.
+function memory.is_shape(value)
+   return shapes[value] == true
+end
+
 ---Told of new memory before it has any content.
 ---@type fun(made: kiln.Memory, is_undefined: boolean?)?
 memory.listener = nil
@@ -107,6 +115,31 @@ local function clone(self)
    return memory.allocate(who, copy, { content = self })
 end
 
+-- What NumPy's and PyOpenCL's arrays have, and the way here.
+local ELSEWHERE = {
+   buffer = {
+      astype = "use algo.convert(buffer, type)",
+      copy = "use :clone() for a new buffer, or :copy_from(source)",
+      dot = "use algo.dot(a, b)",
+      max = "use algo.max(buffer)",
+      mean = "use algo.sum(buffer) / #buffer",
+      min = "use algo.min(buffer)",
+      nbytes = "use #buffer * buffer.type.size",
+      ndim = "use #buffer.shape",
+      reshape = "use :as(type, width, height)",
+      sum = "use algo.sum(buffer)",
+      tolist = "use :read()",
+      view = "use :as(type)",
+   },
+}
+
+local function refuse_arithmetic()
+   errors.raise(
+      'buffers have no arithmetic; use algo.map("float", "a + b", { a = a, b = b }), '
+         .. "or # for the number of elements"
+   )
+end
+
 ---@param class "buffer"|"image"
 ---@param methods table<string, function>
 ---@param own_fields table<string, function>
@@ -126,7 +159,9 @@ function memory.define(class, methods, own_fields)
       end
    end
    function fields.shape(_, state)
-      return { table.unpack(state.shape) }
+      local shape = { table.unpack(state.shape) }
+      shapes[shape] = true
+      return shape
    end
    for name, field in pairs(own_fields) do
       fields[name] = field
@@ -138,7 +173,8 @@ function memory.define(class, methods, own_fields)
          text.with_article(class)
       )
    end
-   object.define(class, {
+   local metatable = object.define(class, {
+      elsewhere = ELSEWHERE[class],
       methods = methods,
       fields = fields,
       get_index = refuse_index,
@@ -156,6 +192,11 @@ function memory.define(class, methods, own_fields)
          )
       end,
    })
+   if class == "buffer" then
+      for _, operator in ipairs { "add", "sub", "mul", "div", "idiv", "mod", "pow", "unm" } do
+         metatable["__" .. operator] = refuse_arithmetic
+      end
+   end
 end
 
 return memory

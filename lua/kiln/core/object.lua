@@ -69,6 +69,7 @@ end
 ---@field get_index (fun(self: any, index: number): any)?
 ---@field set_index (fun(self: any, index: number, value: any))?
 ---@field before_release fun(self: any, state: any)?
+---@field elsewhere table<string, string>?  Remedies, by the name of a member that it lacks.
 ---@field permanent boolean?  Holds nothing that could be released.
 
 ---Every class's methods and fields, for completion and for checking the reference.
@@ -154,6 +155,7 @@ function object.define(class, definition)
          return definition.get_index(self, key)
       end
       local remedy = definition.length and LENGTH_WORDS[key] and "# gives the number of elements"
+         or definition.elsewhere and definition.elsewhere[key]
          or text.suggest(key, object.member_names(class))
       errors.raise("%s has no '%s'; %s", errors.describe(self), tostring(key), remedy)
    end

@@ -22,6 +22,29 @@ local function check_count(who, memory, count)
    end
 end
 
+---Other shapes may hold the same elements, but a mirrored one means that axes were mixed up.
+---@param who string
+---@param memory kiln.Memory
+---@param reference kiln.Memory
+local function check_axes(who, memory, reference)
+   local shape, other, mirrored = memory.shape, reference.shape, {}
+   for axis, size in ipairs(other) do
+      mirrored[#other + 1 - axis] = size
+   end
+   local is_line = math.max(table.unpack(shape)) >= #memory
+   local spelled = text.shape(shape)
+   if not is_line and spelled == text.shape(mirrored) and spelled ~= text.shape(other) then
+      errors.raise(
+         "%s: the %s is %s, but the reference %s; the width comes first here, and last in NumPy. "
+            .. "If only the order of the elements matters, reshape one with :as",
+         who,
+         getmetatable(memory),
+         spelled,
+         text.shape(other)
+      )
+   end
+end
+
 ---@param who string
 ---@param memory kiln.Memory
 ---@param reference function
@@ -68,18 +91,39 @@ function references.read(who, memory, reference)
       check_count(who, memory, #reference)
       return host_arrays.to_bytes(who, memory.type, reference)
    end
+   if #reference ~= #memory and #reference == #memory * (memory.type.lanes or 1) then
+      errors.raise(
+         '%s: the %s holds %s, but the reference has an element for each lane; load it with { type = "%s%d" }',
+         who,
+         getmetatable(memory),
+         memory.type.name,
+         memory.type.scalar,
+         memory.type.lanes
+      )
+   end
    check_count(who, memory, #reference)
    transfer.check_unmapped(who, reference)
    local held = reference.type
    if held.size ~= memory.type.size or not native.type.reads_as(held, memory.type) then
+      local remedy = "give the reference as :read() returns it"
+      if
+         held.scalar
+         and held.lanes == memory.type.lanes
+         and getmetatable(reference) == "buffer"
+      then
+         local form = 'load it with { type = "%s" }, or use algo.convert'
+         remedy = form:format(memory.type.scalar .. (held.lanes > 1 and held.lanes or ""))
+      end
       errors.raise(
-         "%s: the %s holds %s, but the reference %s; give the reference as :read() returns it",
+         "%s: the %s holds %s, but the reference %s; %s",
          who,
          getmetatable(memory),
          memory.type.name,
-         held.name
+         held.name,
+         remedy
       )
    end
+   check_axes(who, memory, reference)
    return reference
 end
 
