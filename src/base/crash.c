@@ -92,7 +92,7 @@ static void word(const Crash *crash, const Suspects *suspects) {
     case CRASH_HANG:
         blame(suspects, "a kernel hung: ", "");
         add(" ran for more than %g s; look for an endless loop or a barrier that not all "
-            "work-items reach, or raise --timeout",
+            "work-items reach, give it less work, or raise --timeout",
             crash->seconds);
         break;
     case CRASH_LOST_DEVICE:

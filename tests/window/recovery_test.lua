@@ -120,6 +120,25 @@ function suite.test_a_save_during_a_hang_is_not_lost()
    assert_resumes(live, "mended")
 end
 
+function suite.test_a_control_moved_during_a_hang_is_not_lost()
+   local main = [[
+local kiln = require "kiln"
+local p, x = kiln.program "k.cl", kiln.buffer("int", 4)
+local level = kiln.param("level", 0, { min = 0, max = 100 })
+kiln.frame(function(frame)
+   print("level " .. (level.value == 0 and "low" or "high"))
+   if frame.index > 0 and level.value == 0 then p.spin(1, x) else p.fine(1, x) end
+   x:read()
+end)
+]]
+   local live <close> = start(main, { "--timeout", "4" })
+   live:wait_for_output "level low\nlevel low"
+   live:drag(460, 98, 660, 98)
+   live:wait_for_output "level high"
+   live:find_window()
+   luaunit.assertEquals(occurrences(live:stderr(), "a kernel hung"), 1)
+end
+
 function suite.test_a_gpu_that_hangs_or_is_lost()
    local live <close>, sandbox = start(script("fatal", "early", 30), {
       "--timeout",

@@ -81,6 +81,16 @@ function Controls:offer_file(path)
    return false
 end
 
+---@return boolean # Whether a value waits that the sketch has not run with.
+function Controls:has_news()
+   for param in pairs(self.pending) do
+      if param.kind ~= "button" and not param_kinds.equal(self:value(param), param.value) then
+         return true
+      end
+   end
+   return false
+end
+
 ---Call between frames.
 ---@return boolean is_changed
 ---@return boolean needs_load  The script read a changed value outside its frame function.

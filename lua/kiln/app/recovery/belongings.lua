@@ -46,6 +46,7 @@ function belongings.gather(session)
       camera = sketch.views.camera,
       preset = stand.presets.current,
       params = params,
+      has_new_values = stand.controls:has_news(),
       pictures = pictures,
    }
 end

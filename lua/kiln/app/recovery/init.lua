@@ -121,8 +121,9 @@ function Recovery:inherit(saved)
    local report = { failure.quote(verdict), table.unpack(self.checkpoint:inherit(saved.kept)) }
    local has_new_code = belongings.inherit_files(reloader.watcher)
       or awaits_code == 1 and not verdict:find "^kiln: the driver's compiler crashed"
-   if has_new_code and retries < MAX_RETRIES then
-      self.retries, session.playback.is_paused = retries + 1, paused == 1
+   if saved.has_new_values or has_new_code and retries < MAX_RETRIES then
+      self.retries, session.playback.is_paused =
+         saved.has_new_values and 0 or retries + 1, paused == 1
       return session:announce(table.concat(report, "\n"))
    end
    self.held, session.playback.is_paused = { was_paused = paused == 1, versions = {} }, true
@@ -204,6 +205,7 @@ function Recovery:update()
    local reloader = self.stand.reloader
    if next(self.stand.controls.pending) then
       native.recovery.watch_closely()
+      self.is_stirred = true -- Once they have run, the values must not be saved as new.
    end
    if not self.held then
       self:save_checkpoint(false)
