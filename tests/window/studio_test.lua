@@ -25,6 +25,30 @@ local function start(files, name, environment)
       sandbox
 end
 
+function suite.test_impatient_presses_of_f12_save_the_first_picture_once()
+   local main = [[
+local kiln = require "kiln"
+local picture = kiln.buffer("uchar4", 32, 24)
+print "loading"
+while not io.open "go" do picture:read() end
+kiln.frame(function()
+   picture:fill { 0x33, 0x66, 0x99, 255 }
+   kiln.show(picture)
+end)
+]]
+   local live <close>, sandbox = start({ ["main.lua"] = main }, "main.lua")
+   live:wait_for_output "loading"
+   live:keys(("F12 "):rep(10) .. "F4")
+   live:wait_for_color(590, 400, "1a1c20") -- The log, so the presses before it have arrived.
+   sandbox:write("go", "")
+   live:wait("the screenshot", function()
+      return sandbox:read "main-001.png"
+   end)
+   live:quit()
+   luaunit.assertEquals(kiln.load(sandbox:path "main-001.png"):get(0, 0), { 51, 102, 153, 255 })
+   luaunit.assertNil(sandbox:read "main-002.png")
+end
+
 function suite.test_slider_typed_entry_reset_and_a_new_parameter()
    local live <close>, sandbox = start({ ["flat.cl"] = flat(RED, "red, 0, 0") }, "flat.cl")
    live:wait_for_color(300, 300, "330000")

@@ -2,7 +2,6 @@
 local editor_actions = require "kiln.app.editor.actions"
 local help = require "kiln.ui.help"
 local native = require "kiln.native"
-local snapshot = require "kiln.app.snapshot"
 
 local commands = {}
 
@@ -35,14 +34,7 @@ end
 
 ---@param session kiln.Session
 local function screenshot(session)
-   session:later(function()
-      local path = session.stand:unused_path("", "png")
-      local saved, reason = snapshot.save(session.stand.sketch.views, path, session.frame_size)
-      session:tell(
-         saved and "Saved " .. path or ("Cannot save %s: %s"):format(path, reason),
-         not saved
-      )
-   end)
+   session.stand.wants_snapshot = true
 end
 
 ---@type kiln.Command[]

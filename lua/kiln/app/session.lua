@@ -14,6 +14,7 @@ local commands = require "kiln.app.commands"
 local devices = require "kiln.core.devices"
 local native = require "kiln.native"
 local paths = require "kiln.core.paths"
+local snapshot = require "kiln.app.snapshot"
 local studio = require "kiln.ui.studio"
 local studio_model = require "kiln.app.studio_model"
 
@@ -265,10 +266,27 @@ function Session:run_errands()
       local is_open = self.layout.open.timeline and not self.layout.is_hidden
       return stand:update_timeline(is_open or false, self.playback)
    end)
+   carry_out(function()
+      return self:save_snapshot()
+   end)
    self:apply_controls()
    while #self.errands > 0 do
       carry_out(table.remove(self.errands, 1))
    end
+end
+
+---Saves one file however often it was asked for: each takes long enough to stall the window.
+---@return boolean is_tried
+function Session:save_snapshot()
+   local stand = self.stand
+   if not stand.wants_snapshot or studio_model.awaits_first_picture(self) then
+      return false
+   end
+   stand.wants_snapshot = false
+   local path = stand:unused_path("", "png")
+   local saved, reason = snapshot.save(stand.sketch.views, path, self.frame_size)
+   self:tell(saved and "Saved " .. path or ("Cannot save %s: %s"):format(path, reason), not saved)
+   return true
 end
 
 function Session:apply_controls()

@@ -27,6 +27,7 @@ local read_only = require "kiln.core.read_only"
 ---@field input kiln.SketchInput
 ---@field is_leaving boolean?  Another sketch waits to be opened.
 ---@field resets integer  So far.
+---@field wants_snapshot boolean?
 local Stand = {}
 Stand.__index = Stand
 

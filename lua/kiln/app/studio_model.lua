@@ -28,6 +28,13 @@ local function state_of(session)
       or "idle"
 end
 
+---@param session kiln.Session
+---@return boolean
+function studio_model.awaits_first_picture(session)
+   local state = state_of(session)
+   return state == "starting" or state == "building" and session.stand.sketch.views.version == 0
+end
+
 ---A text that changes whenever the window should be drawn again without any input.
 ---@param session kiln.Session
 ---@return string
@@ -50,7 +57,8 @@ local function status_of(session)
    local state, seconds = state_of(session), session.reload_seconds
    return {
       state = state,
-      detail = state == "failed" and not session.stand.reloader.substitution and "fix it and save"
+      detail = session.recovery.held and "save, move a control or press play to go on"
+         or state == "failed" and not session.stand.reloader.substitution and "fix it and save"
          or session.stand.reloader.substitution and "an earlier version runs: F7 goes back"
          or session.stand.sketch.is_init_stale and "init has changed: Ctrl+R runs it"
          or state ~= "building" and seconds and "reloaded in " .. bars.duration(seconds)
