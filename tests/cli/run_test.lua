@@ -32,6 +32,13 @@ local EVERY_KIND = [[
       table.concat(kiln.param("tint", "#ff000000").value, " "),
       kiln.param("go", false, { button = true }).value)]]
 
+function suite.test_habits_from_shaders_and_bare_kernels_get_a_remedy()
+   assert_fails(run "kiln.frame(function(f) print(f.size) end)", 1, "use width and height")
+   assert_fails(run "kiln.frame(function(f) print(f.frame) end)", 1, "use index")
+   local sandbox = Sandbox.new { ["toy.glsl"] = "void mainImage() {}" }
+   assert_fails(sandbox:kiln { "run", "toy.glsl" }, 1, "toy.glsl: ", "port it to a .cl file")
+end
+
 function suite.test_every_kind_of_parameter()
    assert_prints(run(EVERY_KIND), "0.5\t3\ttrue\ta\tnone\t1 2\t1.0 0.0 0.0 0.0\tfalse\n")
    local words = {}

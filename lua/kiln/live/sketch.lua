@@ -60,6 +60,11 @@ Sketch.DEFAULT_SIZE = { 1280, 720 }
 ---@type kiln.Sketch
 Sketch.current = nil
 
+local SHADER_EXTENSIONS = { glsl = true, frag = true, vert = true, comp = true }
+
+---A frame's words for what bare kernels get under another name.
+local BARE_NAMES = { size = "use width and height", frame = "use index" }
+
 ---@param options kiln.SketchOptions
 ---@return kiln.Sketch
 function Sketch.new(options)
@@ -205,6 +210,10 @@ end
 function Sketch:run_top_level()
    if self.is_bare then
       return require "kiln.live.bare"(self)
+   elseif SHADER_EXTENSIONS[paths.extension(self.path)] then
+      local message = "%s: Kiln runs Lua and OpenCL C, not a shader; port it to a .cl file, "
+         .. "or give it to kiln.show as `fragment`"
+      error(message:format(self.path), 0)
    end
    script.fresh_globals(self.path, self.arguments)
    local chunk, reason = script.load_file(self.path)
@@ -282,7 +291,8 @@ function Sketch:step(input)
             self.claimed.scroll = true
             return input.scroll or 0.0
          end
-         local remedy = text.suggest(name, { "scroll", table.unpack(text.sorted_keys(frame)) })
+         local remedy = BARE_NAMES[name]
+            or text.suggest(name, { "scroll", table.unpack(text.sorted_keys(frame)) })
          errors.raise("a frame has no '%s'; %s", tostring(name), remedy)
       end,
    })

@@ -231,7 +231,7 @@ function diagnostics.report(source, outcome)
       if is_shown then
          local line = entry.severity == "error" and source.lines[entry.line]
          if line then
-            entry.message = hints.add(entry.message, line:sub(entry.column or 1))
+            entry.message = hints.add(entry.message, line, entry.column or 1)
          end
          parts[#parts + 1] = diagnostics.format_entry(source, entry)
       elseif entry.severity ~= "note" then
