@@ -208,4 +208,17 @@ function suite.test_a_journal_stays_small_and_says_when_it_fails()
    luaunit.assertStrContains(rig:type("x").tab.notice.text, "would not survive a crash")
 end
 
+function suite.test_the_sketch_has_the_first_tab_and_headers_the_last()
+   local rig = Rig.open(Sandbox.new { ["a.cl"] = "", ["b.lua"] = "" })
+   local header = require("kiln.core.files").EMBEDDED .. "kernels/kiln/color.h"
+   rig.editor:choose(rig.editor.tabs:add(header))
+   rig.session.stand.sketch.path = rig.sandbox:path "b.lua"
+   rig:poll()
+   local order = {}
+   for i, tab in ipairs(rig.editor.tabs) do
+      order[i] = tab.path:match "[^/]*$"
+   end
+   luaunit.assertEquals(order, { "b.lua", "a.cl", "color.h" })
+end
+
 return suite

@@ -90,6 +90,18 @@ local function sources_of(stand)
    return sources
 end
 
+---Puts the sketch first and Kiln's headers last, also those that an earlier sketch left open.
+---@param first kiln.Tab
+function Tabs:arrange(first)
+   local ranks = {}
+   for i, tab in ipairs(self) do
+      ranks[tab] = tab == first and 0 or files.is_builtin(tab.path) and #self + i or i
+   end
+   table.sort(self, function(a, b)
+      return ranks[a] < ranks[b]
+   end)
+end
+
 ---Only reads what the stand knows, so it may run in the middle of a frame.
 ---@param stand kiln.Stand
 ---@param current kiln.Tab?
@@ -119,6 +131,7 @@ function Tabs:follow(stand, current)
          self.by_path = {}
       end
    end
+   self:arrange(self:add(stand.sketch.path))
    return restored
 end
 
