@@ -44,6 +44,17 @@ function suite.test_linear_slider_follows_the_pointer_and_stops_at_its_ends()
    equal(value(), -1)
 end
 
+function suite.test_a_file_shows_its_name_and_edits_its_path()
+   local desk, value = open { "a", "", { file = true } }
+   local folder = ("/a long folder"):rep(5)
+   desk.model:offer_file(folder .. "/été.png")
+   desk:send()
+   desk:click_on "été.png"
+   desk:keys "end"
+   desk:enter "2"
+   equal(value(), folder .. "/été.png2")
+end
+
 function suite.test_log_and_integer_sliders()
    local desk, value = open(
       { "a", 1.0, { min = 0.01, max = 100, log = true } },

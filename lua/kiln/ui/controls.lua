@@ -213,7 +213,8 @@ end
 
 function KINDS.text(row, x, y, w)
    draw_name(row, x, y, w)
-   local entered = text_field.draw(row.ui, row.id, x, y + ROW, w, ROW, row.value, {})
+   local shown = row.param.file and row.value:match "[^/]+$" or row.value -- Folders would hide it.
+   local entered = text_field.draw(row.ui, row.id, x, y + ROW, w, ROW, shown, { exact = row.value })
    if entered then
       row.model:enter(row.param, entered)
    end

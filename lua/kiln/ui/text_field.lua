@@ -111,7 +111,7 @@ end
 ---@class kiln.FieldStyle
 ---@field is_flat boolean?  Looks like a right-aligned label until the pointer comes.
 ---@field placeholder string?
----@field exact string?  What to edit, if the text on show is rounded.
+---@field exact string?  What to edit, if the text on show is rounded or shortened.
 
 ---@param ui kiln.Ui
 ---@param id any
