@@ -7,6 +7,14 @@ local units = require "kiln.tools.timing.units"
 
 local suite = {}
 
+function suite.test_a_speedup_never_has_a_margin_that_contradicts_it()
+   luaunit.assertEquals(units.speedup(1.38, 1.37, 1.394), "1.38× faster (±1.0%)")
+   luaunit.assertEquals(units.speedup(0.5, 0.5, 0.505), "2.00× slower (±1.0%)")
+   luaunit.assertEquals(units.speedup(1.07, 1.01, 1.28), "1.07× faster (1.01× to 1.28×)")
+   luaunit.assertEquals(units.speedup(1.007, 1.001, 1.02), "0.7% faster (0.1% to 2.0%)")
+   luaunit.assertEquals(units.speedup(1.07, 0.99, 1.28), "no measurable difference")
+end
+
 -- The ranks in any table of the sign test.
 function suite.test_intervals_have_the_textbook_ranks()
    for count, rank in pairs { [1] = 1, [6] = 1, [9] = 2, [20] = 6, [100] = 40, [2000] = 956 } do

@@ -149,32 +149,6 @@ local function to_result(entry, measured, baseline)
    return result
 end
 
----@param middle number
----@param low number
----@param high number
----@return string
-local function format_margin(middle, low, high)
-   return "±" .. units.percent(middle > 0 and math.max(middle - low, high - middle) / middle or 0)
-end
-
----@param result kiln.BenchResult
----@param is_baseline boolean
----@return string
-local function format_ratio(result, is_baseline)
-   local ratio, low, high = result.speedup, result.speedup_low, result.speedup_high
-   if is_baseline then
-      return "baseline"
-   elseif low <= 1 and high >= 1 then
-      return "no measurable difference"
-   end
-   local factor = math.max(ratio, 1 / ratio)
-   return ("%s %s (%s)"):format(
-      factor < 1.01 and units.percent(factor - 1) or units.figures(factor) .. "×",
-      ratio > 1 and "faster" or "slower",
-      format_margin(ratio, low, high)
-   )
-end
-
 ---@param rate number?
 ---@param share number?
 ---@param unit string
@@ -194,11 +168,12 @@ local function format_results(results, baseline, title)
       rows[i + 1] = {
          result.name,
          units.time(result.median),
-         format_margin(result.median, result.low, result.high),
+         units.margin(result.median, result.low, result.high),
          tostring(#result.samples),
          format_rate(result.bytes_per_second, result.bytes_share, "B/s"),
          format_rate(result.flops_per_second, result.flops_share, "FLOP/s"),
-         format_ratio(result, result == baseline),
+         result == baseline and "baseline"
+            or units.speedup(result.speedup, result.speedup_low, result.speedup_high),
       }
    end
    if #results > 1 then

@@ -48,4 +48,33 @@ function units.percent(fraction)
    return (fraction < 0.0995 and "%.1f%%" or "%.0f%%"):format(100 * fraction)
 end
 
+---@param middle number
+---@param low number
+---@param high number
+---@return string # The longer side of an interval, as in "±1.2%".
+function units.margin(middle, low, high)
+   return "±" .. units.percent(middle > 0 and math.max(middle - low, high - middle) / middle or 0)
+end
+
+---@param ratio number  How many times faster.
+---@param low number
+---@param high number
+---@return string
+function units.speedup(ratio, low, high)
+   if low <= 1 and high >= 1 then
+      return "no measurable difference"
+   end
+   local direction = ratio > 1 and "faster" or "slower"
+   if ratio < 1 then
+      ratio, low, high = 1 / ratio, 1 / high, 1 / low
+   end
+   local function amount(factor)
+      return ratio < 1.01 and units.percent(factor - 1) or units.figures(factor) .. "×"
+   end
+   -- The margin of a lopsided interval would seem to allow no difference at all.
+   local spread = high - ratio >= ratio - 1 and amount(low) .. " to " .. amount(high)
+      or units.margin(ratio, low, high)
+   return ("%s %s (%s)"):format(amount(ratio), direction, spread)
+end
+
 return units
