@@ -88,7 +88,7 @@ local default, own = results[1].shown, results[2].shown
 if not default then
    print("Nothing was handed to OpenGL: " .. results[1].why_not)
 else
-   say("The default context takes the path '%s': %s.", default.path, default.reason)
+   say("The default context takes the path '%s' (%s).", default.path, default.reason)
    say("Showing the picture takes %.1f%% of a frame at 60 a second.", 6000 * default.median)
    if own.path == default.path then
       print "A context of your own on that device takes the same path."

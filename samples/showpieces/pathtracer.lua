@@ -11,7 +11,7 @@ local is_gpu = kiln.device().type == "gpu"
 local paths = kiln.param("paths", is_gpu and 4e6 or 1.5e4, { min = 100, max = 3e7, log = true })
 local resolution = kiln.param("resolution", is_gpu and 1 or 0.5, { min = 0.1, max = 1 })
 local detail = kiln.param("detail", is_gpu and 96 or 32, { min = 2, max = 128, integer = true })
-local sun_angle = kiln.param("sun_angle", -65, { min = -180, max = 180 })
+local sun_angle = kiln.param("sun angle", -65, { min = -180, max = 180 })
 local looks = { -- Each goes into the field of `Look` that has its name.
    kiln.param("bounces", is_gpu and 12 or 6, { min = 1, max = 100, integer = true, log = true }),
    kiln.param("caustics", is_gpu),

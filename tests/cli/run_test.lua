@@ -39,6 +39,12 @@ function suite.test_habits_from_shaders_and_bare_kernels_get_a_remedy()
    assert_fails(sandbox:kiln { "run", "toy.glsl" }, 1, "toy.glsl: ", "port it to a .cl file")
 end
 
+function suite.test_a_forgotten_require_gets_the_line_to_add()
+   local box = Sandbox.new { ["k.lua"] = "kiln.finish()", ["a.lua"] = "algo.trim()" }
+   assert_fails(box:kiln { "run", "k.lua" }, 1, "k.lua:1:", 'local kiln = require "kiln"')
+   assert_fails(box:kiln { "run", "a.lua" }, 1, "a.lua:1:", 'local algo = require "kiln.algo"')
+end
+
 function suite.test_every_kind_of_parameter()
    assert_prints(run(EVERY_KIND), "0.5\t3\ttrue\ta\tnone\t1 2\t1.0 0.0 0.0 0.0\tfalse\n")
    local words = {}

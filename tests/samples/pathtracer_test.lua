@@ -13,8 +13,8 @@ end
 
 -- Unpainted shapes under a white sky with no sun, but for `changes`.
 local function render(pose, changes, frames)
-   local values = { sun = 0, sun_angle = 90, paint = 0, blur = 0, bounces = 100, caustics = true }
-   values.zenith, values.horizon = { 1, 1, 1 }, { 1, 1, 1 }
+   local values = { sun = 0, paint = 0, blur = 0, bounces = 100, caustics = true }
+   values["sun angle"], values.zenith, values.horizon = 90, { 1, 1, 1 }, { 1, 1, 1 }
    for name, value in pairs(values) do
       stage:param(name).value = changes[name] or value
    end

@@ -38,6 +38,7 @@ function suite.test_every_source_among_the_samples_belongs_to_one()
    local contents = {}
    for _, sample in ipairs(samples.list()) do
       luaunit.assertStrMatches(sample.summary, "%u.+", nil, nil, sample.name)
+      luaunit.assertNotStrContains(sample.description, "`")
       for _, content in pairs(sample.files) do
          contents[content] = true
       end

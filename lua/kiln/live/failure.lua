@@ -9,6 +9,7 @@ local text = require "kiln.core.text"
 local failure = {}
 
 local MAX_CALLERS = 8
+local MODULES = { kiln = "kiln", algo = "kiln.algo" } -- By the names that scripts give them.
 
 ---@return kiln.Caller[] # The user's frames, innermost first.
 local function user_frames()
@@ -71,6 +72,14 @@ function failure.explain(value)
    end
    -- Past the first few, the places that `require` tried are system folders.
    rest = rest:gsub("\n\tno field package.preload[^\n]*", ""):gsub("\n\tno file '/usr/[^\n]*", "")
+   local global = rest:match "^attempt to index a nil value %(global '(%w+)'%)$"
+   if MODULES[global] then
+      rest = ('%s; begin the file with local %s = require "%s"'):format(
+         rest,
+         global,
+         MODULES[global]
+      )
+   end
    local lines = { ("%s:%d: %s"):format(path, line, rest) }
    local content = text.lines(files.read_source(path) or "")[line]
    lines[2] = content and content:find "%S" and excerpt.format(line, content) or nil

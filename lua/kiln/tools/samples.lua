@@ -116,7 +116,7 @@ local function description_of(content)
       end
       lines[#lines + 1] = words
    end
-   return text.trim((table.concat(lines, " "):gsub("%s+", " ")))
+   return text.trim((table.concat(lines, " "):gsub("%s+", " "):gsub("`(.-)`", "“%1”")))
 end
 
 ---@param all table<string, string>
