@@ -4,6 +4,7 @@ local kiln = require "kiln"
 local luaunit = require "luaunit"
 local object = require "kiln.core.object"
 local properties = require "kiln.core.properties"
+local read_stubs = require "support.stubs"
 local text = require "kiln.core.text"
 
 local suite = {}
@@ -73,29 +74,6 @@ local function is_documented(reference, owner, name)
    return false
 end
 
--- Each class's members, with those that it inherits.
-local function read_stubs()
-   local members, parents, class_of_local, class = {}, {}, {}, nil
-   for _, line in ipairs(text.lines(read_all "lua/meta/*.lua")) do
-      local declared, parent = line:match "^%-%-%-@class ([%w_.]+):? ?([%w_.]*)"
-      local variable, field = line:match "^local (%w+) = {}", line:match "^%-%-%-@field ([%w_]+)"
-      local holder, method = line:match "^function (%w+)[.:]([%w_]+)"
-      if declared then
-         class, members[declared], parents[declared] = declared, members[declared] or {}, parent
-      elseif variable then
-         class_of_local[variable] = class
-      elseif field or holder then
-         members[field and class or class_of_local[holder]][field or method] = true
-      end
-   end
-   for child, parent in pairs(parents) do
-      for name in pairs(members[parent] or {}) do
-         members[child][name] = true
-      end
-   end
-   return members
-end
-
 function suite.test_the_reference_has_every_name()
    local reference, missing = read_all "docs/api*.md docs/algo*.md", {}
    for _, owner in ipairs(owners) do
@@ -109,7 +87,7 @@ function suite.test_the_reference_has_every_name()
 end
 
 function suite.test_the_stubs_have_every_name_and_no_other()
-   local stubs = read_stubs()
+   local stubs = read_stubs "lua/meta/*.lua"
    for _, owner in ipairs(owners) do
       luaunit.assertNotNil(stubs[owner.stub], "lua/meta lacks the class " .. owner.stub)
       luaunit.assertItemsEquals(text.sorted_keys(stubs[owner.stub]), owner.names, owner.stub)
