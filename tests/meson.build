@@ -11,9 +11,9 @@ shared_module(
   'shim',
   files(
     'shim/counts.c',
+    'shim/delays.c',
     'shim/device.c',
     'shim/external.c',
-    'shim/restart.c',
     'shim/sharing.c',
     'shim/window.c',
   ),

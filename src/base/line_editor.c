@@ -62,15 +62,18 @@ static void follow_terminal(EditLine *line) {
     was_resized = was_continued = false;
 }
 
-// False on Ctrl-C, which is held back between the test and the wait so that it cannot be missed.
+// False on Ctrl-C. Signals are held back between the tests and the wait, so that none is missed.
 static bool wait_for_input(EditLine *line) {
     sigset_t held, usual;
     sigemptyset(&held);
     sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGWINCH);
+    sigaddset(&held, SIGCONT);
     pthread_sigmask(SIG_BLOCK, &held, &usual);
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    while (!signals_is_interrupted() && ppoll(&input, 1, NULL, &usual) < 0 && errno == EINTR)
+    do
         follow_terminal(line);
+    while (!signals_is_interrupted() && ppoll(&input, 1, NULL, &usual) < 0 && errno == EINTR);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return !signals_is_interrupted();
 }

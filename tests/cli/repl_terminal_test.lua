@@ -162,7 +162,9 @@ end
 function suite.test_editing_goes_on_after_ctrl_z()
    local terminal <close> =
       Terminal.open(Sandbox.new(), { PS1 = "shell$ ", "bash", "--norc", "+o", "history" })
-   terminal:press(Sandbox.quote(Sandbox.KILN) .. " repl\r"):see(PROMPT)
+   local command = "SHIM_SLOW_WAIT=1 LD_PRELOAD=%s %s repl\r"
+   terminal:press(command:format(Sandbox.quote(Sandbox.shim()), Sandbox.quote(Sandbox.KILN)))
+   terminal:see(PROMPT)
    enter(terminal, "b = kiln.buffer('int', 4)")
    terminal:press("40 + "):see "40 + "
    terminal:press(CTRL_Z):see("Stopped", "shell$ ")
