@@ -32,16 +32,16 @@ local function current_names()
 end
 
 function suite.test_no_public_name_has_gone_or_is_unlisted()
-   local current, unlisted, gone = current_names(), current_names(), {}
+   local names, gone = current_names(), {}
    for line in io.lines "tests/fixtures/released-names.txt" do
       local owner, members = line:match "^(%S+) (.*)"
       for member in members:gmatch "%S+" do
          local name = owner .. " " .. member
-         gone[#gone + 1], unlisted[name] = not current[name] and name or nil, nil
+         gone[#gone + 1], names[name] = not names[name] and name or nil, nil
       end
    end
    luaunit.assertEquals(
-      { gone = gone, unlisted = text.sorted_keys(unlisted) },
+      { gone = gone, unlisted = text.sorted_keys(names) },
       { gone = {}, unlisted = {} }
    )
 end

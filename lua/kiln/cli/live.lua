@@ -15,6 +15,7 @@ local native = require "kiln.native"
 local presets = require "kiln.live.presets"
 local studio = require "kiln.ui.studio"
 local theme = require "kiln.ui.theme"
+local usage = require "kiln.cli.usage"
 
 -- Otherwise PoCL compiles again for each new group size, and resizing the window stutters.
 -- This must come before the driver loads.
@@ -86,8 +87,8 @@ return function(command_line)
          console.stop(console.WRONG_USAGE, "--preset: %s", message)
       end
    end
-   if path and lack_of_devices() then
-      console.stop(console.FAILED, "%s", devices.NONE_FOUND)
+   if path then -- The gallery shows before any driver loads.
+      usage.devices()
    end
    local display, failure = Display.open(window_request(command_line))
    if not display then

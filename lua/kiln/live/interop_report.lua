@@ -2,6 +2,7 @@
 local Interop = require "kiln.live.interop"
 local Views = require "kiln.live.views"
 local check = require "kiln.core.check"
+local closer = require "kiln.core.closer"
 local errors = require "kiln.core.errors"
 local native = require "kiln.native"
 local present = require "kiln.live.present"
@@ -20,12 +21,10 @@ local function measure(interop, picture, timer)
    local views = Views.new(function(...)
       return interop:canvas(...)
    end)
-   local _ <close> = setmetatable({}, {
-      __close = function()
-         views:mark_stale()
-         views:drop_stale()
-      end,
-   })
+   local _ <close> = closer(function()
+      views:mark_stale()
+      views:drop_stale()
+   end)
    local canvas
    local function show()
       views:show(picture)
