@@ -25,6 +25,6 @@ KILN_INLINE void kiln_fault(KILN_STATE, uint site, uint object, uint kind, long 
 #define KILN_END                                                                                   \
     ;                                                                                              \
     kiln_identity kiln_me = kiln_identify();                                                       \
-    if (kiln->code && KILN_REPORTS)                                                                \
+    if (kiln->code)                                                                                \
         kiln_report(kiln_log, kiln_launch, kiln_me, kiln->code >> 14, kiln->code >> 1 & 0x1FFF,    \
                     kiln->code & 1, kiln->count, kiln->offset, kiln->size, 0);

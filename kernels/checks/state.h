@@ -62,6 +62,15 @@ typedef struct {
     uint scope;      // and the statement at whose end the others would be back.
     bool is_absent, is_stopped;
 #endif
+#ifdef KILN_HAS_SITE
+    ulong clock;               // The events so far.
+    ulong slot;                // In the box.
+    ulong occurrences, passes; // Of the gathered site, and of the probe.
+    ulong turns_left;
+    uint rank, barriers;
+    uint pending; // The site of a store that has not reached the copy of its variable.
+    bool is_in_box, is_recorded, is_stopped;
+#endif
 } kiln_state;
 
 #define KILN_STATE __private kiln_state *kiln

@@ -9,6 +9,7 @@
 ---@field preprocessed string  What `clang -E` made of `original`.
 ---@field arguments string[]  For libclang; at most 32.
 ---@field is_thorough boolean?  With the checks of `kiln check`.
+---@field traced_kernel string?  Only this one, with the events of a trace.
 
 ---As a `kiln.ParsedProgram`, except that lines are those of `original`.
 ---@class kiln.RawParsedProgram
@@ -26,6 +27,7 @@
 ---@field table_size integer?
 ---@field local_unit integer?
 ---@field dependences table?
+---@field types table[]?
 
 ---@class kiln.native.frontend
 ---@field load fun(library: string): string?  Returns why libclang cannot be loaded.

@@ -56,6 +56,7 @@
 ---@field draw fun(shader: kiln.Shader, call: kiln.DrawCall, vertices: any, picture: any, behind: any): true?, string?
 ---@field clear fun(red: number, green: number, blue: number, alpha: number)
 ---@field measure fun(vertices: kiln.Surface, count: integer): number?, ...  Radius, least xyz, greatest xyz.
+---@field pick fun(vertices: kiln.Surface, count: integer, pick: table): integer?, number  See gfx/vertices.h.
 ---@field create_voxels fun(width: integer, height: integer, depth: integer): kiln.Voxels?, string?
 ---@field fill_voxels fun(voxels: kiln.Voxels, from: kiln.Surface): boolean?, string?
 

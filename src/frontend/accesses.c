@@ -1,5 +1,8 @@
 #include "frontend/accesses.h"
 
+#include "frontend/products.h"
+#include "frontend/traces.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -95,7 +98,7 @@ static bool is_stored_in_global(const Node *value) {
            user->type.kind == value->type.kind;
 }
 
-static const char *load(Rewriter *rewriter, const Node *node, Lowered lvalue) {
+static const char *check_load(Rewriter *rewriter, const Node *node, Lowered lvalue) {
     bool is_volatile = clang.isVolatileQualifiedType(node->type);
     const char *is_valid =
         accesses_check(rewriter, (Access){.kind = is_volatile ? ACCESS_SYNCHRONIZING : ACCESS_READ,
@@ -112,30 +115,53 @@ static const char *load(Rewriter *rewriter, const Node *node, Lowered lvalue) {
     return job_format("KILN_LOAD_GLOBAL(%s, %s, %s)", is_valid, whole, lvalue.text + strlen(whole));
 }
 
-// Hoists the right side of a compound assignment. A product stays in the assignment, because the
-// compiler fuses it with the addition only within one expression.
-static const char *hoist_operands(Rewriter *rewriter, Node *value) {
-    Node *node = node_strip(value);
-    if (node->form == FORM_UNARY || node->form == FORM_CAST) {
-        const char *prefix = node->form == FORM_CAST ? tree_cast(rewriter->tree, node) : node->name;
-        return job_format("(%s%s)", prefix, hoist_operands(rewriter, node->last));
-    }
-    long long condition;
-    if (node->form == FORM_CONDITIONAL && !(node->first->contains & CONTAINS_VARIABLE) &&
-        node_evaluate(node->first, &condition)) {
-        Node *chosen = condition ? node->first->next : node->last;
-        if (node_strip(chosen)->type.kind == node->type.kind)
-            return hoist_operands(rewriter, chosen);
-    }
-    if (node->form == FORM_BINARY && node->name[0] == ',') {
-        rewriter_emit(rewriter, node->first);
-        rewriter_print(rewriter, "; ");
-        return hoist_operands(rewriter, node->last);
-    }
-    if (node->form != FORM_BINARY || strcmp(node->name, "*") != 0)
-        return rewriter_hoist(rewriter, value);
-    const char *left = rewriter_hoist(rewriter, node->first);
-    return job_format("(%s * %s)", left, rewriter_hoist(rewriter, node->last));
+static TracedValue describe_place(const Node *node, Lowered lvalue) {
+    const char *whole = lvalue.vector ? lvalue.vector : lvalue.text;
+    return (TracedValue){
+        .typed = node,
+        .place = lvalue.range,
+        .bytes = job_format("sizeof(%s)", whole),
+        .address = lvalue.has_no_address || node_root(node) ? NULL : job_format("&%s", whole),
+        .space = type_space(node->type)};
+}
+
+static const char *load(Rewriter *rewriter, Node *node, Lowered lvalue) {
+    bool needs_check = pointers_needs_check(rewriter, node);
+    const char *value = needs_check ? check_load(rewriter, node, lvalue) : lvalue.text;
+    // A counter's old value is of no interest.
+    if (!rewriter->traced_kernel ||
+        (node->form == FORM_REFERENCE && !type_is_floating(node->type) &&
+         type_space(node->type) == SPACE_PRIVATE))
+        return value;
+    TracedValue traced = describe_place(node, lvalue);
+    traced.kind = SITE_LOAD;
+    traced.node = node;
+    traced.value = rewriter_temporary(rewriter);
+    rewriter_print(rewriter, "__auto_type %s = ((void)0, %s); ", traced.value, value);
+    traces_value(rewriter, traced);
+    return traced.value;
+}
+
+static void store(Rewriter *rewriter, Node *node, Lowered lvalue, const char *value) {
+    const Node *target = node_strip(node->first);
+    const char *is_valid = "true";
+    if (pointers_needs_check(rewriter, target))
+        is_valid = accesses_check(rewriter,
+                                  (Access){.kind = ACCESS_WRITE,
+                                           .node = target,
+                                           .type = target->type,
+                                           .space = type_space(target->type),
+                                           .lvalue = lvalue,
+                                           .hash = accesses_hash(rewriter, value, target->type)});
+    rewriter_print(rewriter, "if (%s) { %s = %s; ", is_valid, lvalue.text, value);
+    TracedValue traced = describe_place(target, lvalue);
+    traced.kind = SITE_STORE;
+    traced.node = node;
+    traced.value = lvalue.vector ? lvalue.vector : value;
+    traced.type = lvalue.vector_type;
+    traced.is_partial = lvalue.vector != NULL;
+    traces_value(rewriter, traced);
+    rewriter_print(rewriter, "} ");
 }
 
 // The operator works on a private copy. The order is clang's: the right side first, except where
@@ -144,10 +170,11 @@ static void replace_store(Rewriter *rewriter, Node *node) {
     Node *target = node_strip(node->first);
     bool is_record = target->type.kind == CXType_Record;
     bool is_ordered =
-        (node->first->contains | node->last->contains) & (CONTAINS_EFFECT | CONTAINS_BARRIER);
+        (node->first->contains | node->last->contains) & (CONTAINS_EFFECT | CONTAINS_BARRIER) ||
+        (rewriter->traced_kernel && node->form == FORM_COMPOUND);
     const char *right = NULL, *copy = rewriter_temporary(rewriter), *result = copy;
     if (node->form != FORM_STEP && is_ordered && !is_record)
-        right = (node->form == FORM_ASSIGN ? rewriter_hoist : hoist_operands)(rewriter, node->last);
+        right = (node->form == FORM_ASSIGN ? rewriter_hoist : products_hoist)(rewriter, node->last);
     Lowered lvalue = pointers_lower_lvalue(rewriter, target);
     if (node->form == FORM_ASSIGN) {
         rewriter_print(rewriter, "KILN_TYPE(%s) %s = (", lvalue.text, copy);
@@ -168,23 +195,19 @@ static void replace_store(Rewriter *rewriter, Node *node) {
     else if (node->form != FORM_STEP)
         rewriter_emit(rewriter, node->last);
     rewriter_print(rewriter, "); ");
-    const char *is_valid =
-        accesses_check(rewriter, (Access){.kind = ACCESS_WRITE,
-                                          .node = target,
-                                          .type = target->type,
-                                          .space = type_space(target->type),
-                                          .lvalue = lvalue,
-                                          .hash = accesses_hash(rewriter, copy, target->type)});
-    rewriter_print(rewriter, "if (%s) %s = %s; %s; ", is_valid, lvalue.text, copy, result);
+    store(rewriter, node, lvalue, copy);
+    rewriter_print(rewriter, "%s; ", result);
 }
 
-static bool is_checked(const Rewriter *rewriter, const Node *lvalue) {
-    return !type_is_array(lvalue->type) && !type_is_opaque(lvalue->type) &&
-           lvalue->type.kind != CXType_Void && pointers_needs_check(rewriter, lvalue);
+// A trace also has the accesses to variables.
+static bool is_replaced(const Rewriter *rewriter, const Node *lvalue) {
+    if (node_is_array(lvalue) || type_is_opaque(lvalue->type) || lvalue->type.kind == CXType_Void)
+        return false;
+    const Node *variable = rewriter->traced_kernel ? node_root(lvalue) : NULL;
+    return pointers_needs_check(rewriter, lvalue) || (variable && node_function(variable));
 }
 
-// Not so where only its address, or a part of it, is wanted.
-static bool is_loaded(const Node *lvalue) {
+bool accesses_is_loaded(const Node *lvalue) {
     const Node *user = node_user(lvalue);
     bool is_owner = (user->form == FORM_MEMBER || user->form == FORM_SWIZZLE ||
                      (user->form == FORM_SUBSCRIPT && type_is_vector(lvalue->type))) &&
@@ -193,11 +216,17 @@ static bool is_loaded(const Node *lvalue) {
            !(user->form == FORM_CAST && user->type.kind == CXType_Void);
 }
 
+bool accesses_is_load(const Rewriter *rewriter, const Node *node) {
+    bool is_private_variable = node->form == FORM_REFERENCE &&
+                               (node_is_pointer(node) || type_space(node->type) != SPACE_LOCAL);
+    return node->form != FORM_GROUP && !(is_private_variable && rewriter->traced_kernel) &&
+           is_replaced(rewriter, node) && accesses_is_loaded(node);
+}
+
 bool accesses_replace(Rewriter *rewriter, Node *node) {
     bool is_store =
         node->form == FORM_ASSIGN || node->form == FORM_COMPOUND || node->form == FORM_STEP;
-    if (is_store ? !is_checked(rewriter, node->first)
-                 : node->form == FORM_GROUP || !is_checked(rewriter, node) || !is_loaded(node))
+    if (is_store ? !is_replaced(rewriter, node->first) : !accesses_is_load(rewriter, node))
         return false;
     rewriter_remove(rewriter, node);
     rewriter_print(rewriter, "({ ");

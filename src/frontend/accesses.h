@@ -29,5 +29,11 @@ const char *accesses_check(Rewriter *rewriter, Access access);
 // An expression for the hash of a variable's value.
 const char *accesses_hash(const Rewriter *rewriter, const char *variable, CXType type);
 
-// Replaces the node if it is a load, an assignment, ++ or -- that needs a check.
+// Whether the value of an lvalue is wanted, not only its address or a part of it.
+bool accesses_is_loaded(const Node *lvalue);
+
+// Whether `accesses_replace` takes the node for a load.
+bool accesses_is_load(const Rewriter *rewriter, const Node *node);
+
+// Replaces the node if it is a load, an assignment, ++ or -- that needs a check or an event.
 bool accesses_replace(Rewriter *rewriter, Node *node);

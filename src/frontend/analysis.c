@@ -34,6 +34,22 @@ bool analysis_is_barrier(const Node *call) {
            analysis_calls(call, "async_work_group_*") || analysis_calls(call, "wait_group_events");
 }
 
+bool analysis_is_marker(const Node *node) {
+    return node->form == FORM_BINARY && (analysis_calls(node->first, "kiln_watch_marker") ||
+                                         analysis_calls(node->first, "kiln_probe_marker") ||
+                                         analysis_calls(node->first, "kiln_condition_marker"));
+}
+
+const char *analysis_marked_text(const Tree *tree, const Node *marker) {
+    const Node *text = (marker->form == FORM_CALL ? marker : marker->first)->last;
+    return tree_text(tree, text->begin, text->end);
+}
+
+bool analysis_is_constant(const Node *node) {
+    return !(node->contains & (CONTAINS_VARIABLE | CONTAINS_MEMORY | CONTAINS_EFFECT)) &&
+           (!(node->contains & CONTAINS_NAME) || node_evaluate(node, &(long long){0}));
+}
+
 bool analysis_is_traced_variable(const Node *node) {
     const Node *variable = node->form == FORM_REFERENCE ? node->declaration : node;
     return variable &&
@@ -146,6 +162,9 @@ static unsigned own_contents(Node *node, unsigned depth) {
     if (node->form == FORM_REFERENCE && node->declaration &&
         (node_is_pointer(node) || !clang.isConstQualifiedType(node->type)))
         contains |= CONTAINS_VARIABLE;
+    if (node->form == FORM_REFERENCE && node->declaration &&
+        node->declaration->parent->parent) // Not the root.
+        contains |= CONTAINS_NAME;
     if (node->kind == CXCursor_VarDecl && !node_initializer(node))
         contains |= CONTAINS_UNINITIALIZED;
     if (is_addressed_literal(node))
@@ -192,14 +211,14 @@ static bool enables_extension(const Tree *tree, const Node *function) {
     return strstr(tree_text(tree, function->begin, function->end), "OPENCL EXTENSION");
 }
 
-static void mark_reachable(Tree *tree) {
+static void mark_reachable(Tree *tree, const char *kernel) {
     size_t count = 0;
     for (const Node *node = tree->root.first; node; node = node->next)
         count++;
     Node **waiting = job_allocate(count * sizeof(void *)), **end = waiting;
     for (Node *node = tree->root.first; node; node = node->next) {
-        node->is_reachable = !node_is_definition(node) || analysis_is_kernel(tree, node) ||
-                             enables_extension(tree, node);
+        bool is_start = analysis_is_kernel(tree, node) && (!kernel || !strcmp(node->name, kernel));
+        node->is_reachable = !node_is_definition(node) || is_start || enables_extension(tree, node);
         if (node->is_reachable)
             *end++ = node;
     }
@@ -213,8 +232,8 @@ static void mark_reachable(Tree *tree) {
         }
 }
 
-Analysis analysis_run(Tree *tree) {
-    mark_reachable(tree);
+Analysis analysis_run(Tree *tree, const char *kernel) {
+    mark_reachable(tree, kernel);
     for (const Node *node = tree->root.following; node; node = node->following) {
         refuse_unsupported(node);
         refuse_oversized(node);

@@ -13,6 +13,7 @@ enum {
     CONTAINS_ADDRESSED_LITERAL = 1 << 5, // A pointer to a compound literal.
     CONTAINS_JUMP = 1 << 6,              // `break` or `continue`.
     CONTAINS_GOTO = 1 << 7,
+    CONTAINS_NAME = 1 << 8, // Of a function's variable, even a `const` one.
 };
 
 typedef struct Analysis {
@@ -21,14 +22,24 @@ typedef struct Analysis {
     bool has_untraced[SPACE_GENERIC + 1];
 } Analysis;
 
-// Fills in the nodes. Fails the job if the program has something that cannot be rewritten.
-Analysis analysis_run(Tree *tree);
+// Fills in the nodes. Fails the job if the program has something that cannot be rewritten. With
+// the name of a `kernel`, only what that one calls is reachable.
+Analysis analysis_run(Tree *tree, const char *kernel);
 
 bool analysis_is_kernel(const Tree *tree, const Node *function);
 
 // Whether a call is to the built-in of that name, or with `*` at its end, of that prefix.
 bool analysis_calls(const Node *call, const char *name);
 bool analysis_is_barrier(const Node *call);
+
+// Whether a node is `marker(), expression`: see markers.h.
+bool analysis_is_marker(const Node *node);
+
+// The text that WATCH or ASSERT was given, as a C string.
+const char *analysis_marked_text(const Tree *tree, const Node *marker);
+
+// Whether an expression has the same value in every work-item, and may be needed as a constant.
+bool analysis_is_constant(const Node *node);
 
 // A pointer variable whose every assignment is in sight.
 bool analysis_is_traced_variable(const Node *node);

@@ -1,6 +1,7 @@
 #include "frontend/builtins.h"
 
 #include "frontend/accesses.h"
+#include "frontend/traces.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct Call {
     unsigned count;
     Node *arguments[MAX_ARGUMENTS];
     Lowered values[MAX_ARGUMENTS];
+    TracedValue read, written; // For a trace, if they have a place.
 } Call;
 
 // Prints the checks of a call whose arguments are lowered. Returns the condition for making it.
@@ -29,6 +31,23 @@ static Access access_through(const Call *call, unsigned index, AccessKind kind) 
                     .type = node_pointee(pointer),
                     .space = node_pointee_space(pointer),
                     .lvalue = pointers_dereference(call->rewriter, pointer, call->values[index])};
+}
+
+static const char *check_access(Call *call, Access access, const char *address) {
+    const char *size = access.size ? access.size : job_format("sizeof(%s)", access.lvalue.text);
+    TracedValue traced = {.node = call->node,
+                          .place = access.lvalue.range,
+                          .bytes = size,
+                          .address = address ? address : job_format("&%s", access.lvalue.text),
+                          .space = access.space};
+    if (access.kind != ACCESS_WRITE)
+        call->read = traced;
+    if (access.kind != ACCESS_READ && !strstr(call->node->name, "_load")) {
+        traced.type = access.type;
+        traced.size = access.is_copy ? "0" : size; // It has not arrived yet.
+        call->written = traced;
+    }
+    return accesses_check(call->rewriter, access);
 }
 
 // vload and vstore, in all their forms.
@@ -48,7 +67,9 @@ static const char *check_vector(Call *call) {
         rewriter_print(call->rewriter, "__auto_type %s = %s; ", value, call->values[0].text);
         access.hash = accesses_hash(call->rewriter, value, node_strip(call->arguments[0])->type);
     }
-    return accesses_check(call->rewriter, access);
+    return check_access(call, access,
+                        job_format("(&%s + %s * %ld)", access.lvalue.text,
+                                   call->values[call->count - 2].text, stride));
 }
 
 static const char *check_atomic(Call *call) {
@@ -59,16 +80,16 @@ static const char *check_atomic(Call *call) {
     else if (strstr(name, "_init") || strstr(name, "_store") || strstr(name, "_clear") ||
              strstr(name, "xchg") || strstr(name, "_exchange"))
         kind = ACCESS_ATOMIC_STORE;
-    const char *is_valid = accesses_check(call->rewriter, access_through(call, 0, kind));
+    const char *is_valid = check_access(call, access_through(call, 0, kind), NULL);
     if (!strstr(name, "compare_exchange"))
         return is_valid;
     return job_format("%s && %s", is_valid,
-                      accesses_check(call->rewriter, access_through(call, 1, ACCESS_WRITE)));
+                      check_access(call, access_through(call, 1, ACCESS_WRITE), NULL));
 }
 
 // sincos and the like.
 static const char *check_result(Call *call) {
-    return accesses_check(call->rewriter, access_through(call, call->count - 1, ACCESS_WRITE));
+    return check_access(call, access_through(call, call->count - 1, ACCESS_WRITE), NULL);
 }
 
 // The whole group must make the call, so a bad copy is given no elements.
@@ -80,7 +101,7 @@ static const char *check_copy(Call *call) {
         access.size = job_format("kiln_span(%s, %s, sizeof(%s))", count,
                                  is_strided ? call->values[3].text : "1", access.lvalue.text);
         access.is_copy = true;
-        checks[side] = accesses_check(call->rewriter, access);
+        checks[side] = check_access(call, access, NULL);
     }
     if (call->rewriter->is_thorough) // For the notes in shadow memory.
         rewriter_print(call->rewriter, "barrier(CLK_GLOBAL_MEM_FENCE); ");
@@ -123,11 +144,25 @@ static const char *check_image(Call *call) {
                                                        .type = type});
     const char *place = job_format("%s, %s, %s, %s, %s, %s", coordinates[0], coordinates[1],
                                    coordinates[2], sizes[0], sizes[1], sizes[2]);
+    const char *sampler =
+        is_sampled
+            ? job_format("%s.size", pointers_sampler_range(call->rewriter, call->arguments[1]))
+            : "0";
+    bool is_buffer = strstr(spelling, "buffer");
+    *(is_write ? &call->written : &call->read) = (TracedValue){
+        .node = call->node,
+        .typed = is_write ? call->arguments[2] : NULL,
+        .value = is_write ? call->values[2].text : NULL,
+        .place = is_buffer
+                     ? job_format("kiln_move(%s, %s)", pointers_image_range(call->arguments[0]), at)
+                     : job_format("kiln_pixel(%s, %s, %s)",
+                                  pointers_image_range(call->arguments[0]), sampler, place),
+        .bytes = "1",
+        .space = SPACE_GLOBAL};
     if (!is_sampled)
         return job_format("%s(kiln_has_pixel(kiln, %u, %s))",
-                          strstr(spelling, "buffer") ? "KILN_CHECK_BUFFER_IMAGE" : "", site, place);
-    return job_format("kiln_can_sample(kiln, %u, %s.size, %d, %d, %s)", site,
-                      pointers_sampler_range(call->rewriter, call->arguments[1]),
+                          is_buffer ? "KILN_CHECK_BUFFER_IMAGE" : "", site, place);
+    return job_format("kiln_can_sample(kiln, %u, %s, %d, %d, %s)", site, sampler,
                       scalar.kind != CXType_Float, name[strlen(name) - 1] == 'i', place);
 }
 
@@ -179,6 +214,38 @@ void builtins_note_unknown(Rewriter *rewriter) {
     }
 }
 
+bool builtins_reads_memory(const Node *call) {
+    return find_checker(call) && find_checker(call) != check_result;
+}
+
+// The call's own value is recorded last, so that it is the one that its node stands for.
+static void trace_call(Call *call, const char *condition, const char *text) {
+    Rewriter *rewriter = call->rewriter;
+    Node *node = call->node;
+    const char *is_valid = rewriter_temporary(rewriter), *result = rewriter_temporary(rewriter);
+    bool is_void = node->type.kind == CXType_Void;
+    rewriter_print(rewriter, "bool %s = %s; ", is_valid, condition ? condition : "true");
+    if (is_void)
+        rewriter_print(rewriter, "if (%s) %s; ", is_valid, text);
+    else if (condition)
+        rewriter_print(rewriter, "__auto_type %s = KILN_LOAD(%s, %s); ", result, is_valid, text);
+    else
+        rewriter_print(rewriter, "__auto_type %s = %s; ", result, text);
+    if (call->written.place) {
+        call->written.kind = SITE_STORE;
+        call->written.name = node->name;
+        rewriter_print(rewriter, "if (%s) { ", is_valid);
+        traces_value(rewriter, call->written);
+        rewriter_print(rewriter, "} ");
+    }
+    if (call->read.place && !is_void && !type_is_opaque(node->type)) {
+        call->read.kind = SITE_LOAD;
+        call->read.value = result;
+        traces_value(rewriter, call->read);
+    }
+    rewriter_print(rewriter, "%s; })", is_void ? "" : result);
+}
+
 bool builtins_replace(Rewriter *rewriter, Node *node) {
     Checker *check = find_checker(node);
     Call call = {.rewriter = rewriter, .node = node};
@@ -199,7 +266,9 @@ bool builtins_replace(Rewriter *rewriter, Node *node) {
     const char *condition = check(&call), *text = job_format("%s(", node->name);
     for (unsigned i = 0; i < call.count; i++)
         text = job_format("%s%s%s", text, call.values[i].text, i + 1 < call.count ? ", " : ")");
-    if (!condition)
+    if (rewriter->traced_kernel)
+        trace_call(&call, condition, text);
+    else if (!condition)
         rewriter_print(rewriter, "%s; })", text);
     else if (node->type.kind == CXType_Void)
         rewriter_print(rewriter, "if (%s) %s; })", condition, text);

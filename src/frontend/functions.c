@@ -2,6 +2,9 @@
 
 #include "frontend/barriers.h"
 #include "frontend/pointers.h"
+#include "frontend/steps.h"
+#include "frontend/traces.h"
+#include "frontend/variables.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +12,11 @@
 static bool has_range(const Node *node) {
     return node->kind == CXCursor_ParmDecl &&
            (node_is_pointer(node) || node->type.kind == CXType_OCLSampler);
+}
+
+// A trace says which image was accessed.
+static bool is_traced_image(const Rewriter *rewriter, const Node *node) {
+    return node->kind == CXCursor_ParmDecl && rewriter->traced_kernel && type_is_image(node->type);
 }
 
 // A kernel gets the sizes from the host: see src/opencl/kernel.h.
@@ -20,7 +28,7 @@ static void rewrite_head(Rewriter *rewriter, const Node *function) {
         index += node->kind == CXCursor_ParmDecl;
         if (has_range(node) && rewriter->is_in_kernel)
             added = job_format("%sulong kiln_size_%u, ", added, index);
-        else if (has_range(node))
+        else if (has_range(node) || (is_traced_image(rewriter, node) && !rewriter->is_in_kernel))
             added = job_format("%s, kiln_range %s", added, pointers_range_name(node));
     }
     unsigned open = function->name_at + (unsigned)strcspn(tree->text + function->name_at, "(");
@@ -47,10 +55,10 @@ static void print_kernel_start(Rewriter *rewriter, Node *kernel) {
     rewriter->registered = 0;
     for (Node *node = kernel->first; node; node = node->next) {
         index += node->kind == CXCursor_ParmDecl;
-        if (!has_range(node))
+        if (!has_range(node) && !is_traced_image(rewriter, node))
             continue;
-        const char *range =
-            job_format("kiln_object(%u, kiln_size_%u)", rewriter_object(rewriter, node), index);
+        const char *range = job_format("kiln_object(%u, %s)", rewriter_add_argument(rewriter, node),
+                                       has_range(node) ? job_format("kiln_size_%u", index) : "0");
         if (rewriter->is_thorough && node_is_pointer(node) &&
             node_pointee_space(node) == SPACE_LOCAL) {
             range = job_format("kiln_in_local(kiln, %s, %s)", range, local_bytes);
@@ -63,9 +71,11 @@ static void print_kernel_start(Rewriter *rewriter, Node *kernel) {
     rewriter_print(rewriter, "KILN_BEGIN(%s, %d) %s", local_bytes, kernel->last_barrier > 0,
                    ranges);
     for (const Node *node = kernel->first; node; node = node->next)
-        if (has_range(node) && node_is_pointer(node))
+        if (has_range(node) && node_is_pointer(node)) {
             print_registration(rewriter, node_pointee_space(node), node->name,
                                pointers_range_name(node));
+            traces_address(rewriter, pointers_range_name(node), node->name);
+        }
 }
 
 // Ranges and masks are declared at the top, where no jump can pass them.
@@ -84,9 +94,13 @@ static void rewrite_body(Rewriter *rewriter, Node *function) {
     }
     if (rewriter->is_thorough)
         barriers_prepare(rewriter, function);
+    variables_enter(rewriter, function);
     rewriter_visit_children(rewriter, body);
-    rewriter_insert(rewriter, body->end - 1, "%s",
-                    rewriter->is_in_kernel ? "kiln_end: KILN_END " : "");
+    rewriter_insert(rewriter, body->end - 1, " ");
+    steps_end_function(rewriter, function);
+    rewriter_print(rewriter, "%s", rewriter->is_in_kernel ? "kiln_end: KILN_END " : "");
+    if (rewriter->traced_kernel)
+        variables_list_references(rewriter, function);
 }
 
 static void rewrite_once(Rewriter *rewriter, Node *function, bool is_kernel) {
@@ -108,8 +122,17 @@ void functions_rewrite(Rewriter *rewriter, Node *function) {
     if (!definition || !definition->is_reachable || !rewriter_passes_state(rewriter, definition))
         return;
     bool is_kernel = analysis_is_kernel(rewriter->tree, definition);
-    rewrite_once(rewriter, function, is_kernel);
-    if (!is_kernel || !definition->is_called)
+    bool is_only_called = is_kernel && rewriter->traced_kernel &&
+                          strcmp(definition->name, rewriter->traced_kernel) != 0;
+    if (is_only_called && function == definition) {
+        rewriter_remove(rewriter, function->last);
+        rewriter_print(rewriter, ";");
+    } else if (is_only_called) {
+        rewriter_insert(rewriter, function->end, "%s", "");
+    } else {
+        rewrite_once(rewriter, function, is_kernel);
+    }
+    if (!is_kernel || (rewriter->traced_kernel ? !is_only_called : !definition->is_called))
         return;
     // Its callers pass ranges, not sizes, so they get a copy that is an ordinary function.
     if (pointers_place_locals(definition) > 0)
@@ -148,8 +171,10 @@ static void rewrite_declarations(Rewriter *rewriter, Node *statement) {
     for (Node *node = statement->first; node; node = node->next) {
         if (node->kind == CXCursor_FunctionDecl && node->declaration)
             job_fail(node->line, "it declares %s() inside a function", node->name);
-        if (node->kind == CXCursor_VarDecl)
+        if (node->kind == CXCursor_VarDecl) {
             rewrite_variable(rewriter, node);
+            variables_declare(rewriter, node);
+        }
     }
     rewriter_insert(rewriter, statement->end, "%s", "");
     for (Node *node = statement->first; node; node = node->next) {

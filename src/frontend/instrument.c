@@ -5,36 +5,15 @@
 #include "frontend/builtins.h"
 #include "frontend/functions.h"
 #include "frontend/loops.h"
+#include "frontend/markers.h"
+#include "frontend/steps.h"
+#include "frontend/values.h"
+#include "frontend/variables.h"
 
 #include <stdlib.h>
 
-static unsigned add_marked_site(Rewriter *rewriter, SiteKind kind, const Node *marker) {
-    const Node *text = marker->last;
-    return rewriter_add_site(
-        rewriter, (ReportSite){.kind = kind,
-                               .node = marker,
-                               .name = tree_text(rewriter->tree, text->begin, text->end)});
-}
-
-// lua/kiln/compiler/frontend/input.lua defines WATCH and ASSERT with these calls in them.
-static bool replace_marker(Rewriter *rewriter, Node *node) {
-    if (analysis_calls(node, "kiln_assertion_marker")) {
-        rewriter_remove(rewriter, node);
-        rewriter_print(rewriter, "kiln_fail(kiln, %u)",
-                       add_marked_site(rewriter, SITE_ASSERTION, node));
-        return true;
-    }
-    if (node->form != FORM_BINARY || !analysis_calls(node->first, "kiln_watch_marker"))
-        return false;
-    rewriter_remove(rewriter, node);
-    rewriter_print(rewriter, "KILN_WATCH(%u, ", add_marked_site(rewriter, SITE_WATCH, node->first));
-    rewriter_emit(rewriter, node->last);
-    rewriter_print(rewriter, ")");
-    return true;
-}
-
 static bool replace_access(Rewriter *rewriter, Node *node) {
-    return replace_marker(rewriter, node) ||
+    return markers_replace(rewriter, node) ||
            (rewriter->is_thorough && barriers_replace(rewriter, node)) ||
            loops_replace(rewriter, node) || functions_replace(rewriter, node) ||
            builtins_replace(rewriter, node) || accesses_replace(rewriter, node);
@@ -63,7 +42,26 @@ static bool replace(Rewriter *rewriter, Node *node) {
     return is_replaced || is_barrier;
 }
 
-const char *instrument_program(Rewriter *rewriter, Tree *tree, bool is_thorough) {
+static bool replace_traced_expression(Rewriter *rewriter, Node *node) {
+    if (node->kind == CXCursor_GCCAsmStmt) {
+        variables_follow_assembly(rewriter, node);
+        return true;
+    }
+    if (!analysis_is_barrier(node) || node->type.kind != CXType_Void)
+        return values_replace(rewriter, node, replace);
+    rewriter_insert(rewriter, node->begin, "({ ");
+    if (!replace(rewriter, node))
+        rewriter_visit_children(rewriter, node);
+    rewriter_insert(rewriter, node->end, "; KILN_BARRIER(%u); })",
+                    rewriter_add_site(rewriter, (ReportSite){.kind = SITE_BARRIER, .node = node}));
+    return true;
+}
+
+static bool replace_traced(Rewriter *rewriter, Node *node) {
+    return steps_replace(rewriter, node, replace_traced_expression);
+}
+
+const char *instrument_program(Rewriter *rewriter, Tree *tree, Instrumentation wanted) {
     if (tree->error.message)
         job_fail(tree->error.line, "clang cannot parse it (%s)", tree->error.message);
     // Static, so that the next job can free them if this one fails.
@@ -78,9 +76,10 @@ const char *instrument_program(Rewriter *rewriter, Tree *tree, bool is_thorough)
     if (!output)
         job_fail(0, "there is not enough memory");
     *rewriter = (Rewriter){.tree = tree,
-                           .analysis = analysis_run(tree),
-                           .is_thorough = is_thorough,
-                           .replace = replace,
+                           .analysis = analysis_run(tree, wanted.traced_kernel),
+                           .is_thorough = wanted.is_thorough,
+                           .traced_kernel = wanted.traced_kernel,
+                           .replace = wanted.traced_kernel ? replace_traced : replace,
                            .output = output,
                            .local_unit = MAX_UNIT};
     builtins_note_unknown(rewriter);

@@ -14,6 +14,7 @@
     X(File_isEqual)                                                                                \
     X(Type_getAlignOf)                                                                             \
     X(Type_getSizeOf)                                                                              \
+    X(Type_getValueType)                                                                           \
     X(Type_visitFields)                                                                            \
     X(createIndex)                                                                                 \
     X(disposeDiagnostic)                                                                           \
@@ -35,6 +36,8 @@
     X(getDiagnosticSeverity)                                                                       \
     X(getDiagnosticSpelling)                                                                       \
     X(getElementType)                                                                              \
+    X(getEnumConstantDeclValue)                                                                    \
+    X(getEnumDeclIntegerType)                                                                      \
     X(getFile)                                                                                     \
     X(getFileLocation)                                                                             \
     X(getLocationForOffset)                                                                        \

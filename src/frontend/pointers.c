@@ -1,5 +1,7 @@
 #include "frontend/pointers.h"
 
+#include "frontend/traces.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
@@ -167,7 +169,7 @@ const char *pointers_lower_into(Rewriter *rewriter, const Node *variable, Node *
 
 // An assignment, ++ or -- of a traced variable.
 static Lowered lower_update(Rewriter *rewriter, Node *node) {
-    const Node *variable = node_strip(node->first)->declaration;
+    Node *variable = node_strip(node->first)->declaration;
     const char *name = variable->name, *range = pointers_range_name(variable), *before = NULL;
     const char *update = tree_text(rewriter->tree, node->begin, node->end);
     if (node->form == FORM_ASSIGN) {
@@ -182,6 +184,13 @@ static Lowered lower_update(Rewriter *rewriter, Node *node) {
                        moved(range, node->name[0] == '-' ? "-" : "", bytes_of(node, name, count)));
     }
     const char *value = keep_value(rewriter, update);
+    if (rewriter->traced_kernel)
+        traces_value(rewriter, (TracedValue){.kind = SITE_STORE,
+                                             .node = node,
+                                             .typed = variable,
+                                             .value = name,
+                                             .target = range,
+                                             .place = pointers_range_of(rewriter, variable)});
     return (Lowered){.text = value, .range = before ? before : keep_range(rewriter, range)};
 }
 
@@ -197,6 +206,23 @@ const char *pointers_sampler_range(const Rewriter *rewriter, const Node *sampler
     return value && value->end <= node->begin ? pointers_sampler_range(rewriter, value) : NO_OBJECT;
 }
 
+const char *pointers_image_range(const Node *image) {
+    const Node *parameter = node_strip(image)->declaration;
+    return parameter && parameter->kind == CXCursor_ParmDecl ? pointers_range_name(parameter)
+                                                             : NO_OBJECT;
+}
+
+static const char *trace_call(Rewriter *rewriter, const Node *call, const char *text) {
+    bool is_void = call->type.kind == CXType_Void;
+    traces_event(rewriter, (ReportSite){.kind = SITE_CALL, .node = call});
+    if (is_void)
+        rewriter_print(rewriter, "%s; ", text);
+    text = is_void ? "(void)0" : keep_value(rewriter, text);
+    Splice splice = {is_void ? SPLICE_AFTER_VOID : SPLICE_AFTER, call->begin, call->end};
+    traces_event(rewriter, (ReportSite){.kind = SITE_RETURN, .node = call, .splice = splice});
+    return text;
+}
+
 const char *pointers_lower_call(Rewriter *rewriter, Node *call) {
     const char *arguments = "", *ranges = "";
     for (Node *argument = call->first->next; argument; argument = argument->next) {
@@ -205,14 +231,17 @@ const char *pointers_lower_call(Rewriter *rewriter, Node *call) {
                             : (Lowered){.text = rewriter_hoist(rewriter, argument)};
         if (argument->type.kind == CXType_OCLSampler)
             value.range = pointers_sampler_range(rewriter, argument);
+        else if (type_is_image(argument->type) && rewriter->traced_kernel)
+            value.range = pointers_image_range(argument);
         arguments = job_format("%s%s, ", arguments, value.text);
         ranges = value.range ? job_format("%s, %s", ranges, value.range) : ranges;
     }
     const char *prefix = analysis_is_kernel(rewriter->tree, call->declaration) ? "kiln_body_" : "";
-    return job_format("%s%s(%skiln%s)", prefix, call->name, arguments, ranges);
+    const char *text = job_format("%s%s(%skiln%s)", prefix, call->name, arguments, ranges);
+    return rewriter->traced_kernel ? trace_call(rewriter, call, text) : text;
 }
 
-Lowered pointers_lower(Rewriter *rewriter, Node *pointer) {
+static Lowered lower_pointer(Rewriter *rewriter, Node *pointer) {
     if (node_is_null(pointer))
         return (Lowered){.text = rewriter_hoist(rewriter, pointer), .range = NO_OBJECT};
     if (node_is_array(pointer)) {
@@ -245,12 +274,27 @@ Lowered pointers_lower(Rewriter *rewriter, Node *pointer) {
     case FORM_BINARY:
         if (pointer->name[0] != ',')
             return lower_sum(rewriter, pointer);
-        rewriter_emit(rewriter, pointer->first);
+        if (!analysis_is_marker(pointer))
+            rewriter_emit(rewriter, pointer->first);
         rewriter_print(rewriter, "; ");
         return pointers_lower(rewriter, pointer->last);
     default:
         return lower_update(rewriter, pointer);
     }
+}
+
+Lowered pointers_lower(Rewriter *rewriter, Node *pointer) {
+    Lowered result = lower_pointer(rewriter, pointer);
+    TracedValue traced = {
+        .kind = SITE_VALUE, .node = pointer, .value = result.text, .target = result.range};
+    if (analysis_is_marker(pointer)) {
+        traced.kind = SITE_WATCH;
+        traced.name = analysis_marked_text(rewriter->tree, pointer);
+    }
+    if (pointer->form == FORM_BINARY || pointer->form == FORM_ADDRESS ||
+        pointer->form == FORM_CALL || pointer->form == FORM_CONDITIONAL)
+        traces_value(rewriter, traced);
+    return result;
 }
 
 static long long unit_for(long long alignment) {
@@ -343,6 +387,7 @@ static Lowered lower_swizzle(Rewriter *rewriter, Node *node) {
     unsigned count = (unsigned)clang.getNumElements(type);
     part.text = job_format("%s.%s", whole.text, node->name);
     part.vector = whole.vector ? whole.vector : whole.text;
+    part.vector_type = whole.vector ? whole.vector_type : type;
     part.lane_count = type_is_vector(node->type) ? (unsigned)clang.getNumElements(node->type) : 1;
     for (unsigned i = 0; i < part.lane_count; i++) {
         unsigned lane = MIN(lane_at(node->name, i, count), count - 1);

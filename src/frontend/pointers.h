@@ -16,6 +16,7 @@ typedef struct Lowered {
     long long unit;      // The lvalue's offset is a multiple of this.
     bool has_no_address; // No pointer can stand for it, or for its `vector`.
     const char *vector;  // Of a swizzle: the vector that `range` covers,
+    CXType vector_type;
     unsigned lane_count; // and which of its lanes are meant.
     unsigned char lanes[16];
 } Lowered;
@@ -53,6 +54,9 @@ const char *pointers_lower_into(Rewriter *rewriter, const Node *variable, Node *
 
 // Lowers a call to one of the program's functions, and returns the call.
 const char *pointers_lower_call(Rewriter *rewriter, Node *call);
+
+// In a trace, an image has a range too, which only tells its object.
+const char *pointers_image_range(const Node *image);
 
 // An expression for a sampler's range, whose size holds the sampler's properties.
 const char *pointers_sampler_range(const Rewriter *rewriter, const Node *sampler);

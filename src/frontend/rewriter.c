@@ -67,7 +67,10 @@ const char *rewriter_temporary(Rewriter *rewriter) {
 
 const char *rewriter_hoist(Rewriter *rewriter, Node *node) {
     // A constant may convert in ways that a variable cannot, as 0 does to a pointer or an event.
-    bool is_constant = !(node->contains & (CONTAINS_VARIABLE | CONTAINS_MEMORY | CONTAINS_EFFECT));
+    bool is_constant =
+        rewriter->traced_kernel
+            ? analysis_is_constant(node)
+            : !(node->contains & (CONTAINS_VARIABLE | CONTAINS_MEMORY | CONTAINS_EFFECT));
     if (is_constant || node_is_null(node) ||
         (type_is_opaque(node->type) && node->type.kind != CXType_OCLEvent))
         return job_format("(%s)", tree_text(rewriter->tree, node->begin, node->end));
@@ -80,26 +83,36 @@ const char *rewriter_hoist(Rewriter *rewriter, Node *node) {
 
 unsigned rewriter_add_site(Rewriter *rewriter, ReportSite site) {
     if (rewriter->site_count == MAX_SITES)
-        job_fail(0, "it has more than %d memory accesses", MAX_SITES);
+        job_fail(0, "it has more than %d %s", MAX_SITES,
+                 rewriter->traced_kernel ? "expressions" : "memory accesses");
     site.next = rewriter->sites;
     rewriter->sites = job_allocate(sizeof site);
     *rewriter->sites = site;
     return ++rewriter->site_count;
 }
 
-unsigned rewriter_object(Rewriter *rewriter, Node *variable) {
-    if (variable->object)
-        return variable->object;
+static unsigned add_object(Rewriter *rewriter, const Node *node, bool is_argument) {
     if (rewriter->object_count == MAX_OBJECTS)
-        job_fail(0, "it has more than %d arrays and pointer parameters", MAX_OBJECTS);
+        job_fail(0, "it has more than %d %s", MAX_OBJECTS,
+                 rewriter->traced_kernel ? "variables" : "arrays and pointer parameters");
     ReportObject *object = job_allocate(sizeof *object);
-    *object = (ReportObject){rewriter->objects, variable};
+    *object = (ReportObject){rewriter->objects, node, is_argument};
     rewriter->objects = object;
-    return variable->object = ++rewriter->object_count;
+    return ++rewriter->object_count;
+}
+
+unsigned rewriter_object(Rewriter *rewriter, Node *variable) {
+    if (!variable->object)
+        variable->object = add_object(rewriter, variable, false);
+    return variable->object;
+}
+
+unsigned rewriter_add_argument(Rewriter *rewriter, const Node *parameter) {
+    return add_object(rewriter, parameter, true);
 }
 
 bool rewriter_passes_state(const Rewriter *rewriter, const Node *definition) {
     unsigned thorough = rewriter->is_thorough ? CONTAINS_BARRIER | CONTAINS_UNINITIALIZED : 0;
-    return definition->contains & (CONTAINS_MEMORY | thorough) ||
+    return definition->contains & (CONTAINS_MEMORY | thorough) || rewriter->traced_kernel ||
            analysis_is_kernel(rewriter->tree, definition);
 }

@@ -16,8 +16,33 @@ typedef enum SiteKind {
     SITE_ATOMIC,
     SITE_BARRIER,
     SITE_ASSERTION,
+    // The events of a trace.
+    SITE_STEP,
+    SITE_TURN,
+    SITE_CALL,
+    SITE_ENTER,
+    SITE_RETURN, // In the caller.
+    SITE_DECLARE,
+    SITE_VALUE,
+    SITE_LOAD,
+    SITE_STORE,
     SITE_WATCH,
+    SITE_PROBE,
+    SITE_REFERENCE, // It has no event.
 } SiteKind;
+
+// How an expression can be added to the preprocessed text, so that it is evaluated at a site.
+typedef struct Splice {
+    enum {
+        SPLICE_NONE,
+        SPLICE_BEFORE,  // As a statement.
+        SPLICE_BLOCK,   // The same, in braces with the text.
+        SPLICE_OPERAND, // With a comma before the text.
+        SPLICE_AFTER,   // The text is a call.
+        SPLICE_AFTER_VOID,
+    } kind;
+    unsigned begin, end;
+} Splice;
 
 // A place in the program that can report. Sites and objects are numbered from 1.
 typedef struct ReportSite {
@@ -28,20 +53,31 @@ typedef struct ReportSite {
     CXType type;      // Of an image.
     bool is_used;     // Of an atomic function: its result is.
     long long unit;   // Of a write to global memory: its offset and size are multiples of this.
+    ValueType value;  // This and what follows are for a trace.
+    Space space;
+    bool is_partial;
+    Splice splice;
 } ReportSite;
 
 // A variable or a kernel's parameter that pointers may refer to.
 typedef struct ReportObject {
     struct ReportObject *next;
     const Node *node;
+    bool is_argument; // The memory that a kernel's parameter refers to, not the parameter.
 } ReportObject;
+
+struct Rewriter;
+
+// Writes the replacement of a node, or returns false to have its children visited.
+typedef bool Replacer(struct Rewriter *rewriter, Node *node);
 
 typedef struct Rewriter {
     Tree *tree;
     Analysis analysis;
-    bool is_thorough; // Also checks for races, uninitialised reads and divergent barriers.
-    // Writes the replacement of a node, or returns false to have its children visited.
-    bool (*replace)(struct Rewriter *rewriter, Node *node);
+    bool is_thorough;          // Also checks for races, uninitialised reads and divergent barriers.
+    const char *traced_kernel; // If not NULL, the only kernel, with the events of a trace.
+    unsigned nesting;          // Of recorded expressions.
+    Replacer *replace;
     FILE *output;
     unsigned copied; // The offset up to which the text has been copied or skipped.
     unsigned temporary_count, site_count, object_count;
@@ -81,6 +117,7 @@ const char *rewriter_hoist(Rewriter *rewriter, Node *node);
 
 unsigned rewriter_add_site(Rewriter *rewriter, ReportSite site);
 unsigned rewriter_object(Rewriter *rewriter, Node *variable);
+unsigned rewriter_add_argument(Rewriter *rewriter, const Node *parameter);
 
 // Whether a function gets the work-item's state and its pointers' ranges as further parameters.
 bool rewriter_passes_state(const Rewriter *rewriter, const Node *definition);

@@ -125,6 +125,25 @@ Node *node_user(const Node *node) {
     return (Node *)node;
 }
 
+Node *node_root(const Node *lvalue) {
+    const Node *node = node_strip(lvalue);
+    while (node->form == FORM_MEMBER || node->form == FORM_SWIZZLE ||
+           node->form == FORM_SUBSCRIPT) {
+        node = node_strip(node->first);
+        bool is_parameter = node->declaration && node->declaration->kind == CXCursor_ParmDecl;
+        bool is_array =
+            node->type.kind == CXType_ConstantArray || node->type.kind == CXType_IncompleteArray;
+        if (node->type.kind == CXType_Pointer || (is_array && is_parameter))
+            return NULL;
+    }
+    return node->form == FORM_REFERENCE ? node->declaration : NULL;
+}
+
+void node_original_end(const Node *node, unsigned *line, unsigned *column) {
+    clang.getFileLocation(clang.getRangeEnd(clang.getCursorExtent(node->original)), NULL, line,
+                          column, NULL);
+}
+
 Node *node_function(const Node *node) {
     while (node && node->kind != CXCursor_FunctionDecl)
         node = node->parent;

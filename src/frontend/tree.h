@@ -55,6 +55,8 @@ typedef struct Node {
     bool is_address_taken, is_in_assembly, is_called, is_reachable, skips_barrier, varies;
 
     unsigned object;        // The rewriter's number for a variable, once it has one.
+    unsigned site;          // In a trace: of its value, a loop's turn, or a function's start.
+    unsigned step;          // In a trace: the site at which a debugger stops before it.
     long long local_offset; // Of a `local` variable, among its kernel's.
 } Node;
 
@@ -104,6 +106,12 @@ Node *node_strip(const Node *node);
 
 // The nearest ancestor that is not a FORM_GROUP.
 Node *node_user(const Node *node);
+
+// The variable that an lvalue is, or is a part of; NULL if the way there passes a pointer.
+Node *node_root(const Node *lvalue);
+
+// Just after a node in the original text.
+void node_original_end(const Node *node, unsigned *line, unsigned *column);
 
 Node *node_function(const Node *node);
 Node *node_initializer(const Node *variable);

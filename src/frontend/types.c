@@ -12,6 +12,12 @@ bool type_is_image(CXType type) {
     return type.kind >= CXType_OCLImage1dRO && type.kind <= CXType_OCLImage3dRW;
 }
 
+bool type_is_floating(CXType type) {
+    enum CXTypeKind kind =
+        clang.getCanonicalType(type_is_vector(type) ? clang.getElementType(type) : type).kind;
+    return kind == CXType_Half || kind == CXType_Float || kind == CXType_Double;
+}
+
 bool type_is_opaque(CXType type) {
     return type.kind >= CXType_Pipe && type.kind <= CXType_OCLReserveID;
 }
@@ -19,6 +25,11 @@ bool type_is_opaque(CXType type) {
 Space type_space(CXType type) {
     unsigned space = clang.getAddressSpace(type);
     return space ? (Space)space : SPACE_PRIVATE;
+}
+
+const char *space_name(Space space) {
+    static const char *const NAMES[] = {NULL, "global", "local", "constant", "private", "generic"};
+    return space <= SPACE_GENERIC ? NAMES[space] : NULL;
 }
 
 static enum CXVisitorResult count_field(CXCursor field, CXClientData data) {
@@ -69,6 +80,12 @@ bool node_is_pointer(const Node *node) {
         return type_is_array(node->type) && !node_is_array(node);
     enum CXTypeKind kind = node_pointee(node).kind;
     return kind != CXType_FunctionProto && kind != CXType_FunctionNoProto;
+}
+
+ValueType node_value_type(const Node *node, bool has_range) {
+    return node_is_pointer(node)
+               ? (ValueType){node_pointee(node), true, node_pointee_space(node), has_range}
+               : (ValueType){.type = node->type};
 }
 
 bool node_is_null(const Node *node) {

@@ -28,16 +28,50 @@ static void enclose(const float *positions, size_t count, Bounds *bounds) {
     bounds->radius = farthest < 0 ? -1 : sqrt(farthest);
 }
 
-bool vertices_measure(GLuint buffer, size_t count, Bounds *bounds, Error *error) {
-    *bounds = (Bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, -1};
+static float *read_positions(GLuint buffer, size_t count, Error *error) {
     size_t size = count * 4 * sizeof(float);
     float *positions = allocate(size + 1, error);
+    if (positions)
+        gl_buffer_read(buffer, size, positions);
+    return positions;
+}
+
+bool vertices_measure(GLuint buffer, size_t count, Bounds *bounds, Error *error) {
+    *bounds = (Bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, -1};
+    float *positions = read_positions(buffer, count, error);
     if (!positions)
         return false;
-    gl_buffer_read(buffer, size, positions);
     enclose(positions, count, bounds);
     free(positions);
     return gl_check("measuring the scene", error);
+}
+
+static double score_vertex(const float *position, const Pick *pick) {
+    static const double UNDER = 3, NEAR = 24; // Pixels.
+    double seen[3];
+    for (int row = 0; row < 3; row++)
+        seen[row] = pick->view[row] * position[0] + pick->view[4 + row] * position[1] +
+                    pick->view[8 + row] * position[2] + pick->view[12 + row];
+    double depth = -seen[2];
+    double distance = hypot(seen[0] / depth * pick->scale[0] - pick->pointer[0],
+                            seen[1] / depth * pick->scale[1] - pick->pointer[1]);
+    if (!(depth > 0 && distance <= NEAR))
+        return INFINITY;
+    return distance <= UNDER ? -1 / depth + distance * 1e-12 : distance;
+}
+
+bool vertices_pick(GLuint buffer, size_t count, Pick *pick, Error *error) {
+    float *positions = read_positions(buffer, count, error);
+    if (!positions)
+        return false;
+    pick->score = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double score = score_vertex(positions + 4 * i, pick);
+        pick->vertex = score < pick->score ? i : pick->vertex;
+        pick->score = fmin(score, pick->score);
+    }
+    free(positions);
+    return gl_check("picking a point", error);
 }
 
 Voxels *voxels_create(const size_t size[3], Error *error) {

@@ -1,4 +1,5 @@
-// What else is made from a buffer that OpenCL has filled: its bounds, and 3D textures.
+// What else is made from a buffer that OpenCL has filled: its bounds, a picked vertex, and 3D
+// textures.
 #pragma once
 
 #include "gfx/gl.h"
@@ -11,6 +12,17 @@ typedef struct Bounds {
 // Of the first `count` positions, four floats each. It reads them back, so it is not for each
 // frame.
 bool vertices_measure(GLuint buffer, size_t count, Bounds *bounds, Error *error);
+
+typedef struct Pick {
+    double view[16]; // Column-major.
+    double scale[2]; // From x and y over the depth, to pixels from the middle.
+    double pointer[2];
+    size_t vertex; // The results.
+    double score;  // The lower, the better; infinite if no vertex is near.
+} Pick;
+
+// Finds the vertex in front among those under the pointer, or else the nearest.
+bool vertices_pick(GLuint buffer, size_t count, Pick *pick, Error *error);
 
 typedef struct Voxels {
     GLuint texture;

@@ -18,6 +18,7 @@ local ordered = require "kiln.app.ordered"
 ---@field commands kiln.Command[]?
 ---@field gestures [string, string][]?  For the help: what to do with the mouse, and its effect.
 ---@field draw_over_stage fun(ui: kiln.Ui, model: any, x: number, y: number, w: number, h: number)?
+---@field draw_over_text kiln.TextOverlay?
 ---@field status fun(model: any, status: kiln.Status)?  May change the status line.
 ---@field open fun(model: any)?  A sketch has been opened, and every feature has its model.
 ---@field close fun(model: any)?  The sketch is about to be replaced.
@@ -33,6 +34,9 @@ local ordered = require "kiln.app.ordered"
 ---@field quit (fun(model: any): boolean?)?  Kiln is ending. In a frame, false asks to be called again.
 ---@field save_state (fun(model: any): any)?  Plain data to keep over a crash restart. Called often.
 ---@field restore_state (fun(model: any, state: any): string?)?  May return a line for the crash report.
+
+---Takes input before the editor does, and returns what draws over its text.
+---@alias kiln.TextOverlay fun(ui: kiln.Ui, model: any, text: kiln.EditorText): fun()?
 
 ---A dockable panel. It gets a toolbar button, a command that shows or hides it, and a divider.
 ---@class kiln.Panel

@@ -12,6 +12,7 @@ local now = native.system.now
 ---@field available_size integer[]?  The space for the picture at the last update.
 ---@field resize_due number?
 ---@field keeps_size boolean?  Resizing would have lost the sketch's state.
+---@field last_input kiln.FrameInput?
 ---@field redraw_report string?  Of the last redraw.
 ---@field reported table?  The last frame that was reported as impossible to redraw.
 local Frames = {}
@@ -32,7 +33,7 @@ function Frames:step(dt, is_paused)
    local open_sketch, sketch = self.open_sketch, self.open_sketch.sketch
    local input = open_sketch.input:take()
    input.dt, input.width, input.height = dt, table.unpack(self.size)
-   self.redraw_report = nil
+   self.redraw_report, self.last_input = nil, input
    open_sketch.reloader:step(function()
       return (is_paused and replay.step or sketch.step)(sketch, input)
    end)
@@ -51,6 +52,21 @@ function Frames:redraw()
          ("The sketch %s, so changes show only after a step (F10)"):format(skip_reason)
       )
    end
+end
+
+---Runs the frame that failed again, and undoes it.
+---@return string? report
+function Frames:retry()
+   local sketch = self.open_sketch.sketch
+   if self.redraw_report then
+      return (replay.redraw(sketch, self.size))
+   end
+   local time, index = sketch.time, sketch.index
+   local report = replay.and_undo(sketch, function()
+      return sketch:step(assert(self.last_input))
+   end)
+   sketch.time, sketch.index = time, index
+   return report
 end
 
 ---@return boolean

@@ -11,9 +11,18 @@ local tables = require "kiln.util.tables"
 local text = require "kiln.util.text"
 local view_displays = require "kiln.app.view_displays"
 
+---On a pixel, or on a vertex of a scene.
+---@class kiln.Click
+---@field view kiln.View
+---@field x integer?
+---@field y integer?
+---@field layer integer?  Among those of a frame, or else of the load.
+---@field vertex integer?
+---@field is_for_sketch boolean?  The sketch reads the button.
+
 ---@class kiln.Pictures
 ---@field list kiln.Picture[]
----@field mark kiln.Pick?  A pixel to outline.
+---@field marks table<string, kiln.Pick>  Pixels to outline, by feature.
 ---@field views kiln.Views
 ---@field by_view table<kiln.View, kiln.Picture>
 ---@field view_of table<kiln.Picture, kiln.View>
@@ -25,7 +34,7 @@ local view_displays = require "kiln.app.view_displays"
 ---@field measured { view: kiln.View, range: number[], version: integer, time: number }?
 ---@field wants_range boolean
 ---@field reported_camera string?
----@field clicked { view: kiln.View, x: integer, y: integer }?  The last pixel, until someone clears it.
+---@field clicked kiln.Click?  The last.
 local Pictures = {}
 Pictures.__index = Pictures
 
@@ -38,8 +47,8 @@ local RANGE_INTERVAL = 0.1 -- Numbers that change faster cannot be read.
 function Pictures.new(views, show_error)
    local self =
       { views = views, show_error = show_error, list = {}, restyled = {}, wants_range = false }
-   self.by_view, self.view_of =
-      setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+   self.marks, self.by_view, self.view_of =
+      {}, setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
    return setmetatable(self, Pictures)
 end
 
@@ -109,11 +118,16 @@ function Pictures:take_camera_move()
 end
 
 ---@param pointing kiln.Pointing
-function Pictures:click(pointing)
+---@param is_for_sketch boolean?
+function Pictures:click(pointing, is_for_sketch)
    local picture, x, y = pointing.picture, math.floor(pointing.x), math.floor(pointing.y)
-   if x >= 0 and y >= 0 and x < picture.width and y < picture.height then
-      self.clicked = { view = self.view_of[picture], x = x, y = y }
+   local click = { view = self.view_of[picture], is_for_sketch = is_for_sketch }
+   if picture.display then
+      click.layer, click.vertex = picture.display.pick(picture, x, y)
+   elseif x >= 0 and y >= 0 and x < picture.width and y < picture.height then
+      click.x, click.y = x, y
    end
+   self.clicked = (click.x or click.vertex) and click or self.clicked
 end
 
 ---@param pointing kiln.Pointing
@@ -219,6 +233,7 @@ function Pictures:read_values()
    local row =
       require("kiln.cl.elements").rows(source, columns, wanted.y * source.width + wanted.x, 1)[1]
    local readout = ("(%d, %d)  %s"):format(wanted.x, wanted.y, table.concat(row.cells, "  "))
+   readout = readout:find "nan" and readout .. "   N finds the cause" or readout
    self.probe =
       { view = wanted.view, x = wanted.x, y = wanted.y, version = version, text = readout }
    return readout ~= probe.text

@@ -145,8 +145,8 @@ local function draw_pictures(ui, session, area)
       local pointing
       if not picture.display then
          pointing = viewport.draw(ui, picture, cell, handled_inputs)
-         if pictures.mark and not session.layout.is_hidden then
-            viewport.mark(ui, picture, cell, pictures.mark)
+         for _, mark in pairs(session.layout.is_hidden and {} or pictures.marks) do
+            viewport.mark(ui, picture, cell, mark)
          end
       elseif cell[3] >= 1 and cell[4] >= 1 then
          pointing = picture.display.draw(ui, picture, cell, handled_inputs)
@@ -155,7 +155,7 @@ local function draw_pictures(ui, session, area)
          pictures:move_camera(pointing.gesture)
       end
       if pointing and pointing.is_clicked then
-         pictures:click(pointing)
+         pictures:click(pointing, handled_inputs.left and not ui.down.ctrl)
       end
       -- Select on release, because the press commits a range being typed for another picture.
       if pointing and ui.released then

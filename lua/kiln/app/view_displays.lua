@@ -7,6 +7,7 @@
 ---@field pixels fun(view: kiln.View, width: integer, height: integer): string  RGBA, top row first.
 ---@field fit fun(picture: kiln.Picture)  Undoes the user's zooming.
 ---@field decorate fun(ui: kiln.Ui, picture: kiln.Picture, area: number[])?  Unless the UI is hidden.
+---@field pick (fun(picture: kiln.Picture, x: number, y: number): integer?, integer?)?  The layer and vertex.
 ---@field hint string?  For the side panel.
 ---@field has_camera boolean?  `fit` places the camera.
 ---@field has_title boolean?  It shows its own name.

@@ -171,7 +171,7 @@ end
 
 ---@param root kiln.Memory
 ---@return kiln.Memory # Shared virtual memory stays so, since only its slices may overlap at any offset.
-local function copy_memory(root)
+function Capture.copy_memory(root)
    if memories.state(root).placement ~= "svm" then
       return root:clone()
    end
@@ -191,20 +191,12 @@ function Capture.view_of(root, offset, type, shape)
    return root:as("uchar"):slice(offset, size):as(type, table.unpack(shape))
 end
 
----The same launches on copies of the memory. Arguments that share bytes still do. The clone's
----launches may be given another `handle`, `range` or arguments.
----@param is_copied (fun(launch: kiln.CapturedLaunch, key: integer|string): boolean?)?  By default, all.
+---The same launches on other memory. Arguments that share bytes still do. The result's launches may
+---be given another `handle`, `range` or arguments.
+---@param copies table<kiln.Memory, kiln.Memory>  By the root that each stands in for.
 ---@return kiln.Capture
-function Capture:clone(is_copied)
-   local copies, replaced, launches = {}, {}, {}
-   for _, launch in ipairs(self.launches) do
-      for key, argument in pairs(launch.arguments) do
-         local root = memories.is_memory(argument) and memories.root(argument)
-         if root and not copies[root] and (not is_copied or is_copied(launch, key)) then
-            copies[root] = copy_memory(root)
-         end
-      end
-   end
+function Capture:over(copies)
+   local replaced, launches = {}, {}
    for _, memory in ipairs(self.memories) do
       local copy, state = copies[memories.root(memory)], memories.state(memory)
       replaced[memory] = copies[memory]
@@ -217,7 +209,23 @@ function Capture:clone(is_copied)
          launches[i].arguments[key] = replaced[argument] or argument
       end
    end
-   local clone = Capture.new(launches)
+   return Capture.new(launches)
+end
+
+---As `over`, on new copies that it owns.
+---@param is_copied (fun(launch: kiln.CapturedLaunch, key: integer|string): boolean?)?  By default, all.
+---@return kiln.Capture
+function Capture:clone(is_copied)
+   local copies = {}
+   for _, launch in ipairs(self.launches) do
+      for key, argument in pairs(launch.arguments) do
+         local root = memories.is_memory(argument) and memories.root(argument)
+         if root and not copies[root] and (not is_copied or is_copied(launch, key)) then
+            copies[root] = Capture.copy_memory(root)
+         end
+      end
+   end
+   local clone = self:over(copies)
    clone.copies = copies
    return clone
 end

@@ -113,7 +113,7 @@ end
 ---@param first integer
 ---@param count integer
 ---@return string
-local function read_run(memory, first, count)
+function elements.read(memory, first, count)
    local state, pieces = memories.state(memory), {}
    if state.class == "buffer" then
       return memory:bytes(first, count)
@@ -140,7 +140,7 @@ function elements.rows(memory, columns, first, count)
       return {}
    end
    local _ <close> = stream.mute()
-   local bytes, shape, rows = read_run(memory, start, stop - start), memory.shape, {}
+   local bytes, shape, rows = elements.read(memory, start, stop - start), memory.shape, {}
    for index = start, stop - 1 do
       rows[#rows + 1] = {
          index = index,

@@ -189,6 +189,23 @@ commands.list = {
       options = REPORT,
    },
    {
+      name = "debug",
+      module = "kiln.features.debugger.command",
+      help = "Step through one work-item, forwards and back, with gdb's commands.",
+      arguments = { optional(SKETCH_FILE) },
+      options = merge(
+         SKETCH,
+         option(
+            "--item X,Y",
+            "The work-item's global ID. Default: the first.",
+            { read = values.item }
+         ),
+         option("--kernel NAME", "Debug a launch of this kernel."),
+         count("--launch N", "Debug this launch: of that kernel, or else of all.", 1),
+         option("--dap", "Speak the Debug Adapter Protocol, for an editor. It may name FILE.")
+      ),
+   },
+   {
       name = "compare",
       module = "kiln.features.compare.command",
       help = "Run on every device, and report where results first differ.",

@@ -116,7 +116,7 @@ return function(command_line)
    errors.warn:set(function(report)
       session:report_problem(report)
    end)
-   require("kiln.features.debug.options").start(command_line, true)
+   require("kiln.cli.debugging").start(command_line, true)
    session:open(Recovery.sketch_to_open {
       path = path,
       arguments = command_line.arguments,

@@ -96,6 +96,8 @@ end
 ---@field folder string
 ---@field from string?
 ---@field launch integer?
+---@field kernel string?
+---@field dap boolean?
 ---@field list boolean?
 ---@field force boolean?
 ---@field worker string?  Set in a worker process: its part of the job.

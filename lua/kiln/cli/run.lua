@@ -58,7 +58,7 @@ return function(command_line, on_exit)
          messages.stop(messages.FAILED, "%s", failure)
       end
    end
-   local _ <close> = require("kiln.features.debug.options").start(command_line)
+   local _ <close> = require("kiln.cli.debugging").start(command_line)
    local sketch = Sketch.new {
       path = command_line.file,
       arguments = command_line.arguments,

@@ -60,6 +60,7 @@ local stream = require "kiln.cl.stream"
 ---@field list kiln.View[]  In the order they were first shown.
 ---@field make_canvas kiln.CanvasMaker?  Nil if there is no window and no output file.
 ---@field keeps_sources boolean?
+---@field on_show fun(view: kiln.View, memory: kiln.Memory, layer: integer?, vertex_count: integer?)?
 ---@field default_name string?  For views that are shown without one.
 ---@field version integer  Incremented whenever the display changes.
 ---@field generation integer  Incremented by each load of the script.
@@ -235,6 +236,9 @@ function Views:show(memory, options, build_pass)
    local view = self:named("kiln.show", Views.PICTURE, options.name or "")
    if self.make_canvas then
       self:paint(view, memory, options, changed_mapping(view, memory, options) or mapping, pass)
+   end
+   if self.on_show then
+      self.on_show(view, memory)
    end
    view.width, view.height = memory.width, memory.height
    view.is_painted, view.is_stale = true, false

@@ -3,7 +3,7 @@ local theme = require "kiln.ui.theme"
 
 local links = {}
 
----@alias kiln.FilePlace { file: string, line: integer?, column: integer? }
+---@alias kiln.FilePlace { file: string, line: integer?, column: integer?, keeps_focus: boolean? }
 
 ---@param text string  One line of a report.
 ---@return kiln.FilePlace?

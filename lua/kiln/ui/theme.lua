@@ -16,6 +16,7 @@ return {
    warning = 0xE5C07BFF,
    error = 0xF7736EFF,
    note = 0x74B6E8FF,
+   nan = 0xFF5CFFFF,
 
    padding = 12,
    row = 24,

@@ -1,5 +1,6 @@
 // The front end, for the worker in lua/kiln/compiler/frontend/worker.lua.
 #include "bind/bind.h"
+#include "bind/frontend/trace_tables.h"
 #include "frontend/comments.h"
 #include "frontend/dependence.h"
 #include "frontend/instrument.h"
@@ -90,7 +91,9 @@ static void set_outline(lua_State *L, const Tree *tree) {
 }
 
 static void push_site(lua_State *L, const ReportSite *site) {
-    static const char *const KINDS[] = {"read", "write", "atomic", "barrier", "assertion", "watch"};
+    static const char *const KINDS[] = {"read", "write", "atomic", "barrier", "assertion", "step",
+                                        "turn", "call",  "enter",  "return",  "declare",   "value",
+                                        "load", "store", "watch",  "probe",   "reference"};
     push_node(L, site->node);
     set_text(L, "kind", KINDS[site->kind]);
     set_text(L, "name", site->name);
@@ -103,16 +106,16 @@ static void push_site(lua_State *L, const ReportSite *site) {
         bind_set_boolean(L, "is_used", true);
 }
 
-static void push_object(lua_State *L, const Node *node) {
-    static const char *const SPACES[] = {NULL, "global", "local", "constant", "private", "private"};
+static void push_object(lua_State *L, const ReportObject *object) {
+    const Node *node = object->node;
     lua_newtable(L);
     set_text(L, "name", clang.isExpression(node->kind) ? NULL : node->name);
-    if (node->kind == CXCursor_ParmDecl && !node->is_address_taken && node_is_pointer(node)) {
+    if (object->is_argument) {
         bind_set_boolean(L, "is_parameter", true);
         return;
     }
     Space space = type_space(node->type);
-    set_text(L, "space", space <= SPACE_GENERIC ? SPACES[space] : NULL);
+    set_text(L, "space", space_name(space == SPACE_GENERIC ? SPACE_PRIVATE : space));
     CXType type = clang.getCursorType(node->cursor);
     lua_newtable(L);
     while (type_is_array(clang.getCanonicalType(type))) {
@@ -142,24 +145,38 @@ static void set_dependences(lua_State *L, const Tree *tree) {
     lua_setfield(L, -2, "dependences");
 }
 
+static void set_lists(lua_State *L, const Rewriter *rewriter) {
+    int result = lua_gettop(L), types = result + 1;
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_Integer number = rewriter->site_count;
+    for (const ReportSite *site = rewriter->sites; site; site = site->next) {
+        push_site(L, site);
+        if (rewriter->traced_kernel)
+            trace_tables_complete_site(L, types, rewriter->tree, site);
+        lua_rawseti(L, -2, number--);
+    }
+    lua_setfield(L, result, "sites");
+    lua_newtable(L);
+    number = rewriter->object_count;
+    for (const ReportObject *object = rewriter->objects; object; object = object->next) {
+        push_object(L, object);
+        if (rewriter->traced_kernel)
+            trace_tables_complete_object(L, types, object);
+        lua_rawseti(L, -2, number--);
+    }
+    lua_setfield(L, result, "objects");
+    lua_settop(L, types);
+    lua_setfield(L, result, "types");
+}
+
 static void set_rewritten(lua_State *L, Tree *tree) {
     Rewriter rewriter;
-    const char *text =
-        instrument_program(&rewriter, tree, bind_boolean_field(L, REQUEST, "is_thorough"));
-    lua_newtable(L);
-    lua_Integer number = rewriter.site_count;
-    for (const ReportSite *site = rewriter.sites; site; site = site->next) {
-        push_site(L, site);
-        lua_rawseti(L, -2, number--);
-    }
-    lua_setfield(L, -2, "sites");
-    lua_newtable(L);
-    number = rewriter.object_count;
-    for (const ReportObject *object = rewriter.objects; object; object = object->next) {
-        push_object(L, object->node);
-        lua_rawseti(L, -2, number--);
-    }
-    lua_setfield(L, -2, "objects");
+    Instrumentation wanted = {.is_thorough = bind_boolean_field(L, REQUEST, "is_thorough"),
+                              .traced_kernel = bind_string_field(L, REQUEST, "traced_kernel")};
+    const char *text = instrument_program(&rewriter, tree, wanted);
+    set_lists(L, &rewriter);
     const bool *has_untraced = rewriter.analysis.has_untraced;
     bind_set_boolean(L, "has_untraced_global",
                      has_untraced[SPACE_GLOBAL] || has_untraced[SPACE_GENERIC]);
@@ -167,7 +184,8 @@ static void set_rewritten(lua_State *L, Tree *tree) {
                      has_untraced[SPACE_LOCAL] || has_untraced[SPACE_GENERIC]);
     bind_set_integer(L, "table_size", rewriter.table_size);
     bind_set_integer(L, "local_unit", rewriter.local_unit);
-    set_dependences(L, tree);
+    if (!wanted.traced_kernel)
+        set_dependences(L, tree);
     bind_set_string(L, "text", text);
 }
 

@@ -178,6 +178,30 @@ static int measure(lua_State *L) {
     return 7;
 }
 
+static void read_numbers(lua_State *L, int table, const char *name, double *numbers, int count) {
+    lua_getfield(L, table, name);
+    for (int i = 0; i < count; i++)
+        numbers[i] = number_at(L, i);
+    lua_pop(L, 1);
+}
+
+static int pick(lua_State *L) {
+    size_t count = bind_check_size(L, 2);
+    Pick wanted = {0};
+    read_numbers(L, 3, "view", wanted.view, 16);
+    read_numbers(L, 3, "scale", wanted.scale, 2);
+    read_numbers(L, 3, "pointer", wanted.pointer, 2);
+    Surface *surface = object_check(L, 1, &SURFACE_CLASS);
+    Error error;
+    if (!surface_begin_draw(surface, &error) ||
+        !vertices_pick(surface->buffer, count, &wanted, &error))
+        return bind_failure(L, &error);
+    surface_note_draw(surface);
+    lua_pushinteger(L, (lua_Integer)wanted.vertex);
+    lua_pushnumber(L, wanted.score);
+    return 2;
+}
+
 static int create_voxels(lua_State *L) {
     size_t size[3] = {bind_check_size(L, 1), bind_check_size(L, 2), bind_check_size(L, 3)};
     Error error;
@@ -205,6 +229,7 @@ int open_scene(lua_State *L) {
         {"draw", draw},
         {"clear", clear},
         {"measure", measure},
+        {"pick", pick},
         {"create_voxels", create_voxels},
         {"fill_voxels", fill_voxels},
         {NULL, NULL},

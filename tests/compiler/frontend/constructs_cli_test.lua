@@ -46,7 +46,7 @@ function suite.test_only_the_thorough_checks_leave_loops_rolled()
    local function is_unrolled(wanted)
       return prelude.prepend(parsed, wanted, require("kiln").device()):find "unroll 37" ~= nil
    end
-   luaunit.assertTrue(is_unrolled(require("kiln.features.sanitizer").prelude(true)))
+   luaunit.assertTrue(is_unrolled(require("kiln.features.sanitizer").PRELUDE))
    luaunit.assertFalse(is_unrolled(require("kiln.features.check.shadow_layout").prelude(parsed)))
 end
 

@@ -34,7 +34,7 @@ local frontend = {}
 
 ---A place that the checks can report.
 ---@class kiln.Site: kiln.Position
----@field kind "read"|"write"|"atomic"|"barrier"|"assertion"|"watch"
+---@field kind "read"|"write"|"atomic"|"barrier"|"assertion"|kiln.EventKind
 ---@field owner string  The function that it is in.
 ---@field name string?  Of an image or a built-in; for WATCH and ASSERT, the argument as a C string.
 ---@field image string?  The image's type.
@@ -65,13 +65,23 @@ local frontend = {}
 ---@field table_size integer
 ---@field local_unit integer
 ---@field dependences table<string, kiln.Dependence>  By kernel.
+---@field types table[]  Of a trace: `kiln.ValueType`s that refer to each other by number.
 
 ---See src/frontend/dependence.h.
 ---@alias kiln.Dependence { has_loop: boolean, needs_group: boolean, parameters: integer }
 
+---A user's expression, to be evaluated whenever a work-item passes a site of a trace.
+---@class kiln.Probe
+---@field site kiln.TracedSite
+---@field preprocessed string  The program that has the site.
+---@field expression string
+---@field is_condition boolean?
+
 ---@class kiln.ParseOptions
 ---@field has_assertions boolean?
 ---@field is_thorough boolean?  With the checks of `kiln check`.
+---@field traced_kernel string?  Only this one, with the events of a trace.
+---@field probe kiln.Probe?  For a trace.
 ---@field allows_cpp boolean?  Then use only the outline, which lacks templates and methods.
 
 ---@type kiln.Worker?
@@ -114,6 +124,7 @@ local function relocate(parsed, code, source_lines)
    end
    for _, site in ipairs(parsed.sites or {}) do
       move(site)
+      site.end_line = site.end_line and (source_lines[site.end_line] or site.line)
    end
    for _, outlined in ipairs(parsed.functions or {}) do
       for _, position in ipairs { outlined, outlined.body, table.unpack(outlined.parameters) } do
@@ -150,16 +161,17 @@ function frontend.parse(context, source, options, wanted)
    end
    local has_assertions = wanted.has_assertions and source.text:find("ASSERT", 1, true) ~= nil
    local binary = assert(native.file.status(Process.KILN)) -- A new Kiln may rewrite differently.
-   local identity = ("%s %s %s %s %s"):format(
+   local identity = ("%s %s %s %s %s %s"):format(
       found.program,
       binary.modified,
       binary.size,
       has_assertions or false,
-      wanted.is_thorough or false
+      wanted.is_thorough or false,
+      wanted.traced_kernel or ""
    )
    local numbered = require("kiln.compiler.line_numbers").text(source) or source.text
    local key = disk_cache.key(context.device, "front end", identity, options, numbered)
-   local parsed = native.serializer.decode(disk_cache.get(key) or "")
+   local parsed = not wanted.probe and native.serializer.decode(disk_cache.get(key) or "")
    if parsed then
       return parsed
    end
@@ -168,17 +180,19 @@ function frontend.parse(context, source, options, wanted)
    if not directives then
       return { failure = "the driver does not say which macros it defines" }
    end
-   local code, source_lines =
-      require("kiln.compiler.frontend.input").make(source, directives, has_assertions)
+   local input = require "kiln.compiler.frontend.input"
+   local code, source_lines = input.make(source, directives, has_assertions, wanted.probe)
    parsed = ask_worker {
       clang = found,
       arguments = clang.arguments(context.device, options, code),
       code = code,
       is_thorough = wanted.is_thorough,
+      traced_kernel = wanted.traced_kernel,
+      around_probe = wanted.probe and input.around_probe(wanted.probe),
       expects_more = not compile.is_caching(),
    }
    relocate(parsed, code, source_lines)
-   if not parsed.is_temporary and compile.is_caching() then
+   if not (parsed.is_temporary or wanted.probe) and compile.is_caching() then
       disk_cache.put(key, native.serializer.encode(parsed))
    end
    return parsed

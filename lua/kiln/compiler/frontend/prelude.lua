@@ -5,7 +5,8 @@ local text = require "kiln.util.text"
 
 local prelude = {}
 
-prelude.SILENCE = "#undef printf\n#define printf (int)sizeof"
+---The arguments are still evaluated, for their side effects.
+prelude.SILENCE = "#undef printf\n#define printf(...) ((void)(__VA_ARGS__), 0)"
 
 local NO_INLINING = "#ifndef __OPTIMIZE__\n#define always_inline noinline\n#endif"
 
@@ -20,7 +21,7 @@ local NO_VECTORISING = [[
 
 ---@class kiln.Prelude
 ---@field headers string[]  Without folder and extension.
----@field defines table<string, integer|boolean>  Each gets the prefix KILN_.
+---@field defines table<string, integer|boolean|string>  Each gets the prefix KILN_.
 ---@field is_silent boolean?  Leaves out every `printf`.
 ---@field is_rolled boolean?  Leaves out every `#pragma unroll`.
 
@@ -34,13 +35,11 @@ function prelude.prepend(parsed, wanted, device)
    parts[#parts + 1] = quirks.of(device).refuses_inlined_structs and NO_INLINING or nil
    for _, name in ipairs(text.sorted_keys(wanted.defines)) do
       local value = wanted.defines[name]
-      parts[#parts + 1] = ("#define KILN_%s %d"):format(name, value == true and 1 or value or 0)
+      parts[#parts + 1] = ("#define KILN_%s %s"):format(name, value == true and 1 or value or 0)
    end
    for _, name in ipairs(wanted.headers) do
       parts[#parts + 1] = files.embedded(("%skernels/checks/%s.h"):format(files.EMBEDDED, name))
    end
-   parts[#parts + 1] =
-      "#ifndef KILN_WATCH\n#define KILN_WATCH(site, value) ((void)0, value)\n#endif"
    parts[#parts + 1] = wanted.is_silent and prelude.SILENCE or nil
    parts[#parts + 1] = quirks.of(device).miscompiles_vectorised_checks and NO_VECTORISING or nil
    parts[#parts + 1] = wanted.is_rolled and parsed.text:gsub("\n[ \t]*#pragma unroll[^\n]*", "\n")

@@ -9,6 +9,8 @@ local native = require "kiln.native"
 ---@field arguments string[]
 ---@field code string
 ---@field is_thorough boolean?
+---@field traced_kernel string?
+---@field around_probe { before: string, after: string }?  Then `code` only gives the probe's expression.
 ---@field expects_more boolean?
 
 local MAX_BYTES = 64 << 20 -- After preprocessing.
@@ -61,10 +63,11 @@ local function rewrite(command, preprocessed, extra)
    local arguments =
       { "-nostdinc", "-isystem", command.clang.headers, table.unpack(command.arguments) }
    return native.frontend.rewrite {
-      original = command.code,
+      original = command.around_probe and preprocessed or command.code,
       preprocessed = preprocessed,
       arguments = table.move(extra, 1, #extra, #arguments + 1, arguments),
       is_thorough = command.is_thorough,
+      traced_kernel = command.traced_kernel,
    }
 end
 
@@ -108,7 +111,14 @@ local function answer(command, preprocessor)
       return { failure = "its macros expand to more than 64 MiB" }
    end
    preprocessed = preprocessed:gsub(DISGUISE, "")
-   local result
+   local around, result = command.around_probe, nil
+   if around then
+      local expression = preprocessed:match "kiln_probe_begin(%b())kiln_probe_end"
+      if not expression then
+         return { failure = "it is not an expression" }
+      end
+      preprocessed = around.before .. expression .. around.after
+   end
    for _, extra in ipairs(list_attempts(command, preprocessed)) do
       result = rewrite(command, preprocessed, extra)
       if not (result.failure or ""):find "^clang cannot parse" then

@@ -126,6 +126,7 @@ function Editor:jump(place)
    local tab = self.tabs:add(place.file)
    self:choose(tab)
    self:show()
+   self.wants_focus = not place.keeps_focus
    if place.line then
       local line = tab:map_line(math.max(1, place.line))
       tab.document:move_to(line, place.column or tab.document.lines[line]:match "^%s*()")
@@ -157,7 +158,7 @@ function Editor:marks()
       warnings = warnings and warnings.version == tab.seen_version and warnings.text or nil,
       findings = session:model("check").findings,
       asked_findings = check and not check.is_outdated and check.findings or nil,
-      watched = session:model("debug").by_line,
+      watched = session:model("watch").by_line,
    }
    local inputs = { tab, tab.shifts, #tab.shifts, sources.watched, sources.findings }
    inputs[6], inputs[7], inputs[8] =

@@ -18,6 +18,14 @@ local view = {}
 ---@field last integer
 ---@field cells integer  The number of visible cells.
 
+---What a feature needs to draw on the editor's text.
+---@class kiln.EditorText
+---@field grid kiln.TextGrid
+---@field tab kiln.Tab
+---@field marks table<integer, kiln.Mark>
+---@field is_shown fun(path: string): boolean  Whether that is the tab's file.
+---@field pointed { line: integer, column: integer }?  The character under the pointer.
+
 local WHEEL_LINES, DOUBLE_CLICK = 3, 0.4
 local PIXELS_PER_STEP, CATCH_UP_EFFORT, BRACKET_REACH = 5, 800, 3000
 local POPUP_ROWS, TINT = 8, 0x1C
@@ -32,7 +40,7 @@ local function measure(ui, editor, tab, area)
    local grid = { font = font, cell = ui.painter.measure(font, "0"), area = area }
    grid.row = math.floor(ui.painter.height(font) * 1.2 * scale + 0.5) / scale
    grid.inset = (grid.row - ui.painter.height(font)) / 2
-   grid.left = area[1] + math.max(3, #tostring(#tab.document.lines)) * grid.cell + 22
+   grid.left = area[1] + math.max(3, #tostring(#tab.document.lines)) * grid.cell + 26
    grid.cells = math.max(1, math.floor((area[1] + area[3] - grid.left - 14) / grid.cell))
    editor.page = math.max(1, math.floor(area[4] / grid.row) - 1)
    return grid
@@ -335,6 +343,26 @@ end
 ---@param ui kiln.Ui
 ---@param editor kiln.Editor
 ---@param tab kiln.Tab
+---@param grid kiln.TextGrid
+---@return fun()[] # What draws the features' additions.
+local function place_overlays(ui, editor, tab, grid)
+   local text, list = { grid = grid, tab = tab, marks = editor:marks() }, {}
+   function text.is_shown(path)
+      return editor.tabs:find(path) == tab
+   end
+   if ui:is_over(table.unpack(grid.area)) and ui.x >= grid.left and not ui.active then
+      local line, _, column = pointed(ui, tab.document, grid)
+      text.pointed = column <= #tab.document.lines[line] and { line = line, column = column } or nil
+   end
+   for place_overlay, model in editor.session.features:each "draw_over_text" do
+      list[#list + 1] = place_overlay(ui, model, text)
+   end
+   return list
+end
+
+---@param ui kiln.Ui
+---@param editor kiln.Editor
+---@param tab kiln.Tab
 ---@param area number[]
 function view.draw(ui, editor, tab, area)
    local grid = measure(ui, editor, tab, area)
@@ -344,6 +372,7 @@ function view.draw(ui, editor, tab, area)
    ui:push_clip(table.unpack(area))
    local bars = scroll(ui, editor, tab, grid)
    local draw_completion = place_completion(ui, editor, tab, grid)
+   local overlays = place_overlays(ui, editor, tab, grid)
    local number = point(ui, editor, tab, grid)
    local is_colored = tab.highlighter:catch_up(grid.last, CATCH_UP_EFFORT)
    ui.is_changing = ui.is_changing or not is_colored or tab.reveal ~= nil
@@ -351,7 +380,14 @@ function view.draw(ui, editor, tab, area)
    ui:push_clip(grid.left, area[2], area[1] + area[3] - grid.left, area[4])
    draw_text(ui, editor, tab, grid, number)
    ui:pop_clip()
-   for _, draw in ipairs { bars[1], bars[2], editor.completion and draw_completion } do
+   table.move(
+      { bars[1], bars[2], editor.completion and draw_completion },
+      1,
+      3,
+      #overlays + 1,
+      overlays
+   )
+   for _, draw in ipairs(overlays) do
       draw()
    end
    ui:pop_clip()

@@ -18,6 +18,12 @@ local SETTINGS = ([[
 }
 ]]):format(project.STUBS)
 
+-- clangd reads one argument from each line, and takes a relative path from the file's folder.
+project.FLAGS, project.HEADERS = "compile_flags.txt", ".kiln/include"
+local FLAGS = ("-xcl\n-cl-std=CL3.0\n--target=spir64\n-Xclang\n-finclude-default-header\n-I%s\n"):format(
+   project.HEADERS
+)
+
 ---@class kiln.Project
 ---@field main string  The file to run. This and the others are relative to the folder.
 ---@field sources string[]
@@ -102,6 +108,10 @@ function project.create(folder, sample)
    contents[project.SETTINGS] = SETTINGS
    for name, stub in pairs(samples.embedded_folder "stubs") do
       contents[paths.join(project.STUBS, name)] = stub
+   end
+   contents[project.FLAGS] = FLAGS
+   for name, header in pairs(samples.embedded_folder "kernels/kiln") do
+      contents[paths.join(project.HEADERS, "kiln/" .. name)] = header
    end
    local failure = write_missing(folder, contents)
    if failure then

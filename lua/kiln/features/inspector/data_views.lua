@@ -84,6 +84,32 @@ local function draw_cells(ui, cells, widths, left, y, visible, color)
    end
 end
 
+---Call before the rows are drawn.
+---@param ui kiln.Ui
+---@param model kiln.Inspector
+---@param rows { index: integer }[]
+---@param widths number[]
+---@param area number[]  Of the cells, which may start left of the clip.
+local function point_at_cell(ui, model, rows, widths, area)
+   local is_hot, _, was_clicked = ui:interact("table cells", table.unpack(area))
+   local row, left = math.floor((ui.y - area[2]) / LINE), area[1]
+   for column = 1, is_hot and rows[row + 1] and #widths - 1 or 0 do
+      if left <= ui.x and ui.x < left + widths[column + 1] then
+         ui.painter.rect(
+            left + 4,
+            area[2] + row * LINE,
+            widths[column + 1] - 4,
+            LINE,
+            theme.hover,
+            2
+         )
+         ui.cursor, ui.tip = "hand", "Debug the work-item that wrote this"
+         local _ = was_clicked and model:debug_cell(rows[row + 1].index, column)
+      end
+      left = left + widths[column + 1]
+   end
+end
+
 ---@param ui kiln.Ui
 ---@param model kiln.Inspector
 ---@param detail kiln.WireDetail
@@ -152,6 +178,7 @@ function data_views.table(ui, model, detail, area)
       end
    end
    ui:push_clip(left, y, w - widths[1] - 8, h)
+   point_at_cell(ui, model, rows, widths, { left - state.across, top, total_width, visible * LINE })
    draw_cells(ui, detail.columns, widths, left - state.across, y + 4, { left, x + w }, theme.dim)
    for i = 1, math.min(#rows, visible) do
       draw_cells(

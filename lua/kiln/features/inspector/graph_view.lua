@@ -7,6 +7,9 @@ local graph_view = {}
 
 local HEAD, PORT, LANE, MARGIN = 40, 22, 9, 14
 
+---By the keys of wires and nodes.
+---@alias kiln.GraphMarks { selected: string?, has_nan: table<string, boolean> }
+
 ---Where everything goes, relative to the graph's corner. It is reused while the frames keep their
 ---structure, so it refers to nodes and wires by index.
 ---@class kiln.GraphLayout
@@ -189,17 +192,18 @@ end
 ---@param ui kiln.Ui
 ---@param graph kiln.Graph
 ---@param layout kiln.GraphLayout
----@param selected string?
+---@param marks kiln.GraphMarks
 ---@param left number
 ---@param top number
 ---@param visible number[]
 ---@return kiln.Wire|kiln.GraphNode? pointed_at
-local function draw_content(ui, graph, layout, selected, left, top, visible)
-   local pointed_at, state = nil, ui:state "graph"
+local function draw_content(ui, graph, layout, marks, left, top, visible)
+   local pointed_at, state, selected = nil, ui:state "graph", marks.selected
    for index, wire in ipairs(graph.wires) do
       local tag = layout.tags[index]
       local color = wire.key == selected and theme.accent
          or wire.key == state.hot and theme.text
+         or marks.has_nan[wire.key] and theme.nan
          or theme.faint
       if draw_paths(ui, layout.paths[index] or {}, left, top, visible, color) then
          pointed_at = wire
@@ -216,6 +220,9 @@ local function draw_content(ui, graph, layout, selected, left, top, visible)
             9
          )
          ui:label("small", wire.label, x + 8, y, tag.w - 16, 19, theme.text, 0.5)
+         if marks.has_nan[wire.key] then
+            ui:label("small", "NaN", x, y - 15, tag.w, 14, theme.nan, 0.5)
+         end
          pointed_at = ui:is_over(x, y, tag.w, 19) and wire or pointed_at
       end
    end
@@ -242,10 +249,10 @@ end
 
 ---@param ui kiln.Ui
 ---@param graph kiln.Graph
----@param selected string?  The key of a wire or a node.
+---@param marks kiln.GraphMarks
 ---@param area number[]  x, y, w, h
 ---@return kiln.Wire|kiln.GraphNode? clicked
-function graph_view.draw(ui, graph, selected, area)
+function graph_view.draw(ui, graph, marks, area)
    local x, y, w, h = table.unpack(area)
    local layout, state = layout_of(ui, graph), ui:state "graph"
    local vertical, horizontal = ui:take_scroll(x, y, w, h)
@@ -262,7 +269,7 @@ function graph_view.draw(ui, graph, selected, area)
    ui:push_clip(x, y, w, h)
    local left, top = x - math.floor(state.across), y - math.floor(state.down)
    local part =
-      draw_content(ui, graph, layout, selected, left, top, { state.across, state.across + w })
+      draw_content(ui, graph, layout, marks, left, top, { state.across, state.across + w })
    ui:pop_clip()
    draw_across()
    draw_down()

@@ -5,6 +5,7 @@ local Pictures = require "kiln.app.pictures"
 local Views = require "kiln.sketch.views"
 local element_columns = require "kiln.cl.columns"
 local elements = require "kiln.cl.elements"
+local nans = require "kiln.cl.nans"
 local native = require "kiln.native"
 local present = require "kiln.sketch.present"
 local statistics = require "kiln.features.inspector.statistics"
@@ -32,6 +33,7 @@ local stream = require "kiln.cl.stream"
 ---@field extracted kiln.Buffer?
 ---@field is_stale boolean  The selection or the tab has changed.
 ---@field measured { graph: kiln.Graph?, key: string?, next_time: number }
+---@field scanned { graph: kiln.Graph?, next_time: number, has_nan: table<string, boolean> }  By wire.
 ---@field check kiln.LaunchCheck?
 ---@field shows_check boolean?  In place of the wire.
 ---@field checked_saves integer?  How many saves there had been when its launch was made.
@@ -42,7 +44,7 @@ Inspector.__index = Inspector
 
 local TIMING_INTERVAL = 0.5 -- Events slow launches down, so most frames are not timed.
 local MAX_TIMED = 1000 -- A frame with more commands is never timed.
-local REFRESH_INTERVAL, REFRESH_SHARE = 0.1, 0.2
+local REFRESH_INTERVAL, REFRESH_SHARE, MAX_SCAN_INTERVAL = 0.1, 0.2, 2
 local COLOR = "colour"
 
 ---@param session kiln.Session
@@ -64,6 +66,7 @@ function Inspector.new(session)
       is_stale = false,
       wants_frame = false,
       measured = { next_time = 0 },
+      scanned = { next_time = 0, has_nan = {} },
    }, Inspector)
 end
 
@@ -294,6 +297,49 @@ end
 
 ---@param now number
 ---@return boolean is_changed
+function Inspector:scan_wires(now)
+   local graph, has_nan = self.graph, {}
+   if not graph or graph == self.scanned.graph or now < self.scanned.next_time then
+      return false
+   end
+   local _ <close> = stream.mute()
+   for _, wire in ipairs(graph.wires) do
+      local memory = self.frame_recorder:contents(wire)
+      has_nan[wire.key] = memory and nans.find(memory, memory.type, true) ~= nil
+   end
+   local pause = math.min((native.system.now() - now) / REFRESH_SHARE, MAX_SCAN_INTERVAL)
+   self.scanned =
+      { graph = graph, has_nan = has_nan, next_time = now + math.max(TIMING_INTERVAL, pause) }
+   return true
+end
+
+---Opens the debugger on the work-item that wrote a cell of the selected wire.
+---@param index integer
+---@param column integer?
+function Inspector:debug_cell(index, column)
+   local wire, nodes = self:selected_wire(), self.graph and self.graph.nodes or {}
+   local producer = wire and nodes[wire.producer]
+   for _, node in
+      ipairs(
+         wire and { producer and producer.is_kernel and producer or nodes[wire.consumers[1]] } or {}
+      )
+   do
+      local label = node == producer and wire.key:match ">(.*)"
+      for _, input in ipairs(label and {} or node.inputs) do
+         label = input.wire == wire and input.label or label
+      end
+      self.session:model("debugger"):show_cell {
+         launch = node.key,
+         parameter = label,
+         is_output = node == producer,
+         index = index,
+         column = column,
+      }
+   end
+end
+
+---@param now number
+---@return boolean is_changed
 function Inspector:update(now)
    local check, reloader = self.check, self.open_sketch.reloader
    if check and check.state ~= "waiting" then
@@ -301,6 +347,7 @@ function Inspector:update(now)
       check.is_outdated = check.is_outdated or is_edited
    end
    local has_changes = check ~= nil and check:update()
+   has_changes = self:scan_wires(now) or has_changes
    local is_due = self.measured.graph ~= self.graph and now >= self.measured.next_time
    if not self.is_open or not (self.is_stale or is_due) then
       return has_changes

@@ -164,8 +164,12 @@ function inspector.draw(ui, model, x, y, w, h)
    elseif split == w then
       ui:label("small", ADVICE, right, y + 1, edge - right, HEADER, theme.faint)
    end
-   local clicked =
-      graph_view.draw(ui, graph, model.selected, { x, y + HEADER - 8, split, h - HEADER + 8 })
+   local clicked = graph_view.draw(
+      ui,
+      graph,
+      { selected = model.selected, has_nan = model.scanned.has_nan },
+      { x, y + HEADER - 8, split, h - HEADER + 8 }
+   )
    if clicked then
       model:change("selected", clicked.key ~= model.selected and clicked.key or nil)
    end

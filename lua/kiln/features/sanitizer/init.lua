@@ -14,13 +14,9 @@ local tables = require "kiln.util.tables"
 
 local sanitizer = {}
 
----@param reports boolean  Without that, bad accesses are only skipped.
----@return kiln.Prelude
-function sanitizer.prelude(reports)
-   local defines = tables.copy(log.LAYOUT)
-   defines.REPORTS = reports
-   return { headers = { "state", "log", "deferred", "ranges", "images" }, defines = defines }
-end
+---@type kiln.Prelude
+sanitizer.PRELUDE =
+   { headers = { "state", "log", "deferred", "ranges", "images" }, defines = log.LAYOUT }
 
 ---By the ID that the log has for them. One outlives its build until the log has been read.
 ---@type table<integer, kiln.CheckedKernel>
@@ -98,7 +94,7 @@ local function build_checked(context, source, options, make_plain, wanted)
    local plain = (parsed.failure or parsed.has_warnings) and make_plain() or nil
    local build, refusal = nil, parsed.failure
    if not refusal then
-      local prelude = wanted.prelude and wanted.prelude(parsed) or sanitizer.prelude(true)
+      local prelude = wanted.prelude and wanted.prelude(parsed) or sanitizer.PRELUDE
       build, refusal = builds.instrumented(context, source, options, parsed, prelude)
       refusal = refusal and ("the driver refuses it with checks (%s)"):format(refusal)
    end

@@ -196,6 +196,15 @@ function scenes.add(views, shape, memory, options)
    if not is_empty then
       pack.layer(layer, batch.slots[index])
    end
+   local positions = layer.input.positions
+   if views.on_show and positions then
+      views.on_show(
+         views:named(layer.who, scenes.KIND, layer.options.name or ""),
+         positions.memory,
+         index,
+         positions.count
+      )
+   end
    batch.layers[index], layer.input = layer, nil
 end
 

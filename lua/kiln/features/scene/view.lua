@@ -35,7 +35,10 @@ end
 ---The buttons and the wheel move the camera, unless the sketch reads them; with Ctrl they always do.
 function scene_view.draw(ui, picture, area, handled_inputs)
    local x, y, w, h = table.unpack(area)
-   local is_hot, is_held = ui:interact(picture, x, y, w, h, true)
+   local is_hot, is_held, is_clicked = ui:interact(picture, x, y, w, h, true)
+   picture.is_dragged = is_held
+      and not ui.pressed
+      and (picture.is_dragged or ui.dx ~= 0 or ui.dy ~= 0)
    local wheel_steps, zooms = ui:take_scroll(x, y, w, h), ui.down.ctrl or not handled_inputs.scroll
    local is_dragging = is_held and (ui.down.ctrl or not handled_inputs[ui.active_button])
    local gesture = orbit.gesture(ui, area, is_dragging, zooms and wheel_steps or 0)
@@ -51,9 +54,35 @@ function scene_view.draw(ui, picture, area, handled_inputs)
             x = (ui.x - x) * ui.painter.scale,
             y = (ui.y - y) * ui.painter.scale,
             is_held = is_held and not is_dragging,
+            is_clicked = is_clicked and not picture.is_dragged,
             scroll = zooms and 0 or wheel_steps,
          }
       or nil
+end
+
+---@param picture kiln.Picture|{ renderer: kiln.SceneRenderer? }
+function scene_view.pick(picture, x, y)
+   local scene, renderer = picture.view.front.scene, picture.renderer
+   local layers = scene.front.frame.layers[1] and scene.front.frame.layers
+      or scene.front.load.layers
+   local found, vertex, best = nil, nil, math.huge
+   for number, layer in ipairs(renderer and renderer.uniforms and layers or {}) do
+      if renderer and layer.slot and layer.shape ~= "volume" then
+         local camera = renderer.uniforms
+         local index, score = native.scene.pick(layer.slot.vertices.surface, layer.vertex_count, {
+            view = camera.view,
+            scale = {
+               camera.projection[1] * renderer.width / 2,
+               camera.projection[6] * renderer.height / 2,
+            },
+            pointer = { x - renderer.width / 2, renderer.height / 2 - y },
+         })
+         if index and score < best then
+            found, vertex, best = number, index, score
+         end
+      end
+   end
+   return found, vertex
 end
 
 function scene_view.decorate(ui, picture, area)

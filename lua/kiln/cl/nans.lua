@@ -1,19 +1,13 @@
--- Stops at the first launch that puts a NaN or an infinity into memory that had none. It scans what
--- each launch may write, before and after, and waits for both.
+-- Finds NaNs and infinities in memory, on the device.
 local buffers = require "kiln.cl.buffer"
 local columns = require "kiln.cl.columns"
-local elements = require "kiln.cl.elements"
-local errors = require "kiln.util.errors"
-local files = require "kiln.util.files"
-local kernels = require "kiln.cl.kernel"
 local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local programs = require "kiln.cl.program"
-local stream = require "kiln.cl.stream"
 local types = require "kiln.cl.types"
 
-local trap = {}
+local nans = {}
 
 local BLOCK, NONE = 64, 0xFFFFFFFF
 local EXPONENT_MASKS = { half = 0x7C00, float = 0x7F80, double = 0x7FF0 } -- Of the top two bytes.
@@ -81,16 +75,17 @@ end
 ---@param bytes string  Whole elements.
 ---@param type kiln.Type
 ---@param runs kiln.NumberRun[]
+---@param skips_infinity boolean?
 ---@return integer? index
 ---@return string? label
 ---@return number? value
-local function search(bytes, type, runs)
+local function search(bytes, type, runs, skips_infinity)
    for index = 0, #bytes // type.size - 1 do
       for _, run in ipairs(runs) do
          local scalar, start = types.vector(run.scalar, 1), index * type.size + run.offset
          local numbers = bytes:sub(start + 1, start + run.count * scalar.size)
          for i, value in ipairs(native.type.unpack(scalar, numbers)) do
-            if value - value ~= 0 then
+            if value ~= value or not skips_infinity and value - value ~= 0 then
                return index, run.label(i - 1), value
             end
          end
@@ -98,15 +93,26 @@ local function search(bytes, type, runs)
    end
 end
 
----The first number of `memory` that is not finite.
+---@param context kiln.Context
+---@param type kiln.Type
+---@return boolean # Whether it has floating-point numbers.
+function nans.is_possible(context, type)
+   return plan_for(context, type).table ~= nil
+end
+
+---The first number of `memory` that is not finite. Waits for the device.
 ---@param memory kiln.Memory
 ---@param type kiln.Type  As the kernel sees the elements.
+---@param skips_infinity boolean?
 ---@return integer? index
 ---@return string? label
 ---@return number? value
-local function scan(memory, type)
+function nans.find(memory, type, skips_infinity)
    local context, state = memory.context, object.state(memory)
    local plan, count = plan_for(context, type), #memory * memory.type.size // type.size
+   if not plan.table or count == 0 then
+      return nil
+   end
    local pixels <close> = state.class == "image" and buffers.new(context, type, count) or nil
    if pixels then
       pixels:copy_from(memory)
@@ -114,7 +120,7 @@ local function scan(memory, type)
    local shared = object.state(context)
    shared.nan_finder = shared.nan_finder
       or {
-         kernel = programs.builtin(context, "trap_nan.cl", { BLOCK = BLOCK }).find,
+         kernel = programs.builtin(context, "nans.cl", { BLOCK = BLOCK }).find,
          block = buffers.new(context, "uint", 1),
       }
    local find, result = shared.nan_finder.kernel, shared.nan_finder.block
@@ -122,76 +128,29 @@ local function scan(memory, type)
    local bytes <close> = (pixels or memories.root(memory)):as "uchar"
    local range = { count, group = math.min(BLOCK, find.work_group_size), pad = true }
    result:fill(NONE)
-   find(range, bytes, state.offset, count, type.size, plan.table, #plan.runs, result)
+   find(
+      range,
+      bytes,
+      state.offset,
+      count,
+      type.size,
+      plan.table,
+      #plan.runs,
+      skips_infinity and 1 or 0,
+      result
+   )
    local block = result:get(0)
    if block ~= NONE then
       local first = block * BLOCK
       local size = math.min(BLOCK, count - first) * type.size
-      local index, label, value =
-         search(bytes:bytes(state.offset + first * type.size, size), type, plan.runs)
+      local index, label, value = search(
+         bytes:bytes(state.offset + first * type.size, size),
+         type,
+         plan.runs,
+         skips_infinity
+      )
       return index and first + index, label, value
    end
 end
 
----@param name string
----@param memory kiln.Memory
----@param index integer
----@param label string
----@return string
-local function name_place(name, memory, index, label)
-   if object.state(memory).class == "buffer" then
-      return ("%s[%d]%s"):format(name, index, label)
-   end
-   local coordinates = elements.coordinates(memory.shape, index)
-   local lane = label ~= "" and (label:sub(2) .. " of ") or ""
-   return ("%spixel (%s) of %s"):format(lane, table.concat(coordinates, ", "), name)
-end
-
----@param record kiln.LaunchRecord
----@return { name: string, memory: kiln.Memory, type: kiln.Type }[]
-local function list_clean_outputs(record)
-   local state, clean = kernels.state(record.kernel), {}
-   -- Kiln's own kernels use infinities as neutral values.
-   if files.is_builtin(state.program.build_request.folder) then
-      return clean
-   end
-   for i, parameter in ipairs(state.parameters) do
-      local memory = record.arguments[i]
-      local type = native.object.class_of(memory) == "buffer" and parameter.type
-         or memories.is_memory(memory) and memory.type
-      if
-         type
-         and not parameter.read_only
-         and plan_for(memory.context, type).table
-         and not scan(memory, type)
-      then
-         clean[#clean + 1] = { name = parameter.name, memory = memory, type = type }
-      end
-   end
-   return clean
-end
-
----Makes such a launch raise an error, until the result is closed.
----@return table
-function trap.enable()
-   local clean = {}
-   local function before(record)
-      clean = list_clean_outputs(record)
-   end
-   local function after(record)
-      local outputs = record.kind == "launch" and clean or {}
-      clean = record.kind == "launch" and {} or clean
-      for _, output in ipairs(outputs) do
-         local index, label, value = scan(output.memory, output.type)
-         if index and label then
-            local name = kernels.state(record.kernel).name
-            local what = value ~= value and "NaN" or value > 0 and "infinity" or "-infinity"
-            local place = name_place(output.name, output.memory, index, label)
-            errors.raise("%s() wrote %s to %s", name, what, place)
-         end
-      end
-   end
-   return stream.surround(before, after)
-end
-
-return trap
+return nans

@@ -10,7 +10,7 @@ local REPEATED_ITEMS, LIVE_REPEATED_ITEMS = 1 << 24, 1 << 28
 ---@param item kiln.Pick
 ---@return table # Close it at the end of the run.
 local function print_watched(item)
-   local watch, has_printed = require "kiln.features.debug.watched_values", false
+   local watch, has_printed = require "kiln.features.watch.watched_values", false
    watch.follow(item, function(launch)
       io.stdout:write(watch.format(launch), "\n")
       has_printed = true
@@ -44,7 +44,7 @@ function debugging.start(command_line, is_live)
    end
    local watching = command_line.item and not is_live and print_watched(command_line.item) or nil
    if command_line.trap_nan then -- After watching, so that the launch it stops has shown its values.
-      require("kiln.features.debug.trap_nan").enable()
+      require("kiln.features.sanitizer.trap_nan").enable()
    end
    return watching
 end

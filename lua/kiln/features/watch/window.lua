@@ -1,10 +1,10 @@
 -- The sidebar's section with the values that one work-item gave to WATCH.
-local Watch = require "kiln.features.debug.model"
-local panel = require "kiln.features.debug.panel"
+local Watch = require "kiln.features.watch.model"
+local panel = require "kiln.features.watch.panel"
 
 ---@type kiln.Feature
 return {
-   name = "debug",
+   name = "watch",
    new = Watch.new,
    section = {
       title = "Work-item",

@@ -1,14 +1,10 @@
--- Where a build calls WATCH.
+-- Which builds and kernels call WATCH.
 local frontend = require "kiln.compiler.frontend"
 local kernels = require "kiln.cl.kernel"
 
 local watch_sites = {}
 
----@class kiln.WatchSite: kiln.Site
----@field number integer  Among all sites of the program.
----@field expression string
-
----@type table<kiln.Build, { sites: kiln.WatchSite[], reaches: table<string, boolean> }>
+---@type table<kiln.Build, table<string|true, boolean>>  By kernel, and under `true` for any function.
 local known = setmetatable({}, { __mode = "k" })
 
 ---@param build kiln.Build
@@ -18,21 +14,15 @@ local function mentions_watch(build)
 end
 
 ---@param build kiln.Build
----@return kiln.WatchSite[]
-function watch_sites.of(build)
+---@return boolean
+function watch_sites.exist(build)
    if not known[build] then
-      local sites = {}
-      for number, site in ipairs(mentions_watch(build) and frontend.of(build).sites or {}) do
-         sites[#sites + 1] = site.kind == "watch"
-               and setmetatable(
-                  { number = number, expression = frontend.expression(site) },
-                  { __index = site }
-               )
-            or nil
+      known[build] = { [true] = false }
+      for _, outlined in ipairs(mentions_watch(build) and frontend.of(build).functions or {}) do
+         known[build][true] = known[build][true] or outlined.calls.kiln_watch_marker or false
       end
-      known[build] = { sites = sites, reaches = {} }
    end
-   return known[build].sites
+   return known[build][true]
 end
 
 ---@param record kiln.LaunchRecord
@@ -40,9 +30,9 @@ end
 function watch_sites.are_reachable(record)
    local state = kernels.state(record.kernel)
    local build = state.program.build --[[@as kiln.Build]]
-   local sites, reaches = watch_sites.of(build), known[build].reaches
+   local exist, reaches = watch_sites.exist(build), known[build]
    if reaches[state.name] == nil then
-      local called = #sites > 0 and frontend.reachable(frontend.of(build), state.name) or {}
+      local called = exist and frontend.reachable(frontend.of(build), state.name) or {}
       reaches[state.name] = called.kiln_watch_marker
          or mentions_watch(build) and frontend.of(build).failure ~= nil
    end

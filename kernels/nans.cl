@@ -5,7 +5,8 @@
 typedef uint4 Run;
 
 kernel void find(global const uchar *bytes, ulong offset, ulong count, ulong stride,
-                 global const uint4 *runs, uint run_count, volatile global uint *first_block) {
+                 global const uint4 *runs, uint run_count, uint skips_infinity,
+                 volatile global uint *first_block) {
     size_t index = get_global_id(0);
     if (index >= count)
         return;
@@ -13,8 +14,14 @@ kernel void find(global const uchar *bytes, ulong offset, ulong count, ulong str
     for (uint r = 0; r < run_count; r++) {
         Run run = runs[r];
         global const uchar *top = bytes + offset + index * stride + run.x + run.y - 2;
-        for (uint i = 0; i < run.z; i++, top += run.y)
-            is_found |= ((top[0] | top[1] << 8) & run.w) == run.w;
+        for (uint i = 0; i < run.z; i++, top += run.y) {
+            uint bits = top[0] | top[1] << 8, fraction = bits & 0x7FFF & ~run.w;
+            if ((bits & run.w) != run.w)
+                continue;
+            for (int low = 2; low < run.y; low++)
+                fraction |= top[1 - low];
+            is_found |= fraction || !skips_infinity;
+        }
     }
     uint block = (uint)(index / BLOCK);
     if (is_found && block < *first_block)

@@ -7,7 +7,7 @@ local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local programs = require "kiln.cl.program"
 local stream = require "kiln.cl.stream"
-local watch_sites = require "kiln.features.debug.sites"
+local watch_sites = require "kiln.features.watch.sites"
 
 ---@alias kiln.RecordedFrame { launches: kiln.Capture[], bytes: integer, note: string? }
 
@@ -25,6 +25,7 @@ local watch_sites = require "kiln.features.debug.sites"
 ---@field is_stale boolean  `launches` does not match the recordings or the picked work-item.
 ---@field should_print boolean
 ---@field next_time number
+---@field clicked kiln.Click?  The last that it has seen.
 ---@field view_name string?  Of the picture of a value.
 local Watch = {}
 Watch.__index = Watch
@@ -134,11 +135,13 @@ function Watch:find_pictured(launch, ordinal)
    if not wanted or wanted.ordinal ~= ordinal or wanted.kernel ~= launch.kernel then
       return nil
    end
+   local program = require("kiln.features.debugger.trace.program").of(launch.build, launch.kernel)
    local function distance(site)
       return math.abs(frontend.locate(launch.build.source, site).line - wanted.line)
    end
-   for _, site in ipairs(watch_sites.of(launch.build)) do
-      if site.expression == wanted.expression and (not best or distance(site) < distance(best)) then
+   for _, site in ipairs(program and program.sites or {}) do
+      local is_same = site.kind == "watch" and frontend.expression(site) == wanted.expression
+      if is_same and (not best or distance(site) < distance(best)) then
          best = site
       end
    end
@@ -148,19 +151,14 @@ end
 
 ---@param picture kiln.Buffer?
 function Watch:show(picture)
-   local views, old_name = self.open_sketch.sketch.views, self.view_name
-   self.view_name = picture and self.pictured and ("WATCH(%s)"):format(self.pictured.expression)
-   if old_name and old_name ~= self.view_name then
-      views:drop(function(view)
-         return view.name == old_name
-      end)
-   end
-   if picture then
-      local _ <close> = picture
-      views:show(picture, { name = self.view_name })
-      picture.context:finish()
-      views:commit()
-   end
+   local name = picture and self.pictured and ("WATCH(%s)"):format(self.pictured.expression)
+   require("kiln.features.debugger.pictures").show(
+      self.open_sketch.sketch.views,
+      self.view_name,
+      name,
+      picture
+   )
+   self.view_name = name
 end
 
 ---@return kiln.Capture[]
@@ -197,7 +195,7 @@ end
 
 function Watch:replay()
    local replay, watch =
-      require "kiln.features.debug.replay", require "kiln.features.debug.watched_values"
+      require "kiln.features.watch.replay", require "kiln.features.debug.watched_values"
    local pick, started, launches, picture = self.pick, native.system.now(), {}, nil
    local recorded, note = self:recorded()
    local numbers = number_launches(recorded)
@@ -232,20 +230,20 @@ function Watch:update()
    local open_sketch, playback, was_available = self.open_sketch, self.playback, self.is_available
    self.is_available, self.is_paused = false, playback.is_paused
    for build in programs.builds() do
-      self.is_available = self.is_available or #watch_sites.of(build) > 0
+      self.is_available = self.is_available or watch_sites.exist(build)
    end
    local clicked = open_sketch.pictures.clicked
-   open_sketch.pictures.clicked = nil
-   if clicked and self.is_available then
+   if clicked and clicked ~= self.clicked and clicked.x and self.is_available then
       self:choose { clicked.x, clicked.y, width = clicked.view.width, height = clicked.view.height }
    end
+   self.clicked = clicked
    local is_pausing = playback.is_paused and not open_sketch.sketch.last_frame
    local awaits_frame = open_sketch.reloader:can_step()
       and (is_pausing or not self.recordings.frame)
    if self.is_available and self.pick and awaits_frame and open_sketch.sketch.is_still then
       playback.needs_redraw = true
    end
-   open_sketch.pictures.mark = self.is_available and self.pick or nil
+   open_sketch.pictures.marks.watch = self.is_available and self.pick or nil
    local is_due = self.is_stale and native.system.now() >= self.next_time
    local is_cleared = not self.pick and (#self.launches > 0 or self.view_name)
    if not (is_due and (self.pick and not awaits_frame or is_cleared)) then

@@ -76,7 +76,10 @@ local function draw_launch(ui, model, launch, x, y, w)
       ui:label("code", site.expression, x, y, w - BUTTON - 4, LINE + 3, theme.accent)
       local style = { text = "Show", is_flat = true, is_on = model:is_pictured(launch, site) }
       style.tip = "This value for every work-item, as a picture"
-      if widgets.button(ui, id .. " show", x + w - BUTTON, y, BUTTON, LINE + 3, style) then
+      if
+         site.can_show
+         and widgets.button(ui, id .. " show", x + w - BUTTON, y, BUTTON, LINE + 3, style)
+      then
          model:picture(launch, site)
       end
       y = y + LINE + 3

@@ -5,10 +5,10 @@ local errors = require "kiln.util.errors"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
-local replay = require "kiln.features.debug.replay"
+local replay = require "kiln.features.watch.replay"
 local sanitizer = require "kiln.features.sanitizer"
 local stream = require "kiln.cl.stream"
-local watch = require "kiln.features.debug.watched_values"
+local watch = require "kiln.features.watch.watched_values"
 
 local suite = {}
 

@@ -2,7 +2,7 @@
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
-local trap = require "kiln.features.debug.trap_nan"
+local trap = require "kiln.features.sanitizer.trap_nan"
 
 local suite = {}
 

@@ -2,9 +2,9 @@
 local Capture = require "kiln.capture"
 local errors = require "kiln.util.errors"
 local excerpt = require "kiln.util.excerpt"
-local replay = require "kiln.features.debug.replay"
+local replay = require "kiln.features.watch.replay"
 local stream = require "kiln.cl.stream"
-local watch_sites = require "kiln.features.debug.sites"
+local watch_sites = require "kiln.features.watch.sites"
 
 local watch = {}
 

@@ -1,0 +1,273 @@
+-- One kernel, rewritten to have events: its sites, variables and types, and the builds that keep all
+-- of those events or only some.
+local Capture = require "kiln.capture"
+local builds = require "kiln.compiler.build"
+local frontend = require "kiln.compiler.frontend"
+local log = require "kiln.features.debugger.trace.log"
+
+---@alias kiln.EventKind
+---| "step"       Before a statement, a part of a loop's head, or a function's closing brace.
+---| "turn"       At the start of a loop's body. The event's offset is the turn's number.
+---| "call"       After the arguments.
+---| "enter"
+---| "return"     In the caller.
+---| "declare"    Of a variable without an initializer.
+---| "value"
+---| "load"
+---| "store"
+---| "watch"
+---| "probe"
+---| "reference"  The name of a variable, which has no event.
+
+---Sites refer to each other by number.
+---@class kiln.TracedSite: kiln.Site
+---@field number integer
+---@field end_line integer
+---@field end_column integer  After its last character.
+---@field type kiln.ValueType?
+---@field space string?  Of a load or a store.
+---@field frame integer  The "enter" of its function.
+---@field loop integer?  The "turn" of the innermost loop whose body has it.
+---@field step integer?  Of its statement.
+---@field turn integer?  Of the loop that this step starts.
+---@field head_of integer?  Of a step in a loop's head: the step that starts the loop.
+---@field user integer?  Is computed from it.
+---@field value integer?  Has the value of its expression.
+---@field callee integer?  An "enter".
+---@field arguments integer[]?  Of a call; 0 for a constant.
+---@field object integer?  The variable that it names or declares.
+---@field is_fault boolean?  Its only event is a failed check.
+---@field is_condition boolean?
+---@field is_result boolean?  Of a `return`.
+---@field is_target boolean?  The name is assigned to.
+---@field is_partial boolean?  It stores some lanes of a vector, and its value is all of them.
+---@field splice string?  See `Splice` in src/frontend/rewriter.h.
+---@field first integer  With `last`, its text in the preprocessed program, if it has a `splice`.
+---@field last integer
+
+---@class kiln.TracedObject: kiln.CheckedObject
+---@field number integer
+---@field value_type kiln.ValueType  Of a variable, or of an argument's elements. An image has none.
+---@field line integer  Tells apart variables of one name.
+---@field position integer?  Among the parameters.
+---@field frame integer?  This and what follows, of a variable.
+---@field first integer  With `last`, its scope in the preprocessed program.
+---@field last integer
+---@field is_private boolean?
+---@field starts_unset boolean?
+
+---@class kiln.ValueType
+---@field size integer
+---@field scalar string?
+---@field name string?  Of a struct, a union or an enum.
+---@field enumerators table<integer, string>?
+---@field element kiln.ValueType?  Of an array or a vector.
+---@field count integer?
+---@field is_vector boolean?
+---@field fields { name: string, offset: integer, type: kiln.ValueType }[]?
+---@field is_union boolean?
+---@field pointee kiln.ValueType?
+---@field space string?
+---@field has_range boolean?  A pointer is held as an offset and an object's number.
+
+---@class kiln.TracedProgram
+---@field build kiln.Build
+---@field kernel string
+---@field parsed kiln.ParsedProgram
+---@field sites kiln.TracedSite[]
+---@field objects kiln.TracedObject[]
+---@field layout kiln.LogLayout
+---@field runs_groups boolean  A work-item depends on the others of its group.
+---@field has_local_memory boolean
+---@field handles table<string, kiln.Kernel>
+---@field probes table<string, kiln.TracedProgram>
+---@field sets table<string, table<integer, true>>
+---@field lines table<integer, kiln.Place>
+local Program = {}
+Program.__index = Program
+
+local FAULT_KINDS = { read = true, write = true, atomic = true, assertion = true }
+local HEADERS = { "state", "traced_faults", "ranges", "images", "events", "record", "gather" }
+
+---@param types table[]
+---@param pointer_size integer
+local function link_types(types, pointer_size)
+   for _, type in ipairs(types) do
+      type.element, type.pointee = types[type.element], types[type.pointee]
+      type.size = type.pointee and (type.has_range and 16 or pointer_size) or type.size
+      for _, field in ipairs(type.fields or {}) do
+         field.type = types[field.type]
+      end
+   end
+end
+
+---@param parsed kiln.ParsedProgram
+---@param kernel string
+---@return boolean
+local function depends_on_group(parsed, kernel)
+   for name in pairs(frontend.reachable(parsed, kernel)) do
+      if
+         name:find "barrier$"
+         or name:find "work_group_"
+         or name:find "sub_group_"
+         or name == "asm"
+      then
+         return true
+      end
+   end
+   return false
+end
+
+---@param build kiln.Build
+---@param kernel string
+---@param probe kiln.Probe?
+---@return kiln.TracedProgram?
+---@return string? failure
+local function new(build, kernel, probe)
+   local wanted = { traced_kernel = kernel, has_assertions = true, probe = probe }
+   local parsed = frontend.parse(build.context, build.source, build.options, wanted)
+   if parsed.failure then
+      return nil, parsed.failure
+   end
+   local self = { build = build, kernel = kernel, parsed = parsed, has_local_memory = false }
+   self.sites, self.objects = parsed.sites, parsed.objects
+   self.handles, self.probes, self.sets, self.lines = {}, {}, {}, {}
+   link_types(parsed.types, build.context.device.address_bits // 8)
+   for number, site in ipairs(self.sites) do
+      site.number, site.type, site.is_fault =
+         number, parsed.types[site.type], FAULT_KINDS[site.kind]
+      if site.kind == "turn" then
+         self.sites[site.step].turn = number
+      end
+   end
+   for number, object in ipairs(self.objects) do
+      object.number, object.value_type = number, parsed.types[object.value_type]
+      object.is_private = object.frame and object.space == "private"
+      self.has_local_memory = self.has_local_memory or object.space == "local"
+   end
+   self.runs_groups = self.has_local_memory or depends_on_group(parsed, kernel)
+   self.layout = log.lay_out(self.sites, self.objects)
+   return setmetatable(self, Program)
+end
+
+---@type table<kiln.Build, table<string, kiln.TracedProgram|string>>
+local known = setmetatable({}, { __mode = "k" })
+
+---@param build kiln.Build
+---@param kernel string
+---@return kiln.TracedProgram?
+---@return string? failure
+function Program.of(build, kernel)
+   known[build] = known[build] or {}
+   if not known[build][kernel] then
+      local program, failure = new(build, kernel)
+      known[build][kernel] = program or failure
+   end
+   local found = known[build][kernel]
+   if type(found) == "string" then
+      return nil, found
+   end
+   return found
+end
+
+---Raises if the expression is not valid there.
+---@param site kiln.TracedSite  With a `splice`.
+---@param expression string
+---@param is_condition boolean?
+---@return kiln.TracedProgram # The same kernel, which evaluates the expression at the site.
+function Program:with_probe(site, expression, is_condition)
+   expression = expression:gsub("%c", " ")
+   local key = ("%d %s %s"):format(site.number, is_condition, expression)
+   if not self.probes[key] then
+      local probe = { site = site, expression = expression, is_condition = is_condition }
+      probe.preprocessed = self.parsed.preprocessed
+      local program, failure = new(self.build, self.kernel, probe)
+      if not program then
+         local reason = assert(failure):match "^clang cannot parse it %((.*)%)$" or failure
+         error(("cannot evaluate '%s': %s"):format(expression, reason), 0)
+      end
+      self.probes[key] = program
+   end
+   return self.probes[key]
+end
+
+---@param name string  Under which the result is kept.
+---@param is_wanted fun(site: kiln.TracedSite): any
+---@return table<integer, true>
+function Program:select(name, is_wanted)
+   if not self.sets[name] then
+      self.sets[name] = {}
+      for number, site in ipairs(self.sites) do
+         self.sets[name][number] = is_wanted(site) and true or nil
+      end
+   end
+   return self.sets[name]
+end
+
+---@param kind string
+---@return table<integer, true>
+function Program:sites_of_kind(kind)
+   return self:select(kind, function(site)
+      return site.kind == kind
+   end)
+end
+
+---@class kiln.TraceVariant
+---@field sites table<integer, true>?  The only ones that have events. Fewer compile and run faster.
+---@field records boolean?  It can record a work-item.
+---@field finds_writers boolean?  It needs no values.
+
+---Builds it if need be, and raises if the driver refuses.
+---@param variant kiln.TraceVariant
+---@return kiln.Kernel
+function Program:handle(variant)
+   local tests = { "0" }
+   for number in ipairs(variant.sites and self.sites or {}) do
+      tests[#tests + 1] = variant.sites[number] and "site == " .. number or nil
+   end
+   local has_site = variant.sites and "(" .. table.concat(tests, " || ") .. ")" or "1"
+   local key = ("%s %s %s"):format(has_site, variant.records, variant.finds_writers)
+   if not self.handles[key] then
+      local build, defines = self.build, log.defines(self)
+      defines["HAS_SITE(site)"], defines.RUNS_GROUPS = has_site, self.runs_groups
+      defines.HAS_RECORD = variant.records or false
+      defines.FINDS_WRITERS = variant.finds_writers or false
+      defines.COPIES_LOCAL = self.has_local_memory and not variant.sites
+      local prelude = { headers = HEADERS, defines = defines, is_silent = true, is_rolled = true }
+      local traced, failure =
+         builds.instrumented(build.context, build.source, build.options, self.parsed, prelude)
+      if not traced then
+         error(("the driver cannot build %s() with a trace (%s)"):format(self.kernel, failure), 0)
+      end
+      self.handles[key] = Capture.find_handle(traced, self.kernel)
+   end
+   return self.handles[key]
+end
+
+---@param line integer  In the source's text, as a site has it.
+---@param column integer?
+---@return kiln.Place # In the user's file.
+function Program:locate(line, column)
+   local source = self.build.source
+   local start = source.lines[line]:match "^%s*()"
+   -- Source inside a script is slow to find, so each line is looked for once.
+   self.lines[line] = self.lines[line] or frontend.locate(source, { line = line, column = start })
+   local place = self.lines[line]
+   return {
+      path = place.path,
+      line = place.line,
+      column = math.max((column or start) - start + place.column, 1),
+      content = place.content,
+   }
+end
+
+---@param site kiln.TracedSite
+---@return string # As it was written, on one line.
+function Program:text_of(site)
+   local lines = { table.unpack(self.build.source.lines, site.line, site.end_line) }
+   lines[#lines] = lines[#lines] and lines[#lines]:sub(1, site.end_column - 1)
+   lines[1] = (lines[1] or ""):sub(site.column)
+   return (table.concat(lines, " "):gsub("%s+", " "))
+end
+
+return Program
