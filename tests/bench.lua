@@ -2,7 +2,7 @@
 local kiln = require "kiln"
 
 local FILES =
-   "algo checks compare compute editor interop plot profile recovery scene showpieces signals tune window"
+   "algo checks compare compute debugger editor interop plot profile recovery scene showpieces signals tune window"
 
 local benches = {}
 for file in FILES:gmatch "%S+" do
@@ -31,6 +31,7 @@ local DEFAULT = {
    "checks",
    "checked_frames",
    "check",
+   "debugger",
    "compare",
    "recovery",
    "checkpoint",

@@ -43,6 +43,7 @@ KILN_OUTLINE __global uchar *kiln_event(KILN_STATE, uint site, uint size) {
 #define KILN_BARRIER(site)                                                                         \
     kiln->barriers++;                                                                              \
     KILN_EVENT(site);                                                                              \
+    kiln_pass_barrier(kiln);                                                                       \
     if (KILN_COPIES_LOCAL)                                                                         \
     barrier(CLK_LOCAL_MEM_FENCE)
 

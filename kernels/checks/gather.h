@@ -26,6 +26,8 @@ KILN_INLINE void kiln_note_writer(KILN_STATE, uint object, long offset, ulong by
 
 KILN_OUTLINE __global uchar *kiln_access(KILN_STATE, uint site, uint size, uint object, long offset,
                                          ulong bytes) {
+    if (KILN_ONLY_APPENDS)
+        return kiln_append(kiln, site, size, object, offset, bytes);
     if (kiln->is_recorded)
         return kiln_record(kiln, site, size, object, offset, bytes);
     if (site == KILN_WORDS[KILN_GATHERED])

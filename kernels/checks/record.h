@@ -14,15 +14,15 @@ KILN_OUTLINE void kiln_note_address(KILN_STATE, kiln_range range, ulong address)
 
 // Variables may take turns at one address, so the latest wins.
 KILN_OUTLINE kiln_range kiln_locate(KILN_STATE, kiln_range range, ulong address) {
-    ulong latest = range.object || !kiln->is_recorded ? ULONG_MAX : 0;
-    for (uint number = 1; number <= KILN_OBJECT_COUNT && latest < ULONG_MAX; number++) {
+    uint count = !range.object & kiln->is_recorded ? KILN_OBJECT_COUNT : 0;
+    ulong latest = 0;
+    for (uint number = 1; number <= count; number++) {
         __global ulong *object = KILN_OBJECT(number);
-        if (object[KILN_PLACED_AT] > latest &&
-            address - object[KILN_ADDRESS] < object[KILN_EXTENT]) {
-            latest = object[KILN_PLACED_AT];
-            range.object = number;
-            range.offset = address - object[KILN_ADDRESS];
-        }
+        ulong offset = address - object[KILN_ADDRESS];
+        bool is_inside = object[KILN_PLACED_AT] > latest & offset < object[KILN_EXTENT];
+        latest = is_inside ? object[KILN_PLACED_AT] : latest;
+        range.object = is_inside ? number : range.object;
+        range.offset = is_inside ? offset : range.offset;
     }
     return range;
 }
@@ -82,6 +82,25 @@ KILN_INLINE void kiln_put_event(__global ulong *event, uint site, uint size, uin
     event[3] = bytes;
 }
 
+// A size is a multiple of its type's alignment.
+KILN_INLINE ulong kiln_align(ulong at, uint size) {
+    ulong alignment = size ? min(size & -size, 128U) : 1;
+    return (at + alignment - 1) / alignment * alignment;
+}
+
+// For a compiler that inlines every call, and would take minutes over `kiln_record`. There is only
+// the first window, from which the host works out the rest.
+KILN_INLINE __global uchar *kiln_append(KILN_STATE, uint site, uint size, uint object, long offset,
+                                        ulong bytes) {
+    ulong at = kiln_align(kiln->used, size), index = kiln->clock;
+    kiln->is_recorded &= index < KILN_WINDOW & at + size <= KILN_VALUE_BYTES;
+    kiln->clock += kiln->is_recorded;
+    kiln->used = kiln->is_recorded ? at + size : kiln->used;
+    kiln_put_event(KILN_WORDS + (kiln->is_recorded ? KILN_EVENTS + 4 * index : KILN_SINK / 8), site,
+                   size, object, offset, bytes, at);
+    return KILN_AT(kiln->is_recorded ? KILN_VALUES + at : KILN_SINK);
+}
+
 KILN_INLINE __global uchar *kiln_record(KILN_STATE, uint number, uint size, uint object,
                                         long offset, ulong bytes) {
     __global ulong *log = KILN_WORDS, *site = KILN_SITE(number);
@@ -116,9 +135,7 @@ KILN_INLINE __global uchar *kiln_record(KILN_STATE, uint number, uint size, uint
             kiln->pending = number;
         return KILN_AT(site[KILN_LAST_VALUE]);
     }
-    // A size is a multiple of its type's alignment.
-    ulong alignment = size ? min(size & -size, 128U) : 1, index = clock - log[KILN_START];
-    ulong at = (log[KILN_USED] + alignment - 1) / alignment * alignment;
+    ulong at = kiln_align(log[KILN_USED], size), index = clock - log[KILN_START];
     if (index != log[KILN_EVENT_COUNT] || index >= log[KILN_MAX_EVENTS] ||
         at + size > KILN_VALUE_BYTES)
         return KILN_AT(KILN_SINK);
@@ -128,13 +145,24 @@ KILN_INLINE __global uchar *kiln_record(KILN_STATE, uint number, uint size, uint
     return KILN_AT(KILN_VALUES + at);
 }
 
+KILN_INLINE void kiln_pass_barrier(KILN_STATE) {
+    if (KILN_ONLY_APPENDS && kiln->is_recorded && kiln->clock == KILN_WORDS[KILN_COPY_LOCAL_AT])
+        kiln_copy_local_memory(kiln);
+}
+
 KILN_INLINE void kiln_finish(KILN_STATE) {
     if (kiln->is_recorded)
         KILN_WORDS[KILN_HAS_FINISHED] = 1;
+    if (KILN_ONLY_APPENDS && kiln->clock) {
+        KILN_WORDS[KILN_CLOCK] = KILN_WORDS[KILN_EVENT_COUNT] = kiln->clock;
+        KILN_WORDS[KILN_USED] = kiln->used;
+    }
 }
 #else
 #define kiln_note_address(kiln, range, address)
 #define kiln_locate(kiln, range, address) range
 #define kiln_record(kiln, site, size, object, offset, bytes) KILN_AT(KILN_SINK)
+#define kiln_append kiln_record
+#define kiln_pass_barrier(kiln)
 #define kiln_finish(kiln) (void)0
 #endif

@@ -66,7 +66,7 @@ typedef struct {
     ulong clock;               // The events so far.
     ulong slot;                // In the box.
     ulong occurrences, passes; // Of the gathered site, and of the probe.
-    ulong turns_left;
+    ulong turns_left, used;
     uint rank, barriers;
     uint pending; // The site of a store that has not reached the copy of its variable.
     bool is_in_box, is_recorded, is_stopped;

@@ -67,9 +67,14 @@ static const char *check_vector(Call *call) {
         rewriter_print(call->rewriter, "__auto_type %s = %s; ", value, call->values[0].text);
         access.hash = accesses_hash(call->rewriter, value, node_strip(call->arguments[0])->type);
     }
-    return check_access(call, access,
-                        job_format("(&%s + %s * %ld)", access.lvalue.text,
-                                   call->values[call->count - 2].text, stride));
+    const char *is_valid = check_access(call, access,
+                                        job_format("(&%s + %s * %ld)", access.lvalue.text,
+                                                   call->values[call->count - 2].text, stride));
+    if (is_store && lanes != 3 && !strstr(name, "half")) { // The vector has the stored bytes.
+        call->written.value = call->values[0].text;
+        call->written.type = call->arguments[0]->type;
+    }
+    return is_valid;
 }
 
 static const char *check_atomic(Call *call) {

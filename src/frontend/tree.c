@@ -205,6 +205,9 @@ static Form classify_unexposed(const Tree *tree, Node *node) {
     const Node *operand = node->first;
     if (!operand || operand->next || operand->begin != node->begin)
         return FORM_OTHER;
+    // The built-ins `as_type` are macros, whose parentheses have the extent of the whole.
+    if (operand->kind == CXCursor_ParenExpr && strncmp(tree->text + node->begin, "as_", 3) == 0)
+        return FORM_REINTERPRET;
     if (operand->end == node->end)
         return FORM_GROUP;
     unsigned lanes = node->end;

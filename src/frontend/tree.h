@@ -10,6 +10,7 @@ typedef enum Form {
     FORM_OTHER,
     FORM_GROUP, // Parentheses, or an implicit conversion.
     FORM_CAST,
+    FORM_REINTERPRET, // as_float and the like.
     FORM_REFERENCE,
     FORM_SUBSCRIPT,
     FORM_DEREFERENCE,

@@ -5,8 +5,6 @@
 #include "frontend/products.h"
 #include "frontend/traces.h"
 
-#include <string.h>
-
 // Each recorded operand adds three brackets, of which compilers take 256.
 enum {
     MAX_NESTING = 30
@@ -27,6 +25,7 @@ static bool is_computed(const Rewriter *rewriter, const Node *node) {
         return node->name[0] != ',';
     case FORM_UNARY:
     case FORM_CAST:
+    case FORM_REINTERPRET:
     case FORM_CONDITIONAL:
         return true;
     case FORM_CALL:
@@ -37,11 +36,9 @@ static bool is_computed(const Rewriter *rewriter, const Node *node) {
     case FORM_SWIZZLE:
     case FORM_SUBSCRIPT:
         return accesses_is_loaded(node) && !accesses_is_load(rewriter, node);
-    case FORM_OTHER: // The built-ins `as_type` are macros.
-        return node->kind == CXCursor_CompoundLiteralExpr
-                   ? type_is_vector(node->type) && accesses_is_loaded(node)
-                   : node->kind == CXCursor_UnexposedExpr &&
-                         strncmp(rewriter->tree->text + node->begin, "as_", strlen("as_")) == 0;
+    case FORM_OTHER:
+        return node->kind == CXCursor_CompoundLiteralExpr && type_is_vector(node->type) &&
+               accesses_is_loaded(node);
     default:
         return false;
     }

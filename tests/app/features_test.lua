@@ -45,13 +45,13 @@ end
 
 function suite.test_one_folder_and_one_line_add_a_panel()
    for _, dock in ipairs { "left", "right", "bottom", "under_stage" } do
-      local session, harness = add_clock(dock, "f9")
+      local session, harness = add_clock(dock, "f20")
       local function is_shown()
          harness:send()
          return harness:find "t = 1" ~= nil
       end
       equal(is_shown(), false)
-      session:press { name = "f9", is_down = true }
+      session:press { name = "f20", is_down = true }
       equal(is_shown(), true)
       local covered = 0
       for _, area in pairs(window_layout.arrange(session, 1200, 900)) do
@@ -86,14 +86,15 @@ function suite.test_the_order_of_commands_and_toolbar_buttons()
    end
    equal(
       names(commands.list):match "^.- editor_undo",
-      "pause step reset faster slower fit actual editor save controls inspector log timeline check "
+      "pause step reset faster slower fit actual editor save controls debugger debug_continue "
+         .. "debug_reverse debug_next debug_back debug_in debug_out debug_nan inspector log timeline check "
          .. "flip hide fullscreen screenshot record console unshow gallery palette help quit editor_undo"
    )
    local panels = {}
    for _, command in ipairs(commands.buttons) do
       panels[#panels + 1] = command.title:find "^Show or hide" and command or nil
    end
-   equal(names(panels), "log inspector controls editor timeline")
+   equal(names(panels), "log inspector controls debugger editor timeline")
 end
 
 function suite.test_hooks_follow_the_list_and_models_follow_the_sketch()

@@ -27,7 +27,7 @@ function Rig.open(source, name)
    local session = ui_models.session()
    local models = session.features.models
    session.open_sketch = { sketch = { path = sandbox:path(name) }, reloader = reloader }
-   session.open_sketch.file_watcher, models.inspector, models.debug = watcher, {}, { by_line = {} }
+   session.open_sketch.file_watcher, models.inspector, models.watch = watcher, {}, { by_line = {} }
    function session.defer(_, action)
       action()
    end

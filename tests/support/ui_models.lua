@@ -112,8 +112,10 @@ function ui_models.scene(declarations, modules)
          table.insert(calls, { name, argument })
       end
    end
-   local pictures =
-      { list = { ui_models.picture("left", 64, 48), ui_models.picture("right", 64, 48) } }
+   local pictures = {
+      marks = {},
+      list = { ui_models.picture("left", 64, 48), ui_models.picture("right", 64, 48) },
+   }
    function pictures:chosen()
       return self.selected or self.list[1]
    end
@@ -157,7 +159,7 @@ function ui_models.scene(declarations, modules)
    for _, name in ipairs { "save", "apply", "remove" } do
       models.presets[name] = recorder(name)
    end
-   models.controls.session, models.debug, models.movie = session, {}, Recorder.new(session)
+   models.controls.session, models.watch, models.movie = session, {}, Recorder.new(session)
    models.verdict = {
       list = function()
          return {}

@@ -19,6 +19,7 @@ local ordered = require "kiln.app.ordered"
 ---@field gestures [string, string][]?  For the help: what to do with the mouse, and its effect.
 ---@field draw_over_stage fun(ui: kiln.Ui, model: any, x: number, y: number, w: number, h: number)?
 ---@field draw_over_text kiln.TextOverlay?
+---@field report_button (fun(model: any): { text: string, command: string }?)?  On the error over the stage.
 ---@field status fun(model: any, status: kiln.Status)?  May change the status line.
 ---@field open fun(model: any)?  A sketch has been opened, and every feature has its model.
 ---@field close fun(model: any)?  The sketch is about to be replaced.

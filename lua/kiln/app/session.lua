@@ -141,6 +141,11 @@ function Session:show_panel(name)
    self.layout.open[name], self.layout.is_hidden, self.needs_draw = true, false, true
 end
 
+---Makes the next draw skip its wait, for an answer to input that has been drawn already.
+function Session:draw_at_once()
+   self.needs_draw, self.next_draw = true, 0
+end
+
 ---Makes the sketch run again even if it is paused or static, so that it shows a change.
 function Session:request_rerun()
    if not self.open_sketch.sketch.frame_function then
@@ -420,9 +425,9 @@ function Session:run_iteration()
          or open_sketch.file_watcher.is_saving
          or self.features:any "is_busy"
          or self.needs_draw and self.display.metrics.is_visible
-      self:pump_events(
-         math.min(self:time_to_frame(), is_busy and BUSY_INTERVAL or FileWatcher.INTERVAL)
-      )
+      local is_urgent = self.next_draw == 0 and self.display.metrics.is_visible
+      local wait = is_urgent and 0 or is_busy and BUSY_INTERVAL or FileWatcher.INTERVAL
+      self:pump_events(math.min(self:time_to_frame(), wait))
    end
 end
 

@@ -5,10 +5,11 @@ local panels = require "kiln.ui.panels"
 local text = require "kiln.util.text"
 local theme = require "kiln.ui.theme"
 local viewport = require "kiln.ui.viewport"
+local widgets = require "kiln.ui.widgets"
 
 local stage = {}
 
-local LINE, GAP, NOTIFICATION_ROW = 17, 2, 22
+local LINE, GAP, NOTIFICATION_ROW, BUTTON_ROW = 17, 2, 22, 32
 local SEVERITY_COLORS = { error = theme.error, warning = theme.warning, note = theme.note }
 
 ---@param line string
@@ -89,6 +90,21 @@ local function place_report(ui, report, area, share)
          end
          return #lines * LINE
       end)
+   end
+end
+
+---@param ui kiln.Ui
+---@param session kiln.Session
+---@param area number[]  Of the report, with a row for them above it.
+local function draw_report_buttons(ui, session, area)
+   local right, y = area[1] + area[3] + 4, area[2] + 4
+   for describe, model in session.features:each "report_button" do
+      local button = describe(model)
+      local width = button and widgets.button_width(ui, button.text) + 4 or 0
+      right = right - width
+      if button and widgets.button(ui, button.text, right, y, width - 4, theme.row, button) then
+         session.features.commands:run(button.command)
+      end
    end
 end
 
@@ -196,6 +212,9 @@ function stage.draw(ui, session, status, area)
    local covered, draw_report
    if report then
       covered, draw_report = place_report(ui, report, area, has_pictures and 0.45 or 0.9)
+      if session.features:any "report_button" then
+         covered[2], covered[4] = covered[2] - BUTTON_ROW, covered[4] + BUTTON_ROW
+      end
    end
    local was_blocked = ui.is_blocked
    ui.is_blocked = was_blocked or covered and ui:is_over(table.unpack(covered)) or false
@@ -210,6 +229,7 @@ function stage.draw(ui, session, status, area)
    ui.is_blocked = was_blocked
    if draw_report then
       draw_report()
+      draw_report_buttons(ui, session, covered)
    end
    if session.notification then
       draw_notification(ui, session.notification, area)

@@ -14,6 +14,7 @@ local quirks = {}
 ---@field logs_only_failed_builds boolean
 ---@field misreads_packed_values boolean  Packed structs that are passed by value.
 ---@field counts_local_memory_twice boolean
+---@field inlines_every_call boolean  Even under `noinline`.
 ---@field frees_kernel_attributes boolean  Before it answers with them.
 ---@field refuses_inlined_structs boolean  A function that returns one leaves an unknown intrinsic.
 ---@field miscompiles_vectorised_checks boolean  With wrong results, or a crash of the compiler.
@@ -60,6 +61,7 @@ function quirks.of(device)
          logs_only_failed_builds = is_rusticl,
          misreads_packed_values = is_rusticl,
          counts_local_memory_twice = is_rusticl,
+         inlines_every_call = is_rusticl,
          frees_kernel_attributes = is_oclgrind,
          refuses_inlined_structs = is_oclgrind,
          miscompiles_vectorised_checks = platform:find "^Intel" ~= nil and device.type == "cpu",

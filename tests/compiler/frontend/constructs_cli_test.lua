@@ -70,7 +70,7 @@ end
 function suite.test_the_name_of_an_address_space_cast_is_part_of_its_call()
    local code = "kernel void k(global int *x) { *x = to_global (to_global( x ))[1]; }"
    local text = parsing.parse(code).text
-   expect.contains(text, "((void)0, to_global (to_global( x )))", "if (kiln_t10) (*kiln_t7) = ")
+   expect.contains(text, "((void)0, to_global (to_global( x )))", "if (kiln_t10) { (*kiln_t7) = ")
 end
 
 function suite.test_generic_pointers_and_atomics()

@@ -109,7 +109,7 @@ function suite.test_marks_stand_on_their_lines_and_follow_edits()
    rig.report = path .. ":2:1: error: bad b\n    2 | b\nother.cl:1:1: error: elsewhere"
    models.inspector.check = { findings = { { file = path, line = 3, message = "a race" } } }
    local site = { expression = "d", count = 2, values = { { text = "1" }, { text = "2" } } }
-   models.debug.by_line = { [path] = { [4] = { site } } }
+   models.watch.by_line = { [path] = { [4] = { site } } }
    rig.editor:add_warnings(path .. ":1:1: warning: odd a")
    rig:keys "down enter"
    for message, expected in pairs {

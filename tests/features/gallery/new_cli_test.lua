@@ -31,6 +31,17 @@ function suite.test_the_starter_draws_a_picture()
    end
 end
 
+function suite.test_the_flags_let_clang_read_the_kernels_and_their_headers()
+   local box = Sandbox.new()
+   box:kiln { "new", ".", "--from", "raymarch" }
+   local command = { "clang", "-fsyntax-only", "-Werror" }
+   for flag in box:read("compile_flags.txt"):gmatch "[^\n]+" do
+      command[#command + 1] = flag
+   end
+   command[#command + 1] = "raymarch.cl"
+   equal(box:run(command), { status = 0, stdout = "", stderr = "" })
+end
+
 function suite.test_the_settings_name_stubs_that_stand_alone()
    local box = Sandbox.new()
    box:kiln { "new", "." }

@@ -106,8 +106,8 @@ function suite.test_values_come_in_order_from_loops_helpers_and_includes()
    })
    local site = watch.by_line(launches)[sandbox:path "main.cl"][8][1]
    luaunit.assertEquals(
-      { site.source, site.count, site.values[2].value, site.values[2].iteration },
-      { "        WATCH(turn);", 2, 1, 2 }
+      { site.source, site.count, site.values[2].text, site.values[2].iteration },
+      { "        WATCH(turn);", 2, "1", 2 }
    )
 end
 
@@ -152,7 +152,7 @@ function suite.test_watching_changes_no_result()
       result = simulate()
    end)
    luaunit.assertEquals({ #launches, result }, { 3, unwatched })
-   luaunit.assertEquals(launches[3].values[7].value, 4 + 2 * 7 + 6)
+   luaunit.assertEquals(launches[3].values[7].text, tostring(4 + 2 * 7 + 6.0))
 end
 
 function suite.test_a_long_loop_is_cut_short_without_hiding_what_follows()
@@ -218,14 +218,27 @@ void step(read_only image2d_t in, sampler_t sampler, local float *shared, global
       local range = { 4, offset = 8 }
       mixed.step(range, image, kiln.sampler(), kiln.local_array(4), kiln.null, { 0.5, 10 })
    end)[1].values
-   luaunit.assertEquals(values[1].value, 31)
-   luaunit.assertTrue(not values[2] or values[2].type == "half" and values[2].value == 0.5)
+   luaunit.assertEquals(values[1].text, "31.0")
+   luaunit.assertTrue(not values[2] or values[2].type == "half" and values[2].text == "0.5")
 end
 
-function suite.test_a_struct_cannot_be_watched_and_the_launch_still_runs()
+function suite.test_structs_and_pointers_can_be_watched()
+   local _ <close> = sanitizer.enable {}
    local odd = kiln.compile [[
 #include <kiln/debug.h>
-kernel void k(global int *x) { struct { int a; } s = {5}; *x = WATCH(s).a; }]]
+kernel void k(global int *x) { struct { int a; } s = {5}; *WATCH(x + 1) = WATCH(s).a; }]]
+   local x = kiln.buffer("int", 2)
+   local values = watched({ 0 }, function()
+      odd.k(1, x)
+   end)[1].values
+   luaunit.assertItemsEquals({ values[1].text, values[2].text }, { "x + 1", "{a = 5}" })
+   luaunit.assertEquals(x:get(1), 5)
+end
+
+function suite.test_a_program_that_cannot_be_traced_still_runs()
+   local odd = kiln.compile [[
+#include <kiln/debug.h>
+kernel void k(global int *x) { int kiln = 5; *x = WATCH(kiln); }]]
    local x, warnings = kiln.buffer("int", 1), {}
    local _ <close> = errors.warn:set(function(message)
       warnings[#warnings + 1] = message
@@ -235,7 +248,7 @@ kernel void k(global int *x) { struct { int a; } s = {5}; *x = WATCH(s).a; }]]
       odd.k(1, x)
    end)
    luaunit.assertEquals({ #launches, #warnings, x:get(0) }, { 0, 1, 5 })
-   expect.contains(warnings[1], "WATCH cannot be switched on", "field by field")
+   expect.contains(warnings[1], "WATCH cannot be switched on", "the name 'kiln'")
 end
 
 function suite.test_assertions_name_file_line_and_work_item()
@@ -288,7 +301,7 @@ SCALE(triple, 3) KERNEL(k)]]
    local values = watched({ 0 }, function()
       made.k(1, kiln.buffer("int", 1))
    end)[1].values
-   luaunit.assertEquals({ #values, values[1].value }, { 1, 6 })
+   luaunit.assertEquals({ #values, values[1].text }, { 1, "6" })
 end
 
 function suite.test_with_assertions_on_a_compile_error_reads_as_it_does_without()

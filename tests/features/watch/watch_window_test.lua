@@ -73,12 +73,18 @@ function suite.test_a_click_shows_a_work_item_without_moving_a_paused_sketch()
    live:wait_for_output "count%(%), work%-item %(3, 2%).*counts%[i%] = %d+\n"
    expect.contains(live:stdout(), "count.cl:4: (float4)(0, 0, 1, i) = {0.0, 0.0, 1.0, 23.0}")
 
-   live:keys "space"
+   -- The click has also opened the editor and the debugger.
+   live:find "debug item"
+   live:keys "space ctrl+e ctrl+shift+d"
+   live:wait_until_gone "debug item"
    live:click { "picture", 7 * 40 + 20, 9 * 40 + 20 }
    local watched = live:wait_for_output "work%-item %(7, 9%).-%+%+counts%[i%] = (%d+)\n"
    local frame, count = last_frame(live)
    luaunit.assertEquals({ tonumber(watched), count }, { count, frame + 1 })
 
+   live:find "debug item"
+   live:keys "ctrl+e ctrl+shift+d"
+   live:wait_until_gone "debug item"
    luaunit.assertEquals(live:screenshot():count "0000ff", 0)
    live:click "Show" -- Beside the first value.
    live:wait_for_pixels("0000ff", 30000)

@@ -57,7 +57,6 @@ function Adapter:announce_stop()
       description = stop.reason == "end" and "Finished" or nil,
       threadId = THREAD,
       allThreadsStopped = true,
-      hitBreakpointIds = stop.breakpoint and { stop.breakpoint.number },
    })
 end
 

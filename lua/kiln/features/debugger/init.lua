@@ -102,11 +102,10 @@ end
 function Debugger:reach_end()
    local record = self.record
    local last = assert(record:find { sites = self.program:sites_of_kind "step" })
-   local running = ("It is still running after %d turns of its loops."):format(record.max_turns)
    self:arrive(last, {
       reason = record.has_finished and "end" or "limit",
       clock = record.length - 1,
-      text = not record.has_finished and running or nil,
+      text = not record.has_finished and record:describe_limit() or nil,
    })
 end
 
@@ -203,9 +202,7 @@ function Debugger:step_back(enters_calls)
    local frame, caller = self.frames[1], self.frames[2]
    local sites = self:beyond_line(frame, enters_calls)
    local clock = self.record:find { sites = sites, from = frame.entered, to = self.position }
-   if frame.site.kind == "return" and not enters_calls then
-      clock = self:statement_start(frame)
-   elseif not clock and caller then
+   if not clock and caller then
       clock = self:statement_start(caller)
    end
    self:run_backward(clock and self:line_start(clock, enters_calls))

@@ -108,8 +108,8 @@ function Lines:describe_loop(site)
       return nil
    end
    local last = math.min(began.last, self.record.length)
-   local count = last <= events.stop and events:at(events:last(site.number, last)).offset or nil
-   return { site = site, began = began.first, turn = turn.offset, count = count }
+   local count = last <= events.stop and events:turn(assert(events:last(site.number, last))) or nil
+   return { site = site, began = began.first, turn = events:turn(turn.clock), count = count }
 end
 
 ---A kernel's pointer parameters and a loop's condition would say nothing new.
@@ -152,8 +152,9 @@ function Lines:describe_values(sites)
          texts[place], places[subject], clocks[place] = text, place, event.clock
       end
    end
-   -- The line itself names a lone variable.
-   return #texts == 1 and texts[1]:match "^[%w_]+ (= .*)" or table.concat(texts, ",  ")
+   local object = #texts == 1 and self.program.objects[self.events:at(clocks[1]).site.object]
+   local is_named = object and not object.position and not sites[1].turn -- By its declaration.
+   return is_named and texts[1]:match "= .*" or table.concat(texts, ",  ")
 end
 
 ---@param sites kiln.TracedSite[]  Of one line.

@@ -200,7 +200,8 @@ function Model:show_position()
       and debugger.record:at(stop.clock).site
    site = site or debugger.frames[1].site
    local place = debugger.program:locate(site.line, site.column)
-   self.session.ui.jump = { file = place.path, line = place.line, keeps_focus = true }
+   self.session:model("editor"):jump { file = place.path, line = place.line, keeps_focus = true }
+   self.session:draw_at_once()
 end
 
 function Model:stop()
@@ -263,7 +264,9 @@ function Model:update()
       if self.view and has_acted then
          self.start = starts().at_anchor(self.view)
       end
-      local _ = self.view and is_shown and self:show_position()
+      if self.view and is_shown then
+         self:show_position()
+      end
       return true
    end
    return self.view ~= nil and not self.is_starting and self.view:complete(self)

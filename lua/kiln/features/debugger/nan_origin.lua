@@ -247,8 +247,7 @@ function nan_origin.find_start(record, near)
    end
    local program, found = record.program, nil
    for number, object in ipairs(program.objects) do
-      local is_output = object.is_parameter and object.space == "global"
-      local clock = is_output
+      local clock = object.is_output
          and find_store(record, part_of(number, 0, math.maxinteger >> 1), record.length)
       found = clock and math.max(found or clock, clock) or found
    end

@@ -331,21 +331,4 @@ function panel.draw(ui, model, x, y, w, h)
    end
 end
 
----A button over the stage, while a failed check has stopped the sketch.
----@param ui kiln.Ui
----@param model kiln.DebugModel
----@param x number
----@param y number
----@param w number
-function panel.draw_offer(ui, model, x, y, w)
-   local item = model.open_sketch.reloader:report():match "\n  (work%-item .-), work%-group"
-   local style = { text = ("Debug %s  (F5)"):format(item) }
-   local width = math.min(widgets.button_width(ui, style.text), w)
-   if
-      widgets.button(ui, "debug failure", x + (w - width) // 2, y + 10, width, theme.row + 4, style)
-   then
-      model:move "continue"
-   end
-end
-
 return panel

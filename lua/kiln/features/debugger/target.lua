@@ -96,8 +96,7 @@ function target.open(wanted, breakpoints)
       if is_chosen then
          local is_open, reason = pcall(target.open_item, debugger, command, wanted.item)
          failure, is_done =
-            not is_open and reason or nil,
-            has_run or not is_open or not debugger.record.has_finished
+            not is_open and reason or nil, has_run or not is_open or debugger.record.is_running
          fault = has_run and stream.find_cause() or nil
          return is_done and stop()
       end

@@ -84,7 +84,6 @@ function Terminal:explain()
    elseif stop ~= self.stop then
       lines[#lines + 1] = stop.reason == "end"
             and ("End of the record: %s has finished."):format(who)
-         or stop.reason == "limit" and stop.text .. " `continue` runs it further."
          or stop.reason == "fault" and "Error: " .. stop.text
          or stop.reason == "start" and record == self.record and "Start of the record."
          or stop.text

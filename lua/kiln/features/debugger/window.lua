@@ -59,10 +59,9 @@ return {
    draw_over_text = function(...)
       return require("kiln.features.debugger.overlay").place(...)
    end,
-   draw_over_stage = function(ui, model, ...)
-      if model:can_debug_failure() then
-         require("kiln.features.debugger.panel").draw_offer(ui, model, ...)
-      end
+   report_button = function(model)
+      return model:can_debug_failure() and { text = "Debug (F5)", command = "debug_continue" }
+         or nil
    end,
    update = Model.update,
    is_busy = Model.is_busy,

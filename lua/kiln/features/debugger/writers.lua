@@ -100,7 +100,7 @@ function writers.find_in_launch(command, span, part)
       return nil
    end
    local record = Record.new(replay, replay:item_of(rank))
-   while not record.has_finished and record.max_turns < MAX_TURNS do
+   while record.is_running and record.max_turns < MAX_TURNS do
       record:extend(record.max_turns * 8)
    end
    local clock = record:find { target = writers.target_of(command, part) }

@@ -1,4 +1,4 @@
--- Makes a folder to work in: a copy of a sample, and what an editor needs to complete Kiln's API.
+-- Makes a folder to work in: a copy of a sample, and what an editor needs to understand it.
 local files = require "kiln.util.files"
 local native = require "kiln.native"
 local paths = require "kiln.util.paths"

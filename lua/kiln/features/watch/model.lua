@@ -195,7 +195,7 @@ end
 
 function Watch:replay()
    local replay, watch =
-      require "kiln.features.watch.replay", require "kiln.features.debug.watched_values"
+      require "kiln.features.watch.replay", require "kiln.features.watch.watched_values"
    local pick, started, launches, picture = self.pick, native.system.now(), {}, nil
    local recorded, note = self:recorded()
    local numbers = number_launches(recorded)

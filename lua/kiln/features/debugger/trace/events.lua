@@ -99,7 +99,19 @@ end
 ---@param site integer
 ---@return integer # How often it happened before the replay ended.
 function Events:total(site)
-   return (unpack("i8", self.state, self:site_field(site, "COUNT")))
+   local counted = unpack("i8", self.state, self:site_field(site, "COUNT"))
+   return counted > 0 and counted or self:count(site, self.stop)
+end
+
+---@param clock integer  Of a "turn".
+---@return integer # Its number in that run of its loop, from 1.
+function Events:turn(clock)
+   local event = self:at(clock)
+   if not self.program.only_appends then
+      return event.offset
+   end
+   local site = event.site.number
+   return self:count(site, clock + 1) - self:count(site, assert(self:last(event.site.step, clock)))
 end
 
 ---@param site integer
@@ -163,6 +175,12 @@ function Events:outputs()
    for i = 1, math.min(log.field(self.state, "OUTPUT_COUNT"), log.MAX_OUTPUTS) do
       local position = self.program.layout.outputs + (i - 1) * log.EVENT_BYTES + 1
       list[i] = self:decode(self.state, position, "", 0)
+   end
+   for number, object in ipairs(self.program.only_appends and self.program.objects or NONE) do
+      local clocks = object.is_output and self.by_object[number] or NONE
+      for i = math.max(#clocks - log.MAX_OUTPUTS + 1, 1), #clocks do
+         list[#list + 1] = self:at(clocks[i])
+      end
    end
    return list
 end

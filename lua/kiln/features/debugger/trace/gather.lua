@@ -50,7 +50,7 @@ function gather.run(replay, request)
    header.MAX_LOOP_TURNS, header.OCCURRENCE = request.max_turns, not request.probe and occurrence
    header.SEARCH_FROM, header.SEARCH_TO = occurrence, occurrence and occurrence + 1 or -1
    -- For a few work-items, a build that exists is quicker than a faster one.
-   local is_few = request.max_turns and not request.probe
+   local is_few = request.max_turns and not (request.probe or program.only_appends)
    local buffer = replay:run {
       program = program,
       box = box,
@@ -147,14 +147,14 @@ end
 ---@return kiln.WriterMap
 function gather.writers(replay, target, stride, within)
    local program, header = replay.program, { NOTES_WRITERS = true, STRIDE = stride }
-   local variant = { records = true }
+   local variant = within and not program.only_appends and { records = true }
+      or { finds_writers = true }
+   variant.sites = variant.finds_writers
+      and program:select("shared stores", function(site)
+         return site.kind == "store" and site.space and site.space ~= "private"
+      end)
    if within then
       header.MAX_BARRIERS, header.MAX_LOOP_TURNS = within.barriers, within.record.max_turns
-   else
-      variant = { finds_writers = true }
-      variant.sites = program:select("shared stores", function(site)
-         return site.kind == "store" and (site.space == "global" or site.space == "generic")
-      end)
    end
    local buffer = replay:run {
       box = within and Replay.box_of(within.record.item) or replay.range,

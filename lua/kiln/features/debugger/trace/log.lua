@@ -31,7 +31,7 @@ local FLAGS = { STORES = 1, DECLARES = 2, IS_TURN = 4, IS_SOUGHT = 8 }
 local DEFAULTS = { MAX_LOOP_TURNS = -1, MAX_COUNT = -1, STOP_AT = -1, MAX_BARRIERS = -1 }
 
 log.MAX_OUTPUTS, log.WINDOW, log.EVENT_BYTES = 64, 1 << 15, 32
-local ALIGNMENT, WINDOW_BYTES, FAULT_BYTES = 128, 1 << 20, 16
+local ONLY_WINDOW, BYTES_PER_EVENT, ALIGNMENT, FAULT_BYTES = 1 << 18, 32, 128, 16
 
 ---Offsets in bytes.
 ---@class kiln.LogLayout
@@ -42,6 +42,7 @@ local ALIGNMENT, WINDOW_BYTES, FAULT_BYTES = 128, 1 << 20, 16
 ---@field events integer
 ---@field values integer
 ---@field answers integer
+---@field window integer  In events.
 ---@field last_values integer[]  By site.
 ---@field variables table<integer, integer>  By object. Its mask of written bytes follows each.
 ---@field rows string?  The sites' rows, if none is sought.
@@ -58,8 +59,9 @@ end
 
 ---@param sites kiln.TracedSite[]
 ---@param objects kiln.TracedObject[]
+---@param only_appends boolean  Then the only window is a larger one.
 ---@return kiln.LogLayout
-function log.lay_out(sites, objects)
+function log.lay_out(sites, objects, only_appends)
    local layout, used, largest = { last_values = {}, variables = {} }, 8 * HEADER_WORDS, ALIGNMENT
    local function take(size, alignment)
       alignment = alignment or math.max(math.min(size & -size, ALIGNMENT), 8)
@@ -78,8 +80,9 @@ function log.lay_out(sites, objects)
       layout.variables[number] = object.is_private and take(2 * object.value_type.size) or nil
    end
    layout.sink = take(largest, ALIGNMENT)
-   layout.events = take(log.WINDOW * log.EVENT_BYTES)
-   layout.values = take(WINDOW_BYTES + largest, ALIGNMENT)
+   layout.window = only_appends and ONLY_WINDOW or log.WINDOW
+   layout.events = take(layout.window * log.EVENT_BYTES)
+   layout.values = take(layout.window * BYTES_PER_EVENT + largest, ALIGNMENT)
    layout.answers = take(0, ALIGNMENT)
    return layout
 end
@@ -93,6 +96,7 @@ function log.defines(program)
       SITES = layout.sites // 8,
       OBJECTS = layout.objects // 8,
       EVENTS = layout.events // 8,
+      WINDOW = layout.window,
       SINK = layout.sink,
       VALUES = layout.values,
       VALUE_BYTES = layout.answers - layout.values,
@@ -174,7 +178,7 @@ function log.pack(program, request)
          VARIABLE = layout.variables[number],
          CAPACITY = object.is_private and object.value_type.size,
          HAS_MASK = object.starts_unset,
-         IS_OUTPUT = object.is_parameter and object.space == "global",
+         IS_OUTPUT = object.is_output,
          IS_TARGET = bias ~= nil,
          BIAS = bias,
          LOCAL_COPY = request.local_copies and request.local_copies[number],

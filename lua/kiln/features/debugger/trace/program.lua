@@ -4,6 +4,7 @@ local Capture = require "kiln.capture"
 local builds = require "kiln.compiler.build"
 local frontend = require "kiln.compiler.frontend"
 local log = require "kiln.features.debugger.trace.log"
+local quirks = require "kiln.cl.quirks"
 
 ---@alias kiln.EventKind
 ---| "step"       Before a statement, a part of a loop's head, or a function's closing brace.
@@ -49,6 +50,7 @@ local log = require "kiln.features.debugger.trace.log"
 ---@field number integer
 ---@field value_type kiln.ValueType  Of a variable, or of an argument's elements. An image has none.
 ---@field line integer  Tells apart variables of one name.
+---@field is_output boolean?  An argument in global memory, or an image.
 ---@field position integer?  Among the parameters.
 ---@field frame integer?  This and what follows, of a variable.
 ---@field first integer  With `last`, its scope in the preprocessed program.
@@ -78,6 +80,7 @@ local log = require "kiln.features.debugger.trace.log"
 ---@field objects kiln.TracedObject[]
 ---@field layout kiln.LogLayout
 ---@field runs_groups boolean  A work-item depends on the others of its group.
+---@field only_appends boolean  See `kiln_append` in kernels/checks/record.h.
 ---@field has_local_memory boolean
 ---@field handles table<string, kiln.Kernel>
 ---@field probes table<string, kiln.TracedProgram>
@@ -142,11 +145,13 @@ local function new(build, kernel, probe)
    end
    for number, object in ipairs(self.objects) do
       object.number, object.value_type = number, parsed.types[object.value_type]
+      object.is_output = object.is_parameter and object.space == "global"
       object.is_private = object.frame and object.space == "private"
       self.has_local_memory = self.has_local_memory or object.space == "local"
    end
    self.runs_groups = self.has_local_memory or depends_on_group(parsed, kernel)
-   self.layout = log.lay_out(self.sites, self.objects)
+   self.only_appends = quirks.of(build.context.device).inlines_every_call
+   self.layout = log.lay_out(self.sites, self.objects, self.only_appends)
    return setmetatable(self, Program)
 end
 
@@ -232,6 +237,7 @@ function Program:handle(variant)
       defines["HAS_SITE(site)"], defines.RUNS_GROUPS = has_site, self.runs_groups
       defines.HAS_RECORD = variant.records or false
       defines.FINDS_WRITERS = variant.finds_writers or false
+      defines.ONLY_APPENDS = self.only_appends and not variant.sites
       defines.COPIES_LOCAL = self.has_local_memory and not variant.sites
       local prelude = { headers = HEADERS, defines = defines, is_silent = true, is_rolled = true }
       local traced, failure =

@@ -13,7 +13,8 @@ local stream = require "kiln.cl.stream"
 ---@field events kiln.Events  The current window.
 ---@field whole kiln.Events  The first window, from a replay that was not stopped early.
 ---@field length integer  Events so far.
----@field has_finished boolean  Otherwise it was still running after `max_turns` turns of its loops.
+---@field has_finished boolean
+---@field is_running boolean  After `max_turns` turns of its loops.
 ---@field max_turns integer
 ---@field mismatch string?  How its results differ from those of the real launch.
 ---@field copies { clock: integer, bytes: table<integer, string> }?  Of local memory.
@@ -38,9 +39,11 @@ end
 function Record:extend(max_turns)
    local _ <close> = stream.mute()
    self.max_turns = max_turns
-   self.whole = Events.read(self.program, self:run { header = { MAX_EVENTS = log.WINDOW } })
+   self.whole =
+      Events.read(self.program, self:run { header = { MAX_EVENTS = self.program.layout.window } })
    self.events, self.length = self.whole, log.field(self.whole.state, "CLOCK")
    self.has_finished = log.field(self.whole.state, "HAS_FINISHED") == 1
+   self.is_running = not (self.has_finished or self.program.only_appends)
    self.mismatch = self.has_finished and mismatch.find(self.replay, self.whole) or nil
 end
 
@@ -62,10 +65,11 @@ function Record:window(clock)
       self.events = self.whole
    end
    -- Large values fill a window early.
-   for _, before in ipairs { log.WINDOW // 2, log.WINDOW // 64, 0 } do
+   local size = self.program.layout.window
+   for _, before in ipairs { size // 2, size // 64, 0 } do
       if clock < self.events.start or clock >= self.events.stop then
          local start = math.max(clock - before, 0)
-         local header = { START = start, MAX_EVENTS = log.WINDOW, STOP_AT = start + log.WINDOW }
+         local header = { START = start, MAX_EVENTS = size, STOP_AT = start + size }
          self.events = Events.read(self.program, self:run { header = header })
       end
    end
@@ -164,6 +168,9 @@ end
 ---@param clock integer
 ---@return table<integer, string> # The group's local memory at that event, by object.
 function Record:local_memory(clock)
+   if self.program.only_appends then -- It can copy only at a barrier.
+      clock = self:find { sites = self.program:sites_of_kind "barrier", to = clock + 1 } or -1
+   end
    if not self.copies or self.copies.clock ~= clock then
       local _ <close> = stream.mute()
       local places, used, answers, bytes = {}, 0, self.program.layout.answers, {}
@@ -176,11 +183,22 @@ function Record:local_memory(clock)
       local buffer <close> =
          self:run { header = header, local_copies = places, answer_bytes = used }
       for number, at in pairs(places) do
-         bytes[number] = buffer:bytes(at, self:local_size(self.program.objects[number]))
+         bytes[number] =
+            buffer:bytes(at, clock < 0 and 0 or self:local_size(self.program.objects[number]))
       end
       self.copies = { clock = clock, bytes = bytes }
    end
    return self.copies.bytes
+end
+
+---@return string # Why it has not finished.
+function Record:describe_limit()
+   if self.program.only_appends then
+      return ("With this driver, a record ends after %d events."):format(self.length)
+   end
+   return ("It is still running after %d turns of its loops; continue runs it further."):format(
+      self.max_turns
+   )
 end
 
 ---@param item integer[]

@@ -214,7 +214,7 @@ function values.follow(value, events)
       return value.program.objects[number], address
    end
    local object, offset = nil, 0
-   if events and address ~= 0 then
+   if events and (address ~= 0 or value.type.space ~= "global") then
       object, offset = find_object(events, value.type, address)
    end
    return object, object and offset or address
