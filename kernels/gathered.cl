@@ -1,4 +1,4 @@
-// Turns the values that a debugger has gathered, LANES of SCALAR in STRIDE bytes each, into a picture.
+// Turns gathered values, LANES of SCALAR in STRIDE bytes each, into a picture.
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -19,7 +19,8 @@ kernel void convert(global const uchar *log, ulong first, ulong reached, ulong c
     int channels = LANES == 1 ? 1 : 4;
     bool has_value = index < count && log[reached + index];
     for (int lane = 0; lane < channels && index < pixel_count; lane++)
-        picture[index * channels + lane] = !has_value     ? NAN
-                                           : lane < LANES ? read_lane(log + first + index * STRIDE, lane)
-                                                          : lane == 3;
+        picture[index * channels + lane] = !has_value ? NAN
+                                           : lane < LANES
+                                               ? read_lane(log + first + index * STRIDE, lane)
+                                               : lane == 3;
 }

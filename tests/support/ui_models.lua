@@ -68,6 +68,7 @@ end
 function ui_models.inspector(count, tab)
    local model =
       { tab = tab, choice = "x", selected = "b1", first_row = 0, row_count = 0, saves = 0 }
+   model.scanned = { has_nan = {} }
    model.graph = ui_models.graph {
       { "one", { "a" }, { "b" } },
       { "two", { "b" }, { "c" } },

@@ -22,7 +22,7 @@ local view_displays = require "kiln.app.view_displays"
 
 ---@class kiln.Pictures
 ---@field list kiln.Picture[]
----@field marks table<string, kiln.Pick>  Pixels to outline, by feature.
+---@field marks table<string, integer[]?>  Pixels to outline, by feature.
 ---@field views kiln.Views
 ---@field by_view table<kiln.View, kiln.Picture>
 ---@field view_of table<kiln.Picture, kiln.View>
@@ -233,7 +233,7 @@ function Pictures:read_values()
    local row =
       require("kiln.cl.elements").rows(source, columns, wanted.y * source.width + wanted.x, 1)[1]
    local readout = ("(%d, %d)  %s"):format(wanted.x, wanted.y, table.concat(row.cells, "  "))
-   readout = readout:find "nan" and readout .. "   N finds the cause" or readout
+   readout = readout:find "nan" and readout .. "   Ctrl+F5 finds the cause" or readout
    self.probe =
       { view = wanted.view, x = wanted.x, y = wanted.y, version = version, text = readout }
    return readout ~= probe.text

@@ -384,6 +384,9 @@ end
 function builds.instrumented(context, source, options, parsed, wanted)
    local code, name =
       prelude.prepend(parsed, wanted, context.device), wanted.headers[#wanted.headers]
+   if wanted.fits_any_group and quirks.of(context.device).understates_group_limit then
+      options = options:gsub("%-cl%-nv%-maxrregcount=%d+", "") .. " -cl-nv-maxrregcount=64"
+   end
    local build, failure = make_variant(context, source, options, code, name)
    if build then
       build.parsed, build.has_variables = parsed, false

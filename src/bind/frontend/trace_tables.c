@@ -120,7 +120,6 @@ void trace_tables_complete_site(lua_State *L, int types, const Tree *tree, const
 
 void trace_tables_complete_object(lua_State *L, int types, const ReportObject *object) {
     const Node *node = object->node;
-    bind_set_integer(L, "line", node->line);
     if (node->kind == CXCursor_ParmDecl)
         bind_set_integer(L, "position", position_of(node));
     if (object->is_argument && node->type.kind != CXType_OCLSampler)

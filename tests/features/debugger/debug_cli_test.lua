@@ -104,6 +104,45 @@ $2 = 220.0
    )
 end
 
+function suite.test_memory_is_watched_and_a_caller_s_old_values_are_marked()
+   box:write(
+      "bump.cl",
+      [[
+// The first line is no code.
+void bump(int *count) {
+    *count += 3;
+    *count += 1;
+}
+kernel void paint(global float4 *out, read_only image2d_t photo) {
+    int count = 0, i = get_global_id(0);
+    bump(&count);
+    out[i] = count;
+}]]
+   )
+   box:write(
+      "bump.lua",
+      [[
+local kiln = require "kiln"
+kiln.program("bump.cl").paint(2, kiln.buffer("float4", 2), kiln.image("rgba8", 2, 2))]]
+   )
+   local input = "step 3\nup\nprint count\nprint count + 0\nprint/x count - 1\nprint photo\n"
+      .. "watch zz\nwatch out[i]\ncontinue\nbreak 99\nbreak other.cl:1\nlist bump\n"
+   local result = box:kiln({ "debug", "bump.lua" }, input)
+   expect.contains(
+      result.stdout,
+      "$1 = 3\n$2 = 0 (before line 8 began)\n$3 = 0xffffffff",
+      "New value = {4.0, 4.0, 4.0, 4.0}",
+      "2\tvoid bump"
+   )
+   expect.contains(
+      result.stderr,
+      "'photo': it has no value that can be shown",
+      "cannot evaluate 'zz'",
+      "bump.cl:99; the file ends before that line",
+      "other.cl:1; its program has no such file"
+   )
+end
+
 function suite.test_a_condition_finds_the_first_work_item_of_the_range_and_then_the_next()
    local stdout =
       debug "break sums.cl:7 if k == 2 && sum > 100; continue; print i; continue; print i; reverse-continue"
@@ -181,7 +220,7 @@ end
 function suite.test_what_cannot_be_debugged_is_named()
    box:write(
       "variable.lua",
-      [[require("kiln").compile("kernel void k() { _Generic(1, int: 1); }", { options = "-w" }).k(1)]]
+      [[require("kiln").compile("kernel void k() { int kiln; }", { options = "-w" }).k(1)]]
    )
    box:write("broken.lua", "error 'too early'")
    box:write("none.lua", "os.exit(0)")
@@ -194,7 +233,7 @@ function suite.test_what_cannot_be_debugged_is_named()
          "--launch",
          "2",
       },
-      ["cannot debug k(): it uses _Generic"] = { "variable.lua" },
+      ["cannot debug k(): the checks need the name"] = { "variable.lua" },
       ["broken.lua:1: too early"] = { "broken.lua" },
       ["none.lua launches no kernel"] = { "none.lua" },
    } do

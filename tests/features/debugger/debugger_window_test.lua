@@ -70,7 +70,7 @@ function suite.test_a_click_shows_the_writer_and_keys_step_through_it()
    live:find "It wrote picture[23]."
    live:find "3, 7"
    live:find "x = 3,  y = 7"
-   live:find "turn 5/5  i = 5"
+   live:find "turn 5/5  i = 4"
    live:find "false"
    live:find "neighbour 4, 7"
 
@@ -123,7 +123,7 @@ function suite.test_one_key_goes_from_a_magenta_pixel_to_an_earlier_launch()
    local live <close> = start()
    live:wait_for_output "frame 3"
    point_at(live, 7, 9)
-   live:find { "N finds the cause", is_pattern = true }
+   live:find { "F5 finds the cause", is_pattern = true }
    live:keys "n"
    live:find "sqrt(i == 7 ? -1.0f : 0.0f) makes NaN, from i == 7 ? -1.0f : 0.0f = -1.0"
    live:find "prepare()"

@@ -24,6 +24,7 @@ local NO_VECTORISING = [[
 ---@field defines table<string, integer|boolean|string>  Each gets the prefix KILN_.
 ---@field is_silent boolean?  Leaves out every `printf`.
 ---@field is_rolled boolean?  Leaves out every `#pragma unroll`.
+---@field fits_any_group boolean?  On NVIDIA, it spills rather than take too many registers for that.
 
 ---@param parsed kiln.ParsedProgram
 ---@param wanted kiln.Prelude

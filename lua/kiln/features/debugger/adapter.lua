@@ -24,7 +24,7 @@ local values = require "kiln.features.debugger.trace.values"
 ---@field stops_on_entry boolean?
 ---@field is_configured boolean?
 ---@field handles (fun(first: integer, count: integer): table[])[]  Valid until it moves.
----@field builtin_paths string[]  By source reference.
+---@field builtin_paths table  Paths by source reference, and the other way round.
 ---@field afterwards fun()?  Runs once the response has been sent.
 local Adapter = {}
 Adapter.__index = Adapter
@@ -97,7 +97,8 @@ end
 ---@param breakpoint kiln.Breakpoint
 ---@return table
 function Adapter:verify(breakpoint)
-   local debugger, is_valid, place = self.debugger, false, "The sketch has not been launched yet."
+   local debugger, is_valid = self.debugger, false
+   local place = "The sketch has not been launched yet." ---@type any
    if debugger then
       is_valid, place = pcall(
          debugger.check_breakpoint,
@@ -180,9 +181,10 @@ local function read_setting(given, read, name, separator)
    end
 end
 
----@type table<string, fun(self: kiln.Adapter, arguments: table): table?>
 local REQUESTS = {}
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.initialize(self, arguments)
    self.first_line = arguments.linesStartAt1 == false and 0 or 1
    self.first_column = arguments.columnsStartAt1 == false and 0 or 1
@@ -198,6 +200,8 @@ function REQUESTS.initialize(self, arguments)
    }
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.launch(self, arguments)
    local defaults = self.defaults
    local wanted = {
@@ -244,6 +248,7 @@ function REQUESTS.launch(self, arguments)
    self:start_if_ready()
 end
 
+---@param self kiln.Adapter
 function REQUESTS.configurationDone(self)
    if not self.is_configured then
       self.is_configured = true
@@ -251,6 +256,8 @@ function REQUESTS.configurationDone(self)
    end
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.setBreakpoints(self, arguments)
    local source, list = arguments.source, {}
    local path = self.builtin_paths[source.sourceReference] or source.path or source.name
@@ -270,12 +277,15 @@ function REQUESTS.setExceptionBreakpoints()
    return { breakpoints = {} }
 end
 
+---@param self kiln.Adapter
 function REQUESTS.threads(self)
    local record = self.debugger and self.debugger.record
    local name = record and ("%s(), %s"):format(record.program.kernel, Record.name_item(record.item))
    return { threads = { { id = THREAD, name = name or "work-item" } } }
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.stackTrace(self, arguments)
    local debugger, list = self:require_debugger(), {}
    local first, count = arguments.startFrame or 0, arguments.levels or 0
@@ -293,6 +303,8 @@ function REQUESTS.stackTrace(self, arguments)
    return { stackFrames = list, totalFrames = #debugger.frames }
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.scopes(self, arguments)
    local debugger, level = self:require_debugger(), self:level_of(arguments.frameId)
    local scopes = { { name = "Locals", presentationHint = "locals", expensive = false } }
@@ -318,12 +330,16 @@ function REQUESTS.scopes(self, arguments)
    return { scopes = scopes }
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.variables(self, arguments)
    local list = self.handles[arguments.variablesReference] or error("the work-item has moved on", 0)
    local count = (arguments.count or 0) > 0 and arguments.count or MAX_CHILDREN
    return { variables = list(arguments.start or 0, count) }
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.evaluate(self, arguments)
    local debugger, expression = self:require_debugger(), arguments.expression
    local level, word = self:level_of(arguments.frameId), expression:match "^%s*(%a+)%s+[%w_*(]"
@@ -342,11 +358,14 @@ function REQUESTS.evaluate(self, arguments)
    return variable
 end
 
+---@param self kiln.Adapter
+---@param arguments table
 function REQUESTS.source(self, arguments)
    local path = self.builtin_paths[arguments.sourceReference] or error("there is no such source", 0)
    return { content = files.embedded(path) }
 end
 
+---@param self kiln.Adapter
 function REQUESTS.continue(self)
    self:move "continue"
    return { allThreadsContinued = true }
@@ -366,6 +385,7 @@ end
 
 function REQUESTS.pause() end -- It stands still whenever it takes a request.
 
+---@param self kiln.Adapter
 function REQUESTS.terminate(self)
    function self.afterwards()
       self.protocol:notify "terminated"
@@ -384,7 +404,8 @@ function Adapter.serve(input, output, defaults)
       Breakpoints.new(), {}, 1, 1
    setmetatable(self, Adapter)
    for request in self.protocol.receive, self.protocol do
-      local succeeded, result = false, ("Kiln does not support '%s'"):format(request.command)
+      local succeeded = false
+      local result = ("Kiln does not support '%s'"):format(request.command) ---@type any
       if REQUESTS[request.command] then
          succeeded, result = pcall(REQUESTS[request.command], self, request.arguments or {})
       end

@@ -58,7 +58,7 @@ end
 
 ---@param wanted string
 ---@return table<string, boolean> # By path, whether it is that file.
-local function file_matcher(wanted)
+function Breakpoints.file_matcher(wanted)
    local real = native.file.real_path(wanted)
    return setmetatable({}, {
       __index = function(known, path)
@@ -97,7 +97,7 @@ function Breakpoints.resolve(program, path, line)
    if resolved[program][key] then
       return resolved[program][key]
    end
-   local is_file, first_in, list = file_matcher(path), {}, {}
+   local is_file, first_in, list = Breakpoints.file_matcher(path), {}, {}
    for _, site in ipairs(program.sites) do
       local step = site.kind == "step" and site or program.sites[site.step]
       local place = step and program:locate(site.line)
@@ -113,6 +113,22 @@ function Breakpoints.resolve(program, path, line)
    end
    resolved[program][key] = list
    return list
+end
+
+---@param program kiln.TracedProgram
+---@param path string
+---@param line integer
+---@return string # Why `resolve` found nothing.
+function Breakpoints.explain_absence(program, path, line)
+   local is_file, last = Breakpoints.file_matcher(path), 0
+   for number in ipairs(program.build.source.lines) do
+      local place = program:locate(number)
+      last = is_file[place.path] and math.max(last, place.line) or last
+   end
+   local reason = last == 0 and "its program has no such file"
+      or line > last and "the file ends before that line"
+      or "give a line in it or in a function that it calls, or debug another kernel"
+   return ("%s() runs no code at %s:%d; %s"):format(program.kernel, path, line, reason)
 end
 
 ---Events from `from` to before `to`. The search takes the first, or with `is_backward` the last.

@@ -70,12 +70,12 @@ return function(command_line)
    local is_open, debugger, fault = pcall(target.open, command_line)
    if not is_open then
       shutdown.finish()
-      messages.report(
-         tostring(debugger):find "^[^\n]-:%d+:" and debugger or "kiln: " .. tostring(debugger)
-      )
+      local failure = tostring(debugger)
+      messages.report(failure:find "^[^\n]-:%d+:" and failure or "kiln: " .. failure)
       return messages.FAILED
    elseif fault then
       messages.report(fault)
+      messages.report "`item` goes to the work-item that failed, and `continue` to the place."
    end
    local Terminal = require "kiln.features.debugger.terminal"
    local terminal = Terminal.new(debugger, function(line)

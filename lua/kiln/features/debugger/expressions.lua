@@ -40,12 +40,24 @@ function expressions.find_part(variables, expression)
    for _, object in ipairs(variables) do
       if object.name == name and object.is_private then
          local type, offset = follow_path(object.value_type, path)
-         return type and object,
-            type, --[[@as kiln.ValueType]]
-            offset
+         return type and object, type or object.value_type, offset
       end
    end
    return nil, { size = 0 }, 0
+end
+
+---@param record kiln.ItemRecord
+---@param frame kiln.StackFrame
+---@param from integer
+---@param to integer
+---@return boolean # Whether the work-item changed something that the frame can see.
+local function has_stored(record, frame, from, to)
+   local target = { size = math.maxinteger // 2, biases = {} }
+   for number, object in ipairs(record.program.objects) do
+      target.biases[number] = (not object.is_private or object.frame == frame.enter.number) and 0
+         or nil
+   end
+   return record:find { target = target, from = from, to = to, nth = 1 } ~= nil
 end
 
 ---@param record kiln.ItemRecord
@@ -70,7 +82,12 @@ function expressions.evaluate(record, clock, frame, expression)
       local reason = fault or "the work-item did not get there again; `kiln check` finds races"
       error(("cannot evaluate '%s': %s"):format(expression, reason), 0)
    end
-   return found[1] --[[@as kiln.Value]]
+   local value, began = found[1], assert(events:last(site.number, clock + 1))
+   ---@cast value kiln.Value
+   if began < clock and has_stored(record, frame, began, clock) then
+      value.remark = ("before line %d began"):format(program:locate(site.line).line)
+   end
+   return value
 end
 
 return expressions

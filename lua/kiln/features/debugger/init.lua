@@ -264,9 +264,10 @@ function Debugger:evaluate(expression, level)
 end
 
 ---@param value kiln.Value
+---@param is_hexadecimal boolean?
 ---@return string
-function Debugger:format(value)
-   return values.format(value, { events = self.events })
+function Debugger:format(value, is_hexadecimal)
+   return values.format(value, { events = self.events, is_hexadecimal = is_hexadecimal })
 end
 
 ---@param level integer
@@ -297,8 +298,7 @@ end
 function Debugger:check_breakpoint(path, line, condition)
    local sites = Breakpoints.resolve(self.program, path, line)
    if not sites[1] then
-      local message = "%s() runs no code at %s:%d; for another kernel, give --kernel NAME"
-      error(message:format(self.program.kernel, path, line), 0)
+      error(Breakpoints.explain_absence(self.program, path, line), 0)
    end
    for _, site in ipairs(condition and sites or {}) do
       self.program:with_probe(site, condition --[[@as string]], true)
@@ -321,20 +321,13 @@ function Debugger:find_watched(expression, level)
          return { expression = expression, object = object, type = type, offset = offset }
       end
    end
+   self:evaluate(expression, level) -- So that an error quotes what was typed.
    local pointer = self:evaluate(("&(%s)"):format(expression), level)
    local found, offset = values.follow(pointer, self.events)
-   for _, object in ipairs(found and program.objects or {}) do -- A probe has its own numbers.
-      if
-         object.name == found.name
-         and object.is_parameter == found.is_parameter
-         and object.line == found.line
-      then
-         return {
-            expression = expression,
-            object = object,
-            type = pointer.type.pointee,
-            offset = offset,
-         }
+   for _, object in ipairs(program.objects) do
+      if found and object.key == found.key then
+         local type = pointer.type.pointee
+         return { expression = expression, object = object, type = type, offset = offset }
       end
    end
    error(("cannot watch '%s': it is not in a variable or an argument"):format(expression), 0)
@@ -353,7 +346,10 @@ function Debugger:find_nan()
    local clock = nan_origin.find_start(self.record, self.stop.clock)
    if not clock then
       error(
-         ("%s of %s() has no NaN"):format(Record.name_item(self.record.item), self.program.kernel),
+         ("%s of %s() has no NaN; choose one that has"):format(
+            Record.name_item(self.record.item),
+            self.program.kernel
+         ),
          0
       )
    end

@@ -64,9 +64,10 @@ function Lines:run_of(site)
          local holder = site.kind == "step" and (site.loop or site.frame) or site.step or site.frame
          outer = self:run_of(self.program.sites[site.head_of or holder])
       end
-      local first = outer.first and events:last(site.number, self.now)
-      if outer.first and not (first and first >= outer.first) then
-         first = events:next(site.number, math.max(outer.first, self.now))
+      local start = outer.first
+      local first = start and events:last(site.number, self.now)
+      if start and not (first and first >= start) then
+         first = events:next(site.number, math.max(start, self.now))
       end
       first = first and first < outer.last and first or nil
       local sees_all = math.min(outer.last, self.record.length) <= events.stop and outer.is_known
@@ -89,6 +90,20 @@ function Lines:event_of(site)
    return clock and self.events:at(clock)
 end
 
+---A loop that has ended shows its last turn, so its head shows what led to that turn.
+---@param site kiln.TracedSite
+---@return kiln.TraceEvent?
+function Lines:event_in_turn(site)
+   local sites, event = self.program.sites, self:event_of(site)
+   local start = sites[site.step] and sites[sites[site.step].head_of]
+   local turn = start and self:event_of(sites[start.turn])
+   if not (event and turn and turn.clock < event.clock and event.clock < self.now) then
+      return event
+   end
+   local clock = self.events:last(site.number, turn.clock)
+   return clock and clock > self:run_of(start).first and self.events:at(clock) or nil
+end
+
 ---@param event kiln.TraceEvent  A load or a store.
 ---@return string
 function Lines:name_place(event)
@@ -96,7 +111,7 @@ function Lines:name_place(event)
    local image = object
       and not object.value_type
       and self.record.replay.launch.arguments[object.position]
-   return values.name_place(object, event.offset, event.size, image and image.shape)
+   return values.name_place(object, event.offset, event.size, image and image.shape or nil)
 end
 
 ---@param site kiln.TracedSite  A "turn".
@@ -138,7 +153,7 @@ end
 function Lines:describe_values(sites)
    local texts, places, clocks = {}, {}, {}
    for _, site in ipairs(sites) do
-      local event = site.type and self:event_of(site)
+      local event = site.type and self:event_in_turn(site)
       local text, subject = nil, nil
       if event then
          text, subject = self:describe_event(event)
@@ -154,7 +169,9 @@ function Lines:describe_values(sites)
    end
    local object = #texts == 1 and self.program.objects[self.events:at(clocks[1]).site.object]
    local is_named = object and not object.position and not sites[1].turn -- By its declaration.
-   return is_named and texts[1]:match "= .*" or table.concat(texts, ",  ")
+   local is_continued = self.program:locate(sites[1].line).content:find "=%s*$"
+   return is_named and texts[1]:match(is_continued and "= (.*)" or "= .*")
+      or table.concat(texts, ",  ")
 end
 
 ---@param sites kiln.TracedSite[]  Of one line.

@@ -53,7 +53,9 @@ function Model:get_breakpoints()
 end
 
 ---@param start kiln.DebugStart
-function Model:begin(start)
+---@param pixel { x: integer?, y: integer? }?  To outline in the picture.
+function Model:begin(start, pixel)
+   self.open_sketch.pictures.marks.debugger = pixel and pixel.x and { pixel.x, pixel.y } or nil
    self.start, self.is_starting, self.has_asked, self.actions = start, true, false, {}
    self.problem = nil
    self.session:show_panel "debugger"
@@ -92,7 +94,7 @@ function Model:find_nan()
    local pictures = self.open_sketch.pictures
    local probe, chosen = pictures.wanted and pictures.probe, pictures.view_of[pictures:chosen()]
    if probe and probe.text:find "nan" then
-      self:begin(starts().at_click(probe))
+      self:begin(starts().at_click(probe), probe)
    elseif not self.debugger then
       self:begin(starts().at_first_nan(chosen))
    end
@@ -101,7 +103,7 @@ function Model:find_nan()
    end)
 end
 
----@param cell kiln.Cell
+---@param cell kiln.InspectorCell
 function Model:show_cell(cell)
    self:begin(starts().at_cell(cell))
 end
@@ -183,6 +185,7 @@ function Model:restart()
    local report = self.open_sketch.reloader:report()
    if not self.is_starting and self:can_debug_failure() then
       self.start, self.is_starting = starts().at_fault(report), true
+      self.open_sketch.pictures.marks.debugger = nil
    end
    self.debugger = require("kiln.features.debugger").new(self.recording, self:get_breakpoints())
    if not self:attempt(self.start) then
@@ -226,8 +229,7 @@ function Model:take_click()
    if clicked and is_new and not clicked.is_for_sketch then
       local view = self.view
       local is_own = view and clicked.view.name == self.view_name
-      self:begin(is_own and starts().at_item(view, clicked) or starts().at_click(clicked))
-      self.open_sketch.pictures.marks.debugger = clicked.x and { clicked.x, clicked.y }
+      self:begin(is_own and starts().at_item(view, clicked) or starts().at_click(clicked), clicked)
    end
 end
 

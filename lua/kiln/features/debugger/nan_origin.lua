@@ -168,7 +168,7 @@ local function follow_load(recording, moment, event)
    local span = object and object.is_parameter and command.spans[object.position]
    local memory = span and record.replay.launch.arguments[object.position]
    local offset, size = event.offset, event.size
-   if span and not object.value_type then
+   if memory and not object.value_type then
       offset = find_pixel(memory, offset) or offset
    elseif #event.bytes == size then
       local inner, width = find_nan(record, event)
@@ -185,7 +185,7 @@ local function follow_load(recording, moment, event)
       return shared or { command = command, record = record, clock = own }
    end
    local place, earlier, reason =
-      values.name_place(object, offset, size, memory and memory.shape), nil, nil
+      values.name_place(object, offset, size, memory and memory.shape or nil), nil, nil
    if part then
       earlier, reason = writers.find(recording, command.index - 1, part)
    end

@@ -191,11 +191,11 @@ local function point_at_expression(ui, model, text, row)
    if not site then
       return nil
    end
-   local value, event = view.lines:value_of(site)
+   local value, event = assert(view.lines:value_of(site))
    local source = view.program:text_of(site)
    local name = event and event.object > 0 and site.kind == "store" and view.lines:name_place(event)
       or source
-   local can_show = require("kiln.features.debugger.pictures").can_show(assert(value).type)
+   local can_show = require("kiln.features.debugger.pictures").can_show(value.type)
    name = #name > 48 and name:sub(1, 47) .. "…" or name
    ui.tip = ("%s = %s%s"):format(
       name,
@@ -205,7 +205,11 @@ local function point_at_expression(ui, model, text, row)
    if can_show and ui.pressed == "right" then
       local shown = site.is_target and view.program.sites[site.user] or site
       local place = view.program:locate(shown.line, shown.column)
-      model:picture { text = view.program:text_of(shown), place = place, kind = shown.kind }
+      model:picture {
+         text = view.program:text_of(shown),
+         place = place,
+         kind = shown.kind --[[@as kiln.EventKind]],
+      }
    end
    return first, after
 end

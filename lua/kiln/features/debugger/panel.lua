@@ -12,7 +12,7 @@ local widgets = require "kiln.ui.widgets"
 
 local panel = {}
 
-local HEADER, LINE, HEADING, GAP = 34, 18, 22, 14
+local HEADER, LINE, HEADING, GAP, NARROW = 34, 18, 22, 14, 760
 local HINT = "Click a pixel, a point, or a cell in the inspector's table, to step through the work-item "
    .. "that wrote it. Or set a breakpoint left of a line number, and press F5."
 local BUTTONS = {
@@ -237,7 +237,7 @@ local function draw_columns(ui, model, view, area)
    local barrier = view.local_memory and (" at barrier %d"):format(view.local_memory.barrier) or ""
    local list = {
       { "Call stack", 2, draw_stack },
-      { "Variables", 4, draw_variables },
+      { "Variables before this line", 4, draw_variables },
       {
          "Neighbours" .. (view.neighbours and ": " .. view.neighbours.label or ""),
          3,
@@ -309,7 +309,8 @@ function panel.draw(ui, model, x, y, w, h)
          model:picture(nil)
       end
    end
-   local left = ui:label("bold", "Debugger", x + pad, y, w, HEADER, theme.dim) + 12
+   local left = w < NARROW and x + pad
+      or ui:label("bold", "Debugger", x + pad, y, w, HEADER, theme.dim) + 12
    left = draw_buttons(ui, model, left, y) + 10
    left = view and draw_item(ui, model, view, left, y) + 12 or left
    local message, color = choose_message(model)

@@ -54,8 +54,9 @@ function starts.at_first_nan(view)
       local _ <close> = stream.mute()
       local source = view and view.front and view.front.source
       local index = not click and source and nans.find(source, source.type, true)
-      click = click or index and { view = view, x = index % source.width, y = index // source.width }
-      if not click then
+      if source and index then
+         click = { view = view, x = index % source.width, y = index // source.width }
+      elseif not click then
          error("the picture has no NaN; the inspector (F3) marks the wires that have one", 0)
       end
       starts.at_click(click)(debugger)
@@ -63,22 +64,22 @@ function starts.at_first_nan(view)
 end
 
 ---An element of a wire in the inspector.
----@class kiln.Cell
+---@class kiln.InspectorCell
 ---@field launch string  Its key.
 ---@field parameter string
 ---@field is_output boolean  As it is after that launch.
 ---@field index integer
 ---@field column integer?
 
----@param cell kiln.Cell
+---@param cell kiln.InspectorCell
 ---@return kiln.DebugStart
 function starts.at_cell(cell)
    return function(debugger)
       local command = debugger.recording:find(cell.launch)
       local launch = command and writers.open(command).launch
       for position, parameter in ipairs(launch and launch.parameters or {}) do
-         local span = parameter.name == cell.parameter and command.spans[position]
-         if span then
+         local span = command and parameter.name == cell.parameter and command.spans[position]
+         if command and launch and span then
             local type = launch.arguments[position].type
             local column = span.stride == type.size and columns.of(type)[cell.column]
             local part = {
@@ -143,7 +144,10 @@ function starts.at_breakpoint(debugger)
          end
       end
    end
-   debugger:open(first or error("the last frame launched no kernel", 0))
+   if not first then
+      error("the last frame launched no kernel", 0)
+   end
+   debugger:open(first)
 end
 
 ---@param program kiln.TracedProgram
@@ -155,7 +159,9 @@ local function follow_line(program, old)
       local place = site.kind == "step" and program:locate(site.line)
       local is_same = place and place.path == old.path and place.content == old.content
       if
-         is_same and (not found or math.abs(place.line - old.line) < math.abs(found - old.line))
+         place
+         and is_same
+         and (not found or math.abs(place.line - old.line) < math.abs(found - old.line))
       then
          found = place.line
       end
@@ -192,7 +198,7 @@ function starts.at_anchor(view, item)
       local again = focus
          and program == old
          and not item
-         and record:find { sites = { [focus.number] = true }, nth = focus_pass }
+         and record:find { sites = { [focus.number] = true }, nth = focus_pass or nil }
       if again and record:at(again).bytes == view.focus_bytes then
          debugger:show { reason = "nan", clock = again, text = stop.text }
       end

@@ -89,7 +89,9 @@ function target.open(wanted, breakpoints)
          or not wanted.kernel and (wanted.launch or is_own)
       seen[state.name], matches = (seen[state.name] or 0) + 1, matches + (matches_too and 1 or 0)
       is_chosen = matches_too and matches == (wanted.launch or 1)
-      return is_done and stop()
+      if is_done then
+         stop()
+      end
    end)
    -- A work-item that does not end can be debugged too, if the real launch is not started.
    local function on_launch(command, has_run)
@@ -98,7 +100,9 @@ function target.open(wanted, breakpoints)
          failure, is_done =
             not is_open and reason or nil, has_run or not is_open or debugger.record.is_running
          fault = has_run and stream.find_cause() or nil
-         return is_done and stop()
+         if is_done then
+            stop()
+         end
       end
    end
    local function run(action)

@@ -1,4 +1,5 @@
 -- The debugger's commands in gdb's words, and their output.
+local Breakpoints = require "kiln.features.debugger.breakpoints"
 local Record = require "kiln.features.debugger.trace.record"
 local cli_values = require "kiln.cli.values"
 local loops = require "kiln.features.debugger.loops"
@@ -110,9 +111,12 @@ end
 
 ---@param label string
 ---@param value kiln.Value
-function Terminal:print_value(label, value)
+---@param is_hexadecimal boolean?
+function Terminal:print_value(label, value, is_hexadecimal)
    self.printed = self.printed + 1
-   self.print(("%s$%d = %s"):format(label, self.printed, self.debugger:format(value)))
+   self.print(
+      ("%s$%d = %s"):format(label, self.printed, self.debugger:format(value, is_hexadecimal))
+   )
 end
 
 ---@param word string
@@ -140,12 +144,13 @@ local function moving(method, ...)
    end
 end
 
----@param rest string
-function Terminal:add_breakpoint(rest)
-   local debugger, program = self.debugger, self.debugger.program
-   local where, condition = (" " .. rest):match "^(.-)%s+if%f[^%w_]%s*(.*)"
-   where = text.trim(where or rest):gsub('^"(.*)"', "%1")
-   local here = program:locate(debugger.frames[self.level].site.line)
+---@param where string  "FILE:LINE", "LINE", a function, or "" for the current line.
+---@return string path
+---@return integer? line
+function Terminal:read_place(where)
+   local program = self.debugger.program
+   where = text.trim(where):gsub('^"(.*)"', "%1")
+   local here = program:locate(self.debugger.frames[self.level].site.line)
    local path, line = where:match "^(.+):(%d+)$"
    if where == "" or where:find "^%d+$" then
       path, line = here.path, where == "" and here.line or where
@@ -155,12 +160,36 @@ function Terminal:add_breakpoint(rest)
          and program:locate(program.sites[number].line)
       path, line = place and place.path or path, place and place.line or line
    end
-   line = math.tointeger(tonumber(line))
+   return path, math.tointeger(tonumber(line))
+end
+
+---@param where string
+function Terminal:list(where)
+   local program, is_empty = self.debugger.program, true
+   local path, line = self:read_place(where)
+   local is_file = Breakpoints.file_matcher(path or "")
+   for other in ipairs(line and program.build.source.lines or {}) do
+      local place = program:locate(other)
+      if is_file[place.path] and math.abs(place.line - line) <= LIST_LINES then
+         self:print_line(other)
+         is_empty = false
+      end
+   end
+   if is_empty then
+      error(("the program has no line or function '%s'"):format(where), 0)
+   end
+end
+
+---@param rest string
+function Terminal:add_breakpoint(rest)
+   local debugger = self.debugger
+   local where, condition = (" " .. rest):match "^(.-)%s+if%f[^%w_]%s*(.*)"
+   local path, line = self:read_place(where or rest)
    if not line or condition == "" then
       error("give a place, as in `break blur.cl:12`, `break 12 if i == 3` or `break FUNCTION`", 0)
    end
    local place = debugger:check_breakpoint(path, line, condition)
-   local added = debugger.breakpoints:add { path = path, line = line, condition = condition }
+   local added = debugger.breakpoints:add { path = path, line = place.line, condition = condition }
    self.print(("Breakpoint %d at %s:%d"):format(added.number, place.path, place.line))
 end
 
@@ -299,13 +328,13 @@ local COMMANDS = {
       end,
    },
    {
-      "print EXPRESSION",
-      "evaluate OpenCL C",
+      "print [/x] EXPRESSION",
+      "evaluate OpenCL C; /x shows integers in hexadecimal",
       function(self, rest)
-         self:print_value(
-            "",
-            self.debugger:evaluate(require_text(rest, "an expression"), self.level)
-         )
+         local expression = rest:match "^/x%s+(.*)"
+         local value =
+            self.debugger:evaluate(require_text(expression or rest, "an expression"), self.level)
+         self:print_value("", value, expression ~= nil)
       end,
       short = "p",
    },
@@ -356,20 +385,7 @@ local COMMANDS = {
          self:select_frame(self.level - read_count(rest, 1))
       end,
    },
-   {
-      "list",
-      "show the source around the line",
-      function(self)
-         local source, line =
-            self.debugger.program.build.source, self.debugger.frames[self.level].site.line
-         for other = math.max(line - LIST_LINES, 1), math.min(line + LIST_LINES, #source.lines) do
-            if source.inclusions[other] == source.inclusions[line] then
-               self:print_line(other)
-            end
-         end
-      end,
-      short = "l",
-   },
+   { "list [PLACE]", "show the source around a line or a function", Terminal.list, short = "l" },
    {
       "quit",
       "end",
@@ -400,6 +416,7 @@ end
 ---@return kiln.DebugCommand
 local function find_command(word)
    local found = {}
+   word = word == "where" and "backtrace" or word
    for i, command in ipairs(COMMANDS) do
       if Terminal.WORDS[i] == word or command.short == word then
          return command
@@ -408,8 +425,10 @@ local function find_command(word)
    end
    local nearest = text.nearest(word, Terminal.WORDS)
    local remedy = nearest and ("did you mean '%s'?"):format(nearest) or "`help` lists them"
-   return #found == 1 and found[1]
-      or error(("there is no command '%s'; %s"):format(word, remedy), 0)
+   if #found ~= 1 then
+      error(("there is no command '%s'; %s"):format(word, remedy), 0)
+   end
+   return found[1]
 end
 
 ---Raises what is wrong with the line.

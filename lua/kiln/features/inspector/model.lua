@@ -324,7 +324,7 @@ function Inspector:debug_cell(index, column)
          wire and { producer and producer.is_kernel and producer or nodes[wire.consumers[1]] } or {}
       )
    do
-      local label = node == producer and wire.key:match ">(.*)"
+      local label = node == producer and wire and wire.key:match ">(.*)"
       for _, input in ipairs(label and {} or node.inputs) do
          label = input.wire == wire and input.label or label
       end

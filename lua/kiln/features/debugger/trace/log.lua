@@ -116,7 +116,7 @@ end
 
 ---@param places table<string, integer>
 ---@param words integer
----@param fields table<string, integer|boolean|integer[]>
+---@param fields table<string, any>  Integers, booleans or lists of integers.
 ---@return string
 local function pack_row(places, words, fields)
    local row = {}
@@ -166,7 +166,7 @@ function log.pack(program, request)
    for name, value in pairs(DEFAULTS) do
       header[name] = header[name] or value
    end
-   header.TARGET_SIZE = target and target.size
+   header.TARGET_SIZE = target and target.size or 0
    layout.rows = layout.rows or pack_sites(program, {})
    local parts = { pack_row(HEADER, HEADER_WORDS, header) }
    parts[2] = ("\0"):rep(layout.sites - #parts[1])

@@ -49,7 +49,7 @@ local quirks = require "kiln.cl.quirks"
 ---@class kiln.TracedObject: kiln.CheckedObject
 ---@field number integer
 ---@field value_type kiln.ValueType  Of a variable, or of an argument's elements. An image has none.
----@field line integer  Tells apart variables of one name.
+---@field key string  The same in a program with a probe, where `number` may differ.
 ---@field is_output boolean?  An argument in global memory, or an image.
 ---@field position integer?  Among the parameters.
 ---@field frame integer?  This and what follows, of a variable.
@@ -124,16 +124,16 @@ end
 ---@param build kiln.Build
 ---@param kernel string
 ---@param probe kiln.Probe?
----@return kiln.TracedProgram?
----@return string? failure
+---@return kiln.TracedProgram|string # Or why there is none.
 local function new(build, kernel, probe)
    local wanted = { traced_kernel = kernel, has_assertions = true, probe = probe }
    local parsed = frontend.parse(build.context, build.source, build.options, wanted)
    if parsed.failure then
-      return nil, parsed.failure
+      return parsed.failure
    end
    local self = { build = build, kernel = kernel, parsed = parsed, has_local_memory = false }
-   self.sites, self.objects = parsed.sites, parsed.objects
+   self.sites = parsed.sites --[=[@as kiln.TracedSite[]]=]
+   self.objects = parsed.objects --[=[@as kiln.TracedObject[]]=]
    self.handles, self.probes, self.sets, self.lines = {}, {}, {}, {}
    link_types(parsed.types, build.context.device.address_bits // 8)
    for number, site in ipairs(self.sites) do
@@ -143,7 +143,11 @@ local function new(build, kernel, probe)
          self.sites[site.step].turn = number
       end
    end
+   local namesakes = {}
    for number, object in ipairs(self.objects) do
+      local name = ("%s %s %s"):format(object.name, object.space, object.is_parameter)
+      namesakes[name] = (namesakes[name] or 0) + 1
+      object.key = name .. namesakes[name]
       object.number, object.value_type = number, parsed.types[object.value_type]
       object.is_output = object.is_parameter and object.space == "global"
       object.is_private = object.frame and object.space == "private"
@@ -164,10 +168,7 @@ local known = setmetatable({}, { __mode = "k" })
 ---@return string? failure
 function Program.of(build, kernel)
    known[build] = known[build] or {}
-   if not known[build][kernel] then
-      local program, failure = new(build, kernel)
-      known[build][kernel] = program or failure
-   end
+   known[build][kernel] = known[build][kernel] or new(build, kernel)
    local found = known[build][kernel]
    if type(found) == "string" then
       return nil, found
@@ -186,9 +187,12 @@ function Program:with_probe(site, expression, is_condition)
    if not self.probes[key] then
       local probe = { site = site, expression = expression, is_condition = is_condition }
       probe.preprocessed = self.parsed.preprocessed
-      local program, failure = new(self.build, self.kernel, probe)
-      if not program then
-         local reason = assert(failure):match "^clang cannot parse it %((.*)%)$" or failure
+      local program = new(self.build, self.kernel, probe)
+      if type(program) == "string" then
+         local reason = program:match "^clang cannot parse it %((.*)%)$" or program
+         reason = reason:find "^invalid operands to binary expression %('void'"
+               and "it has no value that can be shown"
+            or reason
          error(("cannot evaluate '%s': %s"):format(expression, reason), 0)
       end
       self.probes[key] = program
@@ -240,6 +244,7 @@ function Program:handle(variant)
       defines.ONLY_APPENDS = self.only_appends and not variant.sites
       defines.COPIES_LOCAL = self.has_local_memory and not variant.sites
       local prelude = { headers = HEADERS, defines = defines, is_silent = true, is_rolled = true }
+      prelude.fits_any_group = true
       local traced, failure =
          builds.instrumented(build.context, build.source, build.options, self.parsed, prelude)
       if not traced then

@@ -12,9 +12,11 @@ local values = {}
 ---@field bytes string
 ---@field mask string?  A zero for each byte that has never been written.
 ---@field program kiln.TracedProgram  Whose objects a pointer names.
+---@field remark string?  Is shown after it.
 
 ---@class kiln.ValueStyle
 ---@field events kiln.Events?  Has the addresses of objects, for pointers that come without one.
+---@field is_hexadecimal boolean?  For integers.
 ---@field digits integer?  Of a `float` or a `half`. By default, as many as it takes to read it back.
 ---@field is_brief boolean?  The digits also limit a `double`.
 ---@field limit integer?  Of the numbers in the text. Default: 200.
@@ -122,7 +124,7 @@ function values.number(value)
    if #value.bytes ~= type.size or value.mask and value.mask:find "\0" or not type.scalar then
       return nil
    end
-   local scalar = type.scalar == "bool" and "uchar" or type.scalar
+   local scalar = type.scalar == "bool" and "uchar" or type.scalar --[[@as string]]
    return native.type.unpack(types.vector(scalar, 1), value.bytes)[1]
 end
 
@@ -174,7 +176,7 @@ function values.name_place(object, offset, size, shape)
       return "memory"
    elseif not object.value_type then
       local pixel = shape and table.concat(elements.coordinates(shape, offset), ", ")
-      return pixel and ("%s(%s)"):format(object.name, pixel) or object.name
+      return object.name .. (pixel and ("(%s)"):format(pixel) or "")
    end
    local type, name = object.value_type, object.name
    if object.is_parameter then
@@ -237,7 +239,7 @@ local function format_pointer(value, events)
    if element and offset % element.size == 0 and pointee.size >= element.size then
       return sum(object.name, offset // element.size)
    end
-   local outer = object.is_parameter and offset % element.size or offset
+   local outer = element and object.is_parameter and offset % element.size or offset
    local path, rest =
       path_to(object.is_parameter and element or type, outer, math.max(pointee.size, 1))
    if rest == 0 and (path ~= "" or offset == 0 and not element) then
@@ -253,6 +255,8 @@ end
 local function format_number(type, number, style)
    if type.scalar == "bool" then
       return tostring(number ~= 0)
+   elseif math.type(number) == "integer" and style.is_hexadecimal then
+      return ("0x%x"):format(number & ~(-1 << 8 * type.size))
    elseif math.type(number) == "integer" then
       return type.enumerators and type.enumerators[number] or elements.format(type.scalar, number)
    end
@@ -299,7 +303,8 @@ end
 ---@param style kiln.ValueStyle?
 ---@return string
 function values.format(value, style)
-   return format(value, style or {}, { left = style and style.limit or 200 })
+   local written = format(value, style or {}, { left = style and style.limit or 200 })
+   return value.remark and ("%s (%s)"):format(written, value.remark) or written
 end
 
 return values
