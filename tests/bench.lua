@@ -2,7 +2,7 @@
 local kiln = require "kiln"
 
 local FILES =
-   "algo checks compare compute debugger editor interop plot profile recovery scene showpieces signals tune window"
+   "algo checks compare compute debugger editor interop lines plot profile recovery scene showpieces signals tune window"
 
 local benches = {}
 for file in FILES:gmatch "%S+" do
@@ -32,6 +32,7 @@ local DEFAULT = {
    "checked_frames",
    "check",
    "debugger",
+   "lines",
    "compare",
    "recovery",
    "checkpoint",

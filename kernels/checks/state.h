@@ -62,6 +62,16 @@ typedef struct {
     uint scope;      // and the statement at whose end the others would be back.
     bool is_absent, is_stopped;
 #endif
+#ifdef KILN_COUNTERS
+#ifdef KILN_IS_GPU // Where a work-item would take minutes to reach the limit.
+    uint counts[KILN_COUNTERS];
+#else
+    ulong counts[KILN_COUNTERS];
+#endif
+    __global uint *next; // Event.
+    uint room;           // For events, in words.
+    uint lane, slot, row;
+#endif
 #ifdef KILN_HAS_SITE
     ulong clock;               // The events so far.
     ulong slot;                // In the box.

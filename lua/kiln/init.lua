@@ -110,6 +110,10 @@ function functions.bench(work, options)
    return results
 end
 
+function functions.profile(work, options)
+   return require "kiln.features.line_profile.api"(work, options)
+end
+
 ---@type kiln.PassBuilder
 local function build_picture_pass(views, options)
    return require "kiln.features.scene.picture_pass"(views, options)

@@ -231,4 +231,10 @@ function kiln.plot(data, options) end
 ---@overload fun(work: kiln.BenchVariants, options: kiln.BenchOptions?): kiln.BenchResults
 function kiln.bench(work, options) end
 
+---Calls `work` once, and profiles the lines of the kernels that it launches.
+---@param work fun()
+---@param options kiln.ProfileOptions?
+---@return kiln.KernelProfile ...  One for each kernel, in the order of their first launches.
+function kiln.profile(work, options) end
+
 return kiln

@@ -9,7 +9,8 @@
 ---@field preprocessed string  What `clang -E` made of `original`.
 ---@field arguments string[]  For libclang; at most 32.
 ---@field is_thorough boolean?  With the checks of `kiln check`.
----@field traced_kernel string?  Only this one, with the events of a trace.
+---@field only_kernel string?  Gets the events of a trace,
+---@field is_counted boolean?  or those of a line profile.
 
 ---As a `kiln.ParsedProgram`, except that lines are those of `original`.
 ---@class kiln.RawParsedProgram

@@ -56,10 +56,12 @@ local by_layout = kiln.bench({
    variant("arrays, all 8", totals, FIELDS, program.arrays_all, arrays),
 }, { name = "Layout", seconds = seconds, plot = "bandwidth" })
 
-print "\nOf the bandwidth of stride 1,"
-for _, name in ipairs { "stride 2", "stride 8", "stride 32", "random" } do
-   local share = by_pattern[name].bytes_per_second / by_pattern[1].bytes_per_second
-   print(("  %-9s keeps %4.1f%%"):format(name, 100 * share))
+print "\nOf the bandwidth of stride 1, beside the coalescing that the line profile counts,"
+for _, each in ipairs { patterns[2], patterns[4], patterns[6], patterns[8] } do
+   local share = by_pattern[each.name].bytes_per_second / by_pattern[1].bytes_per_second
+   local format, used =
+      "  %-9s keeps %4.1f%%; a warp uses %4.1f%% of its sectors", kiln.profile(each.run).coalescing
+   print(format:format(each.name, 100 * share, 100 * used))
 end
 if by_pattern["stride 64"].median < 50e-6 then
    print "Some times are so short that starting the kernel counts; a larger buffer tells more."

@@ -66,6 +66,14 @@ else
    print(("\nRuns shorter than %d cost extra: that many items run in lockstep."):format(width))
 end
 
+print "\nActive lanes of a warp, by the line profile, and the time that they predict in lockstep:"
+for _, each in ipairs { by_run[2], by_run[7], by_run[11], by_ways[4], by_ways[6], by_ways[7] } do
+   local active, result = kiln.profile(each.run).active_lanes, two[each.name] or many[each.name]
+   local format = "  %-18s %5.1f%% active: %5.2f times as long; measured %5.2f"
+   print(format:format(each.name, 100 * active, 1 / active, 1 / result.speedup))
+end
+print()
+
 local function cost(result)
    local is_clear = result.speedup_low > 1 or result.speedup_high < 1
    return is_clear and ("%.2f times as long"):format(1 / result.speedup) or "about as long"

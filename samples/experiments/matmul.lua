@@ -41,14 +41,15 @@ end
 
 local program, winner = best.program, best.values
 print()
-local results = kiln.bench({
+local steps = {
    variant("naive", program.naive, 1, 1),
    variant("tiled", program.tiled, 1, 1),
    variant("register-blocked", program.blocked, 4, 4),
    variant("vectorised", program.vectorised, 4, 4),
    variant("tuned", program.tunable, winner.ROWS, winner.WIDTH),
    { name = "algo.matmul", run = library },
-}, {
+}
+local results = kiln.bench(steps, {
    name = "Matrix product",
    expect = { [out] = product },
    flops = 2 * n ^ 3,
@@ -64,6 +65,16 @@ for i = 2, 5 do
       or after.speedup_high < before.speedup_low
    local doubt = is_clear and "" or "  (within the noise)"
    print(("  %-16s %5.2f%s"):format(after.name, after.speedup / before.speedup, doubt))
+end
+print "\nWhy, by the line profile: the bytes read for each flop."
+for i = 1, 5 do
+   local profile = kiln.profile(steps[i].run)
+   local global, shared =
+      profile.bytes.global.read / profile.flops.float,
+      profile.bytes["local"].read / profile.flops.float
+   print(
+      ("  %-16s %6.3f from global memory, %6.3f from local"):format(steps[i].name, global, shared)
+   )
 end
 local way = winner.LOCAL == 1 and "through local memory" or "straight from global memory"
 local share = results.tuned.speedup / results["algo.matmul"].speedup

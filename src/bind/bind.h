@@ -120,4 +120,5 @@ int open_terminal(lua_State *L);
 int open_text(lua_State *L);
 int open_transfer(lua_State *L);
 int open_type(lua_State *L);
+int open_warps(lua_State *L);
 int open_window(lua_State *L);

@@ -51,6 +51,7 @@ static int open_native(lua_State *L) {
         {"text", open_text},
         {"transfer", open_transfer},
         {"type", open_type},
+        {"warps", open_warps},
         {"window", open_window},
     };
     lua_newtable(L);

@@ -1,5 +1,6 @@
 #include "frontend/accesses.h"
 
+#include "frontend/blocks.h"
 #include "frontend/products.h"
 #include "frontend/traces.h"
 
@@ -50,7 +51,7 @@ static void print_note(Rewriter *rewriter, const Access *access, unsigned site, 
 static void print_notes(Rewriter *rewriter, const Access *access, unsigned site, const char *size) {
     const Lowered *lvalue = &access->lvalue;
     bool is_read = access->kind != ACCESS_WRITE && access->kind != ACCESS_ATOMIC_STORE;
-    if (access->is_copy) {
+    if (access->copied) {
         rewriter_print(rewriter, "kiln_note_copy(kiln, %s, %s); ", lvalue->range,
                        is_read ? "0" : size);
     } else if (lvalue->vector) {
@@ -81,6 +82,7 @@ const char *accesses_check(Rewriter *rewriter, Access access) {
         rewriter_print(rewriter, " && kiln_is_aligned(kiln, %u, %s, %s)", site, range,
                        access.lvalue.alignment);
     rewriter_print(rewriter, "; ");
+    blocks_note_access(rewriter, &access);
     if (rewriter->is_thorough) {
         rewriter_print(rewriter, "if (%s) { ", is_valid);
         for (const RowIndex *row = access.lvalue.rows; row; row = row->next)
@@ -129,9 +131,8 @@ static const char *load(Rewriter *rewriter, Node *node, Lowered lvalue) {
     bool needs_check = pointers_needs_check(rewriter, node);
     const char *value = needs_check ? check_load(rewriter, node, lvalue) : lvalue.text;
     // A counter's old value is of no interest.
-    if (!rewriter->traced_kernel ||
-        (node->form == FORM_REFERENCE && !type_is_floating(node->type) &&
-         type_space(node->type) == SPACE_PRIVATE))
+    if (!rewriter->is_traced || (node->form == FORM_REFERENCE && !type_is_floating(node->type) &&
+                                 type_space(node->type) == SPACE_PRIVATE))
         return value;
     TracedValue traced = describe_place(node, lvalue);
     traced.kind = SITE_LOAD;
@@ -171,7 +172,7 @@ static void replace_store(Rewriter *rewriter, Node *node) {
     bool is_record = target->type.kind == CXType_Record;
     bool is_ordered =
         (node->first->contains | node->last->contains) & (CONTAINS_EFFECT | CONTAINS_BARRIER) ||
-        (rewriter->traced_kernel && node->form == FORM_COMPOUND);
+        (rewriter->is_traced && node->form == FORM_COMPOUND);
     const char *right = NULL, *copy = rewriter_temporary(rewriter), *result = copy;
     if (node->form != FORM_STEP && is_ordered && !is_record)
         right = (node->form == FORM_ASSIGN ? rewriter_hoist : products_hoist)(rewriter, node->last);
@@ -203,7 +204,7 @@ static void replace_store(Rewriter *rewriter, Node *node) {
 static bool is_replaced(const Rewriter *rewriter, const Node *lvalue) {
     if (node_is_array(lvalue) || type_is_opaque(lvalue->type) || lvalue->type.kind == CXType_Void)
         return false;
-    const Node *variable = rewriter->traced_kernel ? node_root(lvalue) : NULL;
+    const Node *variable = rewriter->is_traced ? node_root(lvalue) : NULL;
     return pointers_needs_check(rewriter, lvalue) || (variable && node_function(variable));
 }
 
@@ -219,7 +220,7 @@ bool accesses_is_loaded(const Node *lvalue) {
 bool accesses_is_load(const Rewriter *rewriter, const Node *node) {
     bool is_private_variable = node->form == FORM_REFERENCE &&
                                (node_is_pointer(node) || type_space(node->type) != SPACE_LOCAL);
-    return node->form != FORM_GROUP && !(is_private_variable && rewriter->traced_kernel) &&
+    return node->form != FORM_GROUP && !(is_private_variable && rewriter->is_traced) &&
            is_replaced(rewriter, node) && accesses_is_loaded(node);
 }
 

@@ -17,10 +17,12 @@ typedef struct Access {
     CXType type; // Of the lvalue.
     Space space;
     Lowered lvalue;
-    const char *size; // In bytes, if not that of the lvalue.
-    const char *hash; // Of the value that is written, if it is known.
-    bool is_stored;   // The value that is read goes straight into global memory.
-    bool is_copy;     // By the whole work-group.
+    const char *size;    // In bytes, if not that of the lvalue.
+    const char *hash;    // Of the value that is written, if it is known.
+    bool is_stored;      // The value that is read goes straight into global memory.
+    const char *copied;  // If the whole work-group copies: the number of elements.
+    const char *address; // This and the next, if they are not those of the lvalue.
+    long lanes;
 } Access;
 
 // Prints the declaration of a bool that says whether the access may happen, and returns its name.

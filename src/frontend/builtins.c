@@ -1,6 +1,7 @@
 #include "frontend/builtins.h"
 
 #include "frontend/accesses.h"
+#include "frontend/blocks.h"
 #include "frontend/traces.h"
 
 #include <stdlib.h>
@@ -33,18 +34,19 @@ static Access access_through(const Call *call, unsigned index, AccessKind kind) 
                     .lvalue = pointers_dereference(call->rewriter, pointer, call->values[index])};
 }
 
-static const char *check_access(Call *call, Access access, const char *address) {
+static const char *check_access(Call *call, Access access) {
     const char *size = access.size ? access.size : job_format("sizeof(%s)", access.lvalue.text);
     TracedValue traced = {.node = call->node,
                           .place = access.lvalue.range,
                           .bytes = size,
-                          .address = address ? address : job_format("&%s", access.lvalue.text),
+                          .address = access.address ? access.address
+                                                    : job_format("&%s", access.lvalue.text),
                           .space = access.space};
     if (access.kind != ACCESS_WRITE)
         call->read = traced;
     if (access.kind != ACCESS_READ && !strstr(call->node->name, "_load")) {
         traced.type = access.type;
-        traced.size = access.is_copy ? "0" : size; // It has not arrived yet.
+        traced.size = access.copied ? "0" : size; // It has not arrived yet.
         call->written = traced;
     }
     return accesses_check(call->rewriter, access);
@@ -67,9 +69,10 @@ static const char *check_vector(Call *call) {
         rewriter_print(call->rewriter, "__auto_type %s = %s; ", value, call->values[0].text);
         access.hash = accesses_hash(call->rewriter, value, node_strip(call->arguments[0])->type);
     }
-    const char *is_valid = check_access(call, access,
-                                        job_format("(&%s + %s * %ld)", access.lvalue.text,
-                                                   call->values[call->count - 2].text, stride));
+    access.lanes = lanes;
+    access.address = job_format("(&%s + %s * %ld)", access.lvalue.text,
+                                call->values[call->count - 2].text, stride);
+    const char *is_valid = check_access(call, access);
     if (is_store && lanes != 3 && !strstr(name, "half")) { // The vector has the stored bytes.
         call->written.value = call->values[0].text;
         call->written.type = call->arguments[0]->type;
@@ -85,16 +88,16 @@ static const char *check_atomic(Call *call) {
     else if (strstr(name, "_init") || strstr(name, "_store") || strstr(name, "_clear") ||
              strstr(name, "xchg") || strstr(name, "_exchange"))
         kind = ACCESS_ATOMIC_STORE;
-    const char *is_valid = check_access(call, access_through(call, 0, kind), NULL);
+    const char *is_valid = check_access(call, access_through(call, 0, kind));
     if (!strstr(name, "compare_exchange"))
         return is_valid;
     return job_format("%s && %s", is_valid,
-                      check_access(call, access_through(call, 1, ACCESS_WRITE), NULL));
+                      check_access(call, access_through(call, 1, ACCESS_WRITE)));
 }
 
 // sincos and the like.
 static const char *check_result(Call *call) {
-    return check_access(call, access_through(call, call->count - 1, ACCESS_WRITE), NULL);
+    return check_access(call, access_through(call, call->count - 1, ACCESS_WRITE));
 }
 
 // The whole group must make the call, so a bad copy is given no elements.
@@ -105,8 +108,8 @@ static const char *check_copy(Call *call) {
         bool is_strided = call->count == 5 && access.space == SPACE_GLOBAL;
         access.size = job_format("kiln_span(%s, %s, sizeof(%s))", count,
                                  is_strided ? call->values[3].text : "1", access.lvalue.text);
-        access.is_copy = true;
-        checks[side] = check_access(call, access, NULL);
+        access.copied = count;
+        checks[side] = check_access(call, access);
     }
     if (call->rewriter->is_thorough) // For the notes in shadow memory.
         rewriter_print(call->rewriter, "barrier(CLK_GLOBAL_MEM_FENCE); ");
@@ -147,6 +150,7 @@ static const char *check_image(Call *call) {
                                                        .node = call->node,
                                                        .name = node_strip(call->arguments[0])->name,
                                                        .type = type});
+    blocks_note_image(call->rewriter, call->arguments[0]);
     const char *place = job_format("%s, %s, %s, %s, %s, %s", coordinates[0], coordinates[1],
                                    coordinates[2], sizes[0], sizes[1], sizes[2]);
     const char *sampler =
@@ -271,7 +275,7 @@ bool builtins_replace(Rewriter *rewriter, Node *node) {
     const char *condition = check(&call), *text = job_format("%s(", node->name);
     for (unsigned i = 0; i < call.count; i++)
         text = job_format("%s%s%s", text, call.values[i].text, i + 1 < call.count ? ", " : ")");
-    if (rewriter->traced_kernel)
+    if (rewriter->is_traced)
         trace_call(&call, condition, text);
     else if (!condition)
         rewriter_print(rewriter, "%s; })", text);

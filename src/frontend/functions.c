@@ -1,6 +1,8 @@
 #include "frontend/functions.h"
 
 #include "frontend/barriers.h"
+#include "frontend/blocks.h"
+#include "frontend/operations.h"
 #include "frontend/pointers.h"
 #include "frontend/steps.h"
 #include "frontend/traces.h"
@@ -14,9 +16,9 @@ static bool has_range(const Node *node) {
            (node_is_pointer(node) || node->type.kind == CXType_OCLSampler);
 }
 
-// A trace says which image was accessed.
+// A trace or a line profile says which image was accessed.
 static bool is_traced_image(const Rewriter *rewriter, const Node *node) {
-    return node->kind == CXCursor_ParmDecl && rewriter->traced_kernel && type_is_image(node->type);
+    return node->kind == CXCursor_ParmDecl && rewriter->only_kernel && type_is_image(node->type);
 }
 
 // A kernel gets the sizes from the host: see src/opencl/kernel.h.
@@ -95,12 +97,15 @@ static void rewrite_body(Rewriter *rewriter, Node *function) {
     if (rewriter->is_thorough)
         barriers_prepare(rewriter, function);
     variables_enter(rewriter, function);
+    blocks_start(rewriter, body, function);
     rewriter_visit_children(rewriter, body);
     rewriter_insert(rewriter, body->end - 1, " ");
     steps_end_function(rewriter, function);
     rewriter_print(rewriter, "%s", rewriter->is_in_kernel ? "kiln_end: KILN_END " : "");
-    if (rewriter->traced_kernel)
+    if (rewriter->is_traced)
         variables_list_references(rewriter, function);
+    if (rewriter->is_counted)
+        operations_list(rewriter, body);
 }
 
 static void rewrite_once(Rewriter *rewriter, Node *function, bool is_kernel) {
@@ -122,8 +127,8 @@ void functions_rewrite(Rewriter *rewriter, Node *function) {
     if (!definition || !definition->is_reachable || !rewriter_passes_state(rewriter, definition))
         return;
     bool is_kernel = analysis_is_kernel(rewriter->tree, definition);
-    bool is_only_called = is_kernel && rewriter->traced_kernel &&
-                          strcmp(definition->name, rewriter->traced_kernel) != 0;
+    bool is_only_called =
+        is_kernel && rewriter->only_kernel && strcmp(definition->name, rewriter->only_kernel) != 0;
     if (is_only_called && function == definition) {
         rewriter_remove(rewriter, function->last);
         rewriter_print(rewriter, ";");
@@ -132,7 +137,7 @@ void functions_rewrite(Rewriter *rewriter, Node *function) {
     } else {
         rewrite_once(rewriter, function, is_kernel);
     }
-    if (!is_kernel || (rewriter->traced_kernel ? !is_only_called : !definition->is_called))
+    if (!is_kernel || (rewriter->only_kernel ? !is_only_called : !definition->is_called))
         return;
     // Its callers pass ranges, not sizes, so they get a copy that is an ordinary function.
     if (pointers_place_locals(definition) > 0)

@@ -2,6 +2,7 @@
 
 #include "frontend/accesses.h"
 #include "frontend/barriers.h"
+#include "frontend/blocks.h"
 #include "frontend/builtins.h"
 #include "frontend/functions.h"
 #include "frontend/loops.h"
@@ -61,6 +62,10 @@ static bool replace_traced(Rewriter *rewriter, Node *node) {
     return steps_replace(rewriter, node, replace_traced_expression);
 }
 
+static bool replace_counted(Rewriter *rewriter, Node *node) {
+    return blocks_replace(rewriter, node, replace);
+}
+
 const char *instrument_program(Rewriter *rewriter, Tree *tree, Instrumentation wanted) {
     if (tree->error.message)
         job_fail(tree->error.line, "clang cannot parse it (%s)", tree->error.message);
@@ -76,10 +81,14 @@ const char *instrument_program(Rewriter *rewriter, Tree *tree, Instrumentation w
     if (!output)
         job_fail(0, "there is not enough memory");
     *rewriter = (Rewriter){.tree = tree,
-                           .analysis = analysis_run(tree, wanted.traced_kernel),
+                           .analysis = analysis_run(tree, wanted.only_kernel),
                            .is_thorough = wanted.is_thorough,
-                           .traced_kernel = wanted.traced_kernel,
-                           .replace = wanted.traced_kernel ? replace_traced : replace,
+                           .only_kernel = wanted.only_kernel,
+                           .is_traced = wanted.only_kernel && !wanted.is_counted,
+                           .is_counted = wanted.is_counted,
+                           .replace = wanted.is_counted    ? replace_counted
+                                      : wanted.only_kernel ? replace_traced
+                                                           : replace,
                            .output = output,
                            .local_unit = MAX_UNIT};
     builtins_note_unknown(rewriter);

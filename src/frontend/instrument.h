@@ -5,7 +5,8 @@
 
 typedef struct Instrumentation {
     bool is_thorough;
-    const char *traced_kernel;
+    const char *only_kernel; // Gets the events of a trace,
+    bool is_counted;         // or those of a line profile.
 } Instrumentation;
 
 // Returns the new text. `rewriter` is left with the lists of sites and objects.

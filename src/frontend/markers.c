@@ -55,7 +55,7 @@ static void replace_watch(Rewriter *rewriter, Node *marker) {
     if (node_is_pointer(marker)) {
         rewriter_print(rewriter, "({ ");
         rewriter_print(rewriter, "%s; })", pointers_lower(rewriter, marker).text);
-    } else if (!rewriter->traced_kernel || marker->type.kind == CXType_Void ||
+    } else if (!rewriter->is_traced || marker->type.kind == CXType_Void ||
                type_is_opaque(marker->type)) {
         rewriter_print(rewriter, "(void)0, ");
         rewriter_emit(rewriter, marker->last);

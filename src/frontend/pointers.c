@@ -1,5 +1,6 @@
 #include "frontend/pointers.h"
 
+#include "frontend/blocks.h"
 #include "frontend/traces.h"
 
 #include <ctype.h>
@@ -80,7 +81,7 @@ bool pointers_needs_check(const Rewriter *rewriter, const Node *lvalue) {
                pointers_needs_check(rewriter, array);
     }
     case FORM_REFERENCE:
-        return rewriter->is_thorough && node->declaration &&
+        return (rewriter->is_thorough || rewriter->is_counted) && node->declaration &&
                (is_local_variable(node->declaration) ||
                 pointers_has_mask(rewriter, node->declaration));
     default:
@@ -140,6 +141,7 @@ static void print_branch(Rewriter *rewriter, Node *branch, const char *range) {
         return;
     }
     rewriter_print(rewriter, "({ ");
+    blocks_start(rewriter, branch, branch->parent);
     Lowered value = pointers_lower(rewriter, branch);
     rewriter_print(rewriter, "%s = %s; %s; })", range, value.range, value.text);
 }
@@ -184,7 +186,7 @@ static Lowered lower_update(Rewriter *rewriter, Node *node) {
                        moved(range, node->name[0] == '-' ? "-" : "", bytes_of(node, name, count)));
     }
     const char *value = keep_value(rewriter, update);
-    if (rewriter->traced_kernel)
+    if (rewriter->is_traced)
         traces_value(rewriter, (TracedValue){.kind = SITE_STORE,
                                              .node = node,
                                              .typed = variable,
@@ -231,14 +233,15 @@ const char *pointers_lower_call(Rewriter *rewriter, Node *call) {
                             : (Lowered){.text = rewriter_hoist(rewriter, argument)};
         if (argument->type.kind == CXType_OCLSampler)
             value.range = pointers_sampler_range(rewriter, argument);
-        else if (type_is_image(argument->type) && rewriter->traced_kernel)
+        else if (type_is_image(argument->type) && rewriter->only_kernel)
             value.range = pointers_image_range(argument);
         arguments = job_format("%s%s, ", arguments, value.text);
         ranges = value.range ? job_format("%s, %s", ranges, value.range) : ranges;
     }
     const char *prefix = analysis_is_kernel(rewriter->tree, call->declaration) ? "kiln_body_" : "";
     const char *text = job_format("%s%s(%skiln%s)", prefix, call->name, arguments, ranges);
-    return rewriter->traced_kernel ? trace_call(rewriter, call, text) : text;
+    blocks_note_call(rewriter, call);
+    return rewriter->is_traced ? trace_call(rewriter, call, text) : text;
 }
 
 static Lowered lower_pointer(Rewriter *rewriter, Node *pointer) {

@@ -68,7 +68,7 @@ const char *rewriter_temporary(Rewriter *rewriter) {
 const char *rewriter_hoist(Rewriter *rewriter, Node *node) {
     // A constant may convert in ways that a variable cannot, as 0 does to a pointer or an event.
     bool is_constant =
-        rewriter->traced_kernel
+        rewriter->only_kernel
             ? analysis_is_constant(node)
             : !(node->contains & (CONTAINS_VARIABLE | CONTAINS_MEMORY | CONTAINS_EFFECT));
     if (is_constant || node_is_null(node) ||
@@ -84,7 +84,7 @@ const char *rewriter_hoist(Rewriter *rewriter, Node *node) {
 unsigned rewriter_add_site(Rewriter *rewriter, ReportSite site) {
     if (rewriter->site_count == MAX_SITES)
         job_fail(0, "it has more than %d %s", MAX_SITES,
-                 rewriter->traced_kernel ? "expressions" : "memory accesses");
+                 rewriter->only_kernel ? "expressions" : "memory accesses");
     site.next = rewriter->sites;
     rewriter->sites = job_allocate(sizeof site);
     *rewriter->sites = site;
@@ -94,7 +94,7 @@ unsigned rewriter_add_site(Rewriter *rewriter, ReportSite site) {
 static unsigned add_object(Rewriter *rewriter, const Node *node, bool is_argument) {
     if (rewriter->object_count == MAX_OBJECTS)
         job_fail(0, "it has more than %d %s", MAX_OBJECTS,
-                 rewriter->traced_kernel ? "variables" : "arrays and pointer parameters");
+                 rewriter->is_traced ? "variables" : "arrays and pointer parameters");
     ReportObject *object = job_allocate(sizeof *object);
     *object = (ReportObject){rewriter->objects, node, is_argument};
     rewriter->objects = object;
@@ -113,6 +113,6 @@ unsigned rewriter_add_argument(Rewriter *rewriter, const Node *parameter) {
 
 bool rewriter_passes_state(const Rewriter *rewriter, const Node *definition) {
     unsigned thorough = rewriter->is_thorough ? CONTAINS_BARRIER | CONTAINS_UNINITIALIZED : 0;
-    return definition->contains & (CONTAINS_MEMORY | thorough) || rewriter->traced_kernel ||
+    return definition->contains & (CONTAINS_MEMORY | thorough) || rewriter->only_kernel ||
            analysis_is_kernel(rewriter->tree, definition);
 }

@@ -29,6 +29,9 @@ typedef enum SiteKind {
     SITE_WATCH,
     SITE_PROBE,
     SITE_REFERENCE, // It has no event.
+    // Of a line profile, which also has steps and calls.
+    SITE_BLOCK, // Its node is the statement or the operator that decides whether it runs.
+    SITE_OPERATION,
 } SiteKind;
 
 // How an expression can be added to the preprocessed text, so that it is evaluated at a site.
@@ -57,6 +60,12 @@ typedef struct ReportSite {
     Space space;
     bool is_partial;
     Splice splice;
+    long long size;       // Of an access. This and what follows are for a line profile.
+    unsigned counter;     // From 1.
+    unsigned outer_block; // Of a block.
+    bool is_latch;        // Of a block: a loop passes it before each further turn.
+    bool is_volatile;
+    const Node *literal; // Makes an operation `double`.
 } ReportSite;
 
 // A variable or a kernel's parameter that pointers may refer to.
@@ -74,13 +83,14 @@ typedef bool Replacer(struct Rewriter *rewriter, Node *node);
 typedef struct Rewriter {
     Tree *tree;
     Analysis analysis;
-    bool is_thorough;          // Also checks for races, uninitialised reads and divergent barriers.
-    const char *traced_kernel; // If not NULL, the only kernel, with the events of a trace.
-    unsigned nesting;          // Of recorded expressions.
+    bool is_thorough;        // Also checks for races, uninitialised reads and divergent barriers.
+    const char *only_kernel; // If not NULL, it is either traced or counted.
+    bool is_traced, is_counted;
+    unsigned nesting; // Of recorded expressions.
     Replacer *replace;
     FILE *output;
     unsigned copied; // The offset up to which the text has been copied or skipped.
-    unsigned temporary_count, site_count, object_count;
+    unsigned temporary_count, site_count, object_count, counter_count;
     ReportSite *sites; // The latest first.
     ReportObject *objects;
     unsigned table_size; // The most objects that one kernel registers: see kernels/checks/ranges.h.

@@ -3,7 +3,7 @@
 #include "frontend/traces.h"
 #include "frontend/variables.h"
 
-static bool is_label(const Node *node) {
+bool steps_is_label(const Node *node) {
     return node->kind == CXCursor_LabelStmt || node->kind == CXCursor_CaseStmt ||
            node->kind == CXCursor_DefaultStmt;
 }
@@ -12,26 +12,32 @@ static bool is_loop_body(const Node *node) {
     return node_is_loop(node->parent) && node_loop_body(node->parent) == node;
 }
 
-static bool is_statement(const Node *node) {
+bool steps_is_statement(const Node *node) {
     const Node *parent = node->parent;
     bool is_branch = parent->kind == CXCursor_IfStmt || parent->kind == CXCursor_SwitchStmt;
     return parent->kind == CXCursor_CompoundStmt || (is_branch && node != parent->first) ||
-           is_loop_body(node) || (is_label(parent) && node == parent->last);
+           is_loop_body(node) || (steps_is_label(parent) && node == parent->last);
 }
 
-static bool is_step(const Node *statement) {
+bool steps_is_step(const Node *statement) {
     if (statement->kind != CXCursor_DeclStmt)
         return statement->kind != CXCursor_CompoundStmt && statement->kind != CXCursor_NullStmt &&
-               !is_label(statement);
+               !steps_is_label(statement);
     for (const Node *node = statement->first; node; node = node->next)
         if (variables_is_recorded(node) && node_initializer(node))
             return true;
     return false;
 }
 
+const Node *steps_without_pragma(const Node *statement) {
+    while (statement->kind == CXCursor_UnexposedStmt && statement->last)
+        statement = statement->last;
+    return statement;
+}
+
 static void rewrite_statement(Rewriter *rewriter, Node *node, Replacer *inner) {
     bool is_alone = node->parent->kind != CXCursor_CompoundStmt;
-    bool has_braces = is_loop_body(node) || (is_alone && is_step(node));
+    bool has_braces = is_loop_body(node) || (is_alone && steps_is_step(node));
     unsigned end = tree_statement_end(rewriter->tree, node);
     rewriter_insert(rewriter, node->begin, "%s", has_braces ? "{ " : "");
     if (is_loop_body(node)) {
@@ -41,10 +47,8 @@ static void rewrite_statement(Rewriter *rewriter, Node *node, Replacer *inner) {
         rewriter_print(rewriter, "KILN_EVENT(%u); %s", loop->site,
                        loop->last_barrier ? "" : "if (kiln_must_stop(kiln)) break; ");
     }
-    const Node *shown = node; // Without its #pragma.
-    while (shown->kind == CXCursor_UnexposedStmt && shown->last)
-        shown = shown->last;
-    if (is_step(node))
+    const Node *shown = steps_without_pragma(node);
+    if (steps_is_step(node))
         node->step = traces_event(
             rewriter,
             (ReportSite){.kind = SITE_STEP,
@@ -58,7 +62,7 @@ static void rewrite_statement(Rewriter *rewriter, Node *node, Replacer *inner) {
 }
 
 bool steps_replace(Rewriter *rewriter, Node *node, Replacer *inner) {
-    if (is_statement(node)) {
+    if (steps_is_statement(node)) {
         rewrite_statement(rewriter, node, inner);
         return true;
     }

@@ -3,6 +3,14 @@
 
 #include "frontend/rewriter.h"
 
+bool steps_is_label(const Node *node);
+bool steps_is_statement(const Node *node);
+
+// Whether a statement does something itself.
+bool steps_is_step(const Node *statement);
+
+const Node *steps_without_pragma(const Node *statement);
+
 // Adds the events of a statement, or of a part of a loop's head, and has `inner` do the rest.
 bool steps_replace(Rewriter *rewriter, Node *node, Replacer *inner);
 

@@ -1,7 +1,7 @@
 #include "frontend/traces.h"
 
 unsigned traces_event(Rewriter *rewriter, ReportSite site) {
-    if (!rewriter->traced_kernel)
+    if (!rewriter->is_traced)
         return 0;
     unsigned number = rewriter_add_site(rewriter, site);
     rewriter_print(rewriter, "KILN_EVENT(%u); ", number);
@@ -31,7 +31,7 @@ static const char *find_place(const Rewriter *rewriter, const TracedValue *trace
 
 void traces_value(Rewriter *rewriter, TracedValue traced) {
     static const char *const SPACES[] = {"", "__global", "__local", "__constant", "__private", ""};
-    if (!rewriter->traced_kernel)
+    if (!rewriter->is_traced)
         return;
     ReportSite site = describe(&traced);
     unsigned number = rewriter_add_site(rewriter, site);
@@ -58,6 +58,6 @@ void traces_value(Rewriter *rewriter, TracedValue traced) {
 }
 
 void traces_address(Rewriter *rewriter, const char *range, const char *address) {
-    if (rewriter->traced_kernel)
+    if (rewriter->is_traced)
         rewriter_print(rewriter, "kiln_note_address(kiln, %s, (ulong)%s); ", range, address);
 }

@@ -57,7 +57,9 @@ typedef struct Node {
 
     unsigned object;        // The rewriter's number for a variable, once it has one.
     unsigned site;          // In a trace: of its value, a loop's turn, or a function's start.
+                            // In a line profile: the last one of a loop.
     unsigned step;          // In a trace: the site at which a debugger stops before it.
+    unsigned block;         // In a line profile: the site of its block, if not that of its parent.
     long long local_offset; // Of a `local` variable, among its kernel's.
 } Node;
 

@@ -52,7 +52,7 @@ static void print_start(Rewriter *rewriter, Node *variable) {
 }
 
 void variables_enter(Rewriter *rewriter, Node *function) {
-    if (!rewriter->traced_kernel)
+    if (!rewriter->is_traced)
         return;
     function->site = traces_event(rewriter, (ReportSite){.kind = SITE_ENTER, .node = function});
     for (Node *node = function->first; node; node = node->next)
@@ -69,7 +69,7 @@ static unsigned find_separator(const Tree *tree, unsigned at) {
 }
 
 void variables_declare(Rewriter *rewriter, Node *variable) {
-    if (!rewriter->traced_kernel || !variables_is_recorded(variable))
+    if (!rewriter->is_traced || !variables_is_recorded(variable))
         return;
     const Node *statement = variable->parent;
     if (!variable->next && statement->parent->kind == CXCursor_CompoundStmt) {

@@ -70,7 +70,14 @@ function suite.test_dividers_resize_their_panels()
    harness:drag(736, 200, 600, 200)
    harness:drag(300, 536, 300, 500)
    harness:drag(300, 656, 300, 576)
-   equal(scene.layout.sizes, { controls = 400, log = 156, inspector = 300, timeline = 150 })
+   equal(scene.layout.sizes, {
+      controls = 400,
+      log = 156,
+      inspector = 300,
+      timeline = 150,
+      debugger = 210,
+      line_profile = 210,
+   })
 end
 
 function suite.test_toolbar_and_inspector_buttons()

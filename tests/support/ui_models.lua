@@ -93,6 +93,7 @@ function ui_models.inspector(count, tab)
          end
       end
    end
+   function model.debug_cell() end
    function model:save()
       self.saves = self.saves + 1
    end

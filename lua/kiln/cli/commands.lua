@@ -228,14 +228,24 @@ commands.list = {
       help = "Time every kernel and transfer.",
       arguments = { SKETCH_FILE },
       options = merge(
-         REPORT,
-         count("--frames N", "How many frames. Default: 60, or 3 with --counts.", 1),
+         SKETCH,
+         JSON,
+         count("--frames N", "How many frames. Default: 60.", 1),
          option(
             "--trace FILE.json",
             "Save a timeline that Perfetto opens.",
             { offers = { "json" } }
          ),
-         option("--counts", "Also count operations and bytes, under Oclgrind, at 320x180.")
+         option("--counts", "Also count operations and bytes, and place kernels on the roofline."),
+         option(
+            "--lines",
+            "Also show each line's cost, divergence, coalescing and bank conflicts, with advice."
+         ),
+         option(
+            "--warp N",
+            "For --lines: the width of a warp. Default: a GPU's own, else 32.",
+            { read = values.count_from(1, 128) }
+         )
       ),
    },
    {

@@ -16,12 +16,13 @@ function values.size(word)
 end
 
 ---@param least integer
+---@param most integer?
 ---@return kiln.ValueReader
-function values.count_from(least)
+function values.count_from(least, most)
    return function(word)
       local count = math.tointeger(tonumber(word) or -1)
-      if not count or count < least then
-         return nil, ("a whole number from %d up"):format(least)
+      if not count or count < least or most and count > most then
+         return nil, ("a whole number from %d %s"):format(least, most and "to " .. most or "up")
       end
       return math.min(count, math.maxinteger // 2) -- So that two can be added.
    end

@@ -9,6 +9,7 @@ return {
    "kiln.features.timeline.window",
    "kiln.features.watch.window",
    "kiln.features.debugger.window",
+   "kiln.features.line_profile.window",
    "kiln.features.verdict.window",
    "kiln.features.check.window",
    "kiln.features.inspector.window",

@@ -1,5 +1,6 @@
 // The front end, for the worker in lua/kiln/compiler/frontend/worker.lua.
 #include "bind/bind.h"
+#include "bind/frontend/count_tables.h"
 #include "bind/frontend/trace_tables.h"
 #include "frontend/comments.h"
 #include "frontend/dependence.h"
@@ -91,9 +92,10 @@ static void set_outline(lua_State *L, const Tree *tree) {
 }
 
 static void push_site(lua_State *L, const ReportSite *site) {
-    static const char *const KINDS[] = {"read", "write", "atomic", "barrier", "assertion", "step",
-                                        "turn", "call",  "enter",  "return",  "declare",   "value",
-                                        "load", "store", "watch",  "probe",   "reference"};
+    static const char *const KINDS[] = {"read",    "write",     "atomic", "barrier",  "assertion",
+                                        "step",    "turn",      "call",   "enter",    "return",
+                                        "declare", "value",     "load",   "store",    "watch",
+                                        "probe",   "reference", "block",  "operation"};
     push_node(L, site->node);
     set_text(L, "kind", KINDS[site->kind]);
     set_text(L, "name", site->name);
@@ -153,8 +155,10 @@ static void set_lists(lua_State *L, const Rewriter *rewriter) {
     lua_Integer number = rewriter->site_count;
     for (const ReportSite *site = rewriter->sites; site; site = site->next) {
         push_site(L, site);
-        if (rewriter->traced_kernel)
+        if (rewriter->is_traced)
             trace_tables_complete_site(L, types, rewriter->tree, site);
+        else if (rewriter->is_counted)
+            count_tables_complete_site(L, types, rewriter->tree, site);
         lua_rawseti(L, -2, number--);
     }
     lua_setfield(L, result, "sites");
@@ -162,7 +166,7 @@ static void set_lists(lua_State *L, const Rewriter *rewriter) {
     number = rewriter->object_count;
     for (const ReportObject *object = rewriter->objects; object; object = object->next) {
         push_object(L, object);
-        if (rewriter->traced_kernel)
+        if (rewriter->only_kernel)
             trace_tables_complete_object(L, types, object);
         lua_rawseti(L, -2, number--);
     }
@@ -174,7 +178,8 @@ static void set_lists(lua_State *L, const Rewriter *rewriter) {
 static void set_rewritten(lua_State *L, Tree *tree) {
     Rewriter rewriter;
     Instrumentation wanted = {.is_thorough = bind_boolean_field(L, REQUEST, "is_thorough"),
-                              .traced_kernel = bind_string_field(L, REQUEST, "traced_kernel")};
+                              .only_kernel = bind_string_field(L, REQUEST, "only_kernel"),
+                              .is_counted = bind_boolean_field(L, REQUEST, "is_counted")};
     const char *text = instrument_program(&rewriter, tree, wanted);
     set_lists(L, &rewriter);
     const bool *has_untraced = rewriter.analysis.has_untraced;
@@ -184,7 +189,7 @@ static void set_rewritten(lua_State *L, Tree *tree) {
                      has_untraced[SPACE_LOCAL] || has_untraced[SPACE_GENERIC]);
     bind_set_integer(L, "table_size", rewriter.table_size);
     bind_set_integer(L, "local_unit", rewriter.local_unit);
-    if (!wanted.traced_kernel)
+    if (!wanted.only_kernel)
         set_dependences(L, tree);
     bind_set_string(L, "text", text);
 }

@@ -3,7 +3,6 @@ local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
 local json = require "dkjson"
 local luaunit = require "luaunit"
-local oclgrind = require "kiln.cl.oclgrind"
 
 local suite = {}
 
@@ -127,20 +126,18 @@ io.stderr:write(results.one.bytes_share and results.one.bytes_per_second / resul
    expect.contains(after.stdout, "of peak")
    luaunit.assertAlmostEquals(tonumber(after.stderr) / peak.bytes_per_second, 1, 1e-9)
 
-   if oclgrind.find() then
-      local result = kiln { "profile", "main.lua", "--counts", "--json" }
-      luaunit.assertEquals(result.status, 0, result.stderr)
-      local row = json.decode(result.stdout).kernels[1]
-      local bound = peak.flops_per_second / peak.bytes_per_second > 1 / 6 and "memory" or "compute"
-      local counts, mean = row.counts, row.total / row.calls
-      luaunit.assertEquals(
-         { counts.launches, counts.flops, counts.flops_high, counts.bytes.global, counts.bound },
-         { 6, 2048, 2048, { read = 8192, written = 4096 }, bound }
-      )
-      local least = math.max(12288 / peak.bytes_per_second, 2048 / peak.flops_per_second)
-      luaunit.assertAlmostEquals(counts.intensity, 1 / 6, 1e-9)
-      luaunit.assertAlmostEquals(counts.roof_share * mean / least, 1, 1e-9)
-   end
+   local result = kiln { "profile", "main.lua", "--counts", "--json", "--frames", "3" }
+   luaunit.assertEquals(result.status, 0, result.stderr)
+   local row = json.decode(result.stdout).kernels[1]
+   local bound = peak.flops_per_second / peak.bytes_per_second > 1 / 6 and "memory" or "compute"
+   local counts, mean = row.counts, row.total / row.calls
+   luaunit.assertEquals(
+      { counts.launches, counts.flops, counts.flops_high, counts.bytes.global, counts.bound },
+      { 6, 2048, 2048, { read = 8192, written = 4096 }, bound }
+   )
+   local least = math.max(12288 / peak.bytes_per_second, 2048 / peak.flops_per_second)
+   luaunit.assertAlmostEquals(counts.intensity, 1 / 6, 1e-9)
+   luaunit.assertAlmostEquals(counts.roof_share * mean / least, 1, 1e-9)
 end
 
 -- The rest does not depend on the driver, and Oclgrind starts fastest.
@@ -193,7 +190,7 @@ function suite.test_a_bad_trace_path_is_refused_before_the_run_and_a_failed_load
    luaunit.assertEquals({ result.status, box:read "old.json" }, { 1, "old" })
 end
 
-function suite.test_counts_cover_every_address_space_and_bound_vector_operators()
+function suite.test_counts_cover_every_address_space_and_vector_operators()
    box:write(
       "spaces.lua",
       [=[
@@ -214,7 +211,6 @@ kernel void add(global float4 *a, global float4 *b) { a[get_global_id(0)] += b[g
 local a, b = kiln.buffer("float", 64), kiln.buffer("float4", 10)
 local from, to = kiln.image("rgba8", 16, 1), kiln.image("rgba32f", 16, 1)
 program.spaces({ 16, group = 16 }, a, a, kiln.buffer("int", 1), from, to)
-print "Instructions executed for kernel 'add':\n 5 - fadd"
 program.add(b, b, b:clone())
 ]=]
    )
@@ -236,11 +232,9 @@ program.add(b, b, b:clone())
       { spaces.flops, spaces.flops_high, spaces.operations.barrier },
       { 128, 128, 16 }
    )
-   luaunit.assertEquals({ add.flops, add.flops_high }, { 10, 40 })
+   luaunit.assertEquals({ add.flops, add.flops_high }, { 40, 40 })
    result = box:kiln { "profile", "spaces.lua", "--counts", XDG_CACHE_HOME = cache }
-   expect.contains(result.stdout, "10 to 40", "roof", "a range")
-   local without = box:kiln { "profile", "spaces.lua", "--counts", KILN_OCLGRIND = "/missing" }
-   expect.contains(without.stderr, "apt install oclgrind")
+   expect.contains(result.stdout, "320 / 160", "of the memory roof")
 end
 
 return suite

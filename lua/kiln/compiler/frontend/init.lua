@@ -34,7 +34,7 @@ local frontend = {}
 
 ---A place that the checks can report.
 ---@class kiln.Site: kiln.Position
----@field kind "read"|"write"|"atomic"|"barrier"|"assertion"|kiln.EventKind
+---@field kind "read"|"write"|"atomic"|"barrier"|"assertion"|"block"|"operation"|kiln.EventKind
 ---@field owner string  The function that it is in.
 ---@field name string?  Of an image or a built-in; for WATCH and ASSERT, the argument as a C string.
 ---@field image string?  The image's type.
@@ -80,7 +80,8 @@ local frontend = {}
 ---@class kiln.ParseOptions
 ---@field has_assertions boolean?
 ---@field is_thorough boolean?  With the checks of `kiln check`.
----@field traced_kernel string?  Only this one, with the events of a trace.
+---@field only_kernel string?  Gets the events of a trace,
+---@field is_counted boolean?  or those of a line profile.
 ---@field probe kiln.Probe?  For a trace.
 ---@field allows_cpp boolean?  Then use only the outline, which lacks templates and methods.
 
@@ -125,6 +126,7 @@ local function relocate(parsed, code, source_lines)
    for _, site in ipairs(parsed.sites or {}) do
       move(site)
       site.end_line = site.end_line and (source_lines[site.end_line] or site.line)
+      move(site.literal or {})
    end
    for _, outlined in ipairs(parsed.functions or {}) do
       for _, position in ipairs { outlined, outlined.body, table.unpack(outlined.parameters) } do
@@ -161,13 +163,14 @@ function frontend.parse(context, source, options, wanted)
    end
    local has_assertions = wanted.has_assertions and source.text:find("ASSERT", 1, true) ~= nil
    local binary = assert(native.file.status(Process.KILN)) -- A new Kiln may rewrite differently.
-   local identity = ("%s %s %s %s %s %s"):format(
+   local identity = ("%s %s %s %s %s %s %s"):format(
       found.program,
       binary.modified,
       binary.size,
       has_assertions or false,
       wanted.is_thorough or false,
-      wanted.traced_kernel or ""
+      wanted.is_counted or false,
+      wanted.only_kernel or ""
    )
    local numbered = require("kiln.compiler.line_numbers").text(source) or source.text
    local key = disk_cache.key(context.device, "front end", identity, options, numbered)
@@ -187,7 +190,8 @@ function frontend.parse(context, source, options, wanted)
       arguments = clang.arguments(context.device, options, code),
       code = code,
       is_thorough = wanted.is_thorough,
-      traced_kernel = wanted.traced_kernel,
+      only_kernel = wanted.only_kernel,
+      is_counted = wanted.is_counted,
       around_probe = wanted.probe and input.around_probe(wanted.probe),
       expects_more = not compile.is_caching(),
    }
@@ -204,6 +208,22 @@ end
 function frontend.of(build)
    build.parsed = build.parsed or frontend.parse(build.context, build.source, build.options, {})
    return build.parsed
+end
+
+---Makes the types refer to each other. Call it once.
+---@param parsed kiln.ParsedProgram
+---@param device kiln.Device
+---@return kiln.ValueType[]
+function frontend.link_types(parsed, device)
+   local types = parsed.types
+   for _, type in ipairs(types) do
+      type.element, type.pointee = types[type.element], types[type.pointee]
+      type.size = type.pointee and (type.has_range and 16 or device.address_bits // 8) or type.size
+      for _, field in ipairs(type.fields or {}) do
+         field.type = types[field.type]
+      end
+   end
+   return types
 end
 
 ---Ask when reporting: a build outlives edits that move its inline source within the script.
@@ -225,6 +245,16 @@ function frontend.locate_failure(source, parsed)
    return place and ("%s:%d"):format(place.path, place.line)
       or caller and ("%s:%d"):format(caller.name, caller.line)
       or source.main.path
+end
+
+---@param source kiln.Source
+---@param site { line: integer, column: integer, end_line: integer, end_column: integer }
+---@return string # As it was written, on one line.
+function frontend.text_of(source, site)
+   local lines = { table.unpack(source.lines, site.line, site.end_line) }
+   lines[#lines] = lines[#lines] and lines[#lines]:sub(1, site.end_column - 1)
+   lines[1] = (lines[1] or ""):sub(site.column)
+   return (table.concat(lines, " "):gsub("%s+", " "))
 end
 
 ---@param site kiln.Site  Of WATCH or ASSERT.

@@ -9,7 +9,8 @@ local native = require "kiln.native"
 ---@field arguments string[]
 ---@field code string
 ---@field is_thorough boolean?
----@field traced_kernel string?
+---@field only_kernel string?
+---@field is_counted boolean?
 ---@field around_probe { before: string, after: string }?  Then `code` only gives the probe's expression.
 ---@field expects_more boolean?
 
@@ -67,7 +68,8 @@ local function rewrite(command, preprocessed, extra)
       preprocessed = preprocessed,
       arguments = table.move(extra, 1, #extra, #arguments + 1, arguments),
       is_thorough = command.is_thorough,
-      traced_kernel = command.traced_kernel,
+      only_kernel = command.only_kernel,
+      is_counted = command.is_counted,
    }
 end
 

@@ -3,12 +3,9 @@ local Recorder = require "kiln.features.profile.recorder"
 local Totals = require "kiln.features.profile.totals"
 local Trace = require "kiln.features.profile.trace"
 local messages = require "kiln.cli.messages"
-local devices = require "kiln.cl.devices"
 local format_profile = require "kiln.features.profile.report"
 local json = require "kiln.cli.json"
 local native = require "kiln.native"
-local oclgrind = require "kiln.cl.oclgrind"
-local peaks = require "kiln.features.profile.peaks"
 local run = require "kiln.cli.run"
 local stream = require "kiln.cl.stream"
 local usage = require "kiln.cli.usage"
@@ -18,8 +15,6 @@ local now = native.system.now
 local DEFAULT_FRAMES = 60
 ---A frame with at most this many commands is processed while the device runs the next one.
 local MAX_DEFERRED = 16
----The simulator is thousands of times slower than a device.
-local COUNTED_FRAMES, COUNTED_SIZE = 3, { 320, 180 }
 
 ---@param path string
 ---@return kiln.Trace
@@ -35,7 +30,7 @@ end
 ---@param trace kiln.Trace?
 ---@return table
 local function follow_frames(recorder, totals, trace)
-   local start, index, deferred = now(), -1, 0
+   local start, index, deferred, paused = now(), -1, 0, 0
    return stream.add_checker {
       prepare = function()
          if deferred > 0 then
@@ -49,47 +44,14 @@ local function follow_frames(recorder, totals, trace)
          end
          deferred = #recorder.pending
          if index >= 0 then
-            totals.frames:add(seconds)
+            totals.frames:add(seconds - (recorder.paused - paused))
          end
          if trace then
             trace:add_script_slice(index < 0 and "load" or "frame " .. index, start, seconds)
          end
-         start, index = now(), index + 1
+         start, index, paused = now(), index + 1, recorder.paused
       end,
    }
-end
-
----@param profile kiln.Profile
----@param command_line kiln.CommandLine
----@return boolean is_complete
-local function add_counts(profile, command_line)
-   for _, device in ipairs(profile.devices) do
-      local real = assert(devices.find(device.index))
-      device.peak = peaks.cached(real)
-      if not device.peak then
-         messages.report(("Measuring the peaks of %s, once"):format(real.name))
-         local succeeded, result = pcall(peaks.measure, real)
-         device.peak = succeeded and result or nil
-         profile.notes[#profile.notes + 1] = not succeeded and "no peaks: " .. result or nil
-      end
-   end
-   if profile.frames and command_line.size == COUNTED_SIZE then
-      table.insert(profile.notes, "frames were 320x180, to suit the simulator; --size changes that")
-   end
-   local Counter = require "kiln.features.profile.counts"
-   local counter <close> = Counter.start(assert(oclgrind.find()), command_line.words)
-   require "kiln.cli.wait"("Counting", function(progress)
-      local is_idle = counter:poll()
-      progress:update(counter.launches)
-      return counter.status ~= nil, is_idle
-   end)
-   require("kiln.features.profile.roofline").add(profile, counter.work)
-   if counter.status ~= messages.OK then
-      messages.report(
-         "kiln: the script failed under Oclgrind:\n" .. table.concat(counter.last_words, "\n")
-      )
-   end
-   return counter.status == messages.OK
 end
 
 ---@param profile kiln.Profile
@@ -109,7 +71,13 @@ end
 
 ---@param command_line kiln.CommandLine
 ---@return integer status
-local function profile_run(command_line)
+return function(command_line)
+   if command_line.warp and not command_line.lines then
+      messages.stop(messages.WRONG_USAGE, "--warp needs --lines")
+   end
+   command_line.frames = command_line.frames or DEFAULT_FRAMES
+   local profiler = (command_line.lines or command_line.counts)
+      and require("kiln.features.line_profile").new(command_line.warp)
    local trace <close> = command_line.trace and open_trace(command_line.trace)
    local totals, started = Totals.new(), now()
    local recorder = Recorder.new { totals, trace }
@@ -130,14 +98,14 @@ local function profile_run(command_line)
          return status
       end
       local is_saved = not trace or save_trace(profile, trace, command_line.trace)
-      local is_counted = not (command_line.counts and profile.finished)
-         or add_counts(profile, command_line)
+      local lines = profiler
+         and require "kiln.features.line_profile.attach"(profile, profiler, command_line)
       if command_line.json then
          json.print(profile)
       else
-         print(format_profile(profile))
+         print(format_profile(profile) .. (lines and "\n\n" .. lines or ""))
       end
-      return profile.finished and not (is_saved and is_counted) and messages.FAILED or status
+      return profile.finished and not is_saved and messages.FAILED or status
    end
 
    local function on_exit(status)
@@ -148,6 +116,12 @@ local function profile_run(command_line)
    recorder:follow_builds()
    local status
    do
+      local _ <close> = profiler
+         and stream.preview(function(record)
+            profiler:follow(record, function()
+               return recorder:pause()
+            end)
+         end)
       local _ <close> = recorder:record()
       local _ <close> = follow_frames(recorder, totals, trace)
       native.interrupt.catch(true)
@@ -155,20 +129,4 @@ local function profile_run(command_line)
    end
    native.interrupt.catch(false)
    return conclude(native.interrupt.take() and messages.INTERRUPTED or status)
-end
-
----@param command_line kiln.CommandLine
----@return integer status
-return function(command_line)
-   command_line.frames = command_line.frames
-      or command_line.counts and COUNTED_FRAMES
-      or DEFAULT_FRAMES
-   command_line.size = command_line.size or command_line.counts and COUNTED_SIZE or nil
-   if command_line.worker then
-      require("kiln.features.profile.counts").announce()
-      return run(command_line)
-   elseif command_line.counts and not oclgrind.find() then
-      messages.stop(messages.FAILED, "--counts: %s", oclgrind.MISSING)
-   end
-   return profile_run(command_line)
 end

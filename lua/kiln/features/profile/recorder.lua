@@ -30,6 +30,7 @@ local now, events = native.system.now, native.event
 ---@field bytes integer?
 ---@field range integer[]?
 ---@field idle number?  How long the device was idle before it.
+---@field paused number?  How much longer that took because the recorder was paused.
 ---@field previous kiln.ProfiledOperation?  The command before that idle time.
 ---@field event kiln.Event?
 ---@field started integer?  Nanoseconds on the device's clock.
@@ -45,8 +46,9 @@ local now, events = native.system.now, native.event
 ---@field tracks table<kiln.Queue|kiln.Context, kiln.Track>
 ---@field counts table<string, integer>  How many contexts and queues have been named.
 ---@field offsets table<kiln.Device, number>  The host's clock minus each device's.
----@field latest table<kiln.Device, { ended: integer, operation: kiln.ProfiledOperation }>
+---@field latest table<kiln.Device, { ended: integer, operation: kiln.ProfiledOperation, paused: number }>
 ---@field lost integer  Commands that failed, or have no times.
+---@field paused number  Seconds, in all.
 ---@field preview table?
 ---@field previewed number?
 local Recorder = {}
@@ -57,7 +59,8 @@ local BATCH = 1024
 ---@param sinks kiln.SpanSink[]
 ---@return kiln.SpanRecorder
 function Recorder.new(sinks)
-   local self = { sinks = sinks, pending = {}, counts = {}, offsets = {}, latest = {}, lost = 0 }
+   local self =
+      { sinks = sinks, pending = {}, counts = {}, offsets = {}, latest = {}, lost = 0, paused = 0 }
    self.tracks = setmetatable({}, { __mode = "k" })
    return setmetatable(self, Recorder)
 end
@@ -155,10 +158,13 @@ function Recorder:place(span, offset)
    end
    local latest = self.latest[track.device]
    if latest and span.started > latest.ended then
-      span.idle, span.previous = (span.started - latest.ended) * 1e-9, latest.operation
+      local gap = (span.started - latest.ended) * 1e-9
+      span.paused = math.min(self.paused - latest.paused, gap)
+      span.idle, span.previous = gap - span.paused, latest.operation
    end
    if not latest or span.ended > latest.ended then
-      self.latest[track.device] = { ended = span.ended, operation = span.operation }
+      self.latest[track.device] =
+         { ended = span.ended, operation = span.operation, paused = self.paused }
    end
 end
 
@@ -220,6 +226,17 @@ function Recorder:record()
       local _ <close> = map_observer
       local _ <close> = self.preview
       self.preview = nil
+   end)
+end
+
+---Leaves the time until the result is closed out of the gaps, and its builds out of the profile.
+---@return table
+function Recorder:pause()
+   self:flush()
+   local began, builds = now(), compile.on_built:set(nil)
+   return closer(function()
+      local _ <close> = builds
+      self.paused = self.paused + now() - began
    end)
 end
 

@@ -97,17 +97,6 @@ local function format_times(profile, device)
    return text_table(rows)
 end
 
----@param low number?
----@param high number?
----@param format fun(value: number): string
----@return string|false
-local function format_bounds(low, high, format)
-   if not low or not high then
-      return false
-   end
-   return format(low) == format(high) and format(low) or format(low) .. " to " .. format(high)
-end
-
 ---@param amount number
 ---@return string
 local function format_count(amount)
@@ -124,9 +113,9 @@ end
 ---@param counts kiln.KernelCounts
 ---@return string|false
 local function format_roof(counts)
-   local share = format_bounds(counts.roof_share, counts.roof_share_high, units.percent)
-   return share
-      and ("%s of the %s roof"):format(share, counts.bound == "either" and "lower" or counts.bound)
+   return counts.roof_share
+         and ("%s of the %s roof"):format(units.percent(counts.roof_share), counts.bound)
+      or false
 end
 
 ---@param kernels kiln.ProfileRow[]
@@ -142,20 +131,17 @@ local function format_counts(kernels, device)
       if counts then
          ---@type (string|false)[]
          local cells = { names[row], format_count(counts.instructions) }
-         cells[3] = format_bounds(counts.flops, counts.flops_high, format_count)
+         cells[3] = format_count(counts.flops)
          for i, space in ipairs(SPACES) do
             cells[3 + i] = format_traffic(counts.bytes[space])
          end
+         local intensity = counts.intensity
          work[#work + 1], roofline[#roofline + 1] =
             cells, {
                names[row],
-               format_bounds(counts.intensity, counts.intensity_high, function(value)
-                  return value < 1 and ("%.3g"):format(value) or units.figures(value)
-               end),
+               intensity and (intensity < 1 and ("%.3g"):format(intensity) or units.figures(intensity)) or false,
                counts.bytes_per_second and units.scaled(counts.bytes_per_second, "B/s") or false,
-               format_bounds(counts.flops_per_second, counts.flops_per_second_high, function(rate)
-                  return units.scaled(rate, "FLOP/s")
-               end),
+               counts.flops_per_second and units.scaled(counts.flops_per_second, "FLOP/s") or false,
                format_roof(counts),
             }
       end

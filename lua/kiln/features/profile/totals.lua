@@ -9,6 +9,9 @@ local timing = require "kiln.capture.timing"
 ---@field bytes integer?
 ---@field bytes_per_second number?
 ---@field counts kiln.KernelCounts?
+---@field lines kiln.ProfiledLine[]?
+---@field advice kiln.Advice[]?
+---@field sample kiln.ProfileSample?
 
 ---@class kiln.ProfileGap: kiln.TimeSummary
 ---@field after string
@@ -45,6 +48,7 @@ local timing = require "kiln.capture.timing"
 ---@class kiln.DeviceTotals
 ---@field entries table<string, kiln.TotalsEntry>
 ---@field idle number
+---@field paused number
 ---@field first integer  Nanoseconds on the device's clock.
 ---@field last integer
 
@@ -86,14 +90,14 @@ end
 function Totals:add_command(span)
    local device = span.track.device
    local totals = self.devices[device]
-      or { entries = {}, idle = 0.0, first = span.started, last = 0 }
+      or { entries = {}, idle = 0.0, paused = 0.0, first = span.started, last = 0 }
    self.devices[device], totals.last = totals, math.max(totals.last, span.ended)
    local entry = self:entry_of(span.operation)
    entry.times:add(span.seconds)
    entry.bytes = entry.bytes + (span.bytes or 0)
    if span.idle then
       local previous = self:entry_of(span.previous)
-      totals.idle = totals.idle + span.idle
+      totals.idle, totals.paused = totals.idle + span.idle, totals.paused + span.paused
       if not entry.gaps[previous] and self.gap_count < MAX_GAPS then
          entry.gaps[previous], self.gap_count = Distribution.new(), self.gap_count + 1
       end
@@ -142,7 +146,7 @@ function Totals:summarize()
          index = device.index,
          name = device.name,
          clock = timing.clock_of(device),
-         busy = (totals.last - totals.first) * 1e-9 - totals.idle,
+         busy = (totals.last - totals.first) * 1e-9 - totals.idle - totals.paused,
          idle = totals.idle,
       }
       for _, entry in pairs(totals.entries) do

@@ -92,18 +92,6 @@ Program.__index = Program
 local FAULT_KINDS = { read = true, write = true, atomic = true, assertion = true }
 local HEADERS = { "state", "traced_faults", "ranges", "images", "events", "record", "gather" }
 
----@param types table[]
----@param pointer_size integer
-local function link_types(types, pointer_size)
-   for _, type in ipairs(types) do
-      type.element, type.pointee = types[type.element], types[type.pointee]
-      type.size = type.pointee and (type.has_range and 16 or pointer_size) or type.size
-      for _, field in ipairs(type.fields or {}) do
-         field.type = types[field.type]
-      end
-   end
-end
-
 ---@param parsed kiln.ParsedProgram
 ---@param kernel string
 ---@return boolean
@@ -126,7 +114,7 @@ end
 ---@param probe kiln.Probe?
 ---@return kiln.TracedProgram|string # Or why there is none.
 local function new(build, kernel, probe)
-   local wanted = { traced_kernel = kernel, has_assertions = true, probe = probe }
+   local wanted = { only_kernel = kernel, has_assertions = true, probe = probe }
    local parsed = frontend.parse(build.context, build.source, build.options, wanted)
    if parsed.failure then
       return parsed.failure
@@ -135,7 +123,7 @@ local function new(build, kernel, probe)
    self.sites = parsed.sites --[=[@as kiln.TracedSite[]]=]
    self.objects = parsed.objects --[=[@as kiln.TracedObject[]]=]
    self.handles, self.probes, self.sets, self.lines = {}, {}, {}, {}
-   link_types(parsed.types, build.context.device.address_bits // 8)
+   frontend.link_types(parsed, build.context.device)
    for number, site in ipairs(self.sites) do
       site.number, site.type, site.is_fault =
          number, parsed.types[site.type], FAULT_KINDS[site.kind]
@@ -273,12 +261,9 @@ function Program:locate(line, column)
 end
 
 ---@param site kiln.TracedSite
----@return string # As it was written, on one line.
+---@return string
 function Program:text_of(site)
-   local lines = { table.unpack(self.build.source.lines, site.line, site.end_line) }
-   lines[#lines] = lines[#lines] and lines[#lines]:sub(1, site.end_column - 1)
-   lines[1] = (lines[1] or ""):sub(site.column)
-   return (table.concat(lines, " "):gsub("%s+", " "))
+   return frontend.text_of(self.build.source, site)
 end
 
 return Program
