@@ -1,8 +1,8 @@
 -- Runs the benchmarks that are named, or all but the slow `reloads`.
 local kiln = require "kiln"
 
-local FILES =
-   "algo checks compare compute debugger editor interop lines plot profile recovery scene showpieces signals tune window"
+local FILES = "algo checks compare compute debugger editor interop lines plot "
+   .. "profile recovery scene showpieces signals tune window"
 
 local benches = {}
 for file in FILES:gmatch "%S+" do

@@ -50,7 +50,10 @@ end
 
 local function beside_nsight(box)
    local source = Sandbox.ROOT .. "/tests/bench/lines_peer.cu"
-   if box:run({ "nvcc", "-O3", "-arch=native", "-o", "peer", source }).status ~= 0 then
+   if
+      not kiln.device().platform.name:find "^NVIDIA"
+      or box:run({ "nvcc", "-O3", "-arch=native", "-o", "peer", source }).status ~= 0
+   then
       return
    end
    local ncu = { "ncu", "--clock-control", "none" }
@@ -121,7 +124,7 @@ return function()
    for _, case in ipairs(timed) do
       measure.row(
          "  " .. case.name,
-         "%.1f ms for %.3g ms: %.1fx",
+         "%.1f ms for %.4g ms: %.1fx",
          1e3 * case.seconds,
          1e3 * case.plain,
          case.seconds / case.plain

@@ -19,10 +19,11 @@ kernel void stride_fixed(global const float *in, global float *out, int rows, in
 typedef struct {
     float x, y, z, mass, vx, vy, vz, charge;
 } Body;
+#define AT(array, index) array[index]
 
 kernel void field(global const Body *bodies, global float *out) {
     int i = get_global_id(0);
-    out[i] = 2 * bodies[i].mass; // field
+    out[i] = 2 * AT(bodies, i).mass; // field
 }
 
 kernel void field_fixed(global const float *masses, global float *out) {

@@ -10,7 +10,7 @@ local suite = {}
 
 local WORDS = {
    stride = { "read `in[i * columns + k]` with a stride of 128", "neighbouring elements" },
-   field = { "`bodies[i].mass`", "Keep `mass` in an array" },
+   field = { "`AT(bodies, i).mass`", "Keep `mass` in an array" },
    bank_conflict = { "`tile[x][y]` has a 32-way", "`tile[32][33]`" },
    divergence = { "this branch splits warps: 50%" },
    double = { "`0.999`, from `DAMPING`", "`0.999f`" },

@@ -253,8 +253,12 @@ end
 function frontend.text_of(source, site)
    local lines = { table.unpack(source.lines, site.line, site.end_line) }
    lines[#lines] = lines[#lines] and lines[#lines]:sub(1, site.end_column - 1)
-   lines[1] = (lines[1] or ""):sub(site.column)
-   return (table.concat(lines, " "):gsub("%s+", " "))
+   local written = table.concat(lines, " ")
+   local before, own = written:sub(1, site.column - 1), written:sub(site.column)
+   if own:gsub("%b()", ""):find ")" then -- It begins in an argument of a macro.
+      own = (before:match "[%w_]+%s*%([^(]*$" or "") .. own
+   end
+   return (own:gsub("%s+", " "))
 end
 
 ---@param site kiln.Site  Of WATCH or ASSERT.

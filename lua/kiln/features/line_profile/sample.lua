@@ -3,8 +3,9 @@ local log = require "kiln.features.line_profile.log"
 
 local sample = {}
 
----In words. Between these, the log has room for one event in `SHARE`, or for `WANTED_GROUPS`.
-local LEAST, MOST, SHARE, WANTED_GROUPS = 1 << 20, 1 << 23, 128, 64
+---In words. Between these, the log has room for one group in `SHARE`, or for a few, or for more if
+---they differ in length.
+local LEAST, MOST, SHARE, FEW_GROUPS, MORE_GROUPS = 1 << 18, 1 << 23, 256, 4, 64
 
 ---One from each run of neighbouring groups, at a place that does not follow the range's width.
 ---@param groups integer
@@ -35,13 +36,14 @@ function sample.choose(candidates, launch, first)
       slot.capacity = slot.length + (launch.may_vary and slot.length // 4 or 0) + 3
       total = total + slot.capacity * launch.items
    end
-   local mean = total / #candidates
-   local budget =
-      math.max(LEAST, math.min(mean * math.max(launch.groups / SHARE, WANTED_GROUPS), MOST))
-   local count = math.max(1, math.min(math.floor(budget / mean + 1e-6), #candidates))
    table.sort(candidates, function(a, b)
       return a.length < b.length or a.length == b.length and a.stratum < b.stratum
    end)
+   local mean, are_alike =
+      total / #candidates, candidates[1].length == candidates[#candidates].length
+   local wanted = math.max(launch.groups / SHARE, are_alike and FEW_GROUPS or MORE_GROUPS)
+   local budget = math.max(LEAST, math.min(mean * wanted, MOST))
+   local count = math.max(1, math.min(math.floor(budget / mean + 1e-6), #candidates))
    for i = 1, count do -- Not at even steps, which could always meet one column of the range.
       local within = (i * 0.6180339887) % 1
       chosen[i] =

@@ -69,7 +69,6 @@ local function divergence(context, add)
                arithmetic = share * context.total.arithmetic,
                cache = share * context.total.cache,
             },
-            least_gain = 1.15,
          }
       end
    end

@@ -4,7 +4,7 @@ local cost = require "kiln.features.line_profile.cost"
 
 local advice = {}
 
-local MAX_FINDINGS, LEAST_GAIN, MAX_GAIN = 3, 1.1, 30
+local MAX_FINDINGS, LEAST_GAIN, MAX_GAIN = 3, 1.15, 30
 
 ---@class kiln.Finding
 ---@field kind string
