@@ -39,8 +39,12 @@ kernel void blocked(global const float *a, global const float *b, global float *
         EACH(r, 4) a_tile[r][y][x] = a[(top + r) * n + first + x];
         EACH(j, 4) b_tile[j][y][x] = b[(first + y) * n + left + j];
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < SIDE; k++)
-            EACH(r, 4) EACH(j, 4) sum[r][j] += a_tile[r][y][k] * b_tile[j][k][x];
+        for (int k = 0; k < SIDE; k++) {
+            float a_column[4], b_row[4];
+            EACH(r, 4) a_column[r] = a_tile[r][y][k];
+            EACH(j, 4) b_row[j] = b_tile[j][k][x];
+            EACH(r, 4) EACH(j, 4) sum[r][j] += a_column[r] * b_row[j];
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     EACH(r, 4) EACH(j, 4) c[(top + r) * n + left + j] = sum[r][j];
@@ -57,8 +61,10 @@ kernel void vectorised(global const float *a, global const float4 *b, global flo
         EACH(r, 4) a_tile[r][y][x] = a[(top + r) * n + first + x];
         b_tile[y][x] = b[(first + y) * columns + column];
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < SIDE; k++)
-            EACH(r, 4) sum[r] += a_tile[r][y][k] * b_tile[k][x];
+        for (int k = 0; k < SIDE; k++) {
+            float4 b_row = b_tile[k][x];
+            EACH(r, 4) sum[r] += a_tile[r][y][k] * b_row;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     EACH(r, 4) c[(top + r) * columns + column] = sum[r];
@@ -80,13 +86,17 @@ kernel void tunable(global const float *a, global const VECTOR *b, global VECTOR
         EACH(r, ROWS) a_tile[r][y][x] = a[(top + r) * n + first + x];
         b_tile[y][x] = b[(first + y) * columns + column];
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < SIDE; k++)
-            EACH(r, ROWS) sum[r] += a_tile[r][y][k] * b_tile[k][x];
+        for (int k = 0; k < SIDE; k++) {
+            VECTOR b_row = b_tile[k][x];
+            EACH(r, ROWS) sum[r] += a_tile[r][y][k] * b_row;
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 #else
-    for (int k = 0; k < n; k++)
-        EACH(r, ROWS) sum[r] += a[(top + r) * n + k] * b[k * columns + column];
+    for (int k = 0; k < n; k++) {
+        VECTOR b_row = b[k * columns + column];
+        EACH(r, ROWS) sum[r] += a[(top + r) * n + k] * b_row;
+    }
 #endif
     EACH(r, ROWS) c[(top + r) * columns + column] = sum[r];
 }

@@ -76,7 +76,7 @@ function suite.test_dividers_resize_their_panels()
       inspector = 300,
       timeline = 150,
       debugger = 210,
-      line_profile = 210,
+      line_profile = 240,
    })
 end
 

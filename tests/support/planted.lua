@@ -7,7 +7,7 @@ local kiln = require "kiln"
 
 local PATH = Sandbox.ROOT .. "/tests/support/planted.cl"
 
----@param side integer  Of a matrix; a multiple of 32. The other sizes follow from it.
+---@param side integer  Of a matrix; a power of two. The other sizes follow from it.
 return function(side)
    local file <close> = assert(io.open(PATH))
    local source = file:read "a"
@@ -28,7 +28,7 @@ return function(side)
       add(kind, { program[kernel], range, ... }, { program[kernel .. "_fixed"], range, ... })
    end
    local each, words = { n, group = 256 }, out:as "uint"
-   pair("stride", "stride", { n // 16, group = 256 }, floats, out, n // 16, 128)
+   pair("stride", "stride", { n // 16, group = 256 }, floats, out, n // 16, 16)
    local bodies = floats:as(kiln.type(program, "Body"))
    add("field", { program.field, each, bodies, out }, { program.field_fixed, each, floats, out })
    pair("bank_conflict", "bank_conflict", { side, side // 4, group = { 32, 8 } }, floats, out, side)
@@ -46,6 +46,14 @@ return function(side)
       out,
       side // 2
    )
+   local sorted = random:clone()
+   algo.map(sorted, "i")
+   add(
+      "scattered",
+      { program.gather, each, floats, random, out, n - 1 },
+      { program.gather, each, floats, sorted, out, n - 1 }
+   )
+   pair("constant", "table", each, random:slice(0, 64), words)
    local copy = kiln.buffer("float", 8 * n)
    add(
       "few_groups",

@@ -21,6 +21,9 @@ static void complete_access(lua_State *L, const ReportSite *site) {
     bind_set_integer(L, "end_column", column);
     bind_set_string(L, "space", site->type.kind ? "image" : space_name(site->space));
     bind_set_integer(L, "size", site->size);
+    const Node *variable = site->node->form == FORM_CALL ? NULL : node_root(site->node);
+    if (variable && variable->object)
+        bind_set_integer(L, "variable", variable->object);
     bind_set_boolean(L, "is_volatile", site->is_volatile);
 }
 

@@ -9,13 +9,15 @@ local planted = require "support.planted"
 local suite = {}
 
 local WORDS = {
-   stride = { "read `in[i * columns + k]` with a stride of 128", "neighbouring elements" },
+   stride = { "read `in[i * columns + k]` with a stride of 16", "neighbouring elements" },
    field = { "`AT(bodies, i).mass`", "Keep `mass` in an array" },
    bank_conflict = { "`tile[x][y]` has a 32-way", "`tile[32][33]`" },
    divergence = { "this branch splits warps: 50%" },
    double = { "`0.999`, from `DAMPING`", "`0.999f`" },
    atomics = { "is contended" },
    repeated_reads = { "16 times each", "local memory" },
+   scattered = { "`in[at[i] & mask]` at scattered" },
+   constant = { "`table[x % 64]`", "`global const`" },
    few_groups = { "1 work-group of 256 cannot fill" },
    small_groups = { "work-groups of 8" },
    registers = { "`seen`" },
@@ -65,6 +67,7 @@ local program, n = kiln.program "good.cl", 256
 local a, b = kiln.buffer("float", n, n), kiln.buffer("float", n, n)
 program.stencil(a, a, b, n)
 program.all_fields(#a, kiln.buffer(kiln.type(program, "Point"), #a), b)
+program.stencil(0, a, b, n)
 program.reduce({ #a, group = 256 }, a, kiln.buffer("int", 1))
 require("kiln.algo").sum(a)
 print "once"

@@ -31,7 +31,7 @@ function suite.test_the_panel_and_the_gutter_follow_each_save_and_leave_the_sket
    local live <close> = Live.start(sandbox, { "main.lua" })
    live:wait_for_output "frame 3 count 4 false"
    live:keys "shift+F8"
-   live:find "write: 32 sectors"
+   live:find { "^write: 32 sectors, spread over", is_pattern = true }
    live:click "advice 1"
    live:move "heat 3"
    live:find {

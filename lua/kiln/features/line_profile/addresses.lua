@@ -6,7 +6,7 @@ local theme = require "kiln.ui.theme"
 
 local addresses = {}
 
-local TITLE, LANE, REACH, BOX, GAP, BANKS, WIDEST_SECTOR = 18, 5, 20, 14, 4, 32, 96
+local TITLE, LANE, REACH, BOX, GAP, BANKS, WIDEST_SECTOR = 21, 5, 20, 14, 4, 32, 96
 addresses.HEIGHT = TITLE + LANE + REACH + BOX + 10
 
 ---@class kiln.AddressLayout
@@ -34,6 +34,12 @@ local function lay_out_sectors(example, size, width)
    local gap = math.min(GAP, width / 4 / math.max(gaps, 1))
    local step, x = math.min((width - gaps * gap) / #sectors, WIDEST_SECTOR), 0
    local layout = { boxes = {}, targets = {}, summary = text.count(#sectors, "sector") }
+   if gaps > 0 then
+      layout.summary = ("%s, spread over %s"):format(
+         layout.summary,
+         text.bytes((sectors[#sectors] - sectors[1] + 1) * cost.SECTOR)
+      )
+   end
    for i, sector in ipairs(sectors) do
       x = x + (i > 1 and sector > sectors[i - 1] + 1 and gap or 0)
       places[sector], layout.boxes[i], x =

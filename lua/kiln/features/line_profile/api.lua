@@ -44,7 +44,7 @@ return function(work, given)
       work()
    end
    if not profiler.kernels[1] then
-      errors.raise("%s: the function launched no kernel", WHO)
+      errors.raise("%s: the function launched no work-items", WHO)
    end
    for i, kernel in ipairs(profiler.kernels) do
       profiles[i] = summarize(kernel)

@@ -22,6 +22,7 @@ cost.SECTOR, cost.LINE = 32, 128
 ---A cycle of the cache or the banks takes as long as this many flops.
 local CYCLE_FLOPS = 256
 local IMAGE_CYCLES, SHARED_CACHE_SPEEDUP, DOUBLE_CONVERSION = 4, 3, 16
+local BUILTIN_STACK = 40 -- Bytes that `sin` may need by itself.
 
 ---In seconds, for the whole device.
 ---@class kiln.SiteTime
@@ -76,16 +77,16 @@ function cost.least_cycles(entry)
 end
 
 ---@param entry kiln.SiteTally
----@param has_stack boolean?
+---@param is_on_stack boolean?
 ---@return number
-local function count_cycles(entry, has_stack)
+local function count_cycles(entry, is_on_stack)
    local seen, space = entry.seen, entry.space
    if space == "private" then
-      return has_stack and cost.least_cycles(entry) or 0
+      return is_on_stack and cost.least_cycles(entry) or 0
    elseif space == "image" then
       return IMAGE_CYCLES * entry.steps
    elseif space == "constant" then -- Its cache gives a warp one address at a time.
-      return seen and seen.stride ~= 0 and entry.count or entry.steps
+      return seen and entry.count * seen.steps / seen.repeats or entry.steps
    end
    return not seen and cost.least_cycles(entry)
       or space == "local" and seen.cycles
@@ -115,9 +116,9 @@ end
 ---Gives each site its `time`.
 ---@param tally kiln.Tally
 ---@param machine kiln.Machine
----@param has_stack boolean?  Private arrays are in memory, not in registers.
+---@param stack_bytes integer?  A private array that fits is taken to be there, not in registers.
 ---@return kiln.SiteTime # The sums.
-function cost.apply(tally, machine, has_stack)
+function cost.apply(tally, machine, stack_bytes)
    local fetched, total = {}, { arithmetic = 0, cache = 0, memory = 0, serial = 0 }
    for _, entry in ipairs(tally.sites) do
       local key = entry.object and (entry.site.is_write and -entry.object or entry.object)
@@ -143,7 +144,10 @@ function cost.apply(tally, machine, has_stack)
                and entry.seen.sectors * cost.SECTOR
             or bytes
          time.memory = (first + (bytes - first) / SHARED_CACHE_SPEEDUP) / machine.bytes_per_second
-         time.cache = cost.of_cycles(machine, count_cycles(entry, has_stack))
+         local array = tally.program.objects[site.variable]
+         local size = array and array.value_type and array.value_type.size or 0
+         local is_on_stack = size > BUILTIN_STACK and size <= (stack_bytes or 0)
+         time.cache = cost.of_cycles(machine, count_cycles(entry, is_on_stack))
          time.serial = site.is_atomic
                and entry.space == "global"
                and entry.seen

@@ -116,6 +116,9 @@ end
 ---@param record kiln.LaunchRecord
 ---@param before (fun(): table?)?  Is called first if so, and its result is closed afterwards.
 function Profiler:follow(record, before)
+   if region.volume(record.range.size) == 0 then
+      return
+   end
    local kernel, series = self:note(record)
    if kernel then
       record.kernel.context:finish()
@@ -159,6 +162,7 @@ end
 ---@field tally kiln.Tally
 ---@field entries table<kiln.ProfiledLine, kiln.SiteTally[]>
 ---@field by_key table<string, kiln.ProfiledLine>
+---@field has_several_ranges boolean
 ---@field seconds number  Of one launch, by the model.
 
 ---@param kernel kiln.ProfiledKernel  That has been measured.
@@ -173,8 +177,9 @@ function Profiler.summarize(kernel, peak)
    local profile = lines.sum(counted, counted.sites) --[[@as kiln.KernelProfile]]
    profile.advice = kernel.is_builtin and {}
       or advice.of(counted, Profiler.is_gpu(device) and machine or cost.TYPICAL_GPU, facts)
-   local total = cost.apply(counted, machine, facts and facts.private_bytes > 0)
-   local details = { tally = counted, seconds = cost.of_kernel(total) }
+   local total = cost.apply(counted, machine, facts and facts.private_bytes)
+   local details =
+      { tally = counted, seconds = cost.of_kernel(total), has_several_ranges = kernel.ranges > 1 }
    profile.name, profile.lines, details.entries, details.by_key = kernel.name, lines.of(counted)
    profile.sample = {
       warp = counted.warp,

@@ -22,6 +22,7 @@ local USUAL_WARP, USUAL_GROUP, MAX_GROUP, PICTURE_SIDE = 32, 256, 1024, 2048
 ---@field arguments table<integer, { bytes: integer, pixel: integer? }>  By object.
 ---@field warp integer
 ---@field group integer[]
+---@field has_group boolean  The launch named it.
 ---@field groups number
 ---@field sampled number  Groups.
 ---@field is_cut boolean  Some work-item did more than its log had room for.
@@ -191,6 +192,7 @@ function measure.launch(capture, program, options)
    result.warp, result.group =
       options.warp or find_warp(program.build.context.device, capture.launches[1].handle),
       launch.range.group
+   result.has_group = capture.launches[1].range.group ~= nil
    result.groups, result.sampled = groups, #request.slots
    result.picture = shape
       and Capture.view_of(buffer, 4 * first, buffer:as("float").type, shape):clone()

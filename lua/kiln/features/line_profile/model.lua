@@ -110,7 +110,7 @@ function Model:replace(kernels)
    for _, kernel in ipairs(self.kernels) do
       local _ <close> = kernel.picture
    end
-   self.kernels = kernels
+   self.kernels, self.chosen = kernels, nil
 end
 
 ---@private

@@ -3,6 +3,7 @@ local addresses = require "kiln.features.line_profile.addresses"
 local panels = require "kiln.ui.panels"
 local paths = require "kiln.util.paths"
 local report = require "kiln.features.line_profile.report"
+local text = require "kiln.util.text"
 local theme = require "kiln.ui.theme"
 local widgets = require "kiln.ui.widgets"
 
@@ -63,7 +64,7 @@ local function draw_advice(ui, model, kernel, x, y, w)
    local never, caveat = report.never_run(profile), report.caveat(profile.sample)
    y = never and panels.hint(ui, "Never ran: " .. never:gsub("[^ ]*/", ""), x, y, w, theme.note)
       or y
-   return caveat and panels.hint(ui, caveat:gsub("^%l", string.upper) .. ".", x, y, w, theme.faint)
+   return caveat and panels.hint(ui, caveat:gsub("^%l", string.upper) .. ".", x, y, w, theme.dim)
       or y
 end
 
@@ -85,10 +86,20 @@ local function draw_lines(ui, model, kernel, x, y, w)
          break
       end
       draw_link(ui, model, "costly " .. i, { x, y, w, LINE }, line)
-      ui.painter.rect(x, y + 2, math.max(44 * line.cost, 1), LINE - 4, theme.accent_shade, 2)
+      ui.painter.rect(x, y + LINE - 3, math.max(42 * line.cost, 1), 2, theme.accent)
       ui:label("code", figures.cost, x, y, 42, LINE, theme.text, 1)
       local left = ui:label("code", name_place(line), x + 52, y, w - 52, LINE, theme.text) + 8
-      ui:label("small", report.describe(line, true), left, y, x + w - left, LINE, theme.dim)
+      local faults, details = report.describe(line, true), assert(kernel.details)
+      local code = details.tally.program.build.source.lines[details.entries[line][1].site.line]
+      ui:label(
+         "small",
+         faults ~= "" and faults or text.to_utf8(text.trim(code)),
+         left,
+         y,
+         x + w - left,
+         LINE,
+         faults ~= "" and theme.warning or theme.dim
+      )
       y = y + LINE
    end
    return y
@@ -137,7 +148,10 @@ local function draw_columns(ui, model, kernel, area)
    for i, column in ipairs {
       { "Advice", draw_advice },
       { "Costliest lines", draw_lines },
-      { "One warp's addresses" .. (line and " at " .. name_place(line) or ""), draw_addresses },
+      {
+         "One warp's lanes and their addresses" .. (line and " at " .. name_place(line) or ""),
+         draw_addresses,
+      },
    } do
       ui:label("small", column[1], x, y, width, HEADING - 2, theme.dim)
       panels.scroll(
@@ -197,8 +211,17 @@ function panel.draw(ui, model, x, y, w, h)
    local pad, kernel = theme.padding, model:current()
    local left = ui:label("bold", "Profile", x + pad, y, w, HEADER, theme.dim) + 12
    left = draw_controls(ui, model, left, y) + 8
+   local is_old = kernel and model.open_sketch.reloader:report()
    local is_measuring = model.job or model.is_wanted and not model.open_sketch.reloader:report()
-   ui:label("body", is_measuring and "Measuring…" or "", left, y, x + w - left, HEADER, theme.dim)
+   ui:label(
+      "body",
+      is_measuring and "Measuring…" or is_old and "From before the error." or "",
+      left,
+      y,
+      x + w - left,
+      HEADER,
+      theme.dim
+   )
    if kernel and kernel.profile then
       draw_columns(
          ui,

@@ -22,6 +22,7 @@ local operations = require "kiln.features.line_profile.operations"
 ---@field end_line integer
 ---@field end_column integer
 ---@field is_volatile boolean?
+---@field variable integer?  The object, if the access names it.
 ---@field order integer?  This and what follows, as in `kiln.WarpPlan`.
 ---@field memory kiln.WarpMemory?
 ---@field is_write boolean?

@@ -27,7 +27,10 @@ function report.figures(line)
    for space, traffic in pairs(line.bytes) do
       bytes = bytes + (space ~= "private" and traffic.read + traffic.written or 0)
    end
-   local has_stride = line.stride and line.coalescing < 1 and math.abs(line.stride) > 1
+   local doubles = line.flops.double == 0 and ""
+      or line.flops.double == flops and " (double)"
+      or (" (%s double)"):format(report.count(line.flops.double))
+   local has_stride = line.stride and line.stride ~= 0 and line.stride ~= 1
    return {
       cost = line.cost >= 0.0005 and units.percent(line.cost),
       executions = line.executions > 0 and report.count(line.executions) or "never",
@@ -35,7 +38,7 @@ function report.figures(line)
       coalescing = percent(line.coalescing),
       stride = has_stride and ("%.6g"):format(line.stride) or false,
       conflicts = line.bank_conflicts and ("%.3g"):format(line.bank_conflicts) or false,
-      flops = flops > 0 and report.count(flops) .. (line.flops.double > 0 and " (double)" or ""),
+      flops = flops > 0 and report.count(flops) .. doubles,
       bytes = bytes > 0 and report.count(bytes),
    }
 end
@@ -158,10 +161,12 @@ function report.source(profile, details)
    local never, caveat = report.never_run(profile), report.caveat(sample)
    printed[#printed + 1] = never and "Never ran: " .. never
    printed[#printed + 1] = caveat and caveat:gsub("^%l", string.upper) .. "."
-   return ("%s(), for one launch: %s of %s, in warps of %d\n%s"):format(
+   return ("%s(), %s %s of %s%s, in warps of %d\n%s"):format(
       profile.name,
+      details.has_several_ranges and "for the mean of several ranges, such as" or "for one launch:",
       text.count(sample.groups, "work-group"),
       text.shape(sample.group),
+      details.tally.largest.has_group and "" or " (it names no `group`)",
       sample.warp,
       table.concat(printed, "\n")
    )

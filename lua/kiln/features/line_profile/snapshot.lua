@@ -5,6 +5,7 @@ local files = require "kiln.util.files"
 local kernels = require "kiln.cl.kernel"
 local peaks = require "kiln.features.profile.peaks"
 local picks = require "kiln.features.debugger.picks"
+local region = require "kiln.cl.region"
 local stream = require "kiln.cl.stream"
 
 ---@class kiln.FrameSnapshot
@@ -39,6 +40,9 @@ end
 ---@return table # Close it to stop.
 function Snapshot:observe()
    return stream.preview(function(record)
+      if region.volume(record.range.size) == 0 then
+         return
+      end
       local is_new = not self.has[record.kernel] and #self.launches < MAX_KERNELS
       self.has[record.kernel] = true
       if
@@ -56,7 +60,7 @@ function Snapshot:measure(wants_pictures)
    local list = {}
    for i, launch in ipairs(self.launches) do
       local kernel, capture =
-         { name = launch.name, launches = 1, measured = {}, failure = launch.failure },
+         { name = launch.name, launches = 1, ranges = 1, measured = {}, failure = launch.failure },
          launch.capture
       local shape = capture and wants_pictures and { picks.picture_shape(capture.launches[1], {}) }
          or nil

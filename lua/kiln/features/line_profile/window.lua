@@ -8,7 +8,7 @@ return {
    panel = {
       title = "Profile",
       dock = "bottom",
-      size = 210,
+      size = 240,
       min_size = 110,
       keys = { "shift+f8" },
       order = 120,

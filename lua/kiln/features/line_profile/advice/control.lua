@@ -85,10 +85,11 @@ local function describe_literal(program, literal)
       return ("the literal `%s` %s"):format(literal.text, message),
          ("Write `%sf`, and likewise any other literal there."):format(literal.text)
    end
+   if macro:find "^M_" then
+      return ("`%s` %s"):format(macro, message), ("Write `%s_F`."):format(macro)
+   end
    return ("the literal `%s`, from `%s`, %s"):format(literal.text, macro, message),
-      macro:find "^M_" and ("Write `%s_F`."):format(macro) or ("Define it with `%sf`."):format(
-         literal.text
-      )
+      ("Define it with `%sf`."):format(literal.text)
 end
 
 ---@type kiln.Rule

@@ -45,7 +45,9 @@ local function small_groups(context, add)
             items,
             units.percent(active)
          ),
-         remedy = ("Launch it with a `group` that is a multiple of %d."):format(tally.warp),
+         remedy = ("Launch it with a `group` that is a multiple of %d; `pad` rounds the range up."):format(
+            tally.warp
+         ),
          saved = {
             arithmetic = (1 - active) * total.arithmetic,
             cache = (1 - active) * total.cache,
@@ -64,12 +66,11 @@ local function private_arrays(context, add)
       end
    end
    if worst then
-      local line = context.tally.program.build.source.lines[worst.site.line]
       add {
          kind = "registers",
          line = worst.site.line,
          message = ("`%s` may not be in registers: each work-item has %d bytes of private memory"):format(
-            line:match("^[%w_]*", worst.site.column),
+            context.tally.program.objects[worst.site.variable].name,
             context.facts.private_bytes
          ),
          remedy = "Index private arrays only with constants, as in unrolled loops, or make them smaller.",

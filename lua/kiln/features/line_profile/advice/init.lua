@@ -29,7 +29,7 @@ local MAX_FINDINGS, LEAST_GAIN, MAX_GAIN = 3, 1.15, 30
 ---@param facts kiln.KernelFacts?
 ---@return kiln.Advice[] # The greatest gain first.
 function advice.of(tally, machine, facts)
-   local total, list = cost.apply(tally, machine, facts and facts.private_bytes > 0), {}
+   local total, list = cost.apply(tally, machine, facts and facts.private_bytes), {}
    local context = {
       tally = tally,
       machine = machine,

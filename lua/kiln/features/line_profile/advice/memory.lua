@@ -1,13 +1,15 @@
 -- Rules about accesses: strides, fields, bank conflicts, atomic functions and repeated reads.
 local cost = require "kiln.features.line_profile.cost"
 local frontend = require "kiln.compiler.frontend"
+local report = require "kiln.features.line_profile.report"
 local text = require "kiln.util.text"
 local units = require "kiln.util.units"
+local values = require "kiln.features.debugger.trace.values"
 
-local POOR_COALESCING, WELL_USED, NEAR_BYTES, MANY_READS, QUOTE_WIDTH = 0.55, 0.9, 64, 8, 48
-local FIELD = "`%s` is a field of an array of structs: only %s of what is fetched from `%s` is used"
-local STRIDE =
-   "neighbouring work-items %s `%s` with a stride of %.7g (%d bytes), using %s of each sector"
+local POOR_COALESCING, WELL_USED, MANY_READS, QUOTE_WIDTH = 0.55, 0.9, 8, 48
+local SMALL_TABLE = 1024 -- Bytes, which the cache serves as well as local memory would.
+local STRIDE_REMEDY = "Let neighbouring values of get_global_id(0) take neighbouring elements, "
+   .. "or go through a tile in local memory."
 
 ---The accesses to one object that a rule is about.
 ---@class kiln.AccessGroup
@@ -57,65 +59,110 @@ local function excess_cache(group, machine)
 end
 
 ---@param group kiln.AccessGroup
----@return string[] # The fields that it accesses, if its stride is one struct.
+---@return string[] # The fields or components that it accesses, if its stride is one struct or vector.
 local function list_fields(group)
-   local struct, names = group.object.value_type, {}
-   if not (struct and struct.fields and math.abs(group.worst.seen.stride) == struct.size) then
+   local element, names = group.object.value_type, {}
+   if not element or math.abs(group.worst.seen.stride or 0) ~= element.size then
       return names
    end
-   for i, field in ipairs(struct.fields) do
-      local stop, is_used =
-         struct.fields[i + 1] and struct.fields[i + 1].offset or struct.size, false
+   for i = 1, (element.fields or element.is_vector) and values.count_parts(element) or 0 do
+      local name, type, first = values.member(element, i)
+      local is_used = false
       for _, entry in ipairs(group) do
-         local offset = select(2, next(entry.seen.example)) % struct.size
-         is_used = is_used or offset >= field.offset and offset < stop
+         local offset = select(2, next(entry.seen.example)) % element.size
+         is_used = is_used or offset >= first and offset < first + type.size
       end
-      names[#names + 1] = is_used and field.name or nil
+      names[#names + 1] = is_used and ("`%s`"):format(name:sub(2)) or nil
    end
    return names
 end
 
+---@param group kiln.AccessGroup
+---@return kiln.Finding # Without what it saves.
+local function describe_waste(group)
+   local site, seen, fields = group.worst.site, assert(group.worst.seen), list_fields(group)
+   local stride, verb = math.abs(seen.stride or 0), site.is_write and "write" or "read"
+   local finding = { kind = "stride", line = site.line, remedy = STRIDE_REMEDY }
+   if fields[1] then
+      finding.kind = "field"
+      finding.message = ("`%s` is part of an array of structs, %d bytes apart"):format(
+         group.quote,
+         stride
+      )
+      finding.remedy = ("Keep %s in %s (a struct of arrays)."):format(
+         text.list(fields, "and"),
+         fields[2] and "arrays of their own" or "an array of its own"
+      )
+   elseif stride > site.size then
+      local message = "neighbouring work-items %s `%s` with a stride of %.7g (%d bytes)"
+      finding.message = message:format(verb, group.quote, stride / site.size, stride)
+   else
+      finding.kind, finding.least_gain = "scattered", 1.5
+      finding.message = ("neighbouring work-items %s `%s` at scattered addresses"):format(
+         verb,
+         group.quote
+      )
+      finding.remedy =
+         "If the order of the work or of the data is free, sort it so that neighbours use nearby elements."
+   end
+   local used = units.percent(seen.useful_bytes / cost.SECTOR / seen.sectors)
+   finding.message = ("%s, so a warp uses %s of the sectors that it touches there"):format(
+      finding.message,
+      used
+   )
+   return finding
+end
+
 ---@type kiln.Rule
-local function strides(context, add)
-   local function is_strided(entry, seen)
+local function uncoalesced(context, add)
+   local function is_wasteful(entry, seen)
       return entry.space == "global"
          and not entry.site.is_atomic
-         and math.abs(seen.stride or 0) > entry.site.size
+         and seen.sectors > 2 * seen.steps
+         and math.abs(seen.stride or math.huge) ~= entry.site.size -- Then lanes are missing, not apart.
          and seen.useful_bytes < POOR_COALESCING * cost.SECTOR * seen.sectors
    end
-   for _, group in ipairs(group_accesses(context.tally, is_strided)) do
-      local worst, fields = group.worst, list_fields(group)
-      local stride, used =
-         math.abs(worst.seen.stride), group.sum "new_bytes" / cost.SECTOR / group.sum "new_sectors"
-      local needed = group.sum "new_bytes" / context.machine.bytes_per_second
+   local by_line, list = {}, {}
+   for _, group in ipairs(group_accesses(context.tally, is_wasteful)) do
+      local used, stride =
+         group.sum "new_bytes" / cost.SECTOR / group.sum "new_sectors", group.worst.seen.stride
       local spent = group.sum(function(entry)
          return entry.time.memory
       end)
-      local saved =
-         { cache = excess_cache(group, context.machine), memory = math.max(spent - needed, 0) }
-      local finding = { kind = "stride", line = worst.site.line, saved = saved }
-      local verb = worst.site.is_write and "write" or "read"
-      if fields[1] and used < WELL_USED then
-         finding.kind = "field"
-         finding.message = FIELD:format(group.quote, units.percent(used), group.object.name)
-         finding.remedy = ("Keep `%s` in %s (a struct of arrays)."):format(
-            text.list(fields, "and"):gsub(", ", "`, `"):gsub(" and ", "` and `"),
-            fields[2] and "arrays of their own" or "an array of its own"
-         )
-      else
-         finding.message = STRIDE:format(
-            verb,
-            group.quote,
-            stride / worst.site.size,
-            stride,
-            units.percent(worst.seen.useful_bytes / cost.SECTOR / worst.seen.sectors)
-         )
-         finding.remedy = "Let neighbouring values of get_global_id(0) take neighbouring elements, "
-            .. "or go through a tile in local memory."
+      -- The cache makes up for a short stride if all the bytes are used in the end.
+      if
+         used < (stride and WELL_USED or POOR_COALESCING) or math.abs(stride or 0) > cost.SECTOR
+      then
+         local line = group.worst.site.line
+         local finding = by_line[line] or describe_waste(group)
+         local saved = finding.saved or { cache = 0, memory = 0 }
+         saved.cache = saved.cache + excess_cache(group, context.machine)
+         saved.memory = saved.memory
+            + math.max(spent - group.sum "new_bytes" / context.machine.bytes_per_second, 0)
+         list[#list + 1], by_line[line], finding.saved =
+            not by_line[line] and finding or nil, finding, saved
       end
-      if used < WELL_USED or stride > NEAR_BYTES then -- Otherwise the cache makes up for it.
-         add(finding)
-      end
+   end
+   for _, finding in ipairs(list) do
+      add(finding)
+   end
+end
+
+---@type kiln.Rule
+local function constants(context, add)
+   local function differs(entry, seen)
+      return entry.space == "constant" and seen.lanes >= 4 * seen.repeats
+   end
+   for _, group in ipairs(group_accesses(context.tally, differs)) do
+      add {
+         kind = "constant",
+         line = group.worst.site.line,
+         message = ("the lanes of a warp read `%s` at different addresses, one after another"):format(
+            group.quote
+         ),
+         remedy = "Constant memory suits one address for all lanes. Pass it as `global const`.",
+         saved = { cache = excess_cache(group, context.machine) },
+      }
    end
 end
 
@@ -132,7 +179,7 @@ local function advise_on_banks(object, entry)
    local elements = stride // entry.site.size
    return elements >= 8
          and elements % 2 == 0
-         and ("Pad its rows by one element, so that they are %d apart."):format(elements + 1)
+         and ("Pad it, so that neighbouring work-items are %d elements apart."):format(elements + 1)
       or "Let neighbouring work-items take neighbouring elements, or pad the array with one element in 32."
 end
 
@@ -146,7 +193,7 @@ local function bank_conflicts(context, add)
       add {
          kind = "bank_conflict",
          line = worst.site.line,
-         message = ("`%s` has a %.3g-way bank conflict in local memory"):format(
+         message = ("`%s` has a %.0f-way bank conflict in local memory"):format(
             group.quote,
             worst.seen.ways / worst.seen.steps
          ),
@@ -178,7 +225,7 @@ local function atomics(context, add)
          line = worst.site.line,
          message = ("`%s` is contended: %s updates %s wait for each other"):format(
             group.quote,
-            units.scaled(worst.count, ""):gsub(" $", ""),
+            report.count(worst.count / (worst.space == "local" and context.tally.groups or 1)),
             is_single and "of one address"
                or ("within %s"):format(text.bytes(math.floor(worst.seen.span) + worst.site.size))
          ),
@@ -207,6 +254,7 @@ local function repeated_reads(context, add)
       return is_read(entry)
          and asked[entry.object] >= MANY_READS * math.min(entry.buffer_bytes, fetched[entry.object])
          and entry.count >= MANY_READS * entered
+         and fetched[entry.object] >= SMALL_TABLE * context.tally.groups
    end
    for _, group in ipairs(group_accesses(context.tally, is_repeated, true)) do
       local saved, best, most = { cache = 0, memory = 0 }, group.worst, 0
@@ -241,4 +289,4 @@ local function repeated_reads(context, add)
    end
 end
 
-return { strides, bank_conflicts, atomics, repeated_reads }
+return { uncoalesced, constants, bank_conflicts, atomics, repeated_reads }
