@@ -135,20 +135,6 @@ kernel void gather(global const float *in, global const uint *at, global float *
     out[i] = in[at[i] & mask]; // scattered
 }
 
-kernel void table(constant uint *table, global uint *out) {
-    uint x = get_global_id(0);
-    for (int k = 0; k < 32; k++)
-        x = x * 5 + table[x % 64]; // constant
-    out[get_global_id(0)] = x;
-}
-
-kernel void table_fixed(global const uint *table, global uint *out) {
-    uint x = get_global_id(0);
-    for (int k = 0; k < 32; k++)
-        x = x * 5 + table[x % 64];
-    out[get_global_id(0)] = x;
-}
-
 kernel void few_groups(global const float *in, global float *out, int n) { // few_groups
     for (int i = get_global_id(0); i < n; i += get_global_size(0))
         out[i] = 2 * in[i];

@@ -53,7 +53,6 @@ return function(side)
       { program.gather, each, floats, random, out, n - 1 },
       { program.gather, each, floats, sorted, out, n - 1 }
    )
-   pair("constant", "table", each, random:slice(0, 64), words)
    local copy = kiln.buffer("float", 8 * n)
    add(
       "few_groups",

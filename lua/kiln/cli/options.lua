@@ -88,6 +88,8 @@ end
 ---@field bench boolean?
 ---@field trace string?
 ---@field counts boolean?
+---@field lines boolean?
+---@field warp integer?
 ---@field all_devices boolean?
 ---@field devices string[]
 ---@field tolerance string?

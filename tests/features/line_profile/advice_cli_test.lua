@@ -17,7 +17,6 @@ local WORDS = {
    atomics = { "is contended" },
    repeated_reads = { "16 times each", "local memory" },
    scattered = { "`in[at[i] & mask]` at scattered" },
-   constant = { "`table[x % 64]`", "`global const`" },
    few_groups = { "1 work-group of 256 cannot fill" },
    small_groups = { "work-groups of 8" },
    registers = { "`seen`" },

@@ -85,12 +85,10 @@ local function count_cycles(entry, is_on_stack)
       return is_on_stack and cost.least_cycles(entry) or 0
    elseif space == "image" then
       return IMAGE_CYCLES * entry.steps
-   elseif space == "constant" then -- Its cache gives a warp one address at a time.
-      return seen and entry.count * seen.steps / seen.repeats or entry.steps
+   elseif not seen then
+      return cost.least_cycles(entry)
    end
-   return not seen and cost.least_cycles(entry)
-      or space == "local" and seen.cycles
-      or seen.steps + seen.lines
+   return space == "local" and seen.cycles or seen.steps + seen.lines
 end
 
 ---@param entry kiln.SiteTally

@@ -104,7 +104,7 @@ end
 local function describe_objects(launch, program)
    local objects = {}
    for number, object in ipairs(program.objects) do
-      local argument = object.is_parameter and launch.arguments[object.position]
+      local argument = launch.arguments[object.is_parameter and object.position]
       local is_shared = object.space ~= "private" and (object.value_type or not object.is_parameter)
       objects[number] =
          { memory = is_shared and (object.space == "local" and "local" or "global") or nil }

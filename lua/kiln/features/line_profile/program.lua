@@ -95,7 +95,6 @@ local function order_events(sites, entry)
    order_function(entry.number)
 end
 
----@private
 function Program:weigh_blocks()
    for _, site in ipairs(self.sites) do
       if site.counter then
@@ -114,7 +113,6 @@ function Program:weigh_blocks()
    end
 end
 
----@private
 function Program:complete_sites()
    local types = frontend.link_types(self.parsed, self.build.context.device)
    for number, site in ipairs(self.sites) do

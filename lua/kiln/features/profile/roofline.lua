@@ -16,10 +16,8 @@ local roofline = {}
 ---@param peak kiln.Peaks?
 ---@return kiln.KernelCounts
 function roofline.place(work, launches, seconds, peak)
-   local counts, global, image =
-      work, --[[@as kiln.KernelCounts]]
-      work.bytes.global,
-      work.bytes.image
+   local counts = work --[[@as kiln.KernelCounts]]
+   local global, image = work.bytes.global, work.bytes.image
    local bytes, flops = global.read + global.written + image.read + image.written, work.flops
    counts.launches, counts.intensity = launches, bytes > 0 and flops / bytes or nil
    if seconds > 0 then

@@ -6,7 +6,7 @@ local advice = {}
 
 local MAX_FINDINGS, LEAST_GAIN, MAX_GAIN = 3, 1.15, 30
 
----@class kiln.Finding
+---@class kiln.Slowness
 ---@field kind string
 ---@field line integer  In the source's text.
 ---@field message string
@@ -22,7 +22,7 @@ local MAX_FINDINGS, LEAST_GAIN, MAX_GAIN = 3, 1.15, 30
 ---@field seconds number  By the model.
 ---@field facts kiln.KernelFacts?
 
----@alias kiln.Rule fun(context: kiln.AdviceContext, add: fun(finding: kiln.Finding))
+---@alias kiln.Rule fun(context: kiln.AdviceContext, add: fun(finding: kiln.Slowness))
 
 ---@param tally kiln.Tally  Its sites get other times.
 ---@param machine kiln.Machine

@@ -78,7 +78,7 @@ local function list_fields(group)
 end
 
 ---@param group kiln.AccessGroup
----@return kiln.Finding # Without what it saves.
+---@return kiln.Slowness # Without what it saves.
 local function describe_waste(group)
    local site, seen, fields = group.worst.site, assert(group.worst.seen), list_fields(group)
    local stride, verb = math.abs(seen.stride or 0), site.is_write and "write" or "read"
@@ -145,24 +145,6 @@ local function uncoalesced(context, add)
    end
    for _, finding in ipairs(list) do
       add(finding)
-   end
-end
-
----@type kiln.Rule
-local function constants(context, add)
-   local function differs(entry, seen)
-      return entry.space == "constant" and seen.lanes >= 4 * seen.repeats
-   end
-   for _, group in ipairs(group_accesses(context.tally, differs)) do
-      add {
-         kind = "constant",
-         line = group.worst.site.line,
-         message = ("the lanes of a warp read `%s` at different addresses, one after another"):format(
-            group.quote
-         ),
-         remedy = "Constant memory suits one address for all lanes. Pass it as `global const`.",
-         saved = { cache = excess_cache(group, context.machine) },
-      }
    end
 end
 
@@ -289,4 +271,4 @@ local function repeated_reads(context, add)
    end
 end
 
-return { uncoalesced, constants, bank_conflicts, atomics, repeated_reads }
+return { uncoalesced, bank_conflicts, atomics, repeated_reads }
