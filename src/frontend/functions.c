@@ -168,7 +168,21 @@ static void rewrite_variable(Rewriter *rewriter, Node *variable) {
     rewriter_print(rewriter, "%s; })", pointer);
 }
 
+// After a label, clang does not mark where variables' lifetimes end. With those marks, NVIDIA's
+// compiler may put the arguments of a call that is not inlined over a live array.
+static void keep_arrays(Rewriter *rewriter, const Node *statement) {
+    bool has_array = false;
+    for (const Node *node = statement->first; node; node = node->next)
+        has_array |= node->kind == CXCursor_VarDecl && type_space(node->type) == SPACE_PRIVATE &&
+                     (type_is_array(node->type) || node->type.kind == CXType_Record);
+    if (has_array && statement->parent->kind == CXCursor_CompoundStmt &&
+        (rewriter->is_thorough || rewriter->only_kernel))
+        rewriter_insert(rewriter, statement->begin, "%s: __attribute__((unused)); ",
+                        rewriter_temporary(rewriter));
+}
+
 static void rewrite_declarations(Rewriter *rewriter, Node *statement) {
+    keep_arrays(rewriter, statement);
     for (const Node *node = statement->first; node; node = node->next)
         if (pointers_has_mask(rewriter, node))
             rewriter_insert(rewriter, statement->begin,

@@ -24,6 +24,10 @@ algo.scan(floats, { exclusive = true })
 algo.sort(numbers("uint", #floats), numbers("uchar", #floats), { bits = 3 })
 algo.matmul(numbers("float", 17, 5), numbers("float", 6, 17))
 algo.matmul(numbers("double", 12, 3), numbers("double", 4, 12))
+if kiln.device().platform.name:find "^NVIDIA" then -- Whole tiles, with its own instructions.
+   Call.forced = nil
+   algo.sort(numbers("ulong", 5000), numbers("uint", 5000), { bits = 8 })
+end
 if variant == "gpu" then -- Once more where warps must agree with each other.
    local keys, values = numbers("ulong", 300), numbers("int", 300)
    Call.forced = "full gpu"

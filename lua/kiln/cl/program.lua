@@ -178,7 +178,7 @@ local function build_builtin(context, name, defines, options)
    local build_request = {
       code = assert(native.system.embedded(path)),
       folder = files.EMBEDDED .. paths.folder(path),
-      caller = { name = path, line = 1 },
+      caller = { name = path, line = 1, is_builtin = true },
    }
    local given = { defines = defines, options = options }
    return create(context, build_requests.complete(path, build_request, given, true)).program

@@ -131,6 +131,10 @@ function inline.locate(inclusion, number, column)
    local lines = inclusion.unit.lines
    local place =
       { path = caller.name, line = caller.line, column = column, content = lines[number] }
+   if caller.is_builtin then
+      place.path, place.line = files.EMBEDDED .. caller.name, number
+      return place
+   end
    local code = table.concat(lines, "\n")
    local scripts, best_score = text.sorted_keys(inline.scripts), 0
    if caller.path then

@@ -9,6 +9,7 @@ local errors = {}
 ---@field path string?  Of the script, if it is a file.
 ---@field name string
 ---@field line integer
+---@field is_builtin boolean?  It stands for a whole file of Kiln's own kernels.
 
 ---Whether a stack frame is a line that the user wrote.
 ---@param info debuginfo

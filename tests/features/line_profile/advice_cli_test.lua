@@ -94,6 +94,7 @@ function suite.test_json_has_the_lines_of_each_kernel()
    local found = 0
    for _, kernel in ipairs(json.decode(result.stdout).kernels) do
       luaunit.assertEquals({ kernel.sample.warp, kernel.advice, kernel.counts }, { 16, {} })
+      luaunit.assertTrue(kernel.lines[#kernel.lines].line > 1, kernel.name)
       for _, line in ipairs(kernel.name == "all_fields" and kernel.lines or {}) do
          found = line.line == 12 and line or found
       end
