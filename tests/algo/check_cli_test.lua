@@ -24,10 +24,6 @@ algo.scan(floats, { exclusive = true })
 algo.sort(numbers("uint", #floats), numbers("uchar", #floats), { bits = 3 })
 algo.matmul(numbers("float", 17, 5), numbers("float", 6, 17))
 algo.matmul(numbers("double", 12, 3), numbers("double", 4, 12))
-if kiln.device().platform.name:find "^NVIDIA" then -- Whole tiles, with its own instructions.
-   Call.forced = nil
-   algo.sort(numbers("ulong", 5000), numbers("uint", 5000), { bits = 8 })
-end
 if variant == "gpu" then -- Once more where warps must agree with each other.
    local keys, values = numbers("ulong", 300), numbers("int", 300)
    Call.forced = "full gpu"
@@ -47,6 +43,15 @@ for name, arguments in pairs { cpu = { "cpu", 1024 }, gpu = { "gpu", 512 } } do
       local report = json.decode(result.stdout)
       luaunit.assertEquals({ report.findings, report.notes, report.finished }, { {}, {}, true })
    end
+end
+
+function suite.test_whole_tiles_of_the_sort_with_nvidia_s_own_instructions()
+   luaunit.skipIf(expect.driver ~= "nvidia", "only for NVIDIA")
+   local script = [[
+local kiln, algo = require "kiln", require "kiln.algo"
+algo.sort(algo.random(kiln.buffer("ulong", 5000)), kiln.buffer("uint", 5000), { bits = 8 })]]
+   local result = Sandbox.new({ ["sort.lua"] = script }):kiln { "check", "sort.lua" }
+   luaunit.assertEquals(result.status, 0, result.stderr .. result.stdout)
 end
 
 return suite
