@@ -25,6 +25,7 @@
 ---@field objects kiln.CheckedObject[]?
 ---@field has_untraced_global boolean?
 ---@field has_untraced_local boolean?
+---@field may_write_const boolean?
 ---@field table_size integer?
 ---@field local_unit integer?
 ---@field dependences table?

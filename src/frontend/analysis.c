@@ -206,6 +206,12 @@ static bool is_aligning_cast(const Node *node) {
     return node_pointee_alignment(node) > node_pointee_alignment(node->last);
 }
 
+static bool is_cast_from_const(const Node *node) {
+    return (node->form == FORM_CAST || node->form == FORM_GROUP) && node_is_pointer(node) &&
+           node_is_pointer(node->last) && clang.isConstQualifiedType(node_pointee(node->last)) &&
+           !clang.isConstQualifiedType(node_pointee(node));
+}
+
 // Such a pragma also applies after the function.
 static bool enables_extension(const Tree *tree, const Node *function) {
     return strstr(tree_text(tree, function->begin, function->end), "OPENCL EXTENSION");
@@ -247,6 +253,7 @@ Analysis analysis_run(Tree *tree, const char *kernel) {
         if (!clang.isExpression(node->kind))
             continue;
         analysis.has_aligning_cast |= is_aligning_cast(node);
+        analysis.drops_const |= is_cast_from_const(node);
         if (analysis_is_untraced(node))
             analysis.has_untraced[node_pointee_space(node)] = true;
     }

@@ -18,6 +18,7 @@ enum {
 
 typedef struct Analysis {
     bool has_aligning_cast; // To a pointer type with a stricter alignment.
+    bool drops_const;       // Some pointer to const becomes one that may be written through.
     // By address space: whether some pointer's object cannot be told from the source.
     bool has_untraced[SPACE_GENERIC + 1];
 } Analysis;

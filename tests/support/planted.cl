@@ -115,7 +115,8 @@ kernel void repeated_reads(global const float *a, global const float *b, global 
     c[row * n + column] = sum;
 }
 
-kernel void repeated_reads_fixed(global const float *a, global const float *b, global float *c, int n) {
+kernel void repeated_reads_fixed(global const float *a, global const float *b, global float *c,
+                                 int n) {
     local float a_tile[16][16], b_tile[16][16];
     int column = get_global_id(0), row = get_global_id(1), x = get_local_id(0), y = get_local_id(1);
     float sum = 0;

@@ -187,6 +187,9 @@ static void set_rewritten(lua_State *L, Tree *tree) {
                      has_untraced[SPACE_GLOBAL] || has_untraced[SPACE_GENERIC]);
     bind_set_boolean(L, "has_untraced_local",
                      has_untraced[SPACE_LOCAL] || has_untraced[SPACE_GENERIC]);
+    bind_set_boolean(L, "may_write_const",
+                     rewriter.analysis.drops_const || has_untraced[SPACE_GLOBAL] ||
+                         has_untraced[SPACE_GENERIC]);
     bind_set_integer(L, "table_size", rewriter.table_size);
     bind_set_integer(L, "local_unit", rewriter.local_unit);
     if (!wanted.only_kernel)

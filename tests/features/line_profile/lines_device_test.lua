@@ -141,6 +141,9 @@ function suite.test_a_slice_keeps_its_alignment_and_the_memory_is_changed_once()
       { lines[2].coalescing, lines[2].stride, whole:get(0), whole:get(32) },
       { 1, 1, 1, 0 }
    )
+   local cast = compile "kernel void k(global const int *a) { *(global int *)a += 1; }".k
+   profile(32, cast, 1, whole)
+   luaunit.assertEquals(whole:get(0), 2)
    local has_svm, shared = pcall(kiln.svm, "int", 64)
    if has_svm then
       luaunit.assertEquals(

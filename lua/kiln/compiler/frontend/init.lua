@@ -62,6 +62,7 @@ local frontend = {}
 ---@field objects kiln.CheckedObject[]
 ---@field has_untraced_global boolean  Some pointer's object cannot be told from the source.
 ---@field has_untraced_local boolean
+---@field may_write_const boolean  Through a parameter that points to `const`.
 ---@field table_size integer
 ---@field local_unit integer
 ---@field dependences table<string, kiln.Dependence>  By kernel.

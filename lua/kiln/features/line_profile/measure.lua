@@ -164,7 +164,7 @@ end
 function measure.launch(capture, program, options)
    local _ <close> = stream.mute()
    local copy <close> = capture:clone(function(launch, position)
-      return not launch.parameters[position].read_only
+      return program.parsed.may_write_const or not launch.parameters[position].read_only
    end)
    local launch, groups = copy.launches[1], 1
    launch.handle, launch.range = program.handle, tables.copy(launch.range)

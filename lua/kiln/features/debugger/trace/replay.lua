@@ -79,7 +79,7 @@ function Replay:restore()
    end
    self.copy = self.copy
       or self.capture:clone(function(launch, position)
-         return not launch.parameters[position].read_only
+         return self.program.parsed.may_write_const or not launch.parameters[position].read_only
       end)
    return self.copy
 end
