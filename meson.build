@@ -112,6 +112,7 @@ sources = files(
   'src/frontend/blocks.c',
   'src/frontend/builtins.c',
   'src/frontend/comments.c',
+  'src/frontend/counters.c',
   'src/frontend/dependence.c',
   'src/frontend/functions.c',
   'src/frontend/instrument.c',

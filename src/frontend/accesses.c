@@ -1,6 +1,5 @@
 #include "frontend/accesses.h"
 
-#include "frontend/blocks.h"
 #include "frontend/products.h"
 #include "frontend/traces.h"
 
@@ -70,6 +69,37 @@ static void print_notes(Rewriter *rewriter, const Access *access, unsigned site,
     }
 }
 
+// For a line profile: completes the latest site, which is that of the access, and prints its event.
+static void count_access(Rewriter *rewriter, const Access *access) {
+    const Lowered *lvalue = &access->lvalue;
+    ReportSite *site = rewriter->sites;
+    site->space = access->space;
+    site->size = clang.Type_getSizeOf(access->type) * (access->lanes ? access->lanes : 1);
+    site->name = access->node->form == FORM_CALL ? access->node->name : NULL;
+    site->is_volatile = access->kind == ACCESS_SYNCHRONIZING;
+    long long first = 0;
+    if (lvalue->vector) {
+        long long lane = clang.Type_getSizeOf(clang.getElementType(lvalue->vector_type));
+        first = lvalue->lanes[0] * lane;
+        for (unsigned i = 1; i < lvalue->lane_count; i++)
+            first = MIN(first, lvalue->lanes[i] * lane);
+        site->size = lvalue->lane_count * lane;
+    }
+    if (access->copied) {
+        site->counter = ++rewriter->counter_count;
+        rewriter_print(rewriter, "kiln_count_copy(kiln, %u, %s); ", site->counter - 1,
+                       access->copied);
+    } else if (access->space != SPACE_PRIVATE) {
+        const char *whole = lvalue->vector ? lvalue->vector : lvalue->text;
+        rewriter_print(rewriter, "kiln_touch(kiln, %u, %s, %s, %lld); ", rewriter->site_count,
+                       lvalue->range,
+                       access->address          ? job_format("(ulong)%s", access->address)
+                       : lvalue->has_no_address ? "0"
+                                                : job_format("(ulong)&%s", whole),
+                       first);
+    }
+}
+
 const char *accesses_check(Rewriter *rewriter, Access access) {
     unsigned site = add_site(rewriter, &access);
     const char *range = rewriter_temporary(rewriter), *is_valid = rewriter_temporary(rewriter);
@@ -82,7 +112,8 @@ const char *accesses_check(Rewriter *rewriter, Access access) {
         rewriter_print(rewriter, " && kiln_is_aligned(kiln, %u, %s, %s)", site, range,
                        access.lvalue.alignment);
     rewriter_print(rewriter, "; ");
-    blocks_note_access(rewriter, &access);
+    if (rewriter->is_counted)
+        count_access(rewriter, &access);
     if (rewriter->is_thorough) {
         rewriter_print(rewriter, "if (%s) { ", is_valid);
         for (const RowIndex *row = access.lvalue.rows; row; row = row->next)

@@ -1,33 +1,10 @@
 #include "frontend/blocks.h"
 
+#include "frontend/counters.h"
 #include "frontend/steps.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-unsigned blocks_enclosing(const Node *node) {
-    while (node && !node->block)
-        node = node->parent;
-    return node ? node->block : 0;
-}
-
-static unsigned print_block(Rewriter *rewriter, const Node *cause, bool is_latch) {
-    ReportSite site = {.kind = SITE_BLOCK,
-                       .node = cause,
-                       .outer_block = blocks_enclosing(cause),
-                       .counter = ++rewriter->counter_count,
-                       .is_latch = is_latch};
-    unsigned number = rewriter_add_site(rewriter, site);
-    rewriter_print(rewriter, "kiln_block(kiln, %u, %u)", number, site.counter - 1);
-    return number;
-}
-
-void blocks_start(Rewriter *rewriter, Node *node, const Node *cause) {
-    if (!rewriter->is_counted)
-        return;
-    node->block = print_block(rewriter, cause, false);
-    rewriter_print(rewriter, "; ");
-}
 
 // Whether a jump may leave a statement, or enter it.
 static bool is_open(const Node *node, bool is_in_loop, bool is_in_switch) {
@@ -61,7 +38,7 @@ static void continue_after(Rewriter *rewriter, const Node *statement) {
     if (is_open(statement, false, false)) {
         rewriter_insert(rewriter,
                         MAX(tree_statement_end(rewriter->tree, statement), rewriter->copied), " ");
-        blocks_start(rewriter, next, statement);
+        counters_start_block(rewriter, next, statement);
     }
 }
 
@@ -87,10 +64,10 @@ static void rewrite_statement(Rewriter *rewriter, Node *node, Replacer *inner) {
     if (starts_block) {
         rewriter_insert(rewriter, node->begin, "{ ");
         if (node_is_loop(parent) && !tree_condition(rewriter->tree, parent)) {
-            print_block(rewriter, parent, true);
+            counters_print_block(rewriter, parent, true);
             rewriter_print(rewriter, "; ");
         }
-        blocks_start(rewriter, node, find_cause(node));
+        counters_start_block(rewriter, node, find_cause(node));
         rewriter_print(rewriter, "\n"); // The statement may begin with a #pragma.
     }
     visit(rewriter, node, inner);
@@ -130,55 +107,11 @@ bool blocks_replace(Rewriter *rewriter, Node *node, Replacer *inner) {
     bool starts_block = is_head || is_conditional_operand(node);
     if (starts_block) {
         rewriter_insert(rewriter, node->begin, "(");
-        node->block = print_block(rewriter, node->parent, is_head);
+        node->block = counters_print_block(rewriter, node->parent, is_head);
         rewriter_print(rewriter, ", (");
     }
     visit(rewriter, node, inner);
     if (starts_block)
         rewriter_insert(rewriter, node->end, "))");
     return true;
-}
-
-void blocks_note_access(Rewriter *rewriter, const Access *access) {
-    if (!rewriter->is_counted)
-        return;
-    const Lowered *lvalue = &access->lvalue;
-    ReportSite *site = rewriter->sites;
-    site->space = access->space;
-    site->size = clang.Type_getSizeOf(access->type) * (access->lanes ? access->lanes : 1);
-    site->name = access->node->form == FORM_CALL ? access->node->name : NULL;
-    site->is_volatile = access->kind == ACCESS_SYNCHRONIZING;
-    long long first = 0;
-    if (lvalue->vector) {
-        long long lane = clang.Type_getSizeOf(clang.getElementType(lvalue->vector_type));
-        first = lvalue->lanes[0] * lane;
-        for (unsigned i = 1; i < lvalue->lane_count; i++)
-            first = MIN(first, lvalue->lanes[i] * lane);
-        site->size = lvalue->lane_count * lane;
-    }
-    if (access->copied) {
-        site->counter = ++rewriter->counter_count;
-        rewriter_print(rewriter, "kiln_count_copy(kiln, %u, %s); ", site->counter - 1,
-                       access->copied);
-    } else if (access->space != SPACE_PRIVATE) {
-        const char *whole = lvalue->vector ? lvalue->vector : lvalue->text;
-        rewriter_print(rewriter, "kiln_touch(kiln, %u, %s, %s, %lld); ", rewriter->site_count,
-                       lvalue->range,
-                       access->address          ? job_format("(ulong)%s", access->address)
-                       : lvalue->has_no_address ? "0"
-                                                : job_format("(ulong)&%s", whole),
-                       first);
-    }
-}
-
-void blocks_note_image(Rewriter *rewriter, const Node *image) {
-    if (rewriter->is_counted)
-        rewriter_print(rewriter, "kiln_touch(kiln, %u, %s, 0, 0); ", rewriter->site_count,
-                       pointers_image_range(image));
-}
-
-void blocks_note_call(Rewriter *rewriter, const Node *call) {
-    if (rewriter->is_counted)
-        rewriter_print(rewriter, "kiln_mark(kiln, %u); ",
-                       rewriter_add_site(rewriter, (ReportSite){.kind = SITE_CALL, .node = call}));
 }

@@ -1,7 +1,6 @@
 #include "frontend/builtins.h"
 
 #include "frontend/accesses.h"
-#include "frontend/blocks.h"
 #include "frontend/traces.h"
 
 #include <stdlib.h>
@@ -150,7 +149,9 @@ static const char *check_image(Call *call) {
                                                        .node = call->node,
                                                        .name = node_strip(call->arguments[0])->name,
                                                        .type = type});
-    blocks_note_image(call->rewriter, call->arguments[0]);
+    if (call->rewriter->is_counted)
+        rewriter_print(call->rewriter, "kiln_touch(kiln, %u, %s, 0, 0); ", site,
+                       pointers_image_range(call->arguments[0]));
     const char *place = job_format("%s, %s, %s, %s, %s, %s", coordinates[0], coordinates[1],
                                    coordinates[2], sizes[0], sizes[1], sizes[2]);
     const char *sampler =

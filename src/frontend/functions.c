@@ -1,7 +1,7 @@
 #include "frontend/functions.h"
 
 #include "frontend/barriers.h"
-#include "frontend/blocks.h"
+#include "frontend/counters.h"
 #include "frontend/operations.h"
 #include "frontend/pointers.h"
 #include "frontend/steps.h"
@@ -97,7 +97,7 @@ static void rewrite_body(Rewriter *rewriter, Node *function) {
     if (rewriter->is_thorough)
         barriers_prepare(rewriter, function);
     variables_enter(rewriter, function);
-    blocks_start(rewriter, body, function);
+    counters_start_block(rewriter, body, function);
     rewriter_visit_children(rewriter, body);
     rewriter_insert(rewriter, body->end - 1, " ");
     steps_end_function(rewriter, function);

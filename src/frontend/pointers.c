@@ -1,6 +1,6 @@
 #include "frontend/pointers.h"
 
-#include "frontend/blocks.h"
+#include "frontend/counters.h"
 #include "frontend/traces.h"
 
 #include <ctype.h>
@@ -141,7 +141,7 @@ static void print_branch(Rewriter *rewriter, Node *branch, const char *range) {
         return;
     }
     rewriter_print(rewriter, "({ ");
-    blocks_start(rewriter, branch, branch->parent);
+    counters_start_block(rewriter, branch, branch->parent);
     Lowered value = pointers_lower(rewriter, branch);
     rewriter_print(rewriter, "%s = %s; %s; })", range, value.range, value.text);
 }
@@ -240,7 +240,7 @@ const char *pointers_lower_call(Rewriter *rewriter, Node *call) {
     }
     const char *prefix = analysis_is_kernel(rewriter->tree, call->declaration) ? "kiln_body_" : "";
     const char *text = job_format("%s%s(%skiln%s)", prefix, call->name, arguments, ranges);
-    blocks_note_call(rewriter, call);
+    counters_note_call(rewriter, call);
     return rewriter->is_traced ? trace_call(rewriter, call, text) : text;
 }
 

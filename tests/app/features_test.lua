@@ -87,14 +87,15 @@ function suite.test_the_order_of_commands_and_toolbar_buttons()
    equal(
       names(commands.list):match "^.- editor_undo",
       "pause step reset faster slower fit actual editor save controls debugger debug_continue "
-         .. "debug_reverse debug_next debug_back debug_in debug_out debug_nan inspector log timeline check "
-         .. "flip hide fullscreen screenshot record console unshow gallery palette help quit editor_undo"
+         .. "debug_reverse debug_next debug_back debug_in debug_out debug_nan line_profile inspector "
+         .. "log timeline check flip hide fullscreen "
+         .. "screenshot record console unshow gallery palette help quit editor_undo"
    )
    local panels = {}
    for _, command in ipairs(commands.buttons) do
       panels[#panels + 1] = command.title:find "^Show or hide" and command or nil
    end
-   equal(names(panels), "log inspector controls debugger editor timeline")
+   equal(names(panels), "log inspector controls debugger editor line_profile timeline")
 end
 
 function suite.test_hooks_follow_the_list_and_models_follow_the_sketch()

@@ -7,7 +7,7 @@ local suite = {}
 -- What each folder may include besides itself. The subfolders of bind/ count as bind.
 local LAYERS = {
    main = "bind recovery opencl terminal os",
-   bind = "recovery interop guard opencl gfx terminal frontend formats data os",
+   bind = "recovery interop guard opencl gfx terminal frontend profile formats data os",
    recovery = "opencl terminal os",
    interop = "opencl gfx os",
    guard = "opencl os",
@@ -15,6 +15,7 @@ local LAYERS = {
    gfx = "os",
    terminal = "os",
    frontend = "",
+   profile = "",
    formats = "os",
    data = "os",
    os = "",

@@ -191,7 +191,7 @@ end
 local function open_graph(steps, width)
    local shown = { graph = ui_models.graph(steps) }
    return UiHarness.new(function(ui)
-      local wire = graph_view.draw(ui, shown.graph, nil, { 0, 0, width, 400 })
+      local wire = graph_view.draw(ui, shown.graph, { has_nan = {} }, { 0, 0, width, 400 })
       shown.clicked = wire and wire.key or shown.clicked
    end, width),
       shown

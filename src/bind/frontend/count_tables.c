@@ -2,7 +2,7 @@
 
 #include "bind/bind.h"
 #include "bind/frontend/value_types.h"
-#include "frontend/blocks.h"
+#include "frontend/counters.h"
 
 static void complete_block(lua_State *L, const ReportSite *site) {
     const Node *cause = site->node;
@@ -35,7 +35,7 @@ void count_tables_complete_site(lua_State *L, int types, const Tree *tree, const
         complete_block(L, site);
         return;
     }
-    bind_set_integer(L, "block", blocks_enclosing(site->node));
+    bind_set_integer(L, "block", counters_enclosing(site->node));
     if (site->kind <= SITE_ATOMIC)
         complete_access(L, site);
     if (site->kind == SITE_CALL)

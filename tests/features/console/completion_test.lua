@@ -54,7 +54,7 @@ function suite.test_tables_and_what_they_inherit()
 end
 
 function suite.test_kiln_objects()
-   offers("kiln.pro", "program")
+   offers("kiln.prog", "program")
    offers("b:re", "read release")
    offers("b.s", "shape")
    offers("b.type.s", "scalar size")
