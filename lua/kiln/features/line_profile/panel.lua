@@ -1,4 +1,5 @@
 -- The line profile's panel: advice, the costliest lines, and the addresses of a warp at one line.
+local Profiler = require "kiln.features.line_profile"
 local addresses = require "kiln.features.line_profile.addresses"
 local panels = require "kiln.ui.panels"
 local paths = require "kiln.util.paths"
@@ -38,12 +39,13 @@ end
 
 ---@type kiln.ProfileColumn
 local function draw_advice(ui, model, kernel, x, y, w)
-   local profile = assert(kernel.profile)
+   local profile, device = assert(kernel.profile), kernel.details.tally.program.build.context.device
+   local where = Profiler.is_gpu(device) and "" or " on a GPU"
    for i, finding in ipairs(profile.advice) do
       draw_link(ui, model, "advice " .. i, { x, y, w, LINE }, finding)
       ui:label(
          "bold",
-         ("%s   likely gain %s"):format(name_place(finding), report.gain(finding)),
+         ("%s   likely gain%s %s"):format(name_place(finding), where, report.gain(finding)),
          x,
          y,
          w,

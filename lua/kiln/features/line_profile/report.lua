@@ -5,7 +5,7 @@ local units = require "kiln.util.units"
 
 local report = {}
 
-local MAX_FINDINGS = 5
+local MAX_FINDINGS, GOOD_SHARE = 5, 0.9
 
 ---@param amount number
 ---@return string
@@ -50,16 +50,21 @@ local PHRASES = { cost = "%s of the time", executions = "%s executions", active 
 PHRASES.coalescing, PHRASES.stride, PHRASES.conflicts =
    "%s coalesced", "stride %s", "%s-way conflicts"
 PHRASES.flops, PHRASES.bytes = "%s flops", "%s bytes"
-local FAULTLESS = { active = "100%", coalescing = "100%", stride = "", conflicts = "1" }
 
 ---@param line kiln.ProfiledLine
 ---@param only_faults boolean?
 ---@return string
 function report.describe(line, only_faults)
    local figures, parts = report.figures(line), {}
+   local is_fault = {
+      active = (line.active_lanes or 1) < GOOD_SHARE,
+      conflicts = (line.bank_conflicts or 1) * GOOD_SHARE > 1,
+   }
+   is_fault.coalescing = (line.coalescing or 1) < GOOD_SHARE
+   is_fault.stride = is_fault.coalescing
    for _, column in ipairs(COLUMNS) do
       local figure = figures[column]
-      local is_shown = figure and (not only_faults or (FAULTLESS[column] or figure) ~= figure)
+      local is_shown = figure and (not only_faults or is_fault[column])
       parts[#parts + 1] = is_shown and PHRASES[column]:format(figure) or nil
    end
    return line.executions == 0 and "never ran" or table.concat(parts, ", ")
