@@ -34,11 +34,13 @@ end
 ---@param what string
 ---@param value any
 ---@param least integer
+---@param most integer?
 ---@return integer
-function check.whole(who, what, value, least)
+function check.whole(who, what, value, least, most)
    local whole = type(value) == "number" and math.tointeger(value)
-   if not whole or whole < least then
-      check.refuse(who, what, ("a whole number from %d up"):format(least), value)
+   if not whole or whole < least or most and whole > most then
+      local wanted = ("a whole number from %d %s"):format(least, most and "to " .. most or "up")
+      check.refuse(who, what, wanted, value)
    end
    return whole --[[@as integer]]
 end

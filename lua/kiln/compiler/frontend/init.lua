@@ -236,6 +236,19 @@ function frontend.locate(source, position)
    return diagnostics.locate(source.inclusions[line], source.numbers[line], position.column)
 end
 
+---Source inside a script is slow to find, so this looks for each line once.
+---@param source kiln.Source
+---@return table<integer, kiln.Place> # Of the first word, by line of the source's text.
+function frontend.places_of_lines(source)
+   return setmetatable({}, {
+      __index = function(places, line)
+         places[line] =
+            frontend.locate(source, { line = line, column = source.lines[line]:match "^%s*()" })
+         return places[line]
+      end,
+   })
+end
+
 ---@param source kiln.Source
 ---@param parsed kiln.ParsedProgram
 ---@return string # "file:line", of the cause of its `failure`.

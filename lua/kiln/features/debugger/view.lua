@@ -104,11 +104,9 @@ function View:gather_neighbours()
       occurrence = self:occurrence_of(site),
       max_turns = self.record.max_turns,
    }
-   local list = {
-      label = self.program:text_of(site):match "^(.-)%s*[-+*/|&^%%]?=[^=]"
-         or self.program:text_of(site),
-   }
-   list.label = site.kind == "store" and list.label or self.program:text_of(site)
+   local written = self.program:text_of(site)
+   local list =
+      { label = site.kind == "store" and written:match "^(.-)%s*[-+*/|&^%%]?=[^=]" or written }
    for i, value in ipairs((gather.values(replay, request))) do
       local other =
          { box.first[1] + (i - 1) % box.size[1], box.first[2] + (i - 1) // box.size[1], item[3] }

@@ -166,20 +166,6 @@ function inspect.assembly(build, names)
    return is_pocl and table.concat(parts, "\n") or ptx.select(binary, is_wanted)
 end
 
----@param who string
----@param what string
----@param value any
----@param least integer
----@param most integer
----@return integer
-local function check_between(who, what, value, least, most)
-   local whole = type(value) == "number" and math.tointeger(value)
-   if not whole or whole < least or whole > most then
-      check.refuse(who, what, ("a whole number from %d to %d"):format(least, most), value)
-   end
-   return whole --[[@as integer]]
-end
-
 local OPTIONS = { group = "number|table", local_bytes = "number", max_registers = "number" }
 
 ---`kernel:inspect`
@@ -192,16 +178,16 @@ function inspect.kernel(kernel, given)
    if options.group then
       local items, most = 1, device.max_work_group_size
       for _, size in next, type(options.group) == "table" and options.group or { options.group } do
-         items = items * check_between(who, "each size of the group", size, 1, most)
-         check_between(who, "the group's work-items", items, 1, most)
+         items = items * check.whole(who, "each size of the group", size, 1, most)
+         check.whole(who, "the group's work-items", items, 1, most)
       end
       options.group = items
    end
    options.local_bytes = options.local_bytes
-      and check_between(who, "local_bytes", options.local_bytes, 0, device.local_mem_size)
+      and check.whole(who, "local_bytes", options.local_bytes, 0, device.local_mem_size)
    local least, most = inspect.MIN_REGISTERS, inspect.MAX_REGISTERS
    options.max_registers = options.max_registers
-      and check_between(who, "max_registers", options.max_registers, least, most)
+      and check.whole(who, "max_registers", options.max_registers, least, most)
    return inspect.facts(builds.plain(state.program.build), state.name, options)
 end
 

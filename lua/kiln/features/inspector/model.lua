@@ -319,12 +319,9 @@ end
 function Inspector:debug_cell(index, column)
    local wire, nodes = self:selected_wire(), self.graph and self.graph.nodes or {}
    local producer = wire and nodes[wire.producer]
-   for _, node in
-      ipairs(
-         wire and { producer and producer.is_kernel and producer or nodes[wire.consumers[1]] } or {}
-      )
-   do
-      local label = node == producer and wire and wire.key:match ">(.*)"
+   local node = wire and (producer and producer.is_kernel and producer or nodes[wire.consumers[1]])
+   if wire and node then
+      local label = node == producer and wire.key:match ">(.*)"
       for _, input in ipairs(label and {} or node.inputs) do
          label = input.wire == wire and input.label or label
       end

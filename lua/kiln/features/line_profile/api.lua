@@ -21,7 +21,7 @@ local function summarize(kernel)
    return setmetatable(profile, {
       __tostring = function()
          local advice =
-            report.advice { { profile = profile, seconds = 1, is_gpu = Profiler.is_gpu(device) } }
+            report.advice { { profile = profile, seconds = 1, is_gpu = details.is_gpu } }
          return report.source(profile, details) .. "\n\n" .. advice
       end,
    })
@@ -33,10 +33,8 @@ end
 return function(work, given)
    check.kind(WHO, "the work", work, "function")
    local warp = check.options(WHO, given, { warp = "number" }).warp
-   if warp and not (math.tointeger(warp) and warp >= 1 and warp <= measure.MAX_WARP) then
-      check.refuse(WHO, "warp", ("a whole number from 1 to %d"):format(measure.MAX_WARP), warp)
-   end
-   local profiler, profiles = Profiler.new(warp and math.tointeger(warp)), {}
+   local profiler, profiles =
+      Profiler.new(warp and check.whole(WHO, "warp", warp, 1, measure.MAX_WARP)), {}
    do
       local _ <close> = stream.preview(function(record)
          profiler:follow(record)

@@ -7,6 +7,7 @@ local operations = require "kiln.features.profile.operations"
 local peaks = require "kiln.features.profile.peaks"
 local report = require "kiln.features.line_profile.report"
 local roofline = require "kiln.features.profile.roofline"
+local tally = require "kiln.features.line_profile.tally"
 
 ---@param profile kiln.Profile
 ---@return table<integer, kiln.Peaks> # By the device's index.
@@ -41,28 +42,28 @@ return function(profile, profiler, command_line)
       if kernel and kernel.failure then
          note("%s has no counts: %s", row.name, kernel.failure)
       elseif kernel then
-         local program, peak = assert(kernel.program), peak_of[row.device]
-         local own, details = Profiler.summarize(kernel, peak)
-         local sample, work = own.sample, lines.work(details.tally)
+         local peak, counted =
+            peak_of[row.device], tally.of(assert(kernel.program), kernel.measured)
+         local work = lines.work(counted)
          -- Launches may differ in size, so compare mean counts with the mean time.
          row.counts = command_line.counts
-               and roofline.place(work, sample.launches, row.total / row.calls, peak)
+               and roofline.place(work, kernel.launches, row.total / row.calls, peak)
             or nil
          if work.unsized then
             note("%s uses images of several formats; some of their bytes are not counted", row.name)
          end
          if command_line.lines then
-            row.lines, row.advice, row.sample = own.lines, own.advice, sample
-            local caveat = command_line.json and report.caveat(sample)
-            local _ = caveat and note("%s: %s", row.name, caveat)
-         end
-         if command_line.lines and not kernel.is_builtin then
-            blocks[#blocks + 1] = report.source(own, details)
-            advised[#advised + 1] = {
-               profile = own,
-               seconds = row.total,
-               is_gpu = Profiler.is_gpu(program.build.context.device),
-            }
+            local own, details = Profiler.summarize(kernel, peak, counted)
+            row.lines, row.advice, row.sample = own.lines, own.advice, own.sample
+            local caveat = command_line.json and report.caveat(own.sample)
+            if caveat then
+               note("%s: %s", row.name, caveat)
+            end
+            if not kernel.is_builtin then
+               blocks[#blocks + 1] = report.source(own, details)
+               advised[#advised + 1] =
+                  { profile = own, seconds = row.total, is_gpu = details.is_gpu }
+            end
          end
       end
    end

@@ -151,35 +151,37 @@ local function find_facts(kernel, group)
    return facts
 end
 
----@param device kiln.Device
----@return boolean # If not, advice is for a typical GPU.
-function Profiler.is_gpu(device)
-   return device.type == "gpu" and not device.software
-end
-
 ---What a `kiln.KernelProfile` was made from.
 ---@class kiln.ProfileDetails
 ---@field tally kiln.Tally
 ---@field entries table<kiln.ProfiledLine, kiln.SiteTally[]>
 ---@field by_key table<string, kiln.ProfiledLine>
 ---@field has_several_ranges boolean
+---@field is_gpu boolean  If not, advice is for a typical GPU.
 ---@field seconds number  Of one launch, by the model.
 
 ---@param kernel kiln.ProfiledKernel  That has been measured.
 ---@param peak kiln.Peaks?  Of its device.
+---@param counted kiln.Tally?  Its tally, if the caller has that already.
 ---@return kiln.KernelProfile
 ---@return kiln.ProfileDetails
-function Profiler.summarize(kernel, peak)
+function Profiler.summarize(kernel, peak, counted)
    local program = assert(kernel.program)
-   local counted, device = tally.of(program, kernel.measured), program.build.context.device
+   local device = program.build.context.device
+   counted = counted or tally.of(program, kernel.measured)
    local largest, machine = counted.largest, cost.machine_of(device, peak)
    local facts = not kernel.is_builtin and find_facts(kernel, region.volume(largest.group)) or nil
    local profile = lines.sum(counted, counted.sites) --[[@as kiln.KernelProfile]]
+   local is_gpu = device.type == "gpu"
    profile.advice = kernel.is_builtin and {}
-      or advice.of(counted, Profiler.is_gpu(device) and machine or cost.TYPICAL_GPU, facts)
+      or advice.of(counted, is_gpu and machine or cost.TYPICAL_GPU, facts)
    local total = cost.apply(counted, machine, facts and facts.private_bytes)
-   local details =
-      { tally = counted, seconds = cost.of_kernel(total), has_several_ranges = kernel.ranges > 1 }
+   local details = {
+      tally = counted,
+      seconds = cost.of_kernel(total),
+      has_several_ranges = kernel.ranges > 1,
+      is_gpu = is_gpu,
+   }
    profile.name, profile.lines, details.entries, details.by_key = kernel.name, lines.of(counted)
    profile.sample = {
       warp = counted.warp,

@@ -33,7 +33,6 @@ local USUAL_WARP, USUAL_GROUP, MAX_GROUP, PICTURE_SIDE = 32, 256, 1024, 2048
 ---@return integer
 local function find_warp(device, handle)
    return device.type == "gpu"
-         and not device.software
          and math.min(
             device.warp_size_nv
                or properties.query(

@@ -6,6 +6,7 @@ local compile = require "kiln.compiler.compile"
 ---@field name string
 ---@field profile kiln.KernelProfile?
 ---@field details kiln.ProfileDetails?
+---@field ranked kiln.ProfiledLine[]?  Its lines by cost, once the panel has drawn them.
 ---@field failure string?
 ---@field picture kiln.Buffer?
 

@@ -1,5 +1,4 @@
 -- The line profile's panel: advice, the costliest lines, and the addresses of a warp at one line.
-local Profiler = require "kiln.features.line_profile"
 local addresses = require "kiln.features.line_profile.addresses"
 local panels = require "kiln.ui.panels"
 local paths = require "kiln.util.paths"
@@ -39,8 +38,7 @@ end
 
 ---@type kiln.ProfileColumn
 local function draw_advice(ui, model, kernel, x, y, w)
-   local profile, device = assert(kernel.profile), kernel.details.tally.program.build.context.device
-   local where = Profiler.is_gpu(device) and "" or " on a GPU"
+   local profile, where = assert(kernel.profile), kernel.details.is_gpu and "" or " on a GPU"
    for i, finding in ipairs(profile.advice) do
       draw_link(ui, model, "advice " .. i, { x, y, w, LINE }, finding)
       ui:label(
@@ -73,11 +71,13 @@ end
 ---@param kernel kiln.ShownProfile
 ---@return kiln.ProfiledLine[] # The costliest first.
 local function rank_lines(kernel)
-   local ranked = table.move(kernel.profile.lines, 1, #kernel.profile.lines, 1, {})
-   table.sort(ranked, function(a, b)
-      return a.cost > b.cost or a.cost == b.cost and a.line < b.line
-   end)
-   return ranked
+   if not kernel.ranked then
+      kernel.ranked = table.move(kernel.profile.lines, 1, #kernel.profile.lines, 1, {})
+      table.sort(kernel.ranked, function(a, b)
+         return a.cost > b.cost or a.cost == b.cost and a.line < b.line
+      end)
+   end
+   return kernel.ranked
 end
 
 ---@type kiln.ProfileColumn

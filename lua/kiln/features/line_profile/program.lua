@@ -15,6 +15,7 @@ local operations = require "kiln.features.line_profile.operations"
 ---@field branch integer?  Of a block. It is the same for those that one statement decides on.
 ---@field is_loop boolean?  That statement is.
 ---@field after integer?  Of a loop's condition or increment: the loop's last site.
+---@field type integer?  Of an operation, among the parsed types.
 ---@field callee integer?  A block.
 ---@field literal { line: integer, column: integer, text: string }?  Makes an operation `double`.
 ---@field space string?  This and what follows, of an access. An image's is "image".
@@ -118,7 +119,7 @@ function Program:complete_sites()
    for number, site in ipairs(self.sites) do
       site.number = number
       if site.kind == "operation" then
-         local operation = operations.describe(site.name, types[rawget(site, "type")])
+         local operation = operations.describe(site.name, types[site.type])
          site.name, site.precision, site.flops, site.cost =
             operation.name, operation.precision, operation.flops, operation.cost
       elseif ACCESSES[site.kind] then
@@ -151,7 +152,7 @@ local function new(build, kernel)
    end
    local self = { build = build, kernel = kernel, parsed = parsed, counters = 0 }
    self.sites, self.objects, self.words, self.costs, self.places =
-      parsed.sites, parsed.objects, {}, {}, {}
+      parsed.sites, parsed.objects, {}, {}, frontend.places_of_lines(build.source)
    setmetatable(self, Program)
    ---@cast self kiln.CountedProgram
    self:complete_sites()
@@ -183,9 +184,6 @@ end
 ---@param line integer  In the source's text, as a site has it.
 ---@return kiln.Place # In the user's file.
 function Program:locate(line)
-   local source = self.build.source
-   self.places[line] = self.places[line]
-      or frontend.locate(source, { line = line, column = source.lines[line]:match "^%s*()" })
    return self.places[line]
 end
 

@@ -85,7 +85,7 @@ local quirks = require "kiln.cl.quirks"
 ---@field handles table<string, kiln.Kernel>
 ---@field probes table<string, kiln.TracedProgram>
 ---@field sets table<string, table<integer, true>>
----@field lines table<integer, kiln.Place>
+---@field places table<integer, kiln.Place>
 local Program = {}
 Program.__index = Program
 
@@ -122,7 +122,8 @@ local function new(build, kernel, probe)
    local self = { build = build, kernel = kernel, parsed = parsed, has_local_memory = false }
    self.sites = parsed.sites --[=[@as kiln.TracedSite[]]=]
    self.objects = parsed.objects --[=[@as kiln.TracedObject[]]=]
-   self.handles, self.probes, self.sets, self.lines = {}, {}, {}, {}
+   self.handles, self.probes, self.sets, self.places =
+      {}, {}, {}, frontend.places_of_lines(build.source)
    frontend.link_types(parsed, build.context.device)
    for number, site in ipairs(self.sites) do
       site.number, site.type, site.is_fault =
@@ -247,11 +248,7 @@ end
 ---@param column integer?
 ---@return kiln.Place # In the user's file.
 function Program:locate(line, column)
-   local source = self.build.source
-   local start = source.lines[line]:match "^%s*()"
-   -- Source inside a script is slow to find, so each line is looked for once.
-   self.lines[line] = self.lines[line] or frontend.locate(source, { line = line, column = start })
-   local place = self.lines[line]
+   local place, start = self.places[line], self.build.source.lines[line]:match "^%s*()"
    return {
       path = place.path,
       line = place.line,
