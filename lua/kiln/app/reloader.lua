@@ -35,6 +35,7 @@ local stream = require "kiln.cl.stream"
 ---@field private retained table<string, table<kiln.ProgramState, true>>  Kept so that equal source is not rebuilt.
 ---@field private programs table<kiln.ProgramState, true>
 ---@field private saves integer
+---@field failed_save integer?  What `saves` was when the last frame ran, if that failed.
 ---@field private script_saves integer
 ---@field private substitution kiln.Substitution?  Until the next save.
 local Reloader = {}
@@ -187,7 +188,8 @@ function Reloader:continue_build()
    if coroutine.status(job) == "dead" then
       self.job, self.reports.build = nil, not succeeded and result or nil
       self.is_kernel_unread = self.is_kernel_unread and self.needs_build
-      if succeeded then
+      -- A load may have read the save first. Its frame would only fail again.
+      if succeeded and (next(result) or self.failed_save ~= self.saves) then
          self:swap(result)
       end
    end
@@ -332,6 +334,7 @@ function Reloader:step(frame)
    local retained = self.retained
    retained.previous_frame, retained.frame = retained.frame, {}
    self.reports.frame = self.run(frame)
+   self.failed_save = self.reports.frame and self.saves
    retained.previous_frame, self.has_swapped = nil, false
 end
 
