@@ -80,6 +80,7 @@ sources = files(
   'src/bind/opencl/range.c',
   'src/bind/opencl/sampler.c',
   'src/bind/opencl/transfer.c',
+  'src/bind/os/channel.c',
   'src/bind/os/file.c',
   'src/bind/os/lock.c',
   'src/bind/os/pipe.c',
@@ -158,6 +159,7 @@ sources = files(
   'src/main.c',
   'src/opencl/context.c',
   'src/opencl/device.c',
+  'src/opencl/driver.c',
   'src/opencl/host_block.c',
   'src/opencl/inflight_launches.c',
   'src/opencl/kernel.c',
@@ -167,8 +169,10 @@ sources = files(
   'src/opencl/pocl.c',
   'src/opencl/program.c',
   'src/opencl/repeats.c',
+  'src/opencl/status.c',
   'src/opencl/transfer.c',
   'src/os/cache_home.c',
+  'src/os/channel.c',
   'src/os/clock.c',
   'src/os/error.c',
   'src/os/file.c',
@@ -190,6 +194,36 @@ sources = files(
   'src/terminal/stderr_capture.c',
   'src/terminal/stdout_capture.c',
   'src/terminal/terminal.c',
+)
+
+# `kiln capture` finds it beside the binary, or by this path from there.
+layer = shared_module(
+  'kiln_layer',
+  files(
+    'src/layer/capture.c',
+    'src/layer/contents.c',
+    'src/layer/conversation.c',
+    'src/layer/kernels.c',
+    'src/layer/layer.c',
+    'src/layer/programs.c',
+    'src/layer/queues.c',
+    'src/layer/registry.c',
+    'src/layer/replacement.c',
+    'src/layer/stand_in.c',
+    'src/layer/timing.c',
+    'src/opencl/driver.c',
+    'src/opencl/pocl.c',
+    'src/opencl/status.c',
+    'src/os/channel.c',
+    'src/os/clock.c',
+    'src/os/error.c',
+  ),
+  include_directories: 'src',
+  dependencies: [dependency('dl'), dependency('threads'), opencl.partial_dependency(compile_args: true)],
+  gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,-z,nodelete', # The application may unload its loader, and load it again.
+  install: true,
+  install_dir: get_option('bindir') / '../lib/kiln',
 )
 
 kiln = executable(
@@ -215,6 +249,7 @@ kiln = executable(
     math,
     opencl,
   ],
+  link_depends: layer, # So that one target builds both.
   install: true,
 )
 

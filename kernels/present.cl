@@ -1,7 +1,7 @@
 // Turns what a script shows into 8-bit pixels. Every interop path and `kiln run --out` use this
 // one kernel, which is why they agree.
 //
-//   SCALAR, LANES   the source is a buffer of that vector type, to be scaled by UNIT; or
+//   SCALAR, LANES   the source is a buffer of such pixels, with no padding, to be scaled by UNIT; or
 //   READ_IMAGE      the source is an image, read with that function
 //   FIELD           one channel goes through a colormap; otherwise the channels are a colour
 //   TO_IMAGE        the target is a shared texture; otherwise a buffer
@@ -28,7 +28,7 @@ float4 fetch(SOURCE source, int x, int y, int width) {
 #endif
 
 float4 fetch(SOURCE source, int x, int y, int width) {
-    size_t first = ((size_t)y * width + x) * (LANES == 3 ? 4 : LANES);
+    size_t first = ((size_t)y * width + x) * LANES;
     return UNIT * (float4)(LANE(0), LANES > 1 ? LANE(1) : 0, LANES > 2 ? LANE(2) : 0,
                            LANES > 3 ? LANE(3) : 0);
 }

@@ -10,6 +10,14 @@ foreach name : ['fake_gpu', 'sources']
   )
 endforeach
 
+# What the tests of `kiln capture` run.
+application = executable(
+  'application',
+  files('application/host.c', 'application/main.c', 'application/memory.c', 'application/programs.c', 'application/schedules.c'),
+  dependencies: [opencl, dependency('threads')],
+  build_by_default: false,
+)
+
 shared_module(
   'shim',
   files(
@@ -22,7 +30,7 @@ shared_module(
   ),
   dependencies: [opencl.partial_dependency(compile_args: true), dependency('dl')],
   c_args: '-fplt', # Binds lazily: PoCL's linker inherits the preload, and has no OpenCL or GLFW.
-  link_depends: preloads, # So that one target builds them all.
+  link_depends: [preloads, application], # So that one target builds them all.
   override_options: ['b_sanitize=none', 'b_lto=false'],
   build_by_default: false,
 )

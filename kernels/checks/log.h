@@ -1,6 +1,7 @@
 // The log of faults, whose layout lua/kiln/features/sanitizer/log.lua defines. It has an entry for
 // each launch, site and kind of fault, which counts them. A work-item adds a record only if it is
-// the lowest so far, so that the host can name the same one in every run.
+// the lowest so far, so that the host can name the same one in every run. A log that is never
+// emptied merges the launches, or they would fill it.
 
 KILN_INLINE kiln_identity kiln_identify(void) {
     kiln_identity identity = {get_global_id(0), get_global_id(1), get_global_id(2)};
@@ -14,8 +15,13 @@ KILN_INLINE kiln_identity kiln_identify(void) {
 static void kiln_report(volatile __global uint *log, ulong launch, kiln_identity identity,
                         uint site, uint object, uint kind, uint count, long offset, ulong size,
                         ulong other) {
+#ifdef KILN_MERGES_LAUNCHES
+    ulong keyed = 0;
+#else
+    ulong keyed = launch;
+#endif
     uint key =
-        (uint)(((launch * 0x9E3779B97F4A7C15UL) ^ (site * 8 + kind)) * 0xD6E8FEB86659FD93UL >> 32) |
+        (uint)(((keyed * 0x9E3779B97F4A7C15UL) ^ (site * 8 + kind)) * 0xD6E8FEB86659FD93UL >> 32) |
         1;
     for (uint tries = 0; tries < 8; tries++) {
         uint number = (key / 2 + tries) % KILN_MAX_ENTRIES;

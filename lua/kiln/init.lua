@@ -81,6 +81,10 @@ function functions.expect(...)
    return require "kiln.features.expect"(...)
 end
 
+function functions.expect_recorded(memory, path, options)
+   return require "kiln.features.expect.recorded"(current.sketch(), memory, path, options)
+end
+
 function functions.tune(request)
    current.sketch():hold(type(request) == "table" and request.run)
    return require "kiln.features.tune"(request, current.sketch().params)

@@ -110,6 +110,17 @@ function kiln.finish() end
 ---@return kiln.Errors largest
 function kiln.expect(memory, reference, tolerance) end
 
+---@class kiln.RecordedOptions
+---@field parameters table<string, any>?  Nothing is compared unless these have these values.
+---@field tolerance number|kiln.Errors?  None by default.
+---@field device string?  The name of the one that made the recording.
+
+---Compares memory with a .npy file. A difference is an error under `kiln run`, and elsewhere a warning.
+---@param memory kiln.Memory
+---@param path string
+---@param options kiln.RecordedOptions?
+function kiln.expect_recorded(memory, path, options) end
+
 ---Seconds on a monotonic clock.
 ---@return number
 function kiln.now() end

@@ -3,6 +3,7 @@
 -- A call that can fail returns nil, a message and whether memory ran out.
 
 ---@class kiln.native
+---@field channel kiln.native.channel
 ---@field context kiln.native.context
 ---@field device kiln.native.device
 ---@field event kiln.native.event
@@ -135,7 +136,6 @@ function memory.create(context, layout, placement) end
 ---@class kiln.native.picture
 ---@field encode_png fun(pixels: string, width: integer, height: integer, channels: integer): string?, string?
 
----`kiln.util.process` wraps these.
 ---The first three are `io.open`, `io.popen` and `os.execute`, with waits that leave the window running.
 ---@class kiln.native.pipe
 ---@field open fun(path: string, mode: string): file*?, string?, integer?  For a FIFO or a device.
@@ -145,6 +145,15 @@ function memory.create(context, layout, placement) end
 ---@field has_input fun(file: file*): boolean  Whether a read would move it on. Standard input must have been read.
 ---@field swap fun(a: file*, b: file*)  Exchanges what they are open on.
 
+---Messages over a Unix socket: see src/os/channel.h.
+---@class kiln.native.channel
+---@field listen fun(folder: string): userdata?, string?
+---@field wait fun(socket: userdata, seconds: number): boolean  Whether the next two would not wait.
+---@field accept fun(listener: userdata): userdata?, string?
+---@field receive fun(connection: userdata): string?  Nil once the other side has closed.
+---@field send fun(connection: userdata, bytes: string): boolean
+
+---`kiln.util.process` wraps these.
 ---@class kiln.native.process
 ---@field start fun(request: table): userdata?, string?
 ---@field write fun(process: userdata, bytes: string): boolean?, string?

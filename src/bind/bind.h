@@ -84,6 +84,7 @@ void bind_set_boolean(lua_State *L, const char *name, bool value);
 void bind_set_string(lua_State *L, const char *name, const char *value);
 
 // Each pushes the table that becomes `kiln.native.<name>`.
+int open_channel(lua_State *L);
 int open_context(lua_State *L);
 int open_csv(lua_State *L);
 int open_device(lua_State *L);

@@ -15,6 +15,7 @@
 
 static int open_native(lua_State *L) {
     static const luaL_Reg parts[] = {
+        {"channel", open_channel},
         {"context", open_context},
         {"csv", open_csv},
         {"device", open_device},

@@ -1,5 +1,7 @@
 #include "opencl/kernel.h"
 
+#include "opencl/sampler_bits.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -223,9 +225,7 @@ Sampler *sampler_create(Context *context, bool normalized, cl_addressing_mode ad
     }
     sampler->context = context_retain(context);
     sampler->serial = next_serial();
-    bool repeats = addressing == CL_ADDRESS_REPEAT || addressing == CL_ADDRESS_MIRRORED_REPEAT;
-    sampler->properties = (unsigned)normalized | (filter == CL_FILTER_LINEAR) << 1 | repeats << 2 |
-                          (addressing == CL_ADDRESS_NONE) << 3;
+    sampler->properties = sampler_bits(normalized, addressing, filter);
     return sampler;
 }
 

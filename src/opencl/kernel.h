@@ -36,7 +36,7 @@ typedef struct Sampler {
     Context *context;
     cl_sampler handle;
     uint64_t serial;
-    unsigned properties; // As kernels/checks/images.h has them.
+    unsigned properties; // See sampler_bits.h.
 } Sampler;
 
 enum {

@@ -1,5 +1,7 @@
 #include "os/process.h"
 
+#include "os/signals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,6 +23,32 @@ static bool redirect(int stream, const char *path, int flags) {
     return file >= 0 && dup2(file, stream) >= 0;
 }
 
+// A group of its own, so that Ctrl-C reaches Kiln alone and Kiln decides the child's end.
+static bool detach(const ProcessRequest *request, pid_t parent, int input) {
+    return setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, request->outlives ? 0 : SIGKILL) == 0 &&
+           getppid() == parent &&
+           (input >= 0 ? dup2(input, STDIN_FILENO) >= 0
+                       : redirect(STDIN_FILENO, "/dev/null", O_RDONLY));
+}
+
+static volatile sig_atomic_t foreground_id;
+
+static bool is_terminals_job(void) {
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_job = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+    if (terminal >= 0)
+        close(terminal);
+    return is_job;
+}
+
+// A terminal sends its keys' signals to the whole group, and the child must not get them twice.
+static bool forward_signal(int number) {
+    bool is_typed = (number == SIGINT || number == SIGQUIT) && is_terminals_job();
+    if (foreground_id > 0 && !is_typed && number != SIGPIPE)
+        kill(foreground_id, number);
+    return foreground_id > 0;
+}
+
 // Other threads may have held locks at the fork, so this makes only system calls.
 static _Noreturn void exec_child(const ProcessRequest *request, pid_t parent, int input, int pipe,
                                  int report) {
@@ -30,11 +58,7 @@ static _Noreturn void exec_child(const ProcessRequest *request, pid_t parent, in
     sigprocmask(SIG_SETMASK, &none, NULL);
     if (request->is_background)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
-    // A group of its own, so that Ctrl-C reaches Kiln alone and Kiln decides the child's end.
-    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, request->outlives ? 0 : SIGKILL) == 0 &&
-        getppid() == parent &&
-        (input >= 0 ? dup2(input, STDIN_FILENO) >= 0
-                    : redirect(STDIN_FILENO, "/dev/null", O_RDONLY)) &&
+    if ((request->is_foreground || detach(request, parent, input)) &&
         redirect(STDOUT_FILENO, request->output, APPEND) &&
         redirect(STDERR_FILENO, request->errors, APPEND) &&
         (!request->pipes_output || dup2(pipe, STDOUT_FILENO) >= 0) &&
@@ -78,6 +102,11 @@ Process *process_start(const ProcessRequest *request, Error *error) {
         close(ends[1]);
     if (piped[1] >= 0)
         close(piped[1]);
+    process->is_foreground = request->is_foreground && reason == 0;
+    if (process->is_foreground) {
+        foreground_id = process->id;
+        signals_intercept_termination(forward_signal);
+    }
     if (reason == 0)
         return process;
     process_destroy(process);
@@ -87,7 +116,7 @@ Process *process_start(const ProcessRequest *request, Error *error) {
 
 void process_destroy(Process *process) {
     process_close_input(process);
-    if (process->id > 0 && !process->has_ended) {
+    if (process->id > 0 && !process->has_ended && !process->is_foreground) {
         process_signal(process, SIGKILL);
         while (waitpid(process->id, NULL, 0) < 0 && errno == EINTR)
             continue;
@@ -127,5 +156,7 @@ void process_signal(const Process *process, int number) {
 bool process_poll(Process *process) {
     if (!process->has_ended)
         process->has_ended = waitpid(process->id, &process->status, WNOHANG) != 0;
+    if (process->has_ended && process->is_foreground)
+        foreground_id = 0;
     return process->has_ended;
 }

@@ -11,6 +11,9 @@ typedef struct ProcessRequest {
     bool takes_input;   // Otherwise it reads /dev/null.
     bool outlives;      // It goes on if Kiln crashes or is killed.
     bool is_background; // It gets a lower priority than Kiln.
+    // It shares Kiln's input and process group, gets the signals that would end Kiln, and is never
+    // killed. Only one process may.
+    bool is_foreground;
     const char *output; // A file to append to, or NULL for Kiln's own stream.
     const char *errors;
     bool pipes_output, pipes_errors; // To `process_read`, in place of those.
@@ -20,13 +23,13 @@ typedef struct Process {
     pid_t id;
     int input; // -1 once closed.
     int pipe;  // -1 if nothing is piped.
-    bool has_ended;
+    bool is_foreground, has_ended;
     int status; // As from waitpid.
 } Process;
 
 Process *process_start(const ProcessRequest *request, Error *error);
 
-// Kills it if it is still running.
+// Kills it if it is still running in the background.
 void process_destroy(Process *process);
 
 bool process_write(Process *process, const void *bytes, size_t size, Error *error);

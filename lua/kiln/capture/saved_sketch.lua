@@ -1,5 +1,7 @@
--- Saves a capture as an ordinary sketch: `main.lua`, which uses only the public API, with the
--- OpenCL C files and a .npy file for each memory object.
+-- Saves launches as an ordinary sketch: `main.lua`, which uses only the public API, with the
+-- OpenCL C files and a .npy file for each memory object. `write` does that for a capture, and
+-- `kiln capture` adds an application's launches one by one.
+local SketchValues = require "kiln.capture.sketch_values"
 local SourceFiles = require "kiln.capture.source_files"
 local diagnostics = require "kiln.compiler.diagnostics"
 local dtype = require "kiln.formats.npy_dtype"
@@ -11,6 +13,7 @@ local memory_files = require "kiln.capture.memory_file"
 local native = require "kiln.native"
 local npy_header = require "kiln.formats.npy_header"
 local paths = require "kiln.util.paths"
+local region = require "kiln.cl.region"
 local stream = require "kiln.cl.stream"
 local types = require "kiln.cl.types"
 
@@ -19,19 +22,42 @@ local types = require "kiln.cl.types"
 ---@field script string  The path of its `main.lua`.
 ---@field bytes integer  Of its memory.
 ---@field sources kiln.SourceFiles
----@field declarations string[]  Lines of `main.lua`.
----@field programs table<kiln.Source, table<string, string>>  Their variables, by source and options.
----@field program_count integer
----@field variables table<kiln.Memory, string>  The expression for each that has been saved.
----@field is_taken table<string, true>  Names of .npy files, in lower case.
----@field write_memory fun(path: string, header: string, memory: kiln.Memory)
+---@field values kiln.SketchValues
+---@field private programs table<kiln.Source, table<string, kiln.SavedProgram>>  By source and options.
+---@field private program_lines string[]
+---@field private memory_lines string[]
+---@field private statements (string|fun(): string)[]
+---@field private is_taken table<string, true>  Names of .npy files, in lower case.
 local SavedSketch = {}
 SavedSketch.__index = SavedSketch
 
----@param format string
----@param ... any
-function SavedSketch:declare(format, ...)
-   table.insert(self.declarations, format:format(...))
+---@alias kiln.SavedProgram { variable: string, file: string }
+
+---A buffer, or with `format` and `kind` an image.
+---@alias kiln.MemoryLayout { type: kiln.Type, shape: integer[], format: string?, kind: integer? }
+
+---@class kiln.SavedMemory
+---@field name string  Its file is this and ".npy".
+---@field variable string
+---@field header string  Of its file. Its bytes follow.
+---@field size integer  In bytes.
+---@field type kiln.Type  That its file holds,
+---@field type_code string  and that as Lua source.
+---@field layout kiln.MemoryLayout
+
+---@alias kiln.SavedView { memory: kiln.SavedMemory, offset: integer, size: integer }
+
+local MAX_LOCALS = 150 -- Lua allows 200.
+
+---@param folder string  An empty one.
+---@return kiln.SavedSketch
+function SavedSketch.new(folder)
+   local self =
+      setmetatable({ folder = folder, bytes = 0, programs = {}, is_taken = {} }, SavedSketch)
+   self.script, self.sources = paths.join(folder, "main.lua"), SourceFiles.new(true)
+   self.program_lines, self.memory_lines, self.statements = {}, {}, {}
+   self.values = SketchValues.new()
+   return self
 end
 
 ---@param source kiln.Source
@@ -43,92 +69,141 @@ local function defines_of(source)
       if not name then
          name, value = line:match "^#define (%S+) (.*)"
       end
-      defines[name] = tostring(tonumber(value)) == value and tonumber(value) or value
+      local number = tonumber(value)
+      defines[name] = math.type(number) == "integer" and tostring(number) == value and number
+         or value
    end
    return next(defines) and defines or nil
 end
 
----@param launch kiln.CapturedLaunch
----@return string variable
-function SavedSketch:add_program(launch)
-   local source, options = launch.source, launch.options
-   local known = self.programs[source] or {}
+---@param source kiln.Source
+---@param options string
+---@return kiln.SavedProgram
+function SavedSketch:add_program(source, options)
+   local known, number = self.programs[source] or {}, #self.program_lines + 1
    if not known[options] then
-      self.programs[source], self.program_count = known, self.program_count + 1
-      known[options] = "program" .. (self.program_count > 1 and self.program_count or "")
-      local given = { defines = defines_of(source), options = options ~= "" and options or nil }
-      local file = literals.value((self.sources:add(source)))
-      local rest = next(given) and ", " .. literals.value(given) or ""
-      self:declare("local %s = kiln.program(%s%s)", known[options], file, rest)
+      local variable, file = "program" .. (number > 1 and number or ""), self.sources:add(source)
+      self.programs[source], known[options] = known, { variable = variable, file = file }
+      local defines, parts = defines_of(source), {}
+      parts[1] = defines and "defines = " .. literals.wrapped(literals.fields(defines), "   ")
+      parts[#parts + 1] = options ~= "" and "options = " .. literals.value(options) or nil
+      self.program_lines[number] = ("%s%s = kiln.program(%s%s)"):format(
+         number <= MAX_LOCALS and "local " or "",
+         variable,
+         literals.value(file),
+         parts[1] and ", " .. literals.wrapped(parts, "") or ""
+      )
    end
    return known[options]
 end
 
----A .npy file has no padding, so a 3-vector is stored with its fourth lane, and a struct as bytes.
----@param memory kiln.Memory
----@return kiln.Type
-local function stored_type(memory)
-   local scalar, lanes = memory.type.scalar, memory.type.lanes
-   return types.vector(scalar or "uchar", lanes == 3 and 4 or lanes or 1)
+---@param parameter kiln.ParameterState
+---@param program kiln.SavedProgram
+---@return string # Its type, as Lua source.
+local function type_code(parameter, program)
+   local builtin = types.state(parameter.type).builtin
+   local name = literals.value(builtin or parameter.type_name)
+   return builtin and name or ("kiln.type(%s, %s)"):format(program.variable, name)
 end
 
----@param memory kiln.Memory
----@param base_name string  The name of a parameter that it is given to.
-function SavedSketch:add_memory(memory, base_name)
-   local name, number, element = paths.safe_stem(base_name), 1, stored_type(memory)
+---@param wish string
+---@return string # The name of a .npy file that no other has, without that ending.
+function SavedSketch:take_name(wish)
+   local name, number = paths.safe_stem(wish), 1
    while self.is_taken[name:lower()] do
       number = number + 1
-      name = ("%s_%d"):format(paths.safe_stem(base_name), number)
+      name = ("%s_%d"):format(paths.safe_stem(wish), number)
    end
-   local variable, descr, axes = "memory" .. literals.index(name), dtype.describe(element)
-   self.variables[memory], self.is_taken[name:lower()] = variable, true
-   for axis, size in ipairs(memory.shape) do
-      table.insert(axes, 1, axis == 1 and size * memory.type.size // element.size or size)
-   end
-   self.write_memory(
-      paths.join(self.folder, name .. ".npy"),
-      npy_header.format(descr, axes),
-      memory
-   )
-
-   local state = memories.state(memory)
-   local loaded = ('kiln.load("%s.npy", { type = "%s" })'):format(name, element.name)
-   if not state.format then
-      return self:declare("%s = %s", variable, loaded)
-   end
-   local kind, sizes = image_formats.kind_name(state.kind) or "", { table.unpack(state.shape) }
-   local options =
-      { layers = kind:find "array" and table.remove(sizes), buffer = kind:find "buffer" and true }
-   local words = table.concat(sizes, ", ")
-      .. (next(options) and ", " .. literals.value(options) or "")
-   self:declare('%s = kiln.image("%s", %s)', variable, state.format, words)
-   self:declare("%s:write(%s:bytes())", variable, loaded)
+   self.is_taken[name:lower()] = true
+   return name
 end
 
----@param buffer kiln.Memory
----@param saved kiln.Memory  Itself, or the buffer that it is a view of.
----@param parameter kiln.ParameterState
----@param program string
----@return string # The calls that make the argument out of what is loaded.
-local function view_calls(buffer, saved, parameter, program)
-   local element, calls, wanted = stored_type(saved), "", parameter.type
-   local offset = memories.state(buffer).offset - memories.state(saved).offset
-   local size = #buffer * buffer.type.size
+---@param saved kiln.SavedMemory
+---@param name string  Of a file.
+---@return string # An expression that loads it as a buffer.
+local function load_code(saved, name)
+   return ('kiln.load("%s.npy", { type = %s })'):format(name, saved.type_code)
+end
+
+---@param saved kiln.SavedMemory
+---@param name string  Of a file with the same header.
+---@return string statement
+function SavedSketch.copy_code(saved, name)
+   local format = saved.layout.format and "%s:write(%s:bytes())" or "%s:copy_from(%s)"
+   return format:format(saved.variable, load_code(saved, name))
+end
+
+---@param saved kiln.SavedMemory
+---@return string statements
+local function declaration_of(saved)
+   local layout = saved.layout
+   if not layout.format then
+      return ("%s = %s"):format(saved.variable, load_code(saved, saved.name))
+   end
+   local kind, sizes = image_formats.kind_name(layout.kind) or "", { table.unpack(layout.shape) }
+   local options =
+      { layers = kind:find "array" and table.remove(sizes), buffer = kind:find "buffer" and true }
+   return ('%s = kiln.image("%s", %s%s)\n%s'):format(
+      saved.variable,
+      layout.format,
+      table.concat(sizes, ", "),
+      next(options) and ", " .. literals.value(options) or "",
+      SavedSketch.copy_code(saved, saved.name)
+   )
+end
+
+---The caller writes its file. That keeps every byte, so it has a 3-vector's fourth lane and a
+---struct's padding, and holds a union as bytes.
+---@param layout kiln.MemoryLayout
+---@param parameter kiln.ParameterState  One that it is given to.
+---@param program kiln.SavedProgram
+---@return kiln.SavedMemory
+function SavedSketch:add_memory(layout, parameter, program)
+   local given, name, axes = layout.type, self:take_name(parameter.name), {}
+   local descr = given.fields
+      and parameter.type
+      and native.type.reads_as(given, parameter.type)
+      and dtype.describe_padded(parameter.type)
+   local element = descr and given
+      or types.vector(given.scalar or "uchar", given.lanes == 3 and 4 or given.lanes or 1)
+   local code = descr and type_code(parameter, program) or literals.value(element.name)
+   if not descr then
+      descr, axes = dtype.describe(element)
+   end
+   for axis, size in ipairs(layout.shape) do
+      table.insert(axes, 1, axis == 1 and size * given.size // element.size or size)
+   end
+   local saved = { name = name, type = element, type_code = code, layout = layout }
+   saved.variable, saved.header = "memory" .. literals.index(name), npy_header.format(descr, axes)
+   saved.size = region.volume(layout.shape) * given.size
+   self.bytes, self.memory_lines[#self.memory_lines + 1] =
+      self.bytes + saved.size, declaration_of(saved)
+   return saved
+end
+
+---@param view kiln.SavedView
+---@return string code  An expression for those bytes.
+---@return kiln.Type element
+function SavedSketch.slice_code(view)
+   local element, code, offset, size =
+      view.memory.type, view.memory.variable, view.offset, view.size
    if offset % element.size ~= 0 or size % element.size ~= 0 then
-      element, calls = types.vector("uchar", 1), ':as("uchar")'
+      element, code = types.vector("uchar", 1), code .. ':as("uchar")'
    end
-   if size < #saved * saved.type.size then
-      calls = ("%s:slice(%d, %d)"):format(calls, offset // element.size, size // element.size)
+   if size < view.memory.size then
+      code = ("%s:slice(%d, %d)"):format(code, offset // element.size, size // element.size)
    end
-   if wanted and not native.type.reads_as(element, wanted) then
-      local builtin = types.state(wanted).builtin
-      local name = literals.value(builtin or parameter.type_name)
-      return ("%s:as(%s)"):format(
-         calls,
-         builtin and name or ("kiln.type(%s, %s)"):format(program, name)
-      )
-   end
-   return calls
+   return code, element
+end
+
+---@param view kiln.SavedView
+---@param parameter kiln.ParameterState
+---@param program kiln.SavedProgram
+---@return string # An expression that makes the argument out of what is loaded.
+local function view_code(view, parameter, program)
+   local code, element = SavedSketch.slice_code(view)
+   local is_other = parameter.type and not native.type.reads_as(element, parameter.type)
+   return is_other and ("%s:as(%s)"):format(code, type_code(parameter, program)) or code
 end
 
 ---@param range table
@@ -139,31 +214,55 @@ local function range_literal(range)
    return literals.value(short)
 end
 
----@param launch kiln.CapturedLaunch
----@param extents table<kiln.Memory, kiln.Memory>
----@return string statement
-function SavedSketch:add_launch(launch, extents)
-   local program = self:add_program(launch)
-   local lines = { ("%s%s {"):format(program, literals.index(launch.kernel)) }
-   lines[2] = ("   %s,"):format(range_literal(launch.range))
+---@param code string|(fun(): string)|nil  A function is called when the script is written.
+function SavedSketch:add_statement(code)
+   self.statements[#self.statements + 1] = code
+end
+
+---@param program kiln.SavedProgram
+---@param launch { kernel: string, range: table, parameters: kiln.ParameterState[] }
+---@param arguments any[]  A value, a local array's length, a sampler's options, a `kiln.SavedView` or nil.
+function SavedSketch:add_launch(program, launch, arguments)
+   local codes = {}
    for i, parameter in ipairs(launch.parameters) do
-      local argument, expression = launch.arguments[i], "kiln.null"
-      if parameter.kind == "value" then
-         expression = literals.value(argument)
-      elseif parameter.kind == "local" then
-         expression = ("kiln.local_array(%d)"):format(#argument)
-      elseif parameter.kind == "sampler" then
-         expression = "kiln.sampler " .. literals.value(images.sampler_options(argument))
-      elseif argument ~= native.kernel.null then
-         local saved = extents[memories.root(argument)]
-         if not self.variables[saved] then
-            self:add_memory(saved, parameter.name)
-         end
-         expression = self.variables[saved] .. view_calls(argument, saved, parameter, program)
-      end
-      lines[#lines + 1] = ("   %s = %s,"):format(literals.key(parameter.name), expression)
+      local argument, kind = arguments[i], parameter.kind
+      codes[i] = kind == "value" and self.values:add(parameter, argument)
+         or kind == "local" and ("kiln.local_array(%d)"):format(argument)
+         or kind == "sampler" and "kiln.sampler " .. literals.value(argument)
+         or argument and view_code(argument, parameter, program)
+         or "kiln.null"
    end
-   return table.concat(lines, "\n") .. "\n}"
+   self:add_statement(function()
+      local lines = { ("%s%s {"):format(program.variable, literals.index(launch.kernel)) }
+      lines[2] = ("   %s,"):format(range_literal(launch.range))
+      for i, parameter in ipairs(launch.parameters) do
+         local name = parameter.name
+         local code = parameter.kind == "value" and self.values:expression(name, codes[i])
+         lines[i + 2] = ("   %s = %s,"):format(literals.key(name), code or codes[i])
+      end
+      return table.concat(lines, "\n") .. "\n}"
+   end)
+end
+
+---@param title string  Any text.
+---@param preamble string?  Statements to follow the parameters.
+---@return table<string, string> # The content of `main.lua` and of the OpenCL C files, by name.
+function SavedSketch:text_files(title, preamble)
+   local head = "-- %s\n-- The .npy files hold the memory as it was before the first launch.\n%s"
+   local parts = { head:format(title:gsub("%c", " "), ("local kiln = require %q"):format "kiln") }
+   parts[2] = table.concat(self.program_lines, "\n")
+   local declared = self.values:declarations()
+   parts[3] = declared[1] and "local params = {}\n" .. table.concat(declared, "\n")
+   parts[#parts + 1] = preamble
+   parts[#parts + 1] = table.concat({ "local memory = {}", table.unpack(self.memory_lines) }, "\n")
+   for _, code in ipairs(self.statements) do
+      parts[#parts + 1] = type(code) == "function" and code() or code
+   end
+   local contents = { ["main.lua"] = table.concat(parts, "\n\n") .. "\n\nreturn memory\n" }
+   for name, content in pairs(self.sources.files) do
+      contents[name] = content
+   end
+   return contents
 end
 
 ---A buffer with several views is saved whole, so that they overlap as they did.
@@ -194,24 +293,35 @@ function SavedSketch.write(capture, folder, write_memory)
    if reason then
       error("cannot capture the launch: " .. reason, 0)
    end
-   local self = setmetatable({ folder = folder, bytes = bytes, program_count = 0 }, SavedSketch)
-   self.script, self.sources = paths.join(folder, "main.lua"), SourceFiles.new(true)
-   self.declarations, self.programs, self.variables, self.is_taken = {}, {}, {}, {}
-   self.write_memory = write_memory or memory_files.write
-   local statements = {}
-   for i, launch in ipairs(capture.launches) do
-      statements[i] = self:add_launch(launch, extents)
+   local self, saved = SavedSketch.new(folder), {}
+   local function view_of(memory, parameter, program)
+      local extent = extents[memories.root(memory)]
+      local state = memories.state(extent)
+      if not saved[extent] then
+         saved[extent] = self:add_memory(state --[[@as table]], parameter, program)
+         local path = paths.join(folder, saved[extent].name .. ".npy");
+         (write_memory or memory_files.write)(path, saved[extent].header, extent)
+      end
+      local offset = memories.state(memory).offset - state.offset
+      return { memory = saved[extent], offset = offset, size = #memory * memory.type.size }
    end
-   for name, content in pairs(self.sources.files) do
+   for _, launch in ipairs(capture.launches) do
+      local program, arguments = self:add_program(launch.source, launch.options), {}
+      for i, parameter in ipairs(launch.parameters) do
+         local argument, kind = launch.arguments[i], parameter.kind
+         if kind == "value" then
+            arguments[i] = argument
+         elseif argument ~= native.kernel.null then
+            arguments[i] = kind == "local" and #argument
+               or kind == "sampler" and images.sampler_options(argument)
+               or view_of(argument, parameter, program)
+         end
+      end
+      self:add_launch(program, launch --[[@as table]], arguments)
+   end
+   for name, content in pairs(self:text_files "Captured by Kiln.") do
       memory_files.write(paths.join(folder, name), content)
    end
-   memory_files.write(
-      self.script,
-      "-- Captured by Kiln. The .npy files hold the memory as it was before the first launch.\n",
-      ("local kiln = require %q\n\nlocal memory = {}\n"):format "kiln",
-      table.concat(self.declarations, "\n") .. "\n\n",
-      table.concat(statements, "\n\n") .. "\n\nreturn memory\n"
-   )
    return self
 end
 

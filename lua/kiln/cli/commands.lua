@@ -287,6 +287,33 @@ commands.list = {
       ),
    },
    {
+      name = "capture",
+      module = "kiln.features.capture.command",
+      help = "Run any OpenCL application, and save its launches as sketches.",
+      arguments = {
+         {
+            name = "DIR",
+            help = "The folder for the sketch. The application and its arguments follow `--`.",
+            field = "folder",
+            is_optional = true,
+            offers = "folders",
+         },
+      },
+      options = {
+         option("--list", "Write nothing; print each kernel's launches, sizes and times."),
+         option("--kernel NAME", "Take this kernel's first launch. Default: every kernel's."),
+         option(
+            "--launch N[..M]",
+            "Take these launches: of that kernel, or else of all.",
+            { read = values.span, field = "launches" }
+         ),
+         option("--force", "Write into a folder that is not empty. Other files in it stay."),
+         option("--inject", "Run DIR's kernels in the application, and reload them on every save."),
+         option("--guard", "Write nothing; check every memory access of the application."),
+         option("--reject-binaries", "Refuse program binaries, so that it builds from source."),
+      },
+   },
+   {
       name = "repl",
       module = "kiln.features.console.command",
       help = "Try Lua and kernels at a prompt.",

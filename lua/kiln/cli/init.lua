@@ -8,6 +8,8 @@ local messages = require "kiln.cli.messages"
 local native = require "kiln.native"
 local usage = require "kiln.cli.usage"
 
+local NO_DEVICE = { capture = true, devices = true, new = true }
+
 ---@param command_line kiln.CommandLine
 local function apply_build_options(command_line)
    local defines = {}
@@ -73,7 +75,7 @@ local function run(argv)
    if command_line.shard or command_line.retune or command_line.timeout or command_line.worker then
       require("kiln.features.tune.settings").apply(command_line)
    end
-   local needs_device = command_line.command ~= "devices" and command_line.command ~= "new"
+   local needs_device = not NO_DEVICE[command_line.command]
    if needs_device and not (command_line.worker or ""):find "^oclgrind" then
       choose_device(command_line)
    end

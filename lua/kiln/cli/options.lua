@@ -98,6 +98,9 @@ end
 ---@field folder string
 ---@field from string?
 ---@field launch integer?
+---@field launches [integer, integer]?
+---@field inject boolean?
+---@field reject_binaries boolean?
 ---@field kernel string?
 ---@field dap boolean?
 ---@field list boolean?
@@ -135,7 +138,8 @@ function options.parse(argv)
    if not is_valid then
       local command = own[1]:find "^%a" and not result:find "^unknown command" and own[1] .. " "
          or ""
-      result = result:gsub("^too many arguments", "%0; put a script's own after --")
+      local own_words = own[1] == "capture" and "the application and its own" or "a script's own"
+      result = result:gsub("^too many arguments", "%0; put " .. own_words .. " after --")
       messages.stop(messages.WRONG_USAGE, "%s\nSee `kiln %s--help`.", text.trim(result), command)
    end
    if result.guard and result.no_guard then

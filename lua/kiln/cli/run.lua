@@ -64,6 +64,7 @@ return function(command_line, on_exit)
       arguments = command_line.arguments,
       settings = command_line.settings,
       preset = command_line.preset,
+      is_test = command_line.command == "run",
       make_canvas = out and Views.plain_canvas,
    }
    shutdown.guard_exit(on_exit)

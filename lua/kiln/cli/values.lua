@@ -69,6 +69,17 @@ function values.timeout(word)
 end
 
 ---@type kiln.ValueReader
+function values.span(word)
+   local first, last = word:match "^(%d+)%.%.(%d+)$"
+   local read = values.count_from(1)
+   first, last = read(first or word), read(last or word)
+   if not (first and last) or first > last then
+      return nil, "N or N..M, counted from 1"
+   end
+   return { first, last }
+end
+
+---@type kiln.ValueReader
 function values.shard(word)
    local part, parts = word:match "^(%d+)/(%d+)$"
    part, parts = math.tointeger(tonumber(part) or 0), math.tointeger(tonumber(parts) or 0)

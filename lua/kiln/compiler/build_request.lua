@@ -124,8 +124,9 @@ end
 ---@param options string|string[]
 ---@param defines table
 ---@param folders string[]
+---@param refused string[]?  Gets the options that would otherwise be errors.
 ---@return string
-local function split_options(who, options, defines, folders)
+local function split_options(who, options, defines, folders, refused)
    local words, kept, i = type(options) == "string" and split_words(who, options) or options, {}, 1
    while i <= #words do
       check.kind(who, "a compiler option", words[i], "string")
@@ -139,6 +140,8 @@ local function split_options(who, options, defines, folders)
       elseif flag then
          local name, content = value:match "^([^=]*)=(.*)"
          defines[name or value] = flag == "D" and (content or true)
+      elseif refused and not pcall(check_option, who, words[i]) then
+         refused[#refused + 1] = words[i]
       else
          check_option(who, words[i])
          kept[#kept + 1] = words[i]
@@ -174,6 +177,22 @@ function build_requests.complete(who, build_request, options, is_builtin)
    build_request.defines, build_request.include_folders = define_lines(who, defines), folders
    build_request.is_builtin = is_builtin
    return build_request
+end
+
+---@class kiln.SplitOptions
+---@field defines string[]  `#define` lines.
+---@field include_folders string[]
+---@field options string
+---@field refused string[]  Those that a script could not give.
+
+---@param who string
+---@param options string  As another program gave them to the driver.
+---@return kiln.SplitOptions
+function build_requests.split(who, options)
+   local defines, split = {}, { include_folders = {}, refused = {} }
+   split.options = split_options(who, options, defines, split.include_folders, split.refused)
+   split.defines = define_lines(who, defines)
+   return split
 end
 
 ---Raises if an option is wrong.

@@ -66,6 +66,15 @@ local DECREMENT_RUNNING = closer(function()
    compile.running = compile.running - 1
 end)
 
+---@param device kiln.Device
+---@param options string
+---@return string # With those that Kiln adds.
+function compile.driver_options(device, options)
+   -- This gives Kiln's builds their own entries in PoCL's cache.
+   local mark = quirks.of(device).miscompiles_barrier_loops and "-DKILN_POCL_WORKAROUNDS=1 " or ""
+   return mark .. "-cl-kernel-arg-info " .. options
+end
+
 ---@param context kiln.Context
 ---@param input string
 ---@param options string
@@ -73,10 +82,7 @@ end)
 ---@return kiln.Compilation
 ---@return kiln.BuildOutcome
 local function run_once(context, input, options, kind)
-   options = "-cl-kernel-arg-info " .. options
-   if quirks.of(context.device).miscompiles_barrier_loops then
-      options = "-DKILN_POCL_WORKAROUNDS=1 " .. options -- Gives Kiln's builds their own entries in PoCL's cache.
-   end
+   options = compile.driver_options(context.device, options)
    local compilation = errors.check("build", native.program.start(context, input, options, kind))
    compile.running = compile.running + 1
    local _ <close> = DECREMENT_RUNNING

@@ -44,6 +44,7 @@ local MAX_INCLUDES = 20000
 ---@class kiln.Resolver
 ---@field source kiln.Source
 ---@field include_folders string[]
+---@field texts table<string, string>
 ---@field units table<string, kiln.Unit>  By identity.
 ---@field macros kiln.IncludeMacros
 ---@field bytes integer  Pasted so far.
@@ -97,6 +98,22 @@ function Resolver:emit_problem(problem)
 end
 
 ---@param inclusion kiln.Inclusion
+---@param spelling string
+---@return string? path
+---@return string[] folders  That were searched.
+function Resolver:find(inclusion, spelling)
+   local folders = next(self.texts)
+      and { ".", inclusion.folder, table.unpack(self.include_folders) }
+   for _, folder in ipairs(folders or {}) do
+      local path = paths.join(folder, spelling:sub(2, -2))
+      if self.texts[path] then
+         return path, {}
+      end
+   end
+   return search.find(inclusion, spelling, self.include_folders)
+end
+
+---@param inclusion kiln.Inclusion
 ---@param directive kiln.LineDirective
 ---@param spelling string
 ---@return string|(fun(): string)|nil failure
@@ -107,7 +124,7 @@ function Resolver:include_file(inclusion, directive, spelling)
       self.source.fatal = problem_in(inclusion, directive, message:format(MAX_INCLUDES))
       return nil
    end
-   local path, folders = search.find(inclusion, spelling, self.include_folders)
+   local path, folders = self:find(inclusion, spelling)
    if not path then
       return function()
          return search.explain_missing(spelling, folders)
@@ -115,7 +132,10 @@ function Resolver:include_file(inclusion, directive, spelling)
    end
    local identity = native.file.real_path(path) or path
    if not self.units[identity] then
-      local code, reason = files.read_source(path)
+      local code, reason = self.texts[path], nil ---@type string?, string?
+      if not code then
+         code, reason = files.read_source(path)
+      end
       if not code then
          return ("cannot read %s: %s"):format(path, reason)
       end
@@ -238,7 +258,7 @@ function Resolver:rewrite(inclusion, directive)
       local condition = directive.rest:gsub(
          '__has_include%s*%(%s*(["<].-[">])%s*%)',
          function(spelling)
-            return search.find(inclusion, spelling, self.include_folders) and "1" or "0"
+            return self:find(inclusion, spelling) and "1" or "0"
          end
       )
       self:emit(inclusion, line, ("#%s %s"):format(directive.name, condition))
@@ -316,10 +336,12 @@ end
 ---@field path string?  The file to read; or else
 ---@field code string?  the source itself,
 ---@field caller kiln.Caller?  and where a script gave it.
+---@field name string?  or else the name that messages give it.
 ---@field source kiln.Source?  Or the text with its includes pasted already.
 ---@field folder string
 ---@field defines string[]  `#define` lines.
 ---@field include_folders string[]
+---@field texts table<string, string>?  Files by path, which an `#include` finds before any on disk.
 ---@field options string
 ---@field is_builtin boolean?  One of Kiln's own programs, which get no checks by default.
 
@@ -344,7 +366,7 @@ function sources.resolve(build_request)
       main, failure = read_file(build_request.path)
    else
       main = {
-         path = build_request.caller.name,
+         path = build_request.name or build_request.caller.name,
          folder = build_request.folder,
          identity = "",
          inline = build_request.caller,
@@ -363,6 +385,7 @@ function sources.resolve(build_request)
    local resolver = setmetatable({
       source = source,
       include_folders = build_request.include_folders,
+      texts = build_request.texts or {},
       units = { [main.identity] = main.unit },
       macros = IncludeMacros.new(),
       bytes = 0,

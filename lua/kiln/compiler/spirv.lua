@@ -210,15 +210,13 @@ function spirv.is_module(path)
 end
 
 ---A placeholder source whose one line holds the module's hash, so that it changes with the module.
+---@param bytes string
 ---@param path string
 ---@return kiln.Source? source
 ---@return string? reason
-function spirv.read(path)
-   local bytes, reason = files.read(path, MAX_BYTES)
-   if bytes then
-      reason = select(2, spirv.arguments(bytes))
-   end
-   if not bytes or reason then
+function spirv.from_bytes(bytes, path)
+   local _, reason = spirv.arguments(bytes)
+   if reason then
       return nil, ("cannot read %s: %s"):format(path, reason)
    end
    local line = "#define KILN_SPIRV_" .. files.digest(bytes)
@@ -227,6 +225,17 @@ function spirv.read(path)
    local source = { main = main, spirv = bytes, text = line .. "\n", problems = {} }
    source.lines, source.inclusions, source.numbers = { line }, { main }, { 1 }
    return source
+end
+
+---@param path string
+---@return kiln.Source? source
+---@return string? reason
+function spirv.read(path)
+   local bytes, reason = files.read(path, MAX_BYTES)
+   if not bytes then
+      return nil, ("cannot read %s: %s"):format(path, reason)
+   end
+   return spirv.from_bytes(bytes, path)
 end
 
 return spirv

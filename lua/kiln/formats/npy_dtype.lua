@@ -100,27 +100,59 @@ function dtype.layout(who, descr)
    return layout
 end
 
+---@param type kiln.Type
+---@param is_padded boolean?
+---@return string? descr
+---@return integer[] axes
+---@return integer size  That `descr` and `axes` cover.
+local function describe(type, is_padded)
+   local state = types.state(type)
+   if state.element then
+      local descr, axes, size = describe(state.element, is_padded)
+      if is_padded and size < state.element.size then
+         return nil, {}, 0
+      end
+      return descr, { state.count, table.unpack(axes) }, size * state.count
+   elseif not state.fields then
+      local code = CODES[state.scalar]
+      local descr = ("'%s%s'"):format(code:find "1" and "|" or NATIVE, code)
+      local size = types.scalar_size(state.scalar) * state.count
+      return descr, { state.count > 1 and state.count or nil }, size
+   end
+   local fields, covered = {}, 0
+   local function pad(offset)
+      fields[#fields + 1] = is_padded
+            and offset > covered
+            and ("('', '|V%d')"):format(offset - covered)
+         or nil
+   end
+   for _, field in ipairs(state.fields) do
+      local descr, axes, size = describe(field.type, is_padded)
+      if not descr or is_padded and field.offset < covered then
+         return nil, {}, 0
+      end
+      pad(field.offset)
+      local shape = #axes > 0 and ", " .. header.tuple(axes) or ""
+      fields[#fields + 1], covered =
+         ("('%s', %s%s)"):format(field.name, descr, shape), field.offset + size
+   end
+   pad(state.size)
+   return "[" .. table.concat(fields, ", ") .. "]", {}, state.size
+end
+
 ---The dtype of `type` without its padding, as Python source, and the axes that it adds.
 ---@param type kiln.Type
 ---@return string descr
 ---@return integer[] axes
 function dtype.describe(type)
-   local state = types.state(type)
-   if state.element then
-      local descr, axes = dtype.describe(state.element)
-      return descr, { state.count, table.unpack(axes) }
-   elseif not state.fields then
-      local code = CODES[state.scalar]
-      local descr = ("'%s%s'"):format(code:find "1" and "|" or NATIVE, code)
-      return descr, { state.count > 1 and state.count or nil }
-   end
-   local fields = {}
-   for i, field in ipairs(state.fields) do
-      local descr, axes = dtype.describe(field.type)
-      local shape = #axes > 0 and ", " .. header.tuple(axes) or ""
-      fields[i] = ("('%s', %s%s)"):format(field.name, descr, shape)
-   end
-   return "[" .. table.concat(fields, ", ") .. "]", {}
+   local descr, axes = describe(type)
+   return assert(descr), axes
+end
+
+---@param struct kiln.Type
+---@return string? # Nil if it has a union or an array of 3-vectors, or is too large to load.
+function dtype.describe_padded(struct)
+   return struct.size <= elements.MAX_SCALARS and describe(struct, true) or nil
 end
 
 return dtype

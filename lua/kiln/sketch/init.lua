@@ -22,6 +22,7 @@ local text = require "kiln.util.text"
 ---@field settings table<string, string>?
 ---@field preset string?  The name of one to start from.
 ---@field item integer[]?  The work-item for the window to watch.
+---@field is_test boolean?
 ---@field make_canvas kiln.CanvasMaker?
 
 ---The inputs of one frame.
@@ -41,6 +42,7 @@ local text = require "kiln.util.text"
 ---@field path string
 ---@field arguments string[]
 ---@field is_bare boolean  A `.cl` file with no script: any change to its files needs a `load`.
+---@field is_test boolean?  Under `kiln run`, where `kiln.expect_recorded` raises.
 ---@field is_init_stale boolean?  A bare kernel's `init` or its controls have changed since it ran.
 ---@field is_still boolean?  Whether frames change only with a parameter, the size or the mouse.
 ---@field handled_inputs table<string, boolean>  Keys, buttons and "scroll" that it reads; the window skips them.
@@ -74,6 +76,7 @@ function Sketch.new(options)
       path = options.path,
       arguments = options.arguments or {},
       is_bare = paths.extension(options.path) == "cl",
+      is_test = options.is_test,
       preset_name = options.preset,
       params = Params.new(options.settings or {}),
       views = Views.new(options.make_canvas),

@@ -18,6 +18,25 @@ local present = {}
 ---@field colormap string?  Nil for a picture restored after a crash, which has its colours already.
 ---@field range [number, number]?  Nil for the minimum and maximum of the data.
 
+---@param memory kiln.Memory
+---@return kiln.Memory # Channels by width by height, as NumPy's pictures load, as width by height.
+function present.as_pixels(memory)
+   local shape, type = memory.shape, memory.type
+   if #shape ~= 3 or shape[1] > 4 or shape[1] == 0 or type.lanes ~= 1 or present.format(memory) then
+      return memory
+   end
+   local pixel = shape[1] == 3 and types.array(type, 3) or types.vector(type.scalar, shape[1])
+   return (memory --[[@as kiln.Buffer]]):as(pixel, shape[2], shape[3])
+end
+
+---@param pixel kiln.Type
+---@return string? scalar
+---@return integer? lanes
+local function channels_of(pixel)
+   local is_packed = pixel.length == 3 and pixel.element.lanes == 1
+   return is_packed and pixel.element.scalar or pixel.scalar, is_packed and 3 or pixel.lanes
+end
+
 ---@param who string
 ---@param memory kiln.Memory
 local function check_showable(who, memory)
@@ -38,7 +57,7 @@ local function check_showable(who, memory)
       if memory.kind ~= "image2d_t" then
          errors.raise("%s: an %s cannot be shown; copy it into a 2D image", who, memory.kind)
       end
-   elseif not type.lanes or type.lanes > 4 then
+   elseif (select(2, channels_of(type)) or math.huge) > 4 then
       errors.raise(
          "%s: cannot show %s; have a kernel write one to four numbers for each pixel",
          who,
@@ -58,12 +77,12 @@ end
 ---@return number? full  The value of full intensity, if the storage implies one.
 function present.channels(memory)
    local format = image_formats.parse(present.format(memory) or "")
-   local type = memory.type
-   local channels = format and format.is_packed and 3 or type.lanes or 3
+   local scalar, lanes = channels_of(memory.type)
+   local channels = format and format.is_packed and 3 or lanes --[[@as integer]]
    if format and format.normalized then
       return channels, 1
    end
-   return channels, channels > 1 and (types.white(type.scalar) or 255) or nil
+   return channels, channels > 1 and (types.white(scalar) or 255) or nil
 end
 
 ---@param who string
@@ -168,13 +187,13 @@ end
 ---@param to_image boolean
 ---@return kiln.Program
 local function program_for(source, unit, is_field, to_image)
-   local format, type = present.format(source), source.type
+   local format, scalar, lanes = present.format(source), channels_of(source.type)
    return programs.builtin(source.context, "present.cl", {
       READ_IMAGE = format and "read_image" .. image_formats.parse(format).access,
-      SCALAR = not format and type.scalar,
-      LANES = not format and type.lanes,
+      SCALAR = not format and scalar,
+      LANES = not format and lanes,
       UNIT = ("%af"):format(unit):gsub(",", "."),
-      IS_HALF = type.scalar == "half",
+      IS_HALF = scalar == "half",
       FIELD = is_field,
       TO_IMAGE = to_image,
    })

@@ -226,7 +226,7 @@ OPTIONS.fragment, OPTIONS.uniforms = "string", "table"
 ---@param build_pass kiln.PassBuilder?  Needed for the options `fragment` and `uniforms`.
 function Views:show(memory, options, build_pass)
    check.kind("kiln.show", "the picture", memory, "buffer|image")
-   options = check.options("kiln.show", options, OPTIONS)
+   memory, options = present.as_pixels(memory), check.options("kiln.show", options, OPTIONS)
    local pass = (options.fragment or options.uniforms) and assert(build_pass)(self, options)
    options = present.merge(options, { uniforms = false })
    local mapping = present.color_mapping(memory, options)

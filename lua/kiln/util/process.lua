@@ -1,5 +1,6 @@
 -- Child processes. No shell is involved, so arguments need no quoting. A child ends
 -- when it is closed or collected, and by default when Kiln ends in any way.
+local files = require "kiln.util.files"
 local native = require "kiln.native"
 local tables = require "kiln.util.tables"
 
@@ -18,16 +19,27 @@ local POLL_INTERVAL = 0.005
 ---@field takes_input boolean?  From `write`. Otherwise it reads nothing.
 ---@field outlives boolean?  It keeps running if Kiln crashes or is killed.
 ---@field is_background boolean?  It gets a lower priority than Kiln.
+---@field is_foreground boolean?  It gets Kiln's input and signals, and the environment that Kiln got.
 ---@field output string?  A file that standard output is appended to, in place of Kiln's own.
 ---@field errors string?  The same for standard error.
 ---@field pipes_output boolean?  Standard output goes to `read`.
 ---@field pipes_errors boolean?
 
+---@return string[] # Without what Kiln has set for its own drivers.
+local function first_environment()
+   local entries = {}
+   for entry in assert(files.read("/proc/self/environ", math.maxinteger)):gmatch "[^\0]+" do
+      entries[#entries + 1] = entry
+   end
+   return entries
+end
+
+---@param base string[]
 ---@param changes table<string, string|false>
 ---@return string[]
-local function changed_environment(changes)
+local function changed_environment(base, changes)
    local entries = {}
-   for _, entry in ipairs(native.process.environment()) do
+   for _, entry in ipairs(base) do
       if changes[entry:match "^[^=]*"] == nil then
          entries[#entries + 1] = entry
       end
@@ -46,7 +58,8 @@ function Process.start(arguments, options)
    options = options or {}
    local request = tables.copy(options)
    request.arguments = arguments
-   request.environment = changed_environment(options.environment or {})
+   local base = options.is_foreground and first_environment() or native.process.environment()
+   request.environment = changed_environment(base, options.environment or {})
    local handle, reason = native.process.start(request)
    return handle and setmetatable({ handle = handle }, Process), reason
 end

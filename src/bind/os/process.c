@@ -38,6 +38,7 @@ static int start(lua_State *L) {
         .takes_input = bind_boolean_field(L, REQUEST, "takes_input"),
         .outlives = bind_boolean_field(L, REQUEST, "outlives"),
         .is_background = bind_boolean_field(L, REQUEST, "is_background"),
+        .is_foreground = bind_boolean_field(L, REQUEST, "is_foreground"),
         .output = bind_string_field(L, REQUEST, "output"),
         .errors = bind_string_field(L, REQUEST, "errors"),
         .pipes_output = bind_boolean_field(L, REQUEST, "pipes_output"),

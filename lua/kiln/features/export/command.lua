@@ -2,6 +2,7 @@
 local Capture = require "kiln.capture"
 local Program = require "kiln.features.export.program"
 local Recorder = require "kiln.features.export.recorder"
+local StagedFolder = require "kiln.util.staged_folder"
 local Worker = require "kiln.util.worker"
 local current = require "kiln.sketch.current"
 local messages = require "kiln.cli.messages"
@@ -169,9 +170,10 @@ local function check_usage(command_line)
    local path = command_line.folder
    local problem = command_line.list and command_line.launch and "give --list or --launch, not both"
       or not command_line.list
-         and (not path and "give a folder to export to, as in kiln export FILE DIR" or folder.find_problem(
+         and (not path and "give a folder to export to, as in kiln export FILE DIR" or StagedFolder.find_problem(
             path,
-            command_line.force
+            command_line.force,
+            "an export"
          ))
    if problem then
       messages.stop(messages.WRONG_USAGE, "%s", problem)
