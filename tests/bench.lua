@@ -1,7 +1,7 @@
 -- Runs the benchmarks that are named, or all but the slow `reloads`.
 local kiln = require "kiln"
 
-local FILES = "algo checks compare compute debugger editor interop lines plot "
+local FILES = "algo capture checks compare compute debugger editor interop lines plot "
    .. "profile recovery scene showpieces signals tune window"
 
 local benches = {}
@@ -33,6 +33,7 @@ local DEFAULT = {
    "check",
    "debugger",
    "lines",
+   "capture",
    "compare",
    "recovery",
    "checkpoint",

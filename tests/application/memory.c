@@ -224,7 +224,7 @@ void large_scenario(char **arguments) {
     }
     if (file)
         fclose(file);
-    printf("%.4f\n", now() - start);
+    printf("seconds %.4f\n", now() - start);
     free(bytes);
     for (size_t i = 0; i < count; i++)
         clReleaseMemObject(buffers[i]);

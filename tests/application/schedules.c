@@ -1,6 +1,7 @@
 // Scenarios with several launches, queues and threads.
 #include "host.h"
 
+#include <CL/cl_icd.h>
 #include <pthread.h>
 
 static const char *const STEPS =
@@ -119,24 +120,29 @@ void sequence_scenario(char **arguments) {
     host_close(&host);
 }
 
-// For each line on standard input, prints the seconds of one of 1000 small launches with their
-// arguments, so that a benchmark can run several processes in turn.
+// Prints the seconds of a small launch with its arguments, through the loader and, in turn,
+// straight to the driver. Processes differ by far more than a layer costs, so one must compare with
+// itself.
 void launches_scenario(char **arguments) {
     (void)arguments;
     Host host = host_open(0);
     cl_kernel kernel = host_kernel(&host, STEPS, "", "add");
     cl_mem x = host_ramp(&host, 64, 0, 0);
-    for (char line[32]; fgets(line, sizeof line, stdin);) {
+    const cl_icd_dispatch *driver = *(const cl_icd_dispatch **)kernel;
+    const cl_icd_dispatch loader = {.clSetKernelArg = clSetKernelArg,
+                                    .clEnqueueNDRangeKernel = clEnqueueNDRangeKernel};
+    for (int round = 0; round < 2000; round++) {
+        const cl_icd_dispatch *calls = round % 4 == 0 || round % 4 == 3 ? &loader : driver;
         double start = now();
-        for (int i = 0; i < 1000; i++) {
+        for (int i = 0; i < 200; i++) {
             cl_float amount = (float)i;
-            SET(kernel, 0, x);
-            SET(kernel, 1, amount);
-            host_launch(&host, kernel, 64);
+            CHECK(calls->clSetKernelArg(kernel, 0, sizeof(cl_mem), &x));
+            CHECK(calls->clSetKernelArg(kernel, 1, sizeof amount, &amount));
+            CHECK(calls->clEnqueueNDRangeKernel(host.queue, kernel, 1, NULL, &(size_t){64}, NULL, 0,
+                                                NULL, NULL));
         }
         CHECK(clFinish(host.queue));
-        printf("%.4g\n", (now() - start) / 1000);
-        fflush(stdout);
+        printf("%s %.4g\n", calls == driver ? "direct" : "layered", (now() - start) / 200);
     }
     clReleaseMemObject(x);
     clReleaseKernel(kernel);

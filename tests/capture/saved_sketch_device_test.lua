@@ -136,7 +136,7 @@ kernel void mix_up(global Body *bodies, global const uint *words, global float3 
          far = { math.mininteger, 0, true },
       }
    end)
-   expect.contains(script, 'memory.bodies:as(kiln.type(program, "Body"))', "same = memory.points,")
+   expect.contains(script, '{ type = kiln.type(program, "Body") }', "same = memory.points,")
    equal(kiln.load(box:path "any.npy"):read(), { 4, 5, 6, 7, 8 })
 end
 

@@ -24,6 +24,7 @@ local tables = require "kiln.util.tables"
 
 ---@class kiln.CaptureMode
 ---@field is_timed boolean?  It needs the queues' profiling, and not the programs' source.
+---@field is_test boolean?  It must not succeed if it has seen nothing.
 ---@field environment table<string, string>?
 ---@field plan fun(self: kiln.CaptureMode, kernel: kiln.AppKernel): kiln.KernelPlan?
 ---@field take (fun(self: kiln.CaptureMode, kernel: kiln.AppKernel, conversation: kiln.Conversation, failure: string?))?
@@ -62,7 +63,7 @@ local NO_CACHES =
 
 local NEVER_LOADED = [[
 Kiln's layer was never loaded into %s. Perhaps:
-  it made no OpenCL call; OpenCV, for one, makes none unless it is given a UMat;
+  it made no OpenCL call, as OpenCV makes none without a UMat, or it found no driver;
   its libOpenCL.so.1 has no layers, as CUDA's may not; try LD_PRELOAD with the system's (ocl-icd 2.3 or later);
   it links a driver directly, or it is setuid or 32-bit;
   it does its work in a container, or in a process that lacks OPENCL_LAYERS and KILN_CAPTURE.]]
@@ -300,7 +301,7 @@ function Application:run(mode)
    end
    if not self.has_loaded then
       Application.say(NEVER_LOADED, self.words[1])
-      return status
+      return status == 0 and mode.is_test and messages.FAILED or status
    end
    return mode:finish(status) or status
 end

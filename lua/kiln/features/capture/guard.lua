@@ -30,7 +30,7 @@ local text = require "kiln.util.text"
 ---@field is_reported table<string, true>
 ---@field is_checked table<string, boolean>  By the name of each kernel that was launched.
 ---@field next_poll number
-local Guard = {}
+local Guard = { is_test = true }
 Guard.__index = Guard
 
 ---As src/opencl/pocl.c sets for Kiln itself.
@@ -167,14 +167,17 @@ function Guard:finish(status)
       checked, unchecked = checked + (is_checked and 1 or 0), unchecked + (is_checked and 0 or 1)
       launches = launches + (is_checked and self.application:count(name) or 0)
    end
-   self.application.say(
-      "%s in %s of %s%s",
-      count == 0 and "no fault" or text.count(count, "fault"),
+   local verdict = ("%s in %s of %s"):format(
+      count > 0 and text.count(count, "fault") or "no fault",
       text.count(launches, "launch"),
-      text.count(checked, "kernel"),
+      text.count(checked, "kernel")
+   )
+   self.application.say(
+      "%s%s",
+      launches + count > 0 and verdict or "no launch was checked",
       unchecked > 0 and ("; %s ran unchecked"):format(text.count(unchecked, "kernel")) or ""
    )
-   return status == 0 and count > 0 and messages.FAILED or status
+   return status == 0 and (count > 0 or launches == 0) and messages.FAILED or status
 end
 
 return Guard

@@ -19,16 +19,24 @@ local AXIS_NAMES =
 ---Kernels often take bytes, and cast them.
 local CHANNELS, BYTE_CHANNELS = { 1, 2, 3, 4 }, { 1, 2, 3, 4, 8, 12, 16 }
 
+---@param parameter kiln.ParameterState  A pointer.
+---@return kiln.Type
+function pictures.element_of(parameter)
+   return parameter.type or types.vector("uchar", 1)
+end
+
 ---@param launch kiln.AppLaunch
 ---@param axis integer
+---@param prefix string  Of the buffer's name, as "dst" is of `dst_rows` too.
 ---@return table<integer, number> # The lengths that a picture's side may have, by how likely they are.
-local function find_sides(launch, axis)
+local function find_sides(launch, axis, prefix)
    local sides, range = {}, #launch.range > 1 and launch.range[axis]
    local function add(length, name)
       local score = range
          and (length == range and 0.2 or length < range and 2 * length > range and 0.15 or 0)
       for _, pattern in ipairs(AXIS_NAMES[axis]) do
-         score = name:lower():find(pattern) and 0.3 or score
+         score = name:lower():find(pattern) and (name:sub(1, #prefix) == prefix and 0.4 or 0.3)
+            or score
       end
       if score and math.type(length) == "integer" and length > 1 and length <= MAX_SIDE then
          sides[length] = math.max(sides[length] or 0, score)
@@ -43,14 +51,15 @@ local function find_sides(launch, axis)
 end
 
 ---@param launch kiln.AppLaunch
----@param element kiln.Type
----@param count integer
+---@param parameter kiln.ParameterState
+---@param count integer  Of its elements.
 ---@return integer[]? # Channels, width and height. Their product is at most `count`.
-local function guess(launch, element, count)
-   local best, best_score, heights = nil, 0, find_sides(launch, 2)
+local function guess(launch, parameter, count)
+   local element, prefix = pictures.element_of(parameter), parameter.name:sub(1, 3)
+   local best, best_score, heights = nil, 0, find_sides(launch, 2, prefix)
    local choices = element.lanes == 1 and (element.size == 1 and BYTE_CHANNELS or CHANNELS)
       or (element.lanes or math.huge) <= 4 and { 1 }
-   for width, width_score in pairs(find_sides(launch, 1)) do
+   for width, width_score in pairs(find_sides(launch, 1, prefix)) do
       for height, height_score in pairs(heights) do
          for _, channels in ipairs(choices or {}) do
             local covered = channels * width * height / count
@@ -72,11 +81,11 @@ local function without_one_channel(shape)
 end
 
 ---@param launch kiln.AppLaunch
----@param element kiln.Type
+---@param parameter kiln.ParameterState
 ---@param count integer
 ---@return integer[]? # For a buffer that is exactly a picture.
-function pictures.exact_shape(launch, element, count)
-   local shape = guess(launch, element, count)
+function pictures.exact_shape(launch, parameter, count)
+   local shape = guess(launch, parameter, count)
    return shape and shape[1] * shape[2] * shape[3] == count and without_one_channel(shape) or nil
 end
 
@@ -106,21 +115,21 @@ end
 ---@return string? memory  Lua source, if it is a picture.
 ---@return number[]? range
 local function picture_of(shown, folder)
-   local view, element =
-      shown.launch.arguments[shown.index], shown.launch.parameters[shown.index].type
+   local view, parameter = shown.launch.arguments[shown.index], shown.launch.parameters[shown.index]
    local layout = view.memory.layout
    if layout.format then
       return image_formats.kind_name(layout.kind) == "image2d_t" and view.memory.variable or nil
    end
-   element = element or types.vector("uchar", 1)
-   local shape = guess(shown.launch, element, view.size // element.size)
+   local element = pictures.element_of(parameter)
+   local shape = guess(shown.launch, parameter, view.size // element.size)
    if not shape then
       return nil
    end
    local size = shape[1] * shape[2] * shape[3] * element.size
    local low, high = sample_floats(folder, shown.extent, view.offset + size // 2)
-   if element.size == 1 and shape[1] % 4 == 0 and low and low < high then
-      element, shape[1] = types.vector("float", 1), shape[1] // 4
+   local has_floats = low and low < high
+   if element.size == 1 and shape[1] % 4 == 0 and (has_floats or shape[1] > 4) then
+      element, shape[1] = types.vector(has_floats and "float" or "int", 1), shape[1] // 4
    end
    local code = SavedSketch.slice_code { memory = view.memory, offset = view.offset, size = size }
    local sizes = table.concat(without_one_channel(shape), ", ")
@@ -135,7 +144,7 @@ local function picture_of(shown, folder)
       and shape[1] * element.lanes > 1
       and low
       and high - low > 1.5
-   return shape[1] <= 4 and code or nil, is_bright and { math.floor(low), math.ceil(high) } or nil
+   return code, is_bright and { math.floor(low), math.ceil(high) } or nil
 end
 
 ---@param shown kiln.ShownArgument

@@ -10,7 +10,6 @@ local native = require "kiln.native"
 local paths = require "kiln.util.paths"
 local pictures = require "kiln.features.capture.pictures"
 local text = require "kiln.util.text"
-local types = require "kiln.cl.types"
 
 ---The part of a buffer, or the image, that one file holds.
 ---@class kiln.Extent
@@ -178,10 +177,10 @@ function Recording:declare(extent, launch, extents, program)
       local stop = extents[index] == extent and memory.offset - extent.offset + padded_size(memory)
       size = math.max(size, stop or 0)
    end
-   local element = parameter.type or types.vector("uchar", 1)
+   local element = pictures.element_of(parameter)
    local count = -(-size // element.size)
    local layout = extent.first.image
-      or { type = element, shape = pictures.exact_shape(launch, element, count) or { count } }
+      or { type = element, shape = pictures.exact_shape(launch, parameter, count) or { count } }
    extent.saved, extent.versions = self.sketch:add_memory(layout, parameter, program), 1
    self.extents[extent.key], self.order[#self.order + 1] = extent, extent
 end
