@@ -11,6 +11,7 @@ local LAYERS = {
    recovery = "opencl terminal os",
    interop = "opencl gfx os",
    guard = "opencl os",
+   layer = "opencl os",
    opencl = "terminal data os",
    gfx = "os",
    terminal = "os",
@@ -31,10 +32,10 @@ local EXCEPTIONS = {
    ["formats/picture"] = "formats/picture_kinds",
 }
 
--- Libraries that only one folder may include.
+-- Libraries that only some folders may include.
 local LIBRARIES = {
    ["^l[ua][au]"] = "bind",
-   ["^CL/"] = "opencl",
+   ["^CL/"] = "opencl layer",
    ["^GLFW/"] = "gfx",
    ["^epoxy/"] = "gfx",
    ["^clang%-c/"] = "frontend",
@@ -90,7 +91,7 @@ function suite.test_each_library_stays_in_its_folder()
    for path, code in pairs(sources) do
       for header in code:gmatch "#include <(.-)>" do
          for pattern, owner in pairs(LIBRARIES) do
-            local is_allowed = not header:find(pattern) or path:match "^%a+" == owner
+            local is_allowed = not header:find(pattern) or lists(owner, path:match "^%a+")
             luaunit.assertTrue(is_allowed, path .. " includes " .. header)
          end
       end
@@ -101,7 +102,8 @@ end
 function suite.test_c_identifies_no_driver()
    for path, code in pairs(sources) do
       for _, query in ipairs { "CL_PLATFORM_NAME", "CL_DEVICE_NAME", "CL_[%u_]+_VENDOR" } do
-         luaunit.assertNil(code:match(query), path)
+         local only_reports = path == "layer/queues.c" -- It passes the names on to Kiln.
+         luaunit.assertNil(not only_reports and code:match(query) or nil, path)
       end
    end
 end

@@ -51,6 +51,13 @@ function suite.test_a_sample_runs_from_elsewhere_with_no_home_and_no_root()
    luaunit.assertTrue(sandbox:read "theirs.png" == sandbox:read "ours.png")
 end
 
+function suite.test_capture_finds_its_layer()
+   local application = Sandbox.BUILD .. "/tests/application"
+   local result = Sandbox.new()
+      :run { installed "bin/kiln", "capture", "--list", "--", application, "sequence" }
+   expect.contains(result.stderr, "square  4 to 8")
+end
+
 local TUNING = [[
 local kiln = require "kiln"
 local out = kiln.buffer("int", 1)
