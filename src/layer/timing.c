@@ -9,6 +9,11 @@ enum {
     BIN_BITS = 7, // 128 bins for each power of two, so a median is within 0.4%.
     OCTAVES = 44,
     BATCH = 64,
+    // An event makes a short launch three times as slow on NVIDIA. So of a kernel that has been
+    // launched often, and is short, only one launch in 2^SAMPLE_BITS gets one.
+    EXACT_LAUNCHES = 5000,
+    SHORT_NANOSECONDS = 1000000,
+    SAMPLE_BITS = 9,
 };
 
 typedef struct TimedRange {
@@ -17,7 +22,9 @@ typedef struct TimedRange {
 
 // A file that lua/kiln/features/capture/list.lua reads.
 struct Timing {
-    _Atomic int64_t launches, first_number, nanoseconds;
+    _Atomic int64_t launches, first_number;
+    _Atomic int64_t weight, nanoseconds,
+        is_sampled; // A time counts for as many launches as its weight.
     TimedRange smallest, largest;
     _Atomic int64_t bins[OCTAVES << BIN_BITS];
 };
@@ -26,6 +33,7 @@ typedef struct Pending {
     STAILQ_ENTRY(Pending) link;
     cl_event event;
     Timing *timing;
+    int64_t weight;
 } Pending;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,13 +41,14 @@ static STAILQ_HEAD(PendingList, Pending) pending = STAILQ_HEAD_INITIALIZER(pendi
 static size_t pending_count, due_count = BATCH;
 static pid_t owner; // A forked child must not touch its parent's events.
 
-static void add_time(Timing *timing, uint64_t nanoseconds) {
+static void add_time(Timing *timing, uint64_t nanoseconds, int64_t weight) {
     int octave = 63 - __builtin_clzll(nanoseconds | 1);
     if (octave >= OCTAVES)
         return;
     uint64_t fraction = (nanoseconds << BIN_BITS >> octave) & ((1 << BIN_BITS) - 1);
-    timing->bins[((uint64_t)octave << BIN_BITS) + fraction]++;
-    timing->nanoseconds += (int64_t)nanoseconds;
+    timing->bins[((uint64_t)octave << BIN_BITS) + fraction] += weight;
+    timing->nanoseconds += (int64_t)nanoseconds * weight;
+    timing->weight += weight;
 }
 
 static bool take_time(const Pending *launch) {
@@ -50,7 +59,7 @@ static bool take_time(const Pending *launch) {
         return false;
     if (QUERY(clGetEventProfilingInfo, launch->event, CL_PROFILING_COMMAND_START, &start) &&
         QUERY(clGetEventProfilingInfo, launch->event, CL_PROFILING_COMMAND_END, &end))
-        add_time(launch->timing, end - start);
+        add_time(launch->timing, end - start, launch->weight);
     next.clReleaseEvent(launch->event);
     return true;
 }
@@ -96,36 +105,59 @@ static void note_range(Timing *timing, const AppLaunch *launch) {
         range.group[axis] = launch->group ? launch->group[axis] : 0;
         range.items *= range.size[axis];
     }
+    if (timing->smallest.dimensions && range.items >= timing->smallest.items &&
+        range.items <= timing->largest.items)
+        return;
+    pthread_mutex_lock(&lock);
     if (!timing->smallest.dimensions || range.items < timing->smallest.items)
         timing->smallest = range;
     if (!timing->largest.dimensions || range.items > timing->largest.items)
         timing->largest = range;
+    pthread_mutex_unlock(&lock);
 }
 
-cl_int timing_launch(Timing *timing, const AppLaunch *launch) {
-    Pending *entry = malloc(sizeof *entry);
-    if (!entry)
-        return launch_enqueue(launch, launch->kernel, launch->event);
-    entry->timing = timing;
-    cl_int status = launch_enqueue(launch, launch->kernel, &entry->event);
-    if (status != CL_SUCCESS) {
-        free(entry);
-        return status;
-    }
-    launch_share_event(launch, entry->event);
-    if (timing->launches++ == 0)
-        timing->first_number = launch->number;
+// How many launches this one is to stand for; 0 if it is not to be timed.
+static int64_t choose_weight(Timing *timing, const AppLaunch *launch) {
+    if (launch->event || timing->launches < EXACT_LAUNCHES ||
+        timing->nanoseconds >= timing->weight * SHORT_NANOSECONDS)
+        return 1;
+    if (!timing->is_sampled)
+        timing->is_sampled = true;
+    // Scattered, so that it cannot fall into step with a loop of the application.
+    return (uint64_t)launch->number * 0x9E3779B97F4A7C15 >> (64 - SAMPLE_BITS) ? 0
+                                                                               : 1 << SAMPLE_BITS;
+}
+
+static void add_pending(Pending *entry) {
     pthread_mutex_lock(&lock);
     if (!owner) { // Now that the driver is loaded, so that it runs before the driver's own.
         owner = getpid();
         atexit(timing_stop);
     }
-    note_range(timing, launch);
     STAILQ_INSERT_TAIL(&pending, entry, link);
     bool is_due = ++pending_count >= due_count;
     pthread_mutex_unlock(&lock);
     if (is_due)
         collect();
+}
+
+cl_int timing_launch(Timing *timing, const AppLaunch *launch) {
+    int64_t weight = choose_weight(timing, launch);
+    Pending *entry = weight ? malloc(sizeof *entry) : NULL;
+    if (entry)
+        *entry = (Pending){.timing = timing, .weight = weight};
+    cl_int status = launch_enqueue(launch, launch->kernel, entry ? &entry->event : launch->event);
+    if (status != CL_SUCCESS) {
+        free(entry);
+        return status;
+    }
+    if (timing->launches++ == 0)
+        timing->first_number = launch->number;
+    note_range(timing, launch);
+    if (entry) {
+        launch_share_event(launch, entry->event);
+        add_pending(entry);
+    }
     return status;
 }
 

@@ -15,7 +15,8 @@ end
 function installation.copy_build(sandbox)
    luaunit.skipIf(not native.file.status(Sandbox.BUILD .. "/meson-private"), "a bare binary")
    succeed(sandbox, { "ninja", "-C", Sandbox.BUILD, "share/kiln.1" })
-   local copy = 'mkdir -p build/meson-logs && cp -r "$0"/{kiln,share,meson-private} build/'
+   local copy =
+      'mkdir -p build/meson-logs && cp -r "$0"/{kiln,libkiln_layer.so,share,meson-private} build/'
    succeed(sandbox, { "bash", "-c", copy, Sandbox.BUILD })
    return sandbox:path "build"
 end

@@ -256,7 +256,7 @@ function SavedSketch:text_files(title, preamble)
    parts[#parts + 1] = preamble
    parts[#parts + 1] = table.concat({ "local memory = {}", table.unpack(self.memory_lines) }, "\n")
    for _, code in ipairs(self.statements) do
-      parts[#parts + 1] = type(code) == "function" and code() or code
+      parts[#parts + 1] = type(code) == "string" and code or code()
    end
    local contents = { ["main.lua"] = table.concat(parts, "\n\n") .. "\n\nreturn memory\n" }
    for name, content in pairs(self.sources.files) do

@@ -125,63 +125,65 @@ function Application:find_device(platform_name, name)
    return device
 end
 
----@type table<string, fun(self: kiln.Application, conversation: kiln.Conversation)>
+---@type table<string, fun(application: kiln.Application, conversation: kiln.Conversation)>
 local TOPICS = {}
 
-function TOPICS.start(self, conversation)
-   self.has_loaded = true
-   conversation:send(self.mode.is_timed)
+function TOPICS.start(application, conversation)
+   application.has_loaded = true
+   conversation:send(application.mode.is_timed)
 end
 
-function TOPICS.build(self, conversation)
-   conversation:send(self.programs:read_build(conversation).id)
+function TOPICS.build(application, conversation)
+   conversation:send(application.programs:read_build(conversation).id)
 end
 
-function TOPICS.link(self, conversation)
-   conversation:send(self.programs:read_link(conversation).id)
+function TOPICS.link(application, conversation)
+   conversation:send(application.programs:read_link(conversation).id)
 end
 
-function TOPICS.save_binaries(self, conversation)
-   local program = self.programs:get(conversation:number())
+function TOPICS.save_binaries(application, conversation)
+   local program = application.programs:get(conversation:number())
    while conversation:has_more() do
-      self.programs:remember(program, conversation:text())
+      application.programs:remember(program, conversation:text())
    end
 end
 
-function TOPICS.load_binary(self, conversation)
-   local program = self.programs:recall(conversation:text())
-   conversation:send(program.id, self.rejects_binaries and #program.units == 0)
+function TOPICS.load_binary(application, conversation)
+   local program = application.programs:recall(conversation:text())
+   conversation:send(program.id, application.rejects_binaries and #program.units == 0)
 end
 
-function TOPICS.kernel(self, conversation)
-   local program, name = self.programs:get(conversation:number()), conversation:text()
+function TOPICS.kernel(application, conversation)
+   local program, name = application.programs:get(conversation:number()), conversation:text()
    local key = program.id .. " " .. name
-   if not self.plans[key] then
-      local kernel = { id = #self.kernels + 1, name = name, program = program }
-      self.kernels[kernel.id] = kernel
-      self.plans[key] = { kernel = kernel, plan = self.mode:plan(kernel) }
+   if not application.plans[key] then
+      local kernel = { id = #application.kernels + 1, name = name, program = program }
+      application.kernels[kernel.id] = kernel
+      application.plans[key] = { kernel = kernel, plan = application.mode:plan(kernel) }
    end
-   local plan = self.plans[key].plan
+   local plan = application.plans[key].plan
    if plan then
       local timing, version = plan.timing and plan.timing.name, plan.version and plan.version.name
-      local id = self.plans[key].kernel.id
+      local id = application.plans[key].kernel.id
       conversation:send(id, plan.counter.name, plan.first, plan.last, timing, version)
    end
 end
 
-function TOPICS.launch(self, conversation)
+function TOPICS.launch(application, conversation)
    local failure = conversation:text()
-   self.mode:take(
-      self.kernels[conversation:number()],
+   application.mode:take(
+      application.kernels[conversation:number()],
       conversation,
       failure ~= "" and failure or nil
    )
 end
 
-function TOPICS.replacement(self, conversation)
-   local kernel = self.kernels[conversation:number()]
-   local made =
-      self.mode:replace(kernel, self:find_device(conversation:text(), conversation:text()))
+function TOPICS.replacement(application, conversation)
+   local kernel = application.kernels[conversation:number()]
+   local made = application.mode:replace(
+      kernel,
+      application:find_device(conversation:text(), conversation:text())
+   )
    if made then
       local log = made.log or {}
       conversation:send(
@@ -197,10 +199,10 @@ function TOPICS.replacement(self, conversation)
    end
 end
 
-function TOPICS.not_replaced(self, conversation)
+function TOPICS.not_replaced(application, conversation)
    local kernel, reason, log =
-      self.kernels[conversation:number()], conversation:text(), conversation:text()
-   self.mode:explain(kernel, log:find "%S" and reason .. "\n" .. log or reason)
+      application.kernels[conversation:number()], conversation:text(), conversation:text()
+   application.mode:explain(kernel, log:find "%S" and reason .. "\n" .. log or reason)
 end
 
 ---@return string
@@ -270,7 +272,7 @@ end
 ---@return integer status
 function Application:run(mode)
    self.mode = mode
-   local listener <close>, reason = native.channel.listen(self.folder.path)
+   local listener, reason = native.channel.listen(self.folder.path)
    if not listener then
       messages.stop(
          messages.FAILED,

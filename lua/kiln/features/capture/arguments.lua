@@ -99,6 +99,7 @@ local function read_argument(launch, index, given, conversation)
    elseif given.kind == SVM then
       error("is shared virtual memory (SVM)", 0)
    elseif kind == "value" then
+      ---@cast type -nil
       local bytes = (given.bytes .. ("\0"):rep(type.size)):sub(1, type.size) -- It may lack its padding.
       launch.arguments[index] = native.type.unpack(type, bytes)[1]
    elseif kind == "local" then
@@ -148,7 +149,7 @@ function arguments.read_launch(application, kernel, conversation)
    local launch = { kernel = kernel.name, program = kernel.program, arguments = {}, memories = {} }
    launch.process = conversation:number()
    local platform_name, device_name = conversation:text(), conversation:text()
-   launch.range = Conversation.numbers(conversation:text())
+   launch.range = Conversation.numbers(conversation:text()) --[[@as table]]
    local group, offset =
       Conversation.numbers(conversation:text()), Conversation.numbers(conversation:text())
    launch.range.group, launch.range.offset = group[1] and group, offset

@@ -50,6 +50,7 @@ local function find_files(folder)
          messages.stop(messages.FAILED, "%s", failure)
       end
       for _, program in ipairs(programs or {}) do
+         ---@cast program kiln.InjectedFile
          program.path, program.takes_all = paths.join(place, program.file), name == "."
          found[#found + 1] = program
       end
@@ -124,7 +125,7 @@ function Inject:build(injected)
       local is_built, result = pcall(builds.get, Program.context_on(device), request)
       self.built[key] = is_built and result
       if not is_built then
-         messages.report(result)
+         messages.report(tostring(result))
          local kept = self.last_good[key] and "the last good kernels stay"
             or "the application's own kernels run"
          self.application.say("%s does not build, so %s", path, kept)
@@ -183,12 +184,12 @@ function Inject:update(injected)
    local kernel, say = injected.kernel, self.application.say
    kernel.program:name_after(kernel.name)
    local is_built, original = pcall(kernel.program.build, kernel.program, injected.device)
-   local edited = is_built and self:build(injected)
+   local edited = is_built and self:build(injected) or nil
    if is_built and (not edited or edited == injected.considered) then
       return false
    end
-   local problem = not is_built and original or find_mismatch(kernel, original, edited)
-   injected.considered = edited or nil
+   local problem = not is_built and original or find_mismatch(kernel, original, assert(edited))
+   injected.considered = edited
    if problem then
       say(
          "%s() %s: %s",

@@ -12,7 +12,7 @@ local List = { is_timed = true }
 List.__index = List
 
 ---`Timing` in src/layer/timing.c.
-local HEAD, RANGE, BINS_PER_OCTAVE, OCTAVES = "i8i8i8", ("i8"):rep(8), 128, 44
+local HEAD, RANGE, BINS_PER_OCTAVE, OCTAVES = ("i8"):rep(5), ("i8"):rep(8), 128, 44
 local BINS_AT = HEAD:packsize() + 2 * RANGE:packsize()
 
 ---@param application kiln.Application
@@ -66,10 +66,11 @@ end
 ---@param bytes string
 ---@return table
 local function read_row(kernel, bytes)
-   local launches, first, nanoseconds = HEAD:unpack(bytes)
+   local launches, first, weight, nanoseconds, is_sampled = HEAD:unpack(bytes)
    local smallest, small_group = read_range(bytes, 0)
    local largest, group = read_range(bytes, 1)
-   local total = nanoseconds * 1e-9
+   local total = nanoseconds * 1e-9 * launches / math.max(weight, 1)
+   local mark = (is_sampled ~= 0 or weight ~= launches) and "~" or ""
    local median = launches == 1 and total > 0 and total or launches > 1 and read_median(bytes)
    return {
       kernel.name,
@@ -77,8 +78,8 @@ local function read_row(kernel, bytes)
       small_group == group and group or ("%s to %s"):format(small_group, group),
       tostring(launches),
       tostring(first),
-      median and units.time(total) or "unknown",
-      median and units.time(median) or "unknown",
+      median and mark .. units.time(total) or "unknown",
+      median and mark .. units.time(median) or "unknown",
       launches = launches,
       first = first,
       total = total,

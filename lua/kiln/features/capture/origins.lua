@@ -82,7 +82,7 @@ end
 ---@param inclusion kiln.Inclusion  That it is in.
 function Origins:relocate(finding, inclusion)
    self.candidates = self.candidates or list_candidates(self.words)
-   local own, number, column = inclusion.unit.lines, finding.line, finding.column
+   local own, number, column = inclusion.unit.lines, assert(finding.line), finding.column
    local wanted, best = text.trim(own[number]), 0
    finding.file = nil
    for _, path in ipairs { inclusion.path, table.unpack(self.candidates) } do

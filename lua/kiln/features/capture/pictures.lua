@@ -30,9 +30,9 @@ end
 ---@param prefix string  Of the buffer's name, as "dst" is of `dst_rows` too.
 ---@return table<integer, number> # The lengths that a picture's side may have, by how likely they are.
 local function find_sides(launch, axis, prefix)
-   local sides, range = {}, #launch.range > 1 and launch.range[axis]
+   local sides, range = {}, #launch.range > 1 and launch.range[axis] or nil
    local function add(length, name)
-      local score = range
+      local score = range ---@type number|false
          and (length == range and 0.2 or length < range and 2 * length > range and 0.15 or 0)
       for _, pattern in ipairs(AXIS_NAMES[axis]) do
          score = name:lower():find(pattern) and (name:sub(1, #prefix) == prefix and 0.4 or 0.3)
@@ -140,11 +140,9 @@ local function picture_of(shown, folder)
    then
       code = ('%s:as("%s", %s)'):format(code, types.state(element).builtin, sizes)
    end
-   local is_bright = element.scalar == "float"
-      and shape[1] * element.lanes > 1
-      and low
-      and high - low > 1.5
-   return code, is_bright and { math.floor(low), math.ceil(high) } or nil
+   local is_color = element.scalar == "float" and shape[1] * element.lanes > 1
+   return code,
+      is_color and low and high and high - low > 1.5 and { math.floor(low), math.ceil(high) } or nil
 end
 
 ---@param shown kiln.ShownArgument

@@ -99,7 +99,7 @@ end
 function Record:save(launch, extents, conversation)
    local recording = assert(self.recording)
    recording:save_inputs(launch, extents, conversation)
-   local has_run, failure = conversation:order "run"
+   local has_run, failure = conversation:order "run" ---@type any, any
    local is_rejected = failure and failure:find "^clEnqueueNDRangeKernel"
    if not (is_rejected and self.span and self.span[1] < self.span[2]) then
       recording:add_launch(launch, extents)
@@ -182,7 +182,7 @@ end
 function Record:finish()
    local is_committed, problem = pcall(self.commit, self)
    if not is_committed or self.taken == 0 then
-      self.application.say("%s", problem or "nothing was captured: " .. self:explain_nothing())
+      self.application.say("%s", problem or ("nothing was captured: " .. self:explain_nothing()))
    end
 end
 

@@ -16,8 +16,8 @@ local text = require "kiln.util.text"
 ---@field handle integer
 ---@field offset integer
 ---@field size integer
+---@field key string  The same while the application may be using the same memory.
 ---@field first kiln.AppMemory  The first argument that lies in it.
----@field is_writable boolean?
 ---@field saved kiln.SavedMemory
 ---@field latest string  The file that has its bytes.
 ---@field versions integer  How often the host has given it new bytes.
@@ -27,6 +27,7 @@ local text = require "kiln.util.text"
 ---@class kiln.AppRecording
 ---@field launches kiln.AppLaunch[]
 ---@field private is_sequence boolean?
+---@field private has_expectations boolean?
 ---@field private staged kiln.StagedFolder
 ---@field private sketch kiln.SavedSketch
 ---@field private extents table<string, kiln.Extent>
