@@ -176,6 +176,7 @@ sources = files(
   'src/os/clock.c',
   'src/os/error.c',
   'src/os/file.c',
+  'src/os/library.c',
   'src/os/process.c',
   'src/os/safe_format.c',
   'src/os/signals.c',

@@ -61,6 +61,11 @@ print(total, times[101])]],
    equal(#wanted, 2)
 end
 
+function suite.test_the_list_counts_every_one_of_many_launches_and_marks_its_estimates()
+   local result = capturing.scenario(Sandbox.new(), { "--list" }, "launches")
+   luaunit.assertStrMatches(result.stderr, ".*\nadd +64 +driver's +200000 +1 +~%S+ %S+ +~%S+ %S+\n")
+end
+
 function suite.test_launches_are_chosen_by_kernel_and_by_number_across_processes()
    local box = Sandbox.new()
    capturing.scenario(box, { "each" }, "sequence")

@@ -32,7 +32,7 @@ end
 local function find_sides(launch, axis, prefix)
    local sides, range = {}, #launch.range > 1 and launch.range[axis] or nil
    local function add(length, name)
-      local score = range ---@type number|false
+      local score = range ---@type number?
          and (length == range and 0.2 or length < range and 2 * length > range and 0.15 or 0)
       for _, pattern in ipairs(AXIS_NAMES[axis]) do
          score = name:lower():find(pattern) and (name:sub(1, #prefix) == prefix and 0.4 or 0.3)
