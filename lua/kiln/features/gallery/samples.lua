@@ -150,7 +150,7 @@ function samples.list(all)
    all = all or samples.embedded_folder "samples"
    local mains, is_part, by_name = {}, {}, {}
    for path in pairs(all) do
-      if paths.is_sketch(path) then
+      if paths.is_sketch(path) and not path:find "^lib/" then
          mains[#mains + 1] = path
          for part in pairs(gather(all, path)) do
             is_part[part] = is_part[part] or part ~= path

@@ -1,10 +1,10 @@
--- Reads the annotation in one comment: `@param`, `@color`, `@toggle`, `@choice`, `@file`, `@count`.
+-- Reads the annotation in one comment. docs/reference/bare-kernels.md and wiring.md describe each.
 local text = require "kiln.util.text"
 
 local annotations = {}
 
 ---@class kiln.Annotation
----@field tag "param"|"color"|"toggle"|"choice"|"file"|"count"
+---@field tag "param"|"color"|"toggle"|"choice"|"file"|"count"|"size"|"repeat"|"group"|"use"
 ---@field at integer  Of the `@`, in the comment.
 ---@field default number[]|string|boolean|nil
 ---@field min number?
@@ -13,10 +13,24 @@ local annotations = {}
 ---@field choices string[]?
 ---@field path string?
 ---@field count integer?
+---@field size kiln.SizeRule?
+---@field group integer[]?
+---@field control string?  That gives the count of a `@repeat`.
+---@field arguments kiln.UseArgument[]?  This and the next two, of a `@use`.
+---@field alias string?
+---@field is_bypassed boolean?
+---@field is_inherited boolean?  It comes from a used file, and gives way to any other.
+
+---Either a shape, or a multiple of another memory's, by default the picture's.
+---@alias kiln.SizeRule { shape: integer[]?, scale: number?, of: string? }
+
+---@alias kiln.UseArgument { key: string, value: string, is_quoted: boolean, at: integer }
 
 ---@alias kiln.Word { text: string, at: integer }
 
 local MAX_LENGTH = 4096
+
+annotations.IS_FOR_KERNEL = { ["repeat"] = true, group = true }
 
 ---@param at integer
 ---@param format string
@@ -161,6 +175,123 @@ function READERS.count(rest, at)
    return { count = count }
 end
 
+local NAME = "^[%a_][%w_]*$"
+
+---@param word string
+---@return integer[]? # From "640x480", "640" or the like.
+local function read_shape(word)
+   local shape = {}
+   for side in (word:gsub("×", "x") .. "x"):gmatch "(.-)[xX]" do
+      shape[#shape + 1] = side:find "^%d+$" and math.tointeger(tonumber(side)) or 0
+   end
+   local is_valid = #shape <= 2 and math.min(table.unpack(shape)) > 0
+   return is_valid and shape[1] <= MAX_COUNT // (shape[2] or 1) and shape or nil
+end
+
+local SIZE_FORM = "@size 512x512, @size 1000, @size 1/2, @size NAME or @size 1/2 NAME"
+
+function READERS.size(rest, at)
+   local words = split(rest, "%S+")
+   local first = words[1] or { text = "", at = at }
+   local above, below = first.text:match "^(%d%d?%d?%d?)/(%d%d?%d?%d?)$"
+   local size = { shape = read_shape(first.text), scale = above and above / below }
+   local named = words[size.scale and 2 or 1]
+   size.of = named and not size.shape and named.text:match(NAME) or nil
+   if
+      not (
+         size.shape
+         or size.of and not above
+         or size.scale and size.scale > 0 and size.scale < math.huge
+      )
+   then
+      fail(
+         first.at,
+         "'%s' is not a size of at most %d elements; write %s",
+         first.text,
+         MAX_COUNT,
+         SIZE_FORM
+      )
+   end
+   check_end(words[size.scale and size.of and 3 or 2], SIZE_FORM)
+   return { size = size }
+end
+
+annotations.MAX_REPEATS = 10000
+
+READERS["repeat"] = function(rest, at)
+   local words = split(rest, "%S+")
+   local word = words[1] or { text = "", at = at }
+   local count, control = word.text:find "^%d+$" and tonumber(word.text), word.text:match(NAME)
+   if not (control or count and count <= annotations.MAX_REPEATS) then
+      local message = "@repeat takes a whole number up to %d, or a control's name, as in @repeat 20"
+      fail(word.at, message, annotations.MAX_REPEATS)
+   end
+   check_end(words[2], "@repeat N")
+   return { count = count or nil, control = control }
+end
+
+function READERS.group(rest, at)
+   local words = split(rest, "%S+")
+   local group = read_shape(words[1] and words[1].text or "")
+   if not group then
+      fail(words[1] and words[1].at or at, "@group takes a work-group size, as in @group 16x16")
+   end
+   check_end(words[2], "@group WxH")
+   return { group = group }
+end
+
+local USE_FORM = "@use FILE [as NAME] PARAMETER=VALUE ... [bypass] [@size SIZE]"
+
+---@param rest string
+---@return kiln.Word[] # A part in double quotes may have spaces.
+function annotations.split_quoted(rest)
+   local words = split(
+      rest:gsub('".-"', function(quoted)
+         return ("_"):rep(#quoted)
+      end),
+      "%S+"
+   )
+   for _, word in ipairs(words) do
+      word.text = rest:sub(word.at, word.at + #word.text - 1)
+   end
+   return words
+end
+
+function READERS.use(rest, at)
+   local words, found, i, is_given = annotations.split_quoted(rest), { arguments = {} }, 2, {}
+   found.path = words[1] and words[1].text:gsub('^"(.*)"$', "%1") or ""
+   if not found.path:find "%.cl$" or found.path:find "%c" then
+      fail(
+         words[1] and words[1].at or at,
+         "@use takes a .cl file, as in @use lib/blur.cl src=photo.png dst=out"
+      )
+   end
+   while words[i] do
+      local word = words[i]
+      local key, value = word.text:match "^([%a_][%w_]*)=(.+)$"
+      if word.text == "@size" then
+         found.size = READERS.size((" "):rep(word.at + 4) .. rest:sub(word.at + 5), word.at).size
+         break
+      elseif word.text == "as" and words[i + 1] and words[i + 1].text:find(NAME) then
+         found.alias, i = words[i + 1].text, i + 1
+      elseif word.text == "bypass" then
+         found.is_bypassed = true
+      elseif is_given[key] then
+         fail(word.at, "'%s' is given twice; keep one", key)
+      else
+         check_end(not key and word or nil, USE_FORM)
+         local quoted = value:match '^"(.*)"$'
+         table.insert(
+            found.arguments,
+            { key = key, value = quoted or value, is_quoted = quoted ~= nil, at = word.at }
+         )
+         is_given[key] = true
+      end
+      i = i + 1
+   end
+   return found
+end
+
 function READERS.file(rest, at)
    local path = text.trim(rest):gsub('^"(.*)"$', "%1")
    if path == "" or path:find "%c" then
@@ -203,8 +334,9 @@ local function read(comment)
    local rest = (" "):rep(after - 1) .. comment:sub(after)
    rest = rest:sub(1, (rest:find "%s%-%-%f[%s\0]" or rest:find "%s//" or 0) - 1)
    local second, second_tag = find_tag(rest, after)
-   if second and (tag ~= "file" or READERS[second_tag]) then
-      fail(second, "a parameter takes one annotation, and this one has @%s already", tag)
+   if second and tag ~= "use" and (tag ~= "file" or READERS[second_tag]) then
+      local owner = annotations.IS_FOR_KERNEL[tag] and "comment" or "parameter"
+      fail(second, "a %s takes one annotation, and this one has @%s already", owner, tag)
    end
    local found = READERS[tag](rest, at)
    found.tag, found.at = tag, at

@@ -124,7 +124,7 @@ function MAKERS.choice(annotation, type)
       numbers[choice] = i - 1
    end
    return {
-      default = choices[1],
+      default = annotation.default or choices[1],
       options = { choices = choices },
       convert = function(choice)
          return numbers[choice]
@@ -134,6 +134,10 @@ end
 
 function MAKERS.file(_, type)
    return nil, "@file feeds an image or a global pointer, but this is " .. type.name
+end
+
+function MAKERS.size(_, type)
+   return nil, "@size is for an image or a global pointer, but this is " .. type.name
 end
 
 ---@param type kiln.Type  A scalar or vector.

@@ -1,11 +1,8 @@
--- Handles `reqd_work_group_size` in bare kernels, where the global size must be a multiple of it.
+-- Handles `reqd_work_group_size` and `@group` in bare kernels, where the global size must be a multiple of it.
 --
 -- If a kernel checks its position against the picture's size before it uses memory, the global size
 -- is padded. Otherwise the memory is rounded up to whole work-groups too, and the picture is
 -- cropped.
-local programs = require "kiln.cl.program"
-local scan = require "kiln.compiler.scan"
-
 local groups = {}
 
 ---What a position is compared with, for each axis.
@@ -57,8 +54,9 @@ end
 ---@return boolean
 local function mentions_memory(plan, kernel, code)
    for _, use in ipairs(kernel.uses) do
-      local name = use.parameter.name
-      if plan.by_name[name].storage and code:find("%f[%w_]" .. name .. "%f[^%w_]") then
+      if
+         plan.by_name[use.name].storage and code:find("%f[%w_]" .. use.parameter.name .. "%f[^%w_]")
+      then
          return true
       end
    end
@@ -68,7 +66,7 @@ end
 ---@param multiple integer
 ---@param side integer
 ---@return integer # Their least common multiple.
-local function common_multiple(multiple, side)
+function groups.common_multiple(multiple, side)
    local common = multiple
    while side > 0 and common % side ~= 0 do
       common = common + multiple
@@ -76,45 +74,31 @@ local function common_multiple(multiple, side)
    return common
 end
 
----@param plan kiln.BarePlan
 ---@param kernel kiln.KernelSignature
----@return boolean # Whether it has a work-item for each point, and not for each pixel.
-function groups.is_for_points(plan, kernel)
-   for _, use in ipairs(kernel.uses) do
-      if use.parameter.name == "out" then
-         return false
-      end
-   end
-   return plan.count ~= nil
+---@return integer[]? # Its width and height.
+function groups.of(kernel)
+   local given, required = kernel.annotations.group, kernel.handle.compile_work_group_size
+   return given and { given.group[1], given.group[2] or 1 }
+      or required[1] > 0 and { required[1], required[2] }
+      or nil
 end
 
----@param program kiln.Program
 ---@param plan kiln.BarePlan
----@return { width: integer, height: integer, count: integer } # The required multiple of each size.
----@return table<kiln.KernelSignature, true> # The kernels that have a `reqd_work_group_size`.
-function groups.find_multiples(program, plan)
-   local multiples, has_group = { width = 1, height = 1, count = 1 }, {}
-   local build = assert(programs.state(program).build)
-   local code = (build.parsed or {}).preprocessed or scan.mask(build.source.text)
-   -- More work-items would change what these return.
-   local reads_range = code:find "get_global_size" or code:find "get_num_groups"
-   for _, kernel in ipairs(plan.kernels) do
-      local group, body = program[kernel.name].compile_work_group_size, kernel.body
-      has_group[kernel] = group[1] > 0 or nil
-      if groups.is_for_points(plan, kernel) then
-         multiples.count = common_multiple(multiples.count, group[1])
-      else
-         for axis, name in ipairs { "width", "height" } do
-            if
-               group[axis] > 1
-               and (reads_range or not body or mentions_memory(plan, kernel, unguarded(body, axis)))
-            then
-               multiples[name] = common_multiple(multiples[name], group[axis])
-            end
-         end
+---@param kernel kiln.KernelSignature
+---@return integer[] # What the width and the height of its range must be multiples of.
+function groups.needed_multiples(plan, kernel)
+   local multiples, body = groups.of(kernel) or { 1, 1 }, kernel.body
+   for axis = 1, 2 do
+      -- More work-items would change what `get_global_size` returns.
+      if
+         multiples[axis] > 1
+         and body
+         and not (kernel.reads_range or mentions_memory(plan, kernel, unguarded(body, axis)))
+      then
+         multiples[axis] = 1
       end
    end
-   return multiples, has_group
+   return multiples
 end
 
 ---@param size integer

@@ -100,13 +100,13 @@ end
 ---@return fun(frame: table): any
 function inputs.bind(use, problems)
    local parameter = use.parameter
-   local input, lanes = INPUTS[parameter.name], parameter.type.lanes
+   local input, lanes = INPUTS[use.name], parameter.type.lanes
    local min, max = inputs.limits(parameter.type.scalar)
    if not input.lanes[lanes] or input.is_real and min then
       problems:add(
          use.position,
          "'%s' is %s, which %s cannot hold; declare it as %s, or add // @param to make it a control",
-         parameter.name,
+         use.name,
          input.meaning,
          parameter.declared,
          input.forms

@@ -23,6 +23,7 @@ function plain_text.signature(kernel, masked, definitions)
    end
    local body = definitions and #definitions == 1 and definitions[1] or nil
    local signature = { name = kernel.name, position = position, body = body, uses = uses }
+   list.kernel = signature
    return signature, body and not head:find "\n%s*#" and list or nil
 end
 

@@ -3,8 +3,10 @@ local annotations = require "kiln.sketch.bare.annotation"
 local controls = require "kiln.sketch.bare.controls"
 local inputs = require "kiln.sketch.bare.inputs"
 local points = require "kiln.sketch.bare.points"
-local signatures = require "kiln.sketch.bare.signatures"
+local sizes = require "kiln.sketch.bare.sizes"
 local storage = require "kiln.sketch.bare.storage"
+local text = require "kiln.util.text"
+local used_files = require "kiln.sketch.bare.used_files"
 
 local plans = {}
 
@@ -16,11 +18,13 @@ local plans = {}
 ---@field storage kiln.Storage?
 
 ---@class kiln.BarePlan
----@field kernels kiln.KernelSignature[]  In the order of the source.
+---@field kernels kiln.KernelSignature[]  In the order in which they run.
 ---@field bindings kiln.Binding[]  In the order of their first use.
 ---@field by_name table<string, kiln.Binding>
 ---@field inputs table<kiln.ParameterUse, fun(frame: table): any>
 ---@field count integer?  Of points, if they are drawn.
+---@field own kiln.KernelSignature[]  The kernels that no `@use` has added.
+---@field used kiln.UsedFile[]  The sketch's own `@use` lines.
 
 local CLASSES = { value = "value", global = "buffer", constant = "buffer", image = "image" }
 CLASSES.sampler = "sampler"
@@ -72,15 +76,22 @@ end
 ---@param problems kiln.Problems
 ---@return kiln.Annotation?
 local function shared_annotation(binding, problems)
-   local first
+   local first, inherited
    for _, use in ipairs(binding.uses) do
-      first = first or use.annotation
-      if use.annotation and not annotations.agree(use.annotation, first) then
+      local annotation = use.annotation
+      if annotation and annotation.is_inherited then
+         -- The size of memory is up to the kernel that writes it.
+         inherited = inherited
+            or not (annotation.tag == "size" and use.parameter.read_only) and annotation
+            or nil
+      elseif annotation and first and not annotations.agree(annotation, first) then
          local message = "'%s' has another annotation at %s; keep one of them, or rename one"
-         problems:add(use.annotation.at, message, binding.name, problems:place(first.at))
+         problems:add(annotation.at, message, binding.name, problems:place(first.at))
+      else
+         first = first or annotation
       end
    end
-   return first
+   return first or inherited
 end
 
 ---@param plan kiln.BarePlan
@@ -139,6 +150,9 @@ local function explain_missing_out(plan, problems)
    local last = writable[#writable]
    local remedy = last and ("rename '%s' if it is the picture"):format(last.parameter.name)
       or "add one of type " .. OUT_FORMS
+   if last and last.name ~= last.parameter.name then
+      remedy = ("give the last @use %s=out"):format(last.parameter.name)
+   end
    local message = "no kernel has a parameter named 'out', so there is nothing to show; %s, "
       .. "draw points from global float4 *positions, or drive the kernels from a Lua script"
    problems:add((last or plan.kernels[#plan.kernels]).position, message, remedy)
@@ -176,27 +190,45 @@ local function check_previous(previous, out, problems)
    end
 end
 
----Raises every problem that it finds.
----@param build kiln.Build
----@param params kiln.Params
+---@param plan kiln.BarePlan
 ---@param problems kiln.Problems
----@return kiln.BarePlan
-function plans.make(build, params, problems)
-   if #build.kernels == 0 then
-      local example = "kernel void paint(write_only image2d_t out, float time) { ... }"
-      error(
-         ("%s:1:1: error: there is no kernel to run; write one such as\n  %s"):format(
-            build.source.main.path,
-            example
-         ),
-         0
-      )
+local function check_repeats(plan, problems)
+   for _, kernel in ipairs(plan.kernels) do
+      local repeats = kernel.annotations["repeat"]
+      local control = repeats and (plan.by_name[repeats.control] or {}).control
+      if
+         repeats
+         and repeats.control
+         and not (control and control.options.integer and math.type(control.default))
+      then
+         local names = {}
+         for _, binding in ipairs(plan.bindings) do
+            names[#names + 1] = binding.control and binding.control.options.integer and binding.name
+               or nil
+         end
+         local remedy = names[1] and text.suggest(repeats.control, names)
+            or ("add a parameter such as int %s, // @param 10 1..100"):format(repeats.control)
+         problems:add(
+            repeats.at,
+            "'%s' is not a control with a whole number; %s",
+            repeats.control,
+            remedy
+         )
+      end
    end
-   local kernels, count = signatures.read(build, problems)
-   local plan = { kernels = kernels, bindings = {}, by_name = {}, inputs = {} }
+end
+
+---Raises every problem that it finds.
+---@param program kiln.Program
+---@param params kiln.Params
+---@return kiln.BarePlan
+---@return kiln.Problems
+function plans.make(program, params)
+   local plan, count, problems = used_files.expand(program)
+   plan.bindings, plan.by_name, plan.inputs = {}, {}, {}
    for _, kernel in ipairs(plan.kernels) do
       for _, use in ipairs(kernel.uses) do
-         local name = use.parameter.name
+         local name = use.name
          if not plan.by_name[name] then
             plan.by_name[name] = { name = name, uses = {} }
             plan.bindings[#plan.bindings + 1] = plan.by_name[name]
@@ -204,7 +236,7 @@ function plans.make(build, params, problems)
          table.insert(plan.by_name[name].uses, use)
       end
    end
-   local out, previous = plan.by_name.out, plan.by_name.previous
+   local out = plan.by_name.out
    for _, binding in ipairs(plan.bindings) do
       if check_uses(binding, problems) then
          bind(plan, binding, params, problems)
@@ -216,11 +248,21 @@ function plans.make(build, params, problems)
    plan.count = points.count(plan, count, problems)
    if not out and not plan.count then
       explain_missing_out(plan, problems)
-   elseif out and previous and #problems.list == 0 then
-      check_previous(previous, out, problems)
    end
    problems:raise_any()
-   return plan
+   for _, binding in ipairs(plan.bindings) do
+      local followed =
+         plan.by_name[binding.name == "previous" and "out" or (binding.storage or {}).follows]
+      if followed and followed.storage then
+         check_previous(binding, followed, problems)
+      elseif binding.storage then
+         binding.storage.follows = nil
+      end
+   end
+   check_repeats(plan, problems)
+   sizes.check(plan, problems)
+   problems:raise_any()
+   return plan, problems
 end
 
 return plans

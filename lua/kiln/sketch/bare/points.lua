@@ -1,4 +1,4 @@
--- A bare kernel that is drawn as points: `positions`, `colors`, `sizes` and `@count`.
+-- A bare kernel that is drawn as points or as a mesh: `positions`, `colors`, `sizes` and `@count`.
 local kiln = require "kiln"
 
 local points = {}
@@ -37,10 +37,29 @@ function points.count(plan, count, problems)
    return count and count.count or DEFAULT_COUNT
 end
 
+---@param plan kiln.BarePlan
 ---@param shared table<string, any>
----@param count integer?  If not all.
-function points.draw(shared, count)
-   kiln.points(shared.positions, { color = shared.colors, size = shared.sizes or 2, count = count })
+---@param model table<string, kiln.Memory>?  That the positions are the vertices of.
+---@param shape integer[]  Of the positions, without any rounding.
+function points.draw(plan, shared, model, shape)
+   local colors = shared.colors or model and model.colors
+   if not (model and model.indices) and (#shape == 1 or plan.by_name.positions.storage.path) then
+      local count = #shape == 1 and shape[1] or nil
+      return kiln.points(
+         shared.positions,
+         { color = colors, size = shared.sizes or 2, count = count }
+      )
+   end
+   local options = { color = colors }
+   for _, name in ipairs { "indices", "uv", "texture" } do
+      options[name] = model and (shared[name] or model[name])
+   end
+   options.uv = options.texture and options.uv
+   -- The file's normals would not follow a deformation, so without others they are computed.
+   for _, use in ipairs(plan.by_name.normals and plan.by_name.normals.uses or {}) do
+      options.normals = not use.parameter.read_only and shared.normals or options.normals
+   end
+   kiln.mesh(shared.positions, options)
 end
 
 return points

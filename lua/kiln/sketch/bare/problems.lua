@@ -3,9 +3,10 @@ local diagnostics = require "kiln.compiler.diagnostics"
 local errors = require "kiln.util.errors"
 local text = require "kiln.util.text"
 
----Positions are byte offsets in the source, with its includes expanded.
+---Positions are byte offsets in the source, with its includes expanded. Those of the files that it
+---uses follow on.
 ---@class kiln.Problems
----@field source kiln.Source
+---@field sources { source: kiln.Source, base: integer }[]
 ---@field list { position: integer, order: integer, message: string }[]
 local Problems = {}
 Problems.__index = Problems
@@ -15,15 +16,39 @@ local MAX_REPORTED = 20
 ---@param source kiln.Source
 ---@return kiln.Problems
 function Problems.new(source)
-   return setmetatable({ source = source, list = {} }, Problems)
+   return setmetatable({ sources = { { source = source, base = 0 } }, list = {} }, Problems)
+end
+
+---@param source kiln.Source
+---@return integer # What to add to its positions.
+function Problems:add_source(source)
+   local last = self.sources[#self.sources]
+   local base = last.base + #last.source.text + 1
+   self.sources[#self.sources + 1] = { source = source, base = base }
+   return base
+end
+
+---@private
+---@param position integer
+---@return kiln.Source
+---@return integer line
+---@return integer column
+function Problems:find(position)
+   local index = #self.sources
+   while index > 1 and self.sources[index].base >= position do
+      index = index - 1
+   end
+   local source = self.sources[index].source
+   return source, text.line_at(source.text, position - self.sources[index].base)
 end
 
 ---@param position integer
 ---@return kiln.Inclusion
 ---@return integer line  In that file.
 function Problems:locate(position)
-   local line = math.min(text.line_at(self.source.text, position), #self.source.lines)
-   return self.source.inclusions[line], self.source.numbers[line]
+   local source, line = self:find(position)
+   line = math.min(line, #source.lines)
+   return source.inclusions[line], source.numbers[line]
 end
 
 ---@param position integer
@@ -38,9 +63,9 @@ end
 ---@param message string
 ---@return string
 function Problems:format(severity, position, message)
-   local line, column = text.line_at(self.source.text, position)
+   local source, line, column = self:find(position)
    local entry = { severity = severity, message = message, line = line, column = column }
-   return diagnostics.format_entry(self.source, entry)
+   return diagnostics.format_entry(source, entry)
 end
 
 ---@param position integer

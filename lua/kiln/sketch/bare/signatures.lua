@@ -10,6 +10,9 @@ local signatures = {}
 ---One parameter of one kernel.
 ---@class kiln.ParameterUse
 ---@field kernel string
+---@field name string  That it is bound by. A `@use` may make that differ from the parameter's.
+---@field follows string?  Of a `previous`: the name of its `out`.
+---@field copies string?  The memory that it is a copy of, which its `@use` also writes.
 ---@field parameter kiln.ParameterState
 ---@field position integer  Of its name, or of the macro that writes it.
 ---@field annotation kiln.Annotation?  With `at` as a position in the source.
@@ -19,6 +22,15 @@ local signatures = {}
 ---@field position integer
 ---@field body string?  Masked, with its braces. Preprocessed if there is an outline, else maybe unknown.
 ---@field uses kiln.ParameterUse[]
+---@field annotations table<string, kiln.Annotation>  Its `@repeat`, `@group` and `@size`, by tag.
+---@field handle kiln.Kernel
+---@field reads_range boolean  Its file calls `get_global_size` or `get_num_groups`.
+---@field node kiln.UsedFile?  The sketch's own `@use` that has added it.
+---@field is_bypassed boolean?
+---@field bypass { from: string?, to: string }?  What is copied in place of a bypassed `@use`.
+
+---What a file says outside its kernels.
+---@alias kiln.FileAnnotations { count: kiln.Annotation?, uses: kiln.Annotation[] }
 
 ---A part of the source in which comments belong to parameters: a kernel up to the end of the line on
 ---which its body opens, or a macro's definition.
@@ -26,6 +38,7 @@ local signatures = {}
 ---@field first integer
 ---@field last integer
 ---@field uses table<integer, kiln.ParameterUse|false>  By position. False if a macro writes several there.
+---@field kernel kiln.KernelSignature?
 ---@field is_partial boolean?  `uses` may lack some that are named elsewhere.
 
 ---@param source kiln.Source
@@ -87,7 +100,8 @@ local function read_signature(outlined, kernel, parsed, offsets, in_macros)
       end
    end
    local body = scan.mask(parsed.preprocessed:sub(outlined.first, outlined.last)):match "%b{}"
-   return { name = kernel.name, position = position, body = body, uses = uses }, list
+   list.kernel = { name = kernel.name, position = position, body = body, uses = uses } --[[@as table]]
+   return list.kernel, list
 end
 
 ---@param build kiln.Build
@@ -169,15 +183,39 @@ local function attach(use, annotation, problems)
    end
 end
 
+---@param kernels kiln.KernelSignature[]
+---@param list kiln.ParameterList?  That the annotation is in.
+---@param annotation kiln.Annotation
+---@param problems kiln.Problems
+local function attach_to_kernel(kernels, list, annotation, problems)
+   local kernel = list and list.kernel
+   for _, later in ipairs(kernels) do
+      kernel = kernel or later.position > annotation.at and later or nil
+   end
+   if not kernel then
+      problems:add(annotation.at, "no kernel follows this @%s; put it on the line before one", annotation.tag)
+   elseif kernel.annotations[annotation.tag] then
+      problems:add(annotation.at, "%s() has @%s already; keep one", kernel.name, annotation.tag)
+   else
+      kernel.annotations[annotation.tag] = annotation
+   end
+end
+
+local STANDS_ALONE = { count = true, use = true, size = true, ["repeat"] = true, group = true }
+
 ---@param comments kiln.Comment[]
+---@param kernels kiln.KernelSignature[]
 ---@param lists kiln.ParameterList[]
 ---@param masked string
 ---@param offsets integer[]
 ---@param problems kiln.Problems
 ---@param failure string?  Why there is no outline.
----@return kiln.Annotation? count
-local function read_comments(comments, lists, masked, offsets, problems, failure)
-   local count
+---@return kiln.FileAnnotations
+local function read_comments(comments, kernels, lists, masked, offsets, problems, failure)
+   local count, uses = nil, {}
+   for _, kernel in ipairs(kernels) do
+      kernel.annotations = {}
+   end
    for _, comment in ipairs(comments) do
       local at = offsets[comment.line] + comment.column
       local content = comment.text:match "^/%*(.*)%*/$" or comment.text:sub(3)
@@ -192,8 +230,17 @@ local function read_comments(comments, lists, masked, offsets, problems, failure
             problems:add(annotation.at, message, problems:place(count.at))
          end
          count = count or annotation
-      elseif problem and (list or content:find "^%s*@count%f[%W]") then
+      elseif problem and (list or STANDS_ALONE[content:match "^%s*@(%w+)"]) then
          problems:add(at + 1 + problem.at, "%s", problem.message)
+      elseif annotation and not list and not content:find "^%s*@" and STANDS_ALONE[annotation.tag] then
+         goto next -- It is prose, or it has been commented out.
+      elseif annotation and annotation.tag == "use" then
+         for _, argument in ipairs(annotation.arguments) do
+            argument.at = at + 1 + argument.at
+         end
+         uses[#uses + 1] = annotation
+      elseif annotation and (annotations.IS_FOR_KERNEL[annotation.tag] or annotation.tag == "size" and not list) then
+         attach_to_kernel(kernels, list, annotation, problems)
       elseif annotation then
          local starts_line = not masked:sub(offsets[comment.line] + 1, at):find "%S"
          local use = list and owner_of(list, masked, at, starts_line)
@@ -208,15 +255,16 @@ local function read_comments(comments, lists, masked, offsets, problems, failure
             problems:warn(annotation.at, message, annotation.tag)
          end
       end
+      ::next::
    end
-   return count
+   return { count = count, uses = uses }
 end
 
 ---A build without checks is parsed only if that may change the result.
 ---@param build kiln.Build
 ---@param problems kiln.Problems
 ---@return kiln.KernelSignature[] # In the order of the source.
----@return kiln.Annotation? # The `@count`, which belongs to the file wherever it stands.
+---@return kiln.FileAnnotations
 function signatures.read(build, problems)
    local source, failure = build.source, nil
    local masked, offsets = scan.mask(source.text), find_line_offsets(source)
@@ -226,7 +274,7 @@ function signatures.read(build, problems)
          or frontend.of(build)
       local found, lists = read_outline(build, parsed, masked, offsets)
       if found then
-         return found, read_comments(parsed.comments or {}, lists, masked, offsets, problems)
+         return found, read_comments(parsed.comments or {}, found, lists, masked, offsets, problems)
       end
       failure = parsed.failure or "clang does not find every kernel"
    end
@@ -235,7 +283,7 @@ function signatures.read(build, problems)
       found[i], lists[#lists + 1] = plain_text.signature(kernel, masked, functions[kernel.name])
    end
    local comments = failure and plain_text.comments(source, masked) or {}
-   return found, read_comments(comments, lists, masked, offsets, problems, failure)
+   return found, read_comments(comments, found, lists, masked, offsets, problems, failure)
 end
 
 return signatures

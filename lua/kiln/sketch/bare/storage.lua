@@ -10,7 +10,10 @@ local storage = {}
 ---@field is_image boolean
 ---@field type kiln.Type?  Of a buffer's elements.
 ---@field format string?  Of an image.
----@field path string?  Of the file that fills it; otherwise it is picture-sized and zeroed.
+---@field path string?  Of the file that fills it; otherwise it starts as zeros.
+---@field size kiln.SizeRule?  Without one it has the picture's size, or an element for each point.
+---@field follows string?  It holds what that memory held after the last frame.
+---@field copies string?  It is a copy of that memory, made before the first kernel that takes it.
 
 ---Indexed by `pixel_classes`. With 32-bit channels, a kernel reads exactly what another wrote.
 local FORMATS = { [0] = "rgba32f", "rgba32f", "rgba32i", [4] = "rgba32ui" }
@@ -22,7 +25,7 @@ function storage.conflict(use, other, problems)
    problems:add(
       use.position,
       "'%s' is %s here, but %s in %s() at %s; kernels share it by name, so match the types or rename one",
-      use.parameter.name,
+      use.name,
       use.parameter.declared,
       other.parameter.declared,
       other.kernel,
@@ -65,9 +68,9 @@ local function describe_buffer(found, uses, problems)
    for _, use in ipairs(uses) do
       local parameter = use.parameter
       first = first or parameter.type and use
-      if parameter.kind == "constant" and not found.path then
+      if parameter.kind == "constant" and not (found.path or found.size and found.size.shape) then
          local message = "'%s' gets one element for each pixel, too many for constant memory; "
-            .. "declare it global const, or fill it with // @file"
+            .. "declare it global const, give it a // @size, or fill it with // @file"
          problems:add(use.position, message, found.name)
       elseif parameter.type and not storage.same_layout(parameter.type, first.parameter.type) then
          storage.conflict(use, first, problems)
@@ -85,9 +88,15 @@ end
 ---@param problems kiln.Problems
 ---@return kiln.Storage
 function storage.describe(uses, annotation, problems)
-   local name, is_image = uses[1].parameter.name, uses[1].parameter.kind == "image"
+   local name, is_image = uses[1].name, uses[1].parameter.kind == "image"
    local found = { name = name, position = uses[1].position, is_image = is_image }
-   if annotation and annotation.tag ~= "file" then
+   for _, use in ipairs(uses) do
+      found.follows, found.copies = found.follows or use.follows, found.copies or use.copies
+   end
+   found.follows = found.follows or name == "previous" and "out" or nil
+   if annotation and annotation.tag == "size" then
+      found.size, found.position = annotation.size, annotation.at
+   elseif annotation and annotation.tag ~= "file" then
       local message = "@%s is for a scalar or vector, but '%s' is %s"
       problems:add(annotation.at, message, annotation.tag, name, uses[1].parameter.declared)
    elseif annotation and (name == "out" or name == "previous") then
