@@ -55,6 +55,7 @@ sources = files(
   'src/bind/fields.c',
   'src/bind/formats/csv.c',
   'src/bind/formats/json.c',
+  'src/bind/formats/mesh.c',
   'src/bind/formats/picture.c',
   'src/bind/frontend/count_tables.c',
   'src/bind/frontend/frontend.c',
@@ -102,11 +103,6 @@ sources = files(
   'src/data/repack.c',
   'src/data/types.c',
   'src/data/unwritten.c',
-  'src/formats/csv.c',
-  'src/formats/picture.c',
-  'src/formats/picture_hdr.c',
-  'src/formats/picture_jpeg.c',
-  'src/formats/picture_png.c',
   'src/frontend/accesses.c',
   'src/frontend/analysis.c',
   'src/frontend/barriers.c',
@@ -197,6 +193,8 @@ sources = files(
   'src/terminal/terminal.c',
 )
 
+subdir('src/formats')
+
 # `kiln capture` finds it beside the binary, or by this path from there.
 layer = shared_module(
   'kiln_layer',
@@ -246,6 +244,7 @@ kiln = executable(
     dependency('threads'),
     dependency('vulkan').partial_dependency(compile_args: true), # Loaded at run time.
     dependency('x11'),
+    format_libraries,
     libclang,
     math,
     opencl,

@@ -67,7 +67,7 @@ function algo.convolve(memory, weights, options) end
 function algo.grid(particles, radius, options) end
 
 ---Builds a bounding volume hierarchy of triangles, for <kiln/bvh.h> to trace.
----@param vertices kiln.Buffer
+---@param vertices kiln.Buffer|kiln.Model
 ---@param options { indices: kiln.Buffer?, into: kiln.Buffer? }?
 ---@return kiln.Buffer bvh
 function algo.bvh(vertices, options) end

@@ -1,6 +1,15 @@
 ---@meta _
 -- The options of points, lines, meshes and volumes, and the camera. See docs/reference/api-views.md.
 
+---A mesh file, as `kiln.load` gives it.
+---@class kiln.Model
+---@field positions kiln.Buffer
+---@field indices kiln.Buffer?
+---@field normals kiln.Buffer?
+---@field uv kiln.Buffer?
+---@field colors kiln.Buffer?
+---@field texture kiln.Image?
+
 ---A buffer, a field of the positions' element, or `{ buffer, "field" }`.
 ---@alias kiln.VertexValues kiln.Memory|string|[kiln.Memory, string]
 

@@ -4,6 +4,7 @@
 ---@class kiln.native
 ---@field csv kiln.native.csv
 ---@field json kiln.native.json
+---@field mesh kiln.native.mesh
 ---@field repack kiln.native.repack
 ---@field serializer kiln.native.serializer
 ---@field text kiln.native.text
@@ -57,6 +58,19 @@ function picture.decode(content, array, layout) end
 ---@return string? content
 ---@return string? reason
 function picture.encode(array, layout, request) end
+
+---@class kiln.MeshAnswer
+---@field files table<string, true>  The others that the mesh refers to, present or not.
+---@field texture string?  Its path, if it is another file.
+---@field failure string?
+
+---@class kiln.native.mesh
+local mesh = {}
+
+---Only for a worker: see src/formats/mesh.h.
+---@param request { path: string, kind: string, folder: string }
+---@return kiln.MeshAnswer
+function mesh.convert(request) end
 
 ---@class kiln.native.json
 local json = {}

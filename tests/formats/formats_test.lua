@@ -65,7 +65,7 @@ function suite.test_a_known_kind_is_refused_under_any_name()
    for content, name in pairs {
       [make(ffmpeg:format("sine", "wav"))] = "WAV",
       [make(ffmpeg:format("sine", "flac"))] = "sound",
-      [make(ffmpeg:format("testsrc=size=32x32", "mp4"))] = "MP4",
+      [make(ffmpeg:format("testsrc=size=32x32", "mp4"))] = "kiln.video",
       [make "convert rose: bmp:made"] = "picture",
       [make "convert rose: tiff:made"] = "picture",
       [make "convert rose: -compress none pgm:made"] = "picture",
@@ -89,7 +89,7 @@ function suite.test_a_known_kind_is_refused_under_any_name()
       equals(kiln.load(box:path "a.dat", { kind = "raw", type = "uchar" }):bytes(), content)
       equals(kiln.load(box:path "a.dat", { offset = 4, type = "uchar" }):bytes(), content:sub(5))
    end
-   refused(box:write("a.obj", "# Nothing yet\n"), { type = "uchar" }, "OBJ")
+   refused(box:write("a.fbx", "# Nothing yet\n"), { type = "uchar" }, "a mesh")
    refused(box:write("row.dat", ("1.5e+00 "):rep(999)), { type = "float" }, 'kind = "csv"')
 end
 

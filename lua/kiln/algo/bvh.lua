@@ -68,15 +68,21 @@ local function plan_levels(count)
    return levels, first
 end
 
----@param vertices kiln.Buffer
+---@param vertices any  A buffer, or a model.
 ---@param options table?
 ---@return kiln.Buffer
 function bvh.bvh(vertices, options)
+   local model = errors.kind_of(vertices) == "table" and vertices.positions and vertices
+   vertices = model and model.positions or vertices
    arguments.buffer(WHO, "the vertices", vertices)
    if errors.kind_of(options) ~= "table" and options ~= nil then
       check.refuse(WHO, "the options", "a table, as in { indices = buffer }", options)
    end
    options = check.options(WHO, options, { indices = "buffer", into = "buffer" })
+   if model and not options.indices then
+      options.indices = model.indices
+         or errors.raise("%s: the model has only points, and no indices of triangles", WHO)
+   end
    local count, layout = measure(vertices, options.indices)
    for _, input in ipairs(options.into and { vertices, options.indices } or {}) do
       arguments.disjoint(WHO, "the triangles", input, "option 'into'", options.into)

@@ -2,6 +2,7 @@
 local check = require "kiln.util.check"
 local errors = require "kiln.util.errors"
 local files = require "kiln.util.files"
+local inputs = require "kiln.formats.input"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local paths = require "kiln.util.paths"
@@ -12,12 +13,6 @@ local unsupported = require "kiln.formats.unsupported"
 
 local formats = {}
 
----@class kiln.Input
----@field who string  The call and the path, to start a message with.
----@field context kiln.Context
----@field file kiln.InputFile
----@field size integer
-
 ---@class kiln.OutputFile
 ---@field who string
 ---@field file kiln.AtomicFile
@@ -26,7 +21,7 @@ local formats = {}
 ---@class kiln.FileFormat
 ---@field LOAD_OPTIONS table<string, string>
 ---@field SAVE_OPTIONS table<string, table<string, string>>  For each kind.
----@field load fun(input: kiln.Input, options: table): kiln.Memory
+---@field load fun(input: kiln.Input, options: table): any
 ---@field save fun(output: kiln.OutputFile, memory: kiln.Memory, options: table)
 
 ---The module for each kind of file.
@@ -39,6 +34,14 @@ local KINDS = {
    tsv = "csv",
    raw = "raw",
 }
+for module, kinds in pairs { mesh = "obj ply stl gltf glb", sound = "wav mp3 flac ogg opus m4a aiff" } do
+   for kind in kinds:gmatch "%S+" do
+      KINDS[kind] = module
+   end
+end
+
+local IS_SAVED =
+   { png = true, jpeg = true, hdr = true, npy = true, csv = true, tsv = true, raw = true }
 
 local EXTENSIONS = { jpg = "jpeg", txt = "csv", bin = "raw" }
 for kind in pairs(KINDS) do
@@ -55,6 +58,13 @@ local function find_kind(who, path, options)
       check.choice(who, "kind of file", kind, KINDS)
    end
    return kind or EXTENSIONS[paths.extension(path)]
+end
+
+---What a file's extension says that it holds.
+---@param path string
+---@return "picture"|"mesh"|"sound"|"npy"|"csv"|"raw"
+function formats.kind_of(path)
+   return KINDS[EXTENSIONS[paths.extension(path)]] or "raw"
 end
 
 ---@param kind string
@@ -76,17 +86,14 @@ end
 ---@param context kiln.Context
 ---@param path any
 ---@param options any
----@return kiln.Memory
+---@return any # Memory, or a table of it.
 function formats.load(context, path, options)
    path = paths.from_caller("kiln.load", path)
    files.depend_on(path, "script")
    local who = "kiln.load: " .. path
-   local file <close>, size = native.file.open(path)
-   if not file then
-      errors.raise("%s: %s%s", who, size, files.suggest(path))
-   end
+   local input <close> = inputs.open(who, context, path)
    local kind = find_kind(who, path, options)
-   local input = { who = who, context = context, file = file, size = size }
+   input.kind = kind
    -- Other formats check their own signatures, and a script that skips a header knows that it is there.
    local is_bare = not kind or kind == "raw" or KINDS[kind] == "csv"
    local is_known = type(options) == "table" and (options.kind or options.offset or options.skip)
@@ -105,11 +112,16 @@ function formats.save(memory, path, options)
    path = paths.from_caller(class .. ":save", path)
    local who = ("%s:save: %s"):format(class, path)
    local kind = find_kind(who, path, options)
-   if not kind then
+   if not IS_SAVED[kind] then
+      local saved = {}
+      for extension, known in pairs(EXTENSIONS) do
+         saved[extension] = IS_SAVED[known]
+      end
       errors.raise(
-         '%s: the file format is unknown; end the name in .%s, or give one as in kind = "raw"',
+         '%s: the file format %s; end the name in .%s, or give one as in kind = "raw"',
          who,
-         table.concat(text.sorted_keys(EXTENSIONS), ", .")
+         kind and "can only be loaded" or "is unknown",
+         table.concat(text.sorted_keys(saved), ", .")
       )
    end
    ---@cast kind string

@@ -5,6 +5,7 @@ local errors = require "kiln.util.errors"
 local host_arrays = require "kiln.cl.host_array"
 local image_formats = require "kiln.cl.image_formats"
 local images = require "kiln.cl.image"
+local inputs = require "kiln.formats.input"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local region = require "kiln.cl.region"
@@ -66,15 +67,8 @@ function picture.load(input, options)
    local who = input.who
    if options.format and options.type then
       errors.raise("%s: give a format for an image or a type for a buffer, but not both", who)
-   elseif input.size == 0 then
-      errors.raise("%s: the file is empty; copy or export it again", who)
-   elseif input.size > MAX_BYTES then
-      errors.raise(
-         "%s: it has %s, over the limit of 1 GiB for a picture",
-         who,
-         text.bytes(input.size)
-      )
    end
+   inputs.check_size(input, "a picture")
    local content = errors.check(who, native.file.read(input.file, 0, input.size))
    local info = errors.check(who, native.picture.inspect(content))
    local shape, format = { info.width, info.height }, options.format or NATURAL_FORMATS[info.bits]

@@ -8,7 +8,8 @@ local unsupported = {}
 local SAMPLE_BYTES = 4096
 
 local PICTURE = "export it as PNG, JPEG or HDR"
-local MEDIA = "convert it to raw numbers with ffmpeg"
+local VIDEO = "open it with kiln.video"
+local MESH = "export it as glTF, OBJ, PLY or STL"
 local ARRAYS = "read it in Python and save each array with numpy.save"
 local PACKED = "unpack it first"
 
@@ -30,22 +31,18 @@ local KINDS = {
    { "a picture", PICTURE, "avif bmp heic", "....ftyp[ah][ve]i", "BM....\0\0\0\0..\0\0[(l|]\0" },
    { "a picture", PICTURE, "pfm pgm ppm", "P[1-6Ff]\n%d+ %d+\n", "P[1-6]\n# ", "P[56] [ %d]+\n" },
    { "a GPU texture", PICTURE, "dds ktx ktx2", "DDS |", "\xABKTX" },
-   { "WAV sound", MEDIA, "wav", "RIFF....WAVE" },
-   { "sound", MEDIA, "aiff flac m4a mp3 ogg", "FORM....AIF", "fLaC", "ID3[\2-\4]\0", "OggS" },
-   { "an MP4 movie", MEDIA, "mov mp4", "\0\0..ftyp" },
-   { "a movie", MEDIA, "avi mkv webm", "RIFF....AVI ", "\x1AE\xDF\xA3" },
-   { "an STL mesh", ARRAYS, "stl", "%s*solid.-facet normal" },
-   { "an OBJ mesh", ARRAYS, "obj", "[^\0]-%f[^\n\0]v +[-%d.e]+ +[-%d.e]+ +[-%d.e]+%s" },
-   { "a PLY mesh", ARRAYS, "ply", "ply\r?\nformat" },
-   {
-      "a mesh",
-      ARRAYS,
-      "fbx glb gltf off vtk",
-      "Kaydara FBX",
-      "glTF",
-      "OFF\r?\n%d+ ",
-      "# vtk Data",
-   },
+   { "WAV sound", 'give kind = "wav"', "", "RIFF....WAVE" },
+   { "AIFF sound", 'give kind = "aiff"', "", "FORM....AIF" },
+   { "FLAC sound", 'give kind = "flac"', "", "fLaC" },
+   { "MP3 sound", 'give kind = "mp3"', "", "ID3[\2-\4]\0" },
+   { "Ogg sound", 'give kind = "ogg"', "", "OggS" },
+   { "an MP4 movie", VIDEO, "mov mp4", "\0\0..ftyp" },
+   { "a movie", VIDEO, "avi mkv webm", "RIFF....AVI ", "\x1AE\xDF\xA3" },
+   { "an STL mesh", 'give kind = "stl"', "stl", "%s*solid.-facet normal" },
+   { "an OBJ mesh", 'give kind = "obj"', "", "[^\0]-%f[^\n\0]v +[-%d.e]+ +[-%d.e]+ +[-%d.e]+%s" },
+   { "a PLY mesh", 'give kind = "ply"', "", "ply\r?\nformat" },
+   { "a glTF mesh", 'give kind = "glb"', "", "glTF" },
+   { "a mesh", MESH, "fbx off vtk", "Kaydara FBX", "OFF\r?\n%d+ ", "# vtk Data" },
    { "a Matrix Market file", ARRAYS, "mtx", "%%%%MatrixMarket" },
    { "an HDF5 file", ARRAYS, "h5 hdf5", "\x89HDF\r\n" },
    { "a .npz archive", ARRAYS, "npz", "PK\3\4" .. any(26) .. "[%w_]+%.npy" },

@@ -372,4 +372,19 @@ function suite.test_a_bare_kernel_draws_points_and_reads_the_camera()
    luaunit.assertTrue(runner.sketch.handled_inputs.camera)
 end
 
+function suite.test_a_model_is_drawn_with_its_own_arrays()
+   local model = {
+      positions = positions { { -0.5, -0.5, 0 }, { 0.5, -0.5, 0 }, { 0, 0.5, 0 } },
+      indices = kiln.buffer("uint", { 2, 1, 0 }),
+      colors = positions { { 1, 0, 0 }, { 1, 0, 0 }, { 1, 0, 0 } },
+   }
+   luaunit.assertEquals(draw("mesh", model, { lit = false }).at(0, 0), RED)
+   luaunit.assertEquals(draw("mesh", model, { lit = false, color = "#00ff00" }).at(0, 0), GREEN)
+   model.indices = nil
+   for _, shape in ipairs { "mesh", "points" } do
+      local shot = draw(shape, model)
+      luaunit.assertEquals({ shot.at(0, 0), shot.at(0, 0.5) }, { BLACK, RED })
+   end
+end
+
 return suite

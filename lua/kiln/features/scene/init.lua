@@ -181,7 +181,7 @@ function scenes.add(views, shape, memory, options)
    local is_empty = layer.primitive_count == 0
       or layer.vertex_count == 0 and not layer.input.indices
    if shape ~= "volume" then
-      layer.program = shaders.use(views, layer.who, shape, layer.options)
+      layer.program = shaders.use(views, layer.who, layer.shape, layer.options)
    end
    if not views.make_canvas then
       return

@@ -377,6 +377,23 @@ local function describe_volume(layer, memory)
       options.mode == "slices" and volume_options.slices(layer) or nil, volume_options.box(layer)
 end
 
+---A model's fields are the defaults for the options. One without triangles is drawn as points.
+---@param shape "points"|"mesh"
+---@param model kiln.Model
+---@param options table
+---@return "points"|"mesh" shape
+local function take_model(shape, model, options)
+   options.color = options.color or model.colors
+   if shape == "points" or not (options.indices or model.indices) then
+      options.normals, options.uv, options.texture, options.wireframe = nil, nil, nil, nil
+      return "points"
+   end
+   for _, name in ipairs { "indices", "normals", "uv", "texture" } do
+      options[name] = options[name] or model[name]
+   end
+   return shape
+end
+
 ---@param shape "points"|"lines"|"mesh"|"volume"
 ---@param memory any
 ---@param options any
@@ -384,6 +401,11 @@ end
 function layers.describe(shape, memory, options)
    local who = "kiln." .. shape
    options = check.options(who, options, OPTIONS[shape])
+   local is_model = errors.kind_of(memory) == "table" and memory.positions
+   if is_model and (shape == "mesh" or shape == "points") then
+      shape, memory = take_model(shape, memory, options), memory.positions
+      options = check.options(who, options, OPTIONS[shape])
+   end
    local layer = { who = who, shape = shape, options = options }
    check.choice(who, "colormap", options.colormap or "gray", colormaps.STOPS)
    layer.background = options.background and check_color(who, "background", options.background)

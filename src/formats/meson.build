@@ -1,0 +1,22 @@
+# These libraries are loaded at run time, by the names of the versions whose headers are here.
+format_libraries = []
+foreach library : [
+  ['ASSIMP', dependency('assimp', version: '>= 5.0'), 'libassimp.so'],
+]
+  path = run_command(cc.cmd_array(), '-print-file-name=' + library[2], check: true).stdout().strip()
+  headers = run_command('objdump', '-p', path, check: true).stdout()
+  format_libraries += declare_dependency(
+    dependencies: library[1].partial_dependency(compile_args: true),
+    compile_args: '-DKILN_@0@="@1@"'.format(library[0], headers.split('SONAME')[1].split()[0]),
+  )
+endforeach
+
+sources += files(
+  'csv.c',
+  'mesh.c',
+  'mesh_files.c',
+  'picture.c',
+  'picture_hdr.c',
+  'picture_jpeg.c',
+  'picture_png.c',
+)
