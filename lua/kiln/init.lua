@@ -9,8 +9,10 @@ local images = require "kiln.cl.image"
 local kernels = require "kiln.cl.kernel"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
+local paths = require "kiln.util.paths"
 local programs = require "kiln.cl.program"
 local queues = require "kiln.cl.queue"
+local tables = require "kiln.util.tables"
 local text = require "kiln.util.text"
 
 native.hooks.set_fault(function(...)
@@ -100,6 +102,20 @@ end
 
 function functions.param(...)
    return current.sketch().params:declare(...)
+end
+
+function functions.video(path, options)
+   path = paths.from_caller("kiln.video", path)
+   return require("kiln.features.video").open(current.sketch(), path, options)
+end
+
+function functions.media_info(memory)
+   check.kind("kiln.media_info", "the argument", memory, "image|buffer")
+   local media = object.state(memory).media
+   if not media then
+      check.refuse("kiln.media_info", "the argument", "a video or a sound from a file", memory)
+   end
+   return tables.copy(media)
 end
 
 function functions.plot(data, options)

@@ -73,6 +73,27 @@ function kiln.sampler(options) end
 ---@return kiln.Buffer|kiln.Image
 function kiln.load(path, options) end
 
+---@class kiln.VideoOptions
+---@field loop boolean?  False holds the last frame.
+---@field fps number?  Of an image sequence; 30 by default.
+
+---An `rgba8` image that follows the sketch's clock.
+---@param path string  A video, a sequence such as "frame%04d.png", or a camera. Relative to the calling script.
+---@param options kiln.VideoOptions?
+---@return kiln.Image
+function kiln.video(path, options) end
+
+---@class kiln.MediaInfo
+---@field duration number?  In seconds. A camera or a FIFO has none of these.
+---@field fps number?  Of a video.
+---@field frames integer?  Of a video.
+---@field rate integer?  Of a sound: samples a second.
+---@field channels integer?  Of a sound.
+
+---@param memory kiln.Image|kiln.Buffer  From `kiln.video`, or a sound from `kiln.load`.
+---@return kiln.MediaInfo
+function kiln.media_info(memory) end
+
 ---@return kiln.Platform[]
 function kiln.platforms() end
 

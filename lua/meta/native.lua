@@ -14,6 +14,7 @@
 ---@field memory kiln.native.memory
 ---@field object kiln.native.object
 ---@field picture kiln.native.picture
+---@field picture_queue kiln.native.picture_queue
 ---@field pipe kiln.native.pipe
 ---@field process kiln.native.process
 ---@field program kiln.native.program

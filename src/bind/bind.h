@@ -105,6 +105,7 @@ int open_memory(lua_State *L);
 int open_object(lua_State *L);
 int open_painter(lua_State *L);
 int open_picture(lua_State *L);
+int open_picture_queue(lua_State *L);
 int open_pipe(lua_State *L);
 int open_process(lua_State *L);
 int open_program(lua_State *L);

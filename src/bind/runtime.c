@@ -36,6 +36,7 @@ static int open_native(lua_State *L) {
         {"object", open_object},
         {"painter", open_painter},
         {"picture", open_picture},
+        {"picture_queue", open_picture_queue},
         {"pipe", open_pipe},
         {"process", open_process},
         {"program", open_program},

@@ -7,7 +7,7 @@ local suite = {}
 -- What each folder may include besides itself. The subfolders of bind/ count as bind.
 local LAYERS = {
    main = "bind recovery opencl terminal os",
-   bind = "recovery interop guard opencl gfx terminal frontend profile formats data os",
+   bind = "recovery interop guard opencl gfx terminal frontend profile formats video data os",
    recovery = "opencl terminal os",
    interop = "opencl gfx os",
    guard = "opencl os",
@@ -18,6 +18,7 @@ local LAYERS = {
    frontend = "os",
    profile = "",
    formats = "os",
+   video = "os",
    data = "os",
    os = "",
 }

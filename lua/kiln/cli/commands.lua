@@ -156,11 +156,11 @@ commands.list = {
          option("--guard", "Also check ASSERT, and guard the buffers of unchecked kernels."),
          option("--no-guard", "Run the plain kernels, without memory checks."),
          DEBUG,
-         FRAMES,
+         count("--frames N", "How many frames. Default: 1, or all of a video for a movie.", 1),
          count("--skip N", "Run this many frames first, and save none of them.", 0, "0"),
          option(
             "--fps N",
-            "Frames per second of simulated time. Default: 60, or 50 for a GIF.",
+            "Frames per second of simulated time. Default: 60, 50 for a GIF, or a video's.",
             { read = values.fps }
          ),
          option("--out PATH", "Save what is shown: x.png, frame%04d.png, x.mp4 or x.gif.", {

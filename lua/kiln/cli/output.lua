@@ -4,6 +4,7 @@ local errors = require "kiln.util.errors"
 local files = require "kiln.util.files"
 local messages = require "kiln.cli.messages"
 local native = require "kiln.native"
+local numbered = require "kiln.util.numbered"
 local paths = require "kiln.util.paths"
 local screenshot = require "kiln.app.screenshot"
 local usage = require "kiln.cli.usage"
@@ -11,31 +12,11 @@ local usage = require "kiln.cli.usage"
 ---@class kiln.Output
 ---@field path string
 ---@field size integer[]?
----@field fps number
----@field name_of (fun(number: integer): string)?  Of a sequence.
+---@field is_sequence boolean?
 ---@field movie kiln.Movie?
 ---@field frames integer  Saved so far.
 local Output = {}
 Output.__index = Output
-
----Splits a PNG file's path at each `%d` or `%04d` of its name, in which `%%` stands for `%`.
----@param path string
----@return string[] texts
----@return integer[] digits  Of the numbers between them.
-function Output.parse_pattern(path)
-   local name = paths.name(path)
-   local texts, digits, at = { path:sub(1, #path - #name) }, {}, 1
-   while at <= #name do
-      local width, after = name:match("^%%(%d?%d?)d()", at)
-      if width then
-         digits[#digits + 1], texts[#texts + 1], at = tonumber(width) or 0, "", after
-      else
-         texts[#texts] = texts[#texts] .. name:sub(at, at)
-         at = at + (name:find("^%%%%", at) and 2 or 1)
-      end
-   end
-   return texts, digits
-end
 
 ---@generic T
 ---@param path string
@@ -47,25 +28,16 @@ local function check_saved(path, result, reason)
 end
 
 ---@param command_line kiln.CommandLine
----@param default_fps number
 ---@return kiln.Output
-function Output.open(command_line, default_fps)
+function Output.open(command_line)
    local path = command_line.out --[[@as string]]
    usage.check_output("--out", path, { ".png", ".mp4", ".gif" })
-   local is_gif = paths.extension(path) == "gif"
-   local fps = command_line.fps or is_gif and Movie.MAX_GIF_FPS or default_fps
-   local self =
-      setmetatable({ path = path, size = command_line.size, fps = fps, frames = 0 }, Output)
+   local self = setmetatable({ path = path, size = command_line.size, frames = 0 }, Output)
    if paths.extension(path) ~= "png" then
-      self.movie = check_saved(path, Movie.new(path, { fps = fps }))
-      if is_gif and fps > Movie.MAX_GIF_FPS then
-         local warning =
-            "kiln: warning: a GIF plays at most %d frames a second, so some are left out"
-         errors.warn(warning:format(Movie.MAX_GIF_FPS))
-      end
+      self.movie = check_saved(path, Movie.new(path, { fps = 1 })) -- Until `choose_fps`.
       return self
    end
-   local texts, digits = Output.parse_pattern(path)
+   local texts, digits = numbered.parse(path)
    if #digits > 1 then
       messages.stop(
          messages.WRONG_USAGE,
@@ -75,19 +47,34 @@ function Output.open(command_line, default_fps)
    elseif #digits == 0 then
       self.path = texts[1]
    else
-      function self.name_of(number)
-         return texts[1] .. ("0"):rep(digits[1] - #tostring(number)) .. number .. texts[2]
-      end
+      self.is_sequence = true
    end
    return self
+end
+
+---Call before the first frame.
+---@param given number?  By the user.
+---@param default number
+---@return number fps
+function Output:choose_fps(given, default)
+   local most = paths.extension(self.path) == "gif" and Movie.MAX_GIF_FPS or math.huge
+   local fps = given or math.min(default, most)
+   if fps > most then
+      local warning = "kiln: warning: a GIF plays at most %d frames a second, so some are left out"
+      errors.warn(warning:format(most))
+   end
+   if self.movie then
+      self.movie.fps = fps
+   end
+   return fps
 end
 
 ---Call after each frame that is not skipped.
 ---@param views kiln.Views
 function Output:add(views)
    local movie = self.movie
-   if movie or self.name_of then
-      local path = movie and self.path or self.name_of(self.frames)
+   if movie or self.is_sequence then
+      local path = movie and self.path or numbered.path(self.path, self.frames)
       local bytes, width, height = screenshot.pixels(views, self.size)
       check_saved(path, bytes, width)
       ---@cast bytes string
@@ -121,7 +108,7 @@ function Output:finish(views, progress)
          saved, reason = self.movie:finish(0.1)
       until saved ~= false
       check_saved(self.path, saved, reason)
-   elseif not self.name_of then
+   elseif not self.is_sequence then
       check_saved(self.path, screenshot.save(views, self.path, self.size))
    end
 end

@@ -7,16 +7,32 @@ local shutdown = require "kiln.cli.shutdown"
 
 local DEFAULT_FPS = 60
 
+---A movie or a sequence gets the rate and the length of the sketch's video, unless they are given.
+---@param sketch kiln.Sketch  That has been loaded.
+---@param command_line kiln.CommandLine
+---@param output kiln.Output?
+---@return number fps
+---@return integer frames  With those that are skipped.
+local function choose_timing(sketch, command_line, output)
+   local saves_all = output and (output.movie or output.is_sequence)
+   local video = saves_all and sketch.videos and sketch.videos:longest()
+   local fps = output and output:choose_fps(command_line.fps, video and video.fps or DEFAULT_FPS)
+      or command_line.fps
+      or DEFAULT_FPS
+   local length = video and math.ceil(video.duration * fps - 1e-6) or 0
+   return fps,
+      math.max(command_line.skip + (command_line.frames or 1), command_line.frames and 0 or length)
+end
+
 ---@param sketch kiln.Sketch
 ---@param command_line kiln.CommandLine
 ---@param output kiln.Output?
 ---@return string? report
 local function run_frames(sketch, command_line, output)
    local width, height = table.unpack(command_line.size or Sketch.DEFAULT_SIZE)
-   local step, skip =
-      1 / (output and output.fps or command_line.fps or DEFAULT_FPS), command_line.skip
    local report = sketch:load()
-   local total = sketch.frame_function and skip + command_line.frames or 1
+   local fps, frames = choose_timing(sketch, command_line, output)
+   local step, skip, total = 1 / fps, command_line.skip, sketch.frame_function and frames or 1
    local progress <close> = total > 1
       and require("kiln.util.progress").new {
          title = output and "Rendering" or "Running",
@@ -51,7 +67,7 @@ end
 ---@return integer status
 return function(command_line, on_exit)
    local out = command_line.out
-   local output <close> = out and require("kiln.cli.output").open(command_line, DEFAULT_FPS)
+   local output <close> = out and require("kiln.cli.output").open(command_line)
    if (command_line.interop or "auto") ~= "auto" then
       local failure = require("kiln.sketch.interop").require_path(command_line.interop)
       if failure then

@@ -16,6 +16,7 @@ return {
    "kiln.features.editor.window",
    "kiln.features.log.window",
    "kiln.features.console.window",
+   "kiln.features.video.window",
    "kiln.features.movie.window",
    "kiln.features.gallery.window",
    "kiln.app.builtin",

@@ -29,6 +29,7 @@ local text = require "kiln.util.text"
 ---@class kiln.FrameInput
 ---@field time number?  If not the last frame's time plus `dt`.
 ---@field is_redraw boolean?  Has the last frame's time and index: see `replay.redraw`.
+---@field is_trial boolean?  Will be undone, so videos stay where they are.
 ---@field dt number
 ---@field width integer
 ---@field height integer
@@ -49,6 +50,8 @@ local text = require "kiln.util.text"
 ---@field preset_name string?
 ---@field params kiln.Params
 ---@field views kiln.Views
+---@field videos kiln.Videos?
+---@field video_wait number?  The most seconds that a frame waits for videos; nil for no limit.
 ---@field kept table<string, { value: any, arguments: table, params: kiln.ParamState[] }>
 ---@field on_keep fun(name: string)?  Gets each new entry of `kept` before the script does.
 ---@field used_keys table<string, true>  The names of the kept values that frames have used.
@@ -255,6 +258,15 @@ function Sketch:run_top_level()
    chunk(table.unpack(self.arguments))
 end
 
+---Call after a frame has succeeded, or the load of a script that has no frames.
+function Sketch:finish_run()
+   self.views:drop_stale()
+   self.params:release_buttons()
+   if self.videos then
+      self.videos:after_run()
+   end
+end
+
 ---Runs the script from the top. If that fails, kept values and parameters are as they were.
 ---@return string? report
 function Sketch:load()
@@ -262,6 +274,9 @@ function Sketch:load()
    self.frame_function, self.handled_inputs = nil, {}
    self.views:mark_stale()
    self.params:begin_load()
+   if self.videos then
+      self.videos:before_load()
+   end
    local random = native.system.random_state(math.random)
    local report = self:read_preset()
       or self:attempt_between_frames(function()
@@ -274,8 +289,7 @@ function Sketch:load()
    if report then
       self.kept, self.frame_function = kept, nil
    elseif not self.frame_function then
-      self.views:drop_stale()
-      self.params:release_buttons()
+      self:finish_run()
    end
    return report
 end
@@ -333,12 +347,14 @@ function Sketch:step(input)
    local time, index = frame.time, frame.index
    self.views.time, self.last_begun = time, index
    local report = self:attempt(function()
+      if self.videos then
+         self.videos:before_frame(not input.is_trial and time or nil)
+      end
       self.frame_function(frame)
    end)
    if not report then
       self.time, self.index = time, index + 1
-      self.views:drop_stale()
-      self.params:release_buttons()
+      self:finish_run()
    end
    return report
 end

@@ -1,10 +1,10 @@
 -- Sequences and movies from kiln run, read back with ffmpeg and ImageMagick.
-local Output = require "kiln.cli.output"
 local Process = require "kiln.util.process"
 local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
 local luaunit = require "luaunit"
 local native = require "kiln.native"
+local numbered = require "kiln.util.numbered"
 
 local suite = {}
 
@@ -51,9 +51,9 @@ local function decode(box, name)
 end
 
 function suite.test_patterns()
-   luaunit.assertEquals({ Output.parse_pattern "%d/f%04d.png" }, { { "%d/f", ".png" }, { 4 } })
-   luaunit.assertEquals({ Output.parse_pattern "50%%done.png" }, { { "50%done.png" }, {} })
-   luaunit.assertEquals({ Output.parse_pattern "%s%%%d%.png" }, { { "%s%", "%.png" }, { 0 } })
+   luaunit.assertEquals({ numbered.parse "%d/f%04d.png" }, { { "%d/f", ".png" }, { 4 } })
+   luaunit.assertEquals({ numbered.parse "50%%done.png" }, { { "50%done.png" }, {} })
+   luaunit.assertEquals({ numbered.parse "%s%%%d%.png" }, { { "%s%", "%.png" }, { 0 } })
 end
 
 function suite.test_a_sequence_after_skipped_frames()

@@ -1,0 +1,181 @@
+-- The videos that a sketch has open, and how long it waits for their pictures.
+local Player = require "kiln.features.video.player"
+local Variables = require "kiln.sketch.undo.variables"
+local check = require "kiln.util.check"
+local errors = require "kiln.util.errors"
+local native = require "kiln.native"
+local object = require "kiln.cl.object"
+local sources = require "kiln.features.video.source"
+local stream = require "kiln.cl.stream"
+
+---@class kiln.Videos
+---@field sketch kiln.Sketch
+---@field players table<string, kiln.VideoPlayer>  By path and options.
+---@field opened table<kiln.VideoPlayer, true>  Since the last load began.
+---@field is_sweep_due boolean?
+local Videos = {}
+Videos.__index = Videos
+
+local MAX_VIDEOS = 32
+local OPEN_SECONDS = { file = 10, stream = 1 }
+
+---@param sketch kiln.Sketch
+---@return kiln.Videos
+function Videos.of(sketch)
+   sketch.videos = sketch.videos
+      or setmetatable({ sketch = sketch, players = {}, opened = {} }, Videos)
+   return sketch.videos
+end
+
+---@param key string
+function Videos:remove(key)
+   local player = self.players[key]
+   self.players[key], self.opened[player] = nil, nil
+   player:close()
+end
+
+---@param player kiln.VideoPlayer
+---@return boolean
+local function is_released(player)
+   return player.image ~= nil and not object.is_live(player.image)
+end
+
+---@param name string
+---@param path string
+---@param options any
+---@return kiln.Image
+function Videos:open(name, path, options)
+   local who, sketch = name .. ": " .. path, self.sketch
+   options = check.options(who, options, { loop = "boolean", fps = "number" })
+   local fps, loops = options.fps, options.loop ~= false
+   if fps and not (fps >= 0.01 and fps <= 1000) then
+      check.refuse(who, "option 'fps'", "a number from 0.01 to 1000", fps)
+   end
+   local key = ("%s %s %s %s"):format(loops, fps and fps + 0.0, sources.version(path), path)
+   local old = self.players[key]
+   if old and (old.has_failed or is_released(old)) then
+      self:remove(key)
+   elseif old and old.image and self.opened[old] then
+      return old.image
+   end
+   if not self.players[key] then
+      local count = 0
+      for _ in pairs(self.opened) do
+         count = count + 1
+      end
+      if count >= MAX_VIDEOS then
+         errors.raise("%s: %d videos are open, which is the limit; :release() one", who, count)
+      end
+      self.players[key] = Player.new(sources.open(who, path, fps), loops)
+   end
+   local player = self.players[key]
+   self.opened[player] = true
+   local seconds = player.source.times and OPEN_SECONDS.file
+      or player.image and 0
+      or OPEN_SECONDS.stream
+   local time = sketch.params.loading and sketch.time or sketch.views.time or sketch.time
+   player:seek(time, sketch.video_wait and native.system.now() + seconds or math.huge)
+   if not player.image then
+      errors.raise("%s: waiting for its first picture; the sketch starts when that comes", who)
+   end
+   player:upload()
+   return player.image
+end
+
+---Writes every image, even with an unchanged picture, as the last frame may have written to it.
+---@param time number?  Nil keeps the pictures.
+function Videos:before_frame(time)
+   local deadline = native.system.now() + (self.sketch.video_wait or math.huge)
+   for key, player in pairs(self.players) do
+      if is_released(player) then
+         self:remove(key)
+      elseif player.image and self.opened[player] then
+         if time then
+            local may_wait = player.source.times or not self.sketch.video_wait
+            player:seek(time, may_wait and deadline or 0)
+         end
+         player:upload()
+      end
+   end
+end
+
+---Call between frames. It does not wait.
+---@return boolean # Whether a picture that was late has come, or the decoder has failed.
+function Videos:catch_up()
+   local has_come = false
+   for player in pairs(self.opened) do
+      if player.is_late and not player.has_failed and not is_released(player) then
+         local pictures = player.pictures
+         has_come = not pcall(player.seek, player, player.time, 0) or has_come
+         if player.pictures > pictures then
+            local _ <close> = stream.mute()
+            player:upload()
+            has_come = true
+         end
+      end
+   end
+   return has_come
+end
+
+---@return boolean # Whether a picture is being decoded. A stream's may never come.
+function Videos:is_decoding()
+   for player in pairs(self.opened) do
+      if player.is_late and player.source.times and not player.has_failed then
+         return true
+      end
+   end
+   return false
+end
+
+---A video that a kept value holds is not opened again, and still plays.
+function Videos:before_load()
+   local held = {}
+   local variables = Variables.new(function(value)
+      held[value] = true
+   end)
+   for _, entry in pairs(self.sketch.kept) do
+      variables:add(entry.value)
+   end
+   self.opened, self.is_sweep_due = {}, true
+   for _, player in pairs(self.players) do
+      self.opened[player] = held[player.image or false]
+   end
+end
+
+---Closes the videos that neither a load nor its first frame has opened.
+function Videos:after_run()
+   for key, player in pairs(self.is_sweep_due and self.players or {}) do
+      if not self.opened[player] then
+         self:remove(key)
+      end
+   end
+   self.is_sweep_due = false
+end
+
+---@return kiln.VideoSource? # The longest that has a length.
+function Videos:longest()
+   local longest
+   for player in pairs(self.opened) do
+      local source = player.source
+      local is_tie = longest and source.duration == longest.duration
+      if
+         source.duration
+         and (
+            not longest
+            or source.duration > longest.duration
+            or is_tie and source.fps > longest.fps
+         )
+      then
+         longest = source
+      end
+   end
+   return longest
+end
+
+function Videos:close()
+   for key in pairs(self.players) do
+      self:remove(key)
+   end
+end
+
+return Videos
