@@ -107,6 +107,56 @@ function suite.test_an_outside_change_to_a_modified_tab_asks()
    end
 end
 
+local function replacing(old, new)
+   return function(text)
+      return (text:gsub(old, new))
+   end
+end
+
+function suite.test_a_rewrite_of_a_saved_file_is_saved_and_so_are_its_undo_and_redo()
+   local rig = Rig.open(Sandbox.new { ["a.cl"] = "", ["b.cl"] = "a\r\nb\r\nc\n" })
+   local editor, path = rig.editor, rig.sandbox:path "b.cl"
+   rig.name, rig.session.layout.open.editor = "b.cl", false
+   luaunit.assertTrue(editor:rewrite(path, replacing("^a\n", "use\na\n")))
+   luaunit.assertTrue(editor:rewrite(path, replacing("a\nb", "x\ny")))
+   luaunit.assertFalse(editor:rewrite(path, function() end))
+   luaunit.assertFalse(editor:rewrite(path, replacing("absent", "")))
+   equal(rig:on_disk(), "use\r\nx\r\ny\r\nc\n")
+   equal({ editor:undo_in(path), rig:on_disk() }, { true, "use\r\na\r\nb\r\nc\n" })
+   equal({ editor:undo_in(path), editor:undo_in(path) }, { true, false })
+   equal({ editor:redo_in(path), rig:on_disk() }, { true, "use\r\na\r\nb\r\nc\n" })
+   rig.sandbox:write("b.cl", "outside")
+   editor:rewrite(path, replacing("side", "er"))
+   equal({ rig:on_disk(), editor.tab, rig.session.layout.open.editor }, { "outer", rig.tab, false })
+end
+
+function suite.test_a_rewrite_never_saves_what_the_user_has_typed()
+   local rig = Rig.open("a\nb"):type "x"
+   local editor, path = rig.editor, rig.tab.path
+   local function check(running)
+      equal({ files.read_source(path), rig:on_disk() }, { running, "a\nb" })
+      equal(rig.watcher:take(), { kernel = true })
+   end
+   editor:rewrite(path, replacing("b", "c"))
+   check "xa\nc"
+   equal({ rig.document.line, rig.document.column }, { 1, 2 })
+   for _, step in ipairs { "undo xa\nb", "undo a\nb", "redo xa\nb", "redo xa\nc" } do
+      editor[step:sub(1, 4) .. "_in"](editor, path)
+      check(step:sub(6))
+   end
+end
+
+function suite.test_a_rewrite_that_cannot_be_saved_says_why()
+   local rig = Rig.open("a", "sub/a.cl")
+   local sample = files.EMBEDDED .. "samples/rings.cl"
+   luaunit.assertFalse(rig.editor:rewrite(sample, replacing("a", "b")))
+   luaunit.assertStrContains(rig.messages[1], "This sample is read-only")
+   shell(rig, "rm -r sub")
+   luaunit.assertTrue(rig.editor:rewrite(rig.tab.path, replacing("a", "b")))
+   luaunit.assertStrContains(rig.messages[2], "Cannot save a.cl")
+   equal(files.get_unsaved(rig.tab.key), "b")
+end
+
 function suite.test_quitting_asks()
    for answer, expected in pairs {
       Save = { true, "xa", 0 },

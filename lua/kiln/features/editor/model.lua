@@ -6,6 +6,7 @@ local Tabs = require "kiln.features.editor.tabs"
 local actions = require "kiln.features.editor.actions"
 local characters = require "kiln.features.editor.text.characters"
 local edits = require "kiln.features.editor.text.edits"
+local line_endings = require "kiln.features.editor.text.line_endings"
 local links = require "kiln.ui.links"
 local marks = require "kiln.features.editor.marks"
 local native = require "kiln.native"
@@ -333,6 +334,66 @@ function Editor:save()
    end
    self.completion = nil
    return not failed
+end
+
+---Changes a file for another feature, and makes the sketch run the result. The file is saved only
+---if that saves none of the user's own typing.
+---@param path string
+---@param edit fun(tab: kiln.Tab): kiln.UndoStep?
+---@return boolean is_changed
+function Editor:edit_file(path, edit)
+   local tab = self.tabs:add(path)
+   tab:open()
+   tab:poll(true)
+   if tab.is_read_only then
+      self.session:show_message(tab.notice.text, true)
+      return false
+   end
+   local was_saved = not tab:is_modified()
+   local step = edit(tab)
+   if not step then
+      return false
+   end
+   self.completion, self.number = nil, nil
+   local should_save = was_saved and step.kind == "rewrite"
+   if not (should_save and tab:save()) then
+      tab:preview()
+      if should_save and tab.notice then
+         self.session:show_message(tab.notice.text, true)
+      end
+   end
+   return true
+end
+
+---Changes a file's text in one undo step, and reloads the sketch. The editor stays as it is shown.
+---@param path string
+---@param change fun(text: string): string?  Lines end in "\n" on both sides. Nil changes nothing.
+---@return boolean is_changed  A read-only file is not, and the user is told why.
+function Editor:rewrite(path, change)
+   return self:edit_file(path, function(tab)
+      local document = tab.document
+      local version, new = document.version, change(table.concat(document.lines, "\n"))
+      if new then
+         document:assign(line_endings.split(new), nil, "rewrite")
+      end
+      return document.version ~= version and document.undos[#document.undos] or nil
+   end)
+end
+
+---@param path string
+---@return boolean is_changed
+function Editor:undo_in(path)
+   return self:edit_file(path, function(tab)
+      return tab:undo()
+   end)
+end
+
+---@param path string
+---@return boolean is_changed
+function Editor:redo_in(path)
+   return self:edit_file(path, function(tab)
+      return tab:undo(true)
+   end)
 end
 
 ---@return boolean # If not, the user is being asked.

@@ -186,6 +186,7 @@ function Tab:mark_saved()
 end
 
 ---@param is_redo boolean?
+---@return kiln.UndoStep? # Nil if there was nothing to undo.
 function Tab:undo(is_redo)
    local step = self.document:undo(is_redo)
    if step and (step.kind == "number" or self:is_previewed() and not self:is_modified()) then
@@ -196,6 +197,7 @@ function Tab:undo(is_redo)
       self:mark_saved()
       self.disk_version = not is_conflicted and self.disk_version or "unread"
    end
+   return step
 end
 
 ---Replaces the text with the file's. This can be undone.

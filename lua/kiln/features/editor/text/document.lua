@@ -178,7 +178,8 @@ function Document:splice(first, count, lines, endings)
    if not endings then
       endings = {}
       for i = 1, #lines do
-         endings[i] = self.endings[first + (i < #lines and math.min(i, count) or count) - 1]
+         local old = first + (i < #lines and math.min(i, count) or count) - 1
+         endings[i] = self.endings[math.max(old, 1)]
       end
    end
    local step = self.step or self:new_step(self.kind)
@@ -222,10 +223,11 @@ end
 
 ---Replaces the text in one undo step. Only the lines between the first and last difference change.
 ---@param lines string[]
----@param endings string[]
-function Document:assign(lines, endings)
+---@param endings string[]?  By default those of the lines that were there.
+---@param kind string?  Of the undo step.
+function Document:assign(lines, endings, kind)
    local function is_same(old, new)
-      return self.lines[old] == lines[new] and self.endings[old] == endings[new]
+      return self.lines[old] == lines[new] and (not endings or self.endings[old] == endings[new])
    end
    local first, last, growth = 1, #self.lines, #lines - #self.lines
    while first <= math.min(last, #lines) and is_same(first, first) do
@@ -235,12 +237,12 @@ function Document:assign(lines, endings)
       last = last - 1
    end
    if last >= first or growth ~= 0 then
-      self:begin()
+      self.step, self.kind = nil, kind
       self:splice(
          first,
          last - first + 1,
          table.move(lines, first, last + growth, 1, {}),
-         table.move(endings, first, last + growth, 1, {})
+         endings and table.move(endings, first, last + growth, 1, {})
       )
       self:move_to(self.line > last and self.line + growth or self.line, self.column)
    end
