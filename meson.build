@@ -96,6 +96,7 @@ sources = files(
   'src/bind/runtime.c',
   'src/bind/terminal/line_editor.c',
   'src/bind/terminal/terminal.c',
+  'src/bind/video/picture_queue.c',
   'src/data/decimal.c',
   'src/data/difference.c',
   'src/data/magnitude.c',
@@ -191,6 +192,7 @@ sources = files(
   'src/terminal/stderr_capture.c',
   'src/terminal/stdout_capture.c',
   'src/terminal/terminal.c',
+  'src/video/picture_queue.c',
 )
 
 subdir('src/formats')

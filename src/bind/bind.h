@@ -102,6 +102,7 @@ int open_kernel(lua_State *L);
 int open_line_editor(lua_State *L);
 int open_lock(lua_State *L);
 int open_memory(lua_State *L);
+int open_mesh(lua_State *L);
 int open_object(lua_State *L);
 int open_painter(lua_State *L);
 int open_picture(lua_State *L);

@@ -33,6 +33,7 @@ static int open_native(lua_State *L) {
         {"line_editor", open_line_editor},
         {"lock", open_lock},
         {"memory", open_memory},
+        {"mesh", open_mesh},
         {"object", open_object},
         {"painter", open_painter},
         {"picture", open_picture},

@@ -5,7 +5,7 @@ local suite = {}
 
 -- "init" is the module `kiln` itself.
 local LUA_LAYERS = {
-   cli = "cli features app ui init sketch compiler cl util native",
+   cli = "cli features app ui init sketch compiler formats cl util native",
    features = "features cli app ui sketch capture algo formats compiler cl util native init",
    app = "app ui sketch compiler cl util native",
    init = "features sketch capture formats cl util native",

@@ -59,6 +59,8 @@ local function run(argv)
       return messages.OK
    elseif argv[1] == "--front-end" then
       return require "kiln.compiler.frontend.worker"()
+   elseif argv[1] == "--mesh" then
+      return require "kiln.formats.mesh_worker"()
    end
    require_argparse()
    local command_line = require("kiln.cli.options").parse(argv)

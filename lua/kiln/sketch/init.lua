@@ -43,6 +43,7 @@ local text = require "kiln.util.text"
 ---@field path string
 ---@field arguments string[]
 ---@field is_bare boolean  A `.cl` file with no script: any change to its files needs a `load`.
+---@field patch kiln.Patch?  Of a bare kernel that has loaded.
 ---@field is_test boolean?  Under `kiln run`, where `kiln.expect_recorded` raises.
 ---@field is_init_stale boolean?  A bare kernel's `init` or its controls have changed since it ran.
 ---@field is_still boolean?  Whether frames change only with a parameter, the size or the mouse.

@@ -8,8 +8,7 @@ local files = {}
 
 files.MAX_SOURCE_BYTES = 16 << 20
 
----Starts the path of a file that is compiled into Kiln, such as "[kiln] kernels/kiln/noise.h".
-files.EMBEDDED = "[kiln] "
+files.EMBEDDED = paths.EMBEDDED
 
 ---@param path string
 ---@return boolean # Whether it is the path of an embedded file.
@@ -163,6 +162,24 @@ function files.make_folders(path)
       end
    end
    return native.file.make_folder(path)
+end
+
+---Writes text or data that has no file of its own to the cache folder.
+---@param name string
+---@param content string
+---@return string? path
+---@return string? reason
+function files.cache_copy(name, content)
+   local base = paths.user_folder("XDG_CACHE_HOME", ".cache")
+   local path = base and ("%s/copies/%s/%s"):format(base, files.digest(content), name)
+   if not path or files.read(path, #content) == content then
+      return path, not path and "there is no home folder" or nil
+   end
+   local is_written, reason = files.make_folders(paths.folder(path))
+   if is_written then
+      is_written, reason = files.replace(path, content, { durable = false })
+   end
+   return is_written and path or nil, reason
 end
 
 return files

@@ -3,6 +3,9 @@ local errors = require "kiln.util.errors"
 
 local paths = {}
 
+---Starts the path of a file that is compiled into Kiln, such as "[kiln] kernels/kiln/noise.h".
+paths.EMBEDDED = "[kiln] "
+
 ---@param path string
 ---@return string # "." for a bare name
 function paths.folder(path)
@@ -32,7 +35,7 @@ end
 ---@param path string
 ---@return string
 function paths.join(folder, path)
-   if path:sub(1, 1) == "/" or folder == "." then
+   if path:sub(1, 1) == "/" or folder == "." or path:sub(1, #paths.EMBEDDED) == paths.EMBEDDED then
       return path
    end
    return folder:gsub("/$", "") .. "/" .. path:gsub("^%./", "")

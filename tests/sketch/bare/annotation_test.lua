@@ -44,7 +44,7 @@ function suite.test_mistakes()
    for marked, fragment in pairs {
       ["^@parm 1 0..2"] = "did you mean @param?",
       ["^@Colour #ffffff"] = "did you mean @color?",
-      ["^@slider 1"] = "use @choice, @color, @count, @file, @param or @toggle",
+      ["^@slider 1"] = "use @choice, @color, @count, @file, @group, @param, @repeat, @size, @toggle or @use",
       ["^@param"] = "@param is empty",
       ["@param ^twelve 1..100"] = "'twelve' is not a number",
       ["@param ^1e999"] = "'1e999' is not a number",

@@ -70,11 +70,8 @@ end
 ---@param inclusion kiln.Inclusion
 ---@return string # A copy of its text in the cache folder, or else only a name.
 local function write_copy(inclusion)
-   local base, code = paths.user_folder("XDG_CACHE_HOME", ".cache"), inclusion.unit.code
    local name = paths.safe_stem((paths.name(inclusion.path):gsub("%.[^.]*$", ""))) .. ".cl"
-   local path = base and ("%s/sources/%s/%s"):format(base, files.digest(code), name)
-   local is_written = path and files.make_folders(paths.folder(path)) and files.replace(path, code)
-   return is_written and path or name
+   return files.cache_copy(name, inclusion.unit.code) or name
 end
 
 ---Moves a finding to the file that has its line, or else to a copy of the program's text.

@@ -54,12 +54,15 @@ end
 ---@return boolean? is_video
 function media.load(sketch, storage)
    local path = declare_control(sketch, storage)
-   local video = require "kiln.features.video"
-   if video.is_video(path) then
+   if files.embedded(path) then -- A sample's data, which other programs must be able to open.
+      local copy, reason = files.cache_copy(paths.name(path), assert(files.embedded(path)))
+      path = copy or error(("cannot copy %s to the cache folder: %s"):format(path, reason), 0)
+   end
+   if require "kiln.formats.is_video"(path) then
       if not storage.is_image then
          error(("%s is a video; declare '%s' as read_only image2d_t"):format(path, storage.name), 0)
       end
-      return video.open(sketch, path), nil, true
+      return kiln.video(path), nil, true
    end
    files.depend_on(path, "script")
    local status, is_mesh = native.file.status(path), require("kiln.formats").kind_of(path) == "mesh"

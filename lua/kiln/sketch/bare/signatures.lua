@@ -193,7 +193,11 @@ local function attach_to_kernel(kernels, list, annotation, problems)
       kernel = kernel or later.position > annotation.at and later or nil
    end
    if not kernel then
-      problems:add(annotation.at, "no kernel follows this @%s; put it on the line before one", annotation.tag)
+      problems:add(
+         annotation.at,
+         "no kernel follows this @%s; put it on the line before one",
+         annotation.tag
+      )
    elseif kernel.annotations[annotation.tag] then
       problems:add(annotation.at, "%s() has @%s already; keep one", kernel.name, annotation.tag)
    else
@@ -221,7 +225,15 @@ local function read_comments(comments, kernels, lists, masked, offsets, problems
       local content = comment.text:match "^/%*(.*)%*/$" or comment.text:sub(3)
       local annotation, problem = annotations.parse(content)
       local list = list_around(lists, at)
-      if annotation then
+      if
+         annotation
+         and not list
+         and annotation.tag ~= "count"
+         and STANDS_ALONE[annotation.tag]
+         and not content:find "^%s*@"
+      then
+         annotation = nil -- It is prose, or it has been commented out.
+      elseif annotation then
          annotation.at = at + 1 + annotation.at
       end
       if annotation and annotation.tag == "count" then
@@ -232,14 +244,15 @@ local function read_comments(comments, kernels, lists, masked, offsets, problems
          count = count or annotation
       elseif problem and (list or STANDS_ALONE[content:match "^%s*@(%w+)"]) then
          problems:add(at + 1 + problem.at, "%s", problem.message)
-      elseif annotation and not list and not content:find "^%s*@" and STANDS_ALONE[annotation.tag] then
-         goto next -- It is prose, or it has been commented out.
       elseif annotation and annotation.tag == "use" then
          for _, argument in ipairs(annotation.arguments) do
             argument.at = at + 1 + argument.at
          end
          uses[#uses + 1] = annotation
-      elseif annotation and (annotations.IS_FOR_KERNEL[annotation.tag] or annotation.tag == "size" and not list) then
+      elseif
+         annotation
+         and (annotations.IS_FOR_KERNEL[annotation.tag] or annotation.tag == "size" and not list)
+      then
          attach_to_kernel(kernels, list, annotation, problems)
       elseif annotation then
          local starts_line = not masked:sub(offsets[comment.line] + 1, at):find "%S"
@@ -255,7 +268,6 @@ local function read_comments(comments, kernels, lists, masked, offsets, problems
             problems:warn(annotation.at, message, annotation.tag)
          end
       end
-      ::next::
    end
    return { count = count, uses = uses }
 end
