@@ -210,6 +210,7 @@ layer = shared_module(
     'src/layer/queues.c',
     'src/layer/registry.c',
     'src/layer/replacement.c',
+    'src/layer/samplers.c',
     'src/layer/stand_in.c',
     'src/layer/timing.c',
     'src/opencl/driver.c',

@@ -1,12 +1,17 @@
 #include "layer/kernels.h"
 
+#include "layer/samplers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static void destroy_kernel(Tracked *tracked) {
     AppKernel *kernel = (AppKernel *)tracked;
-    for (cl_uint i = 0; i < kernel->argument_count; i++)
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
         free(kernel->arguments[i].bytes);
+        if (kernel->arguments[i].sampler)
+            registry_release(kernel->arguments[i].sampler);
+    }
     if (kernel->stand_in)
         next.clReleaseKernel(kernel->stand_in);
     registry_release(kernel->program->tracked.handle);
@@ -58,6 +63,10 @@ static void store(AppKernel *kernel, cl_uint index, ArgumentKind kind, size_t si
     if (!kernel || index >= kernel->argument_count)
         return;
     Argument *argument = &kernel->arguments[index];
+    const void *before = argument->sampler;
+    argument->sampler = kind == ARGUMENT_BYTES ? samplers_hold(bytes, size) : NULL;
+    if (before)
+        registry_release(before);
     bool has_bytes = kind == ARGUMENT_BYTES || kind == ARGUMENT_SVM;
     if (has_bytes && size > argument->capacity) {
         free(argument->bytes);

@@ -14,6 +14,7 @@ typedef struct Argument {
     ArgumentKind kind;
     size_t size, capacity;
     void *bytes;
+    const void *sampler; // That is held for it.
 } Argument;
 
 typedef struct AppKernel {

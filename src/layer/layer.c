@@ -3,6 +3,7 @@
 // own.
 #include "layer/capture.h"
 #include "layer/queues.h"
+#include "layer/samplers.h"
 #include "layer/stand_in.h"
 #include "layer/timing.h"
 
@@ -69,6 +70,7 @@ static void install(cl_icd_dispatch *dispatch) {
         bool is_timed = conversation_get_number(&conversation);
         programs_install(dispatch);
         kernels_install(dispatch);
+        samplers_install(dispatch);
         queues_install(dispatch, is_timed);
         if (is_timed)
             timing_install(dispatch);

@@ -62,12 +62,18 @@ void *registry_find(const void *handle) {
     return tracked;
 }
 
-void registry_retain(const void *handle) {
+bool registry_retain_kind(const void *handle, void (*destroy)(Tracked *tracked)) {
     pthread_mutex_lock(&lock);
     Tracked *tracked = look_up(handle);
-    if (tracked)
+    bool is_retained = tracked && (!destroy || tracked->destroy == destroy);
+    if (is_retained)
         tracked->references++;
     pthread_mutex_unlock(&lock);
+    return is_retained;
+}
+
+void registry_retain(const void *handle) {
+    registry_retain_kind(handle, NULL);
 }
 
 void registry_release(const void *handle) {

@@ -15,6 +15,25 @@ function SketchValues.new()
    return setmetatable({ names = {}, by_name = {} }, SketchValues)
 end
 
+---@param fields kiln.TypeField[]
+---@param value table
+---@return kiln.TypeField? # Of a union, one member that has all of its bytes, and is no NaN.
+local function member_of_union(fields, value)
+   local best
+   for _, field in ipairs(fields) do
+      local gain = best and field.type.size - best.type.size or 1
+      if field.offset > 0 then
+         return nil
+      elseif
+         value[field.name] ~= nil
+         and (gain > 0 or gain == 0 and value[best.name] ~= value[best.name])
+      then
+         best = field
+      end
+   end
+   return best
+end
+
 ---@param declared kiln.Type
 ---@param value any
 ---@return any # The same to the kernel, but 0.1 for the float that is 0.10000000149011612.
@@ -25,7 +44,8 @@ local function shorten(declared, value)
       local number = is_real and value ~= 0 and tonumber(elements.format(state.scalar, value))
       return number and number + 0.0 or value
    end
-   for _, field in ipairs(state.fields or {}) do
+   local member = state.fields and member_of_union(state.fields, value)
+   for _, field in ipairs(member and { member } or state.fields or {}) do
       short[field.name] = shorten(field.type, value[field.name])
    end
    for i, item in ipairs(value) do
@@ -51,7 +71,10 @@ end
 function SketchValues:add(parameter, value)
    local name, scalar = parameter.name, parameter.type.scalar
    local literal, known = literals.value(shorten(parameter.type, value)), self.by_name[name]
+   local is_huge = scalar == "ulong" and math.type(value) == "integer" and value < 0
+   literal = is_huge and ("0x%X"):format(value) or literal -- Lua holds it as a negative number.
    local entry = scalar ~= nil
+      and not is_huge
       and has_control(value)
       and { literal = literal, is_integer = not types.is_real(scalar) }
    if known == nil then

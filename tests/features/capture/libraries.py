@@ -19,6 +19,23 @@ def pyopencl():
     print(array.sum(values[8:] * 0.3).get())
 
 
+def variants():
+    """One source, built four times: with two headers of one name, and with two values of a macro."""
+    import pyopencl
+
+    queue = open_queue()
+    code = "#include <value.h>\nkernel void k(global int *x, sampler_t unused) { *x = VALUE + EXTRA; }"
+    for folder in ("one", "two"):
+        for extra in (0, 10):
+            kernel = pyopencl.Program(queue.context, code).build(["-I", folder, f"-DEXTRA={extra}"]).k
+            x, value = pyopencl.Buffer(queue.context, 1, 4), numpy.zeros(1, numpy.int32)
+            # The sampler is released before the launch, which PoCL tolerates.
+            kernel.set_args(x, pyopencl.Sampler(queue.context, False, 0x1131, 0x1140))
+            pyopencl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
+            pyopencl.enqueue_copy(queue, value, x)
+            print(value[0], end=" ")
+
+
 def opencv():
     import cv2
 

@@ -52,6 +52,22 @@ function suite.test_opencv_whose_pictures_are_bytes_with_room_to_spare()
    )
 end
 
+function suite.test_each_build_of_one_source_is_injected_from_its_own_folder()
+   luaunit.skipIf(expect.driver ~= "pocl", "it releases a sampler too early")
+   local box =
+      Sandbox.new { ["one/value.h"] = "#define VALUE 1\n", ["two/value.h"] = "#define VALUE 2\n" }
+   local command = { DEBIAN_PYTHON, SCRIPT, "variants" }
+   expect.contains(capturing.run(box, { "--list" }, command).stderr, "k (EXTRA=10)")
+   equal(capturing.run(box, { "--guard" }, command).stdout, "1 11 2 12 ")
+   equal(capturing.run(box, { "saved" }, command).stdout, "1 11 2 12 ")
+   box:write("saved/k-4/k.cl", (box:read("saved/k-4/k.cl"):gsub("EXTRA", "100")))
+   equal(capturing.run(box, { "saved", "--inject" }, command).stdout, "1 11 2 102 ")
+   box:write("two/value.h", "#define VALUE 3\n")
+   local result = capturing.run(box, { "saved", "--inject" }, command)
+   equal(result.stdout, "1 11 3 13 ")
+   expect.contains(result.stderr, "k() is not replaced: its source or a header is not what")
+end
+
 function suite.test_clblast_and_clfft()
    luaunit.skipIf(expect.driver ~= "pocl", "they build slowly")
    capture_all(

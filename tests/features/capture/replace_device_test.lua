@@ -63,7 +63,7 @@ function suite.test_an_edit_gets_the_options_of_the_run_and_only_the_captured_pr
    expect.contains(result.stdout, "8 512")
    expect.contains(
       result.stderr,
-      "its source is not what saved/scale/scale.cl",
+      "its source or a header is not what saved/scale/scale.cl",
       "nothing was injected"
    )
 end

@@ -45,6 +45,7 @@ function suite.test_structs_local_memory_offsets_and_a_header_that_is_gone()
       "{ 8, 4, group = { 4, 1 }, offset = { 0, 2 } }",
       "gain = { by = { 2.0, 0.1 }, is_on = 1, steps = { 5, 6 } }",
       "none = kiln.null",
+      "big = 0xFFFFFFFFFFFFFFFE,",
       "tile = kiln.local_array(4)",
       'kiln.show(memory.out, { name = "out" })'
    )

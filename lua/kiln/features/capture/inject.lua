@@ -62,13 +62,14 @@ end
 ---@param command_line kiln.CommandLine
 ---@return kiln.CaptureInject
 function Inject.new(application, command_line)
-   local self =
-      setmetatable({ application = application, files = find_files(command_line.folder) }, Inject)
+   local folder = command_line.folder
+   folder = paths.name(folder) == "main.lua" and paths.folder(folder) or folder
+   local self = setmetatable({ application = application, files = find_files(folder) }, Inject)
    if #self.files == 0 then
       messages.stop(
          messages.WRONG_USAGE,
          "%s has no %s; capture into it first, without --inject",
-         command_line.folder,
+         folder,
          manifest.NAME
       )
    end
@@ -77,21 +78,23 @@ function Inject.new(application, command_line)
 end
 
 ---@param kernel kiln.AppKernel
----@return kiln.InjectedFile? # The first that was captured for this kernel, or else for its program.
----@return kiln.InjectedFile? namesake  One with a kernel of that name, but from other source.
+---@return kiln.InjectedFile? # Of those with its source, one for this kernel, and then for its options.
+---@return kiln.InjectedFile? namesake  One with a kernel of that name.
 function Inject:find_file(kernel)
-   local of_program, namesake
+   local best, best_rank, namesake = nil, 0, nil
    for _, file in ipairs(self.files) do
-      local is_same = file.digest == kernel.program.digest
+      local rank = file.takes_all and 1 or -math.huge
       for _, name in ipairs(file.kernels) do
-         if name == kernel.name and is_same then
-            return file
+         if name == kernel.name then
+            rank, namesake = 2, file
          end
-         namesake = name == kernel.name and file or namesake
       end
-      of_program = of_program or is_same and file.takes_all and file or nil
+      rank = rank + (file.variant == kernel.program.variant and 0.5 or 0)
+      if file.digest == kernel.program.digest and rank > best_rank then
+         best, best_rank = file, rank
+      end
    end
-   return of_program, namesake
+   return best, namesake
 end
 
 ---@param kernel kiln.AppKernel
@@ -105,7 +108,7 @@ function Inject:plan(kernel)
       return { counter = application:counter(kernel), version = version }
    elseif namesake then
       local reason = kernel.program.problem
-         or ("its source is not what %s was captured from"):format(namesake.path)
+         or ("its source or a header is not what %s was captured from"):format(namesake.path)
       application:say_once("note: a kernel %s() is not replaced: %s", kernel.name, reason)
    end
 end
@@ -128,7 +131,10 @@ function Inject:build(injected)
          messages.report(tostring(result))
          local kept = self.last_good[key] and "the last good kernels stay"
             or "the application's own kernels run"
-         self.application.say("%s does not build, so %s", path, kept)
+         local hint = tostring(result):find "undeclared identifier"
+               and "; macros come from the application, not from main.lua"
+            or ""
+         self.application.say("%s does not build, so %s%s", path, kept, hint)
       end
    end
    self.last_good[key] = self.built[key] or self.last_good[key]
@@ -199,7 +205,11 @@ function Inject:update(injected)
       )
       return false
    end
-   say("%s() now runs from %s", kernel.name, injected.file.path)
+   local is_shared = injected.accepted
+      and not injected.file.takes_all
+      and #assert(edited).kernels > 1
+   local note = is_shared and "; its other kernels run from their own folders" or ""
+   say("%s() now runs from %s%s", kernel.name, injected.file.path, note)
    injected.accepted = edited
    return true
 end

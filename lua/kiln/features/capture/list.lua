@@ -80,10 +80,36 @@ local function read_row(kernel, bytes)
       tostring(first),
       median and mark .. units.time(total) or "unknown",
       median and mark .. units.time(median) or "unknown",
+      kernel = kernel,
       launches = launches,
       first = first,
       total = total,
    }
+end
+
+---Marks the rows of one name with the macros in which their builds differ, or else with a number.
+---@param rows table[]
+local function tell_builds_apart(rows)
+   local by_name = {}
+   for _, row in ipairs(rows) do
+      local same = by_name[row[1]] or { counts = {} }
+      by_name[row[1]], same[#same + 1] = same, row
+      for _, line in ipairs((row.kernel.program.request or {}).defines or {}) do
+         same.counts[line] = (same.counts[line] or 0) + 1
+      end
+   end
+   for name, same in pairs(by_name) do
+      for number, row in ipairs(#same > 1 and same or {}) do
+         local own = {}
+         for _, line in ipairs((row.kernel.program.request or {}).defines or {}) do
+            own[#own + 1] = same.counts[line] < #same and line:gsub("^#define (%S+) ", "%1=") or nil
+         end
+         row[1] = ("%s (%s)"):format(
+            name,
+            own[1] and text.fit_start(table.concat(own, " "), 24) or "build " .. number
+         )
+      end
+   end
 end
 
 function List:finish()
@@ -101,6 +127,7 @@ function List:finish()
          self.application.words[1]
       )
    end
+   tell_builds_apart(rows)
    table.insert(
       rows,
       1,

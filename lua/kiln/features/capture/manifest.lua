@@ -12,13 +12,14 @@ local VERSION = 1
 
 ---@class kiln.CapturedProgram
 ---@field file string  Beside the manifest.
----@field digest string  See `kiln.AppProgram`.
+---@field digest string  For this and the next, see `kiln.AppProgram`.
+---@field variant string
 ---@field kernels string[]  Those that the sketch launches.
 
 ---@param programs kiln.CapturedProgram[]
 ---@return string
 function manifest.format(programs)
-   local order = { "version", "programs", "file", "kernels", "digest" }
+   local order = { "version", "programs", "file", "kernels", "digest", "variant" }
    return json.format(json.from_lua({ version = VERSION, programs = programs }, order), "") .. "\n"
 end
 

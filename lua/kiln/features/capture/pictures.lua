@@ -158,19 +158,17 @@ end
 ---@return string? statement
 local function plot(shown)
    local saved = shown.extent.saved
-   if not shown.extent.is_output or saved.layout.format or not saved.type.scalar then
+   if not shown.extent.is_output or saved.layout.format or not saved.layout.type.scalar then
       return nil
    end
-   local is_flat = saved.type.lanes == 1 and #saved.layout.shape == 1
-   local flat = (':as("%s", %d)'):format(
-      saved.type.scalar,
-      saved.size // types.scalar_size(saved.type.scalar)
-   )
-   return ("kiln.plot(%s%s, %s)"):format(
-      saved.variable,
-      is_flat and "" or flat,
-      literals.value { name = saved.name }
-   )
+   local layout, options = saved.layout, { name = saved.name }
+   local code = #layout.shape == 1 and layout.type.lanes == saved.type.lanes and saved.variable
+      or ('%s:as("%s", %d)'):format(
+         saved.variable,
+         types.state(layout.type).builtin,
+         saved.size // layout.type.size
+      )
+   return ("kiln.plot(%s, %s)"):format(code, literals.value(options))
 end
 
 ---Results come first, and those that are no pictures are plotted.

@@ -23,7 +23,8 @@ local tables = require "kiln.util.tables"
 ---@field id integer
 ---@field units kiln.AppUnit[]  None if the source is unknown.
 ---@field link_options string?
----@field digest string  Of its own text. It is the same in every run, and stored with a capture.
+---@field digest string  Of its text and its headers. This and the next are stored with a capture.
+---@field variant string  A digest of its macros and other options.
 ---@field problem string?  Why there is no `source`.
 ---@field source kiln.Source
 ---@field request kiln.BuildRequest  That gave the source.
@@ -86,21 +87,29 @@ end
 ---@param link_options string?
 ---@return kiln.AppProgram
 function Program.new(units, link_options)
-   local parts = {}
-   for i, unit in ipairs(units) do
-      parts[i] = (unit.code or unit.spirv) .. (#units > 1 and "\0" .. unit.options or "")
-   end
    local self = setmetatable(
       { units = units, link_options = link_options, refused = {}, builds = {} },
       Program
    )
-   self.digest = files.digest(table.concat(parts, "\0"))
    if #units == 0 then
       self.problem = "the application loaded it as a binary, so its source is unknown; "
          .. "clear the application's cache, or add --reject-binaries"
    else
       self.problem = select(2, pcall(self.read_units, self))
    end
+   local parts, request = {}, self.request or { defines = {} }
+   for _, unit in ipairs(units) do
+      local headers = {}
+      for _, content in pairs(unit.texts) do -- Not their paths, which may be temporary.
+         headers[#headers + 1] = content
+      end
+      table.sort(headers)
+      parts[#parts + 1] = table.concat({ unit.code or unit.spirv, table.unpack(headers) }, "\0")
+   end
+   parts[#parts + 1] = #units > 1 and request.code or nil -- It has their macros.
+   self.digest = files.digest(table.concat(parts, "\0"))
+   self.variant =
+      files.digest(table.concat(request.defines, "\n") .. "\0" .. (request.options or ""))
    return self
 end
 

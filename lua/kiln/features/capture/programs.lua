@@ -25,8 +25,8 @@ function Programs:add(units, link_options)
    local program = Program.new(units, link_options)
    local key = table.concat({
       program.digest,
-      program.problem or files.digest(program.source.text),
-      program.problem and "" or program:replacement_options(),
+      program.problem or program.variant,
+      table.concat(program.refused, " "),
    }, "\0")
    if not self.by_key[key] then
       program.id = #self.list + 1

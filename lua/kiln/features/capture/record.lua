@@ -47,10 +47,11 @@ function Record:folder_for(kernel)
    if self.span then
       return self.folder
    end
-   local name, number = paths.safe_stem(kernel.name), 1
+   local stem = #kernel.name <= 100 and kernel.name:match "^[%w_]+$" or paths.safe_stem(kernel.name)
+   local name, number = stem, 1
    while self.is_taken[name:lower()] do
       number = number + 1
-      name = ("%s-%d"):format(paths.safe_stem(kernel.name), number)
+      name = ("%s-%d"):format(stem, number)
    end
    self.is_taken[name:lower()] = true
    return paths.join(self.folder, name)
@@ -73,7 +74,13 @@ function Record:commit()
    self.recording = nil
    local launches = recording and recording.launches or {}
    if recording and launches[1] then
-      local name = self:name_of(launches[1], launches[#launches])
+      local first, last = launches[1], launches[1]
+      for _, launch in ipairs(launches) do -- Threads and processes may come out of turn.
+         first, last =
+            launch.number < first.number and launch or first,
+            launch.number > last.number and launch or last
+      end
+      local name = self:name_of(first, last)
       local title = "Captured by Kiln %s from %s: %s."
       local bytes = recording:commit(
          title:format(native.system.version, paths.name(self.application.words[1]), name)
@@ -83,7 +90,7 @@ function Record:commit()
             and ("; run it with --device %d"):format(device.index)
          or ""
       self.application.say(
-         "wrote %s: %s, with %s of data%s",
+         "wrote %s: %s, with %s of inputs%s",
          paths.join(self.target, "main.lua"),
          name,
          text.bytes(bytes),

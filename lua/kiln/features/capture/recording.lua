@@ -6,7 +6,6 @@ local StagedFolder = require "kiln.util.staged_folder"
 local arguments = require "kiln.features.capture.arguments"
 local literals = require "kiln.capture.lua_literals"
 local manifest = require "kiln.features.capture.manifest"
-local native = require "kiln.native"
 local paths = require "kiln.util.paths"
 local pictures = require "kiln.features.capture.pictures"
 local text = require "kiln.util.text"
@@ -193,7 +192,8 @@ function Recording:add_program(launch)
    local program = self.sketch:add_program(launch.program.source, launch.program.request.options)
    local entry = self.programs[program]
    if not entry then
-      entry = { file = program.file, digest = launch.program.digest, kernels = {} }
+      entry = { file = program.file, kernels = {} }
+      entry.digest, entry.variant = launch.program.digest, launch.program.variant
       self.programs[program], self.programs[#self.programs + 1] = entry, entry
    end
    if
@@ -286,12 +286,9 @@ end
 
 ---Moves the sketch into its folder. Raises if it cannot.
 ---@param title string
----@return integer bytes  Of its .npy files.
+---@return integer bytes  Of its memory.
 function Recording:commit(title)
-   local sketch, lines, bytes = self.sketch, {}, 0
-   for name in pairs(self.names) do
-      bytes = bytes + assert(native.file.status(paths.join(self.staged.path, name))).size
-   end
+   local sketch, lines = self.sketch, {}
    local shows = pictures.statements(self.shown, self.staged.path)
    sketch:add_statement(shows[1] and table.concat(shows, "\n"))
    for _, extent in ipairs(self.order) do
@@ -310,7 +307,7 @@ function Recording:commit(title)
       self.names[name] = true
    end
    self.staged:commit(text.sorted_keys(self.names))
-   return bytes
+   return sketch.bytes
 end
 
 function Recording:close()

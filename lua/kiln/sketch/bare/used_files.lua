@@ -60,11 +60,12 @@ local function list_parameters(kernels)
             is_written or not use.parameter.read_only, use.parameter.read_only
       end
       local is_own = entry.name:find "%." or entry.name == "previous" or entry.uses[1].follows
-      -- What a later kernel of the file reads is only passed between them.
+      -- What the file reads again, in this frame or the next, is not for others.
       entry.is_input = not is_own and is_read_last and not is_written
+      local is_state = (list.dst or list.out) and entry.uses[1].parameter.access ~= "write_only"
       entry.is_output = not is_own
          and is_written
-         and (not is_read_last or entry.name == "dst" or DRAWN[entry.name])
+         and (not (is_read_last or is_state) or entry.name == "dst" or DRAWN[entry.name])
    end
    return list
 end
