@@ -56,4 +56,30 @@ function suite.test_a_picture_as_integers_and_as_a_buffer()
    )
 end
 
+local TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 2 0\nvn 0 0 1\nf 1//1 2//1 3//1\n"
+
+function suite.test_a_mesh_gives_the_range_and_its_parts_by_name_and_follows_its_control()
+   local code = [[
+      kernel void f(global const float4 *model, // @file a.obj
+                    global const float4 *normals, global float4 *positions) {
+         positions[get_global_id(0)] += normals[get_global_id(0)] * model[get_global_id(0)].y;
+      }]]
+   local runner = SketchRunner.new(
+      "k.cl",
+      { ["a.obj"] = TRIANGLE, ["b.obj"] = TRIANGLE:gsub("0 2 0", "0 5 0") }
+   )
+   luaunit.assertEquals(
+      runner:load(code):step():step():kept("positions"):read(),
+      { { 0, 0, 0, 1 }, { 1, 0, 0, 1 }, { 0, 2, 4, 1 } }
+   )
+   runner:param("model").value = "b.obj"
+   luaunit.assertEquals(runner:load():step():kept("positions"):get(2), { 0, 5, 5, 1 })
+   local wrong = code:gsub("float4 %*model", "float2 *model")
+   expect.contains(
+      runner:try_load(wrong),
+      "k.cl:1:",
+      "'model' gets the mesh's positions; declare it as global float4*"
+   )
+end
+
 return suite
