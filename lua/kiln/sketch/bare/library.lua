@@ -7,6 +7,8 @@ local text = require "kiln.util.text"
 
 local library = {}
 
+local NO_INPUT = { previous = true, dst = true, out = true }
+
 library.OWN_FOLDER = files.EMBEDDED .. "samples"
 
 ---@param folder string
@@ -76,7 +78,7 @@ function library.main_parameters(folder, name)
    for head in scan.mask(code):gmatch "kernel%s+void%s+[%w_]+%s*(%b())" do
       for declared, parameter in head:gmatch "([^(,]-)([%w_]+)%s*[,)]" do
          if declared:find "read_only" or declared:find "const.*%*" then
-            input = (parameter == "src" or not input and parameter ~= "previous") and parameter
+            input = (parameter == "src" or not input and not NO_INPUT[parameter]) and parameter
                or input
          elseif
             (declared:find "write_only" or declared:find "%*")
