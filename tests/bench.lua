@@ -2,7 +2,7 @@
 local kiln = require "kiln"
 
 local FILES = "algo capture checks compare compute debugger editor interop lines plot "
-   .. "profile recovery scene showpieces signals tune window"
+   .. "profile recovery scene showpieces signals tune video window"
 
 local benches = {}
 for file in FILES:gmatch "%S+" do
@@ -22,6 +22,7 @@ local DEFAULT = {
    "frame",
    "points",
    "scene",
+   "video",
    "showpieces",
    "plot",
    "ui",

@@ -12,8 +12,15 @@ local ffmpeg = {}
 local CONTAINERS = "mov,matroska,avi,asf,flv,gif,apng,ivf,mpeg,mpegts,mpegvideo,mxf,nut,ogg,"
    .. "yuv4mpegpipe,h264,hevc,mjpeg,wav,w64,flac,mp3,aac,aiff,au,caf"
 
-local TRUNCATED =
-   { "moov atom not found", "reached eof", "partial file", "ended prematurely", "Packet corrupt" }
+-- What ffmpeg says of files that end too soon.
+local TRUNCATED = {
+   "moov atom not found",
+   "error reading header",
+   "partial file",
+   "ended prematurely",
+   "Packet corrupt",
+   "filesize and duration do not match",
+}
 
 local MAX_LOG_BYTES = 1 << 16
 local MAX_REPORT_BYTES = 256 << 20

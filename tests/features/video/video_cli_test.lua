@@ -212,6 +212,17 @@ function suite.test_refusals_name_the_file()
    expect.contains(result.stdout, "it needs ffprobe", "install ffmpeg")
 end
 
+function suite.test_a_video_is_opened_once_until_it_is_released()
+   local box = Sandbox.new()
+   videos.make(box, "a.mp4", 2, 1)
+   local code = [[
+      local clip = kiln.video "a.mp4"
+      print(clip == kiln.video "a.mp4", clip == kiln.video("a.mp4", { loop = false }))
+      clip:release()
+      print(number(kiln.video "a.mp4"))]]
+   luaunit.assertEquals(output_of(box, code), "true\tfalse\n0\n")
+end
+
 function suite.test_is_video()
    for _, path in ipairs { "a.MP4", "a.gif", "x/f%04d.exr", "/dev/video12" } do
       luaunit.assertTrue(video.is_video(path), path)

@@ -25,8 +25,9 @@ local MAX_PIXELS = 8192 * 8192
 
 -- The filter prints only the frames that have the key.
 local PRINT_TIME = "metadata=add:key=kiln:value=1,metadata=print:key=kiln:direct=1:file='pipe\\:2'"
--- Without these flags white becomes 253, and colour edges are blocky.
-local CONVERT = "scale=%s:in_color_matrix=%s:flags=bicubic+accurate_rnd+full_chroma_int,format=rgba"
+-- Without these flags, colours are rounded coarsely and their edges are blocky.
+local CONVERT =
+   "scale=%s:in_color_matrix=%s:flags=bilinear+accurate_rnd+full_chroma_int,format=rgba"
 -- Each thread of a codec would hold back one picture.
 local LOW_DELAY = "-analyzeduration 100000 -fpsprobesize 0 -thread_type slice"
 local OUTPUT = "-c:v pam -threads 1 -flush_packets 1 -f image2pipe pipe:1"

@@ -7,6 +7,7 @@ local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local sources = require "kiln.features.video.source"
 local stream = require "kiln.cl.stream"
+local text = require "kiln.util.text"
 
 ---@class kiln.Videos
 ---@field sketch kiln.Sketch
@@ -34,10 +35,13 @@ function Videos:remove(key)
    player:close()
 end
 
----@param player kiln.VideoPlayer
----@return boolean
-local function is_released(player)
-   return player.image ~= nil and not object.is_live(player.image)
+---Closes the videos whose images the script has released.
+function Videos:remove_released()
+   for key, player in pairs(self.players) do
+      if player.image and not object.is_live(player.image) then
+         self:remove(key)
+      end
+   end
 end
 
 ---@param name string
@@ -51,12 +55,15 @@ function Videos:open(name, path, options)
    if fps and not (fps >= 0.01 and fps <= 1000) then
       check.refuse(who, "option 'fps'", "a number from 0.01 to 1000", fps)
    end
-   local key = ("%s %s %s %s"):format(loops, fps and fps + 0.0, sources.version(path), path)
-   local old = self.players[key]
-   if old and (old.has_failed or is_released(old)) then
+   self:remove_released()
+   local key = ("%s %s %s"):format(loops, fps and fps + 0.0, path)
+   local player = self.players[key]
+   if self.opened[player] and player.image and not player.has_failed then
+      return player.image
+   end
+   local version = sources.version(path)
+   if player and (player.has_failed or player.source.version ~= version) then
       self:remove(key)
-   elseif old and old.image and self.opened[old] then
-      return old.image
    end
    if not self.players[key] then
       local count = 0
@@ -66,9 +73,9 @@ function Videos:open(name, path, options)
       if count >= MAX_VIDEOS then
          errors.raise("%s: %d videos are open, which is the limit; :release() one", who, count)
       end
-      self.players[key] = Player.new(sources.open(who, path, fps), loops)
+      player = Player.new(sources.open(who, path, fps), loops)
+      self.players[key], player.source.version = player, version
    end
-   local player = self.players[key]
    self.opened[player] = true
    local seconds = player.source.times and OPEN_SECONDS.file
       or player.image and 0
@@ -86,10 +93,10 @@ end
 ---@param time number?  Nil keeps the pictures.
 function Videos:before_frame(time)
    local deadline = native.system.now() + (self.sketch.video_wait or math.huge)
-   for key, player in pairs(self.players) do
-      if is_released(player) then
-         self:remove(key)
-      elseif player.image and self.opened[player] then
+   self:remove_released()
+   for _, key in ipairs(text.sorted_keys(self.players)) do -- Tools compare the order of commands.
+      local player = self.players[key]
+      if player.image and self.opened[player] then
          if time then
             local may_wait = player.source.times or not self.sketch.video_wait
             player:seek(time, may_wait and deadline or 0)
@@ -103,8 +110,9 @@ end
 ---@return boolean # Whether a picture that was late has come, or the decoder has failed.
 function Videos:catch_up()
    local has_come = false
+   self:remove_released()
    for player in pairs(self.opened) do
-      if player.is_late and not player.has_failed and not is_released(player) then
+      if player.is_late and not player.has_failed then
          local pictures = player.pictures
          has_come = not pcall(player.seek, player, player.time, 0) or has_come
          if player.pictures > pictures then

@@ -10,6 +10,7 @@ local paths = require "kiln.util.paths"
 ---@class kiln.VideoSource
 ---@field who string
 ---@field path string
+---@field version string?  What `source.version` gave.
 ---@field kind "file"|"sequence"|"fifo"|"camera"
 ---@field times integer[]?  Of the frames, in order, in microseconds.
 ---@field keyframes integer[]?  The indices into `times` at which decoding can start. The first is 1.
@@ -48,18 +49,24 @@ local function count_frames(self, count, fps)
    end
 end
 
----@param self kiln.VideoSource
----@param fps number
-local function list_sequence(self, fps)
-   local before, numbers = #numbered.parse(paths.name(self.path))[1], {}
-   local after = #numbered.parse(self.path)[2]
-   for _, name in ipairs(native.file.list(paths.folder(self.path)) or {}) do
-      local number = math.tointeger(name:sub(before + 1, -after - 1):match "^%d+$")
-      if number and numbered.path(paths.name(self.path), number) == name then
+---@param pattern string
+---@return integer[] # Of the files that have such a name, in order.
+local function list_numbers(pattern)
+   local texts, numbers = numbered.parse(paths.name(pattern)), {}
+   for _, name in ipairs(#texts == 2 and native.file.list(paths.folder(pattern)) or {}) do
+      local number = math.tointeger(name:sub(#texts[1] + 1, -#texts[2] - 1):match "^%d+$")
+      if number and numbered.path(paths.name(pattern), number) == name then
          numbers[#numbers + 1] = number
       end
    end
    table.sort(numbers)
+   return numbers
+end
+
+---@param self kiln.VideoSource
+---@param fps number
+local function index_sequence(self, fps)
+   local numbers = list_numbers(self.path)
    if #numbers == 0 then
       local example = paths.name(numbered.path(self.path, 1))
       errors.raise("%s: no file has such a name, as %s would", self.who, example)
@@ -157,7 +164,9 @@ function source.version(path)
       return "stream"
    end
    files.depend_on(path, "script")
-   return status and status.version or "sequence"
+   local last = not status and table.remove(list_numbers(path))
+   status = last and native.file.status(numbered.path(path, last)) or status
+   return status and status.version or "missing"
 end
 
 ---@param who string
@@ -169,7 +178,7 @@ function source.open(who, path, fps)
    local self = { who = who, path = path, kind = "file" } ---@type kiln.VideoSource
    if not status and #select(2, numbered.parse(path)) == 1 then
       self.kind = "sequence"
-      list_sequence(self, fps or SEQUENCE_FPS)
+      index_sequence(self, fps or SEQUENCE_FPS)
    elseif not status then
       errors.raise("%s: %s%s", who, reason, files.suggest(path))
    elseif status.kind == "folder" then
