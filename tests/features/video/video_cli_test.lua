@@ -1,6 +1,7 @@
 -- kiln.video under kiln run, where every frame must be exactly the right one.
 local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
+local ffmpeg = require "kiln.util.ffmpeg"
 local luaunit = require "luaunit"
 local video = require "kiln.features.video"
 local videos = require "support.videos"
@@ -61,7 +62,7 @@ end
 function suite.test_a_variable_rate_and_the_end()
    local box = Sandbox.new()
    -- Frame n starts at n * n / 100 seconds.
-   videos.make(box, "v.mkv", 20, 100, ",setpts=N*N -vsync passthrough" .. H264)
+   videos.make(box, "v.mkv", 20, 100, ",setpts=N*N " .. ffmpeg.passthrough "" .. H264)
    local times, wanted = {}, {}
    for i = 0, 80 do
       times[i + 1], wanted[i + 1] = i .. "/20", math.min(math.floor(math.sqrt(5 * i)), 19)
@@ -175,7 +176,7 @@ end
 function suite.test_refusals_name_the_file()
    local box = Sandbox.new {
       ["list.mp4"] = "ffconcat version 1.0\nfile a.mp4\n",
-      ["hls.mp4"] = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.mp4\n#EXT-X-ENDLIST\n",
+      ["hls.m3u8"] = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.mp4\n#EXT-X-ENDLIST\n",
       ["text.mkv"] = "hello",
       ["gap1.png"] = "",
       ["gap3.png"] = "",
@@ -183,7 +184,7 @@ function suite.test_refusals_name_the_file()
    }
    local wanted = {
       ["list.mp4"] = "it is a playlist",
-      ["hls.mp4"] = "it is a playlist",
+      ["hls.m3u8"] = "it is a playlist",
       ["text.mkv"] = "ffmpeg cannot decode it (Invalid data",
       ["gap%d.png"] = "gap2.png is missing",
       ["none%d.png"] = "no file has such a name",
