@@ -2,8 +2,8 @@
 local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
 local ffmpeg = require "kiln.util.ffmpeg"
+local is_video = require "kiln.formats.is_video"
 local luaunit = require "luaunit"
-local video = require "kiln.features.video"
 local videos = require "support.videos"
 
 local suite = {}
@@ -226,10 +226,10 @@ end
 
 function suite.test_is_video()
    for _, path in ipairs { "a.MP4", "a.gif", "x/f%04d.exr", "/dev/video12" } do
-      luaunit.assertTrue(video.is_video(path), path)
+      luaunit.assertTrue(is_video(path), path)
    end
    for _, path in ipairs { "a.png", "mp4", "%d/a.png", "50%%d.png", "/dev/video", "a.wav" } do
-      luaunit.assertFalse(video.is_video(path), path)
+      luaunit.assertFalse(is_video(path), path)
    end
 end
 

@@ -89,10 +89,10 @@ function Player:take()
    if not self.image then
       local source = self.source
       local state = images.describe(who, contexts.default(), "rgba8", "image2d_t", decoder:shape())
-      state.media =
+      self.image = memory.allocate(who, state)
+      object.state(self.image).media =
          { duration = source.duration, fps = source.fps, frames = source.times and #source.times }
       self.pixels = host_arrays.scratch(who, 4 * region.volume(state.shape))
-      self.image = memory.allocate(who, state)
    end
    decoder:take(self.pixels)
    self.pictures = self.pictures + 1
@@ -138,9 +138,7 @@ end
 ---@return boolean
 function Player:follow_file(time)
    local source, decoder = self.source, self.decoder
-   local times, duration =
-      source.times, --[[@as integer[] ]]
-      source.duration
+   local times, duration = assert(source.times), source.duration
    time = time + sources.tolerance(source.fps)
    time = self.loops and time % duration or time
    local index = last_up_to(times, times[1] + time * 1e6)

@@ -108,7 +108,7 @@ end
 ---@param self kiln.VideoSource
 local function check_gif(self)
    local file <close>, size = native.file.open(self.path)
-   local count = file and math.min(size --[[@as integer]], 64)
+   local count = math.min(file and size --[[@as integer]] or 0, 64)
    if file and not (native.file.read(file, size - count, count) or ""):find "\0;%s*\0*$" then
       errors.raise("%s: the file is truncated; copy or export it again", self.who)
    end
