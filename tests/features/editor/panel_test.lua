@@ -24,6 +24,23 @@ function suite.test_typing_indents_blocks()
    equal(Rig.open("{\n\n  b\n}"):keys("down enter"):type("a"):text(), "{\n\n  a\n  b\n}")
 end
 
+function suite.test_brackets_close_wrap_and_go_in_pairs()
+   equal(Rig.open(""):type("f(a[{"):text(), "f(a[{}])")
+   equal(Rig.open(""):type("f(a["):keys("backspace"):type(");"):text(), "f(a);")
+   equal(Rig.open(""):type("if (a) {\nb = '}'; // }"):text(), "if (a) {\n    b = '}'; // }\n}")
+   equal(Rig.open(""):type("f(b"):keys("left"):type("a"):keys("right"):type(")"):text(), "f(ab)")
+   equal(Rig.open("g(f(x)"):keys("end left"):type(")"):text(), "g(f(x))")
+   equal(Rig.open("x"):type("("):text(), "(x")
+   equal(Rig.open(""):type('"(" /* [ */ // {'):text(), '"(" /* [ */ // {')
+   equal(Rig.open("// ()"):keys("end left backspace"):text(), "// )")
+   equal(Rig.open("// a"):keys("end shift+left"):type("("):text(), "// (")
+   local rig = Rig.open("a +\nb"):keys("ctrl+a"):type "(["
+   equal({ rig:text(), rig.document:selected() }, { "([a +\nb])", "a +\nb" })
+   equal(rig:keys("ctrl+z"):text(), "(a +\nb)")
+   rig.harness.painter.copied = "("
+   equal(rig:keys("ctrl+a ctrl+v"):text(), "(")
+end
+
 function suite.test_line_commands()
    local rig = Rig.open("a\n    b\n\nc"):keys "shift+down shift+down shift+down"
    equal(rig:keys("ctrl+/"):text(), "// a\n//     b\n\nc")

@@ -3,8 +3,10 @@ local Document = require "kiln.features.editor.text.document"
 local Highlighter = require "kiln.features.editor.text.highlighter"
 local Number = require "kiln.features.editor.text.number"
 local Search = require "kiln.features.editor.text.search"
+local brackets = require "kiln.features.editor.text.brackets"
 local characters = require "kiln.features.editor.text.characters"
 local edits = require "kiln.features.editor.text.edits"
+local files = require "kiln.util.files"
 local languages = require "kiln.features.editor.text.languages"
 local line_endings = require "kiln.features.editor.text.line_endings"
 local luaunit = require "luaunit"
@@ -50,8 +52,9 @@ local function edit_anything(code)
    local choice = random.pick {
       { select_anything, document },
       { select_anything, document },
-      { edits.type, code, random.pick(PIECES) },
-      { edits.type, code, random_text(8) },
+      { brackets.type, code, random.pick(PIECES) },
+      { brackets.type, code, random_text(8) },
+      { brackets.backspace, code },
       { edits.erase, code, random.pick { "left", "right", "ctrl+left", "ctrl+right" } },
       {
          edits[random.pick { "newline", "indent", "outdent", "toggle_comment", "duplicate_lines" }],
@@ -90,6 +93,28 @@ function suite.test_any_edits_and_then_undo_give_back_the_bytes()
          document:undo(true)
       end
       equal(document:text(), edited, "seed " .. seed)
+   end
+end
+
+function suite.test_typing_whole_files_gives_the_same_text_with_closing_brackets_as_without()
+   local sources = {
+      ["a.lua"] = 'f(a, {\nb = [[\n(x]], [ [=[)]=] ] = t["]"],\n}, function()\nif a then -- (\nend\nend)',
+      ["a.cl"] = "f(/* ( */) {\nx = g(a, // b)\n'(', c[\n1]); { /**/}\n}",
+   }
+   for _, path in ipairs(require("kiln.native").system.embedded_paths()) do
+      sources[path] = path:find "^samples/[^/]*$" and files.embedded(files.EMBEDDED .. path) or nil
+   end
+   for path, source in pairs(sources) do
+      local texts = {}
+      for i, module in ipairs { edits, brackets } do
+         local code = code_of("", path)
+         for character in source:gsub("\n +", "\n"):gmatch(utf8.charpattern) do
+            (character == "\n" and edits.newline or module.type)(code, character)
+            code.highlighter:catch_up(math.huge)
+         end
+         texts[i] = code.document:text()
+      end
+      equal(texts[2], texts[1], path)
    end
 end
 
@@ -176,6 +201,22 @@ function suite.test_each_language_has_its_colours()
       kinds_of("uniform vec3 kernel = gl_Position", "a.frag"),
       "keyword:uniform type:vec3 constant:gl_Position"
    )
+end
+
+function suite.test_annotations_are_coloured_in_the_comments_of_kernels()
+   for tag in ("param color toggle choice file count size repeat group use"):gmatch "%a+" do
+      equal(kinds_of("// @" .. tag), "comment://  annotation:@" .. tag)
+   end
+   equal(
+      kinds_of "// @use lib/blur.cl radius=4 -- soft\n/* @size 1/2 */ a",
+      "comment://  annotation:@use argument: lib/blur.cl radius=4 comment: -- soft "
+         .. "comment:/*  annotation:@size argument: 1/2  comment:*/"
+   )
+   for _, comment in ipairs { "// me@file.org", "// @sizes", "// @ half" } do
+      equal(kinds_of(comment), "comment:" .. comment)
+   end
+   equal(kinds_of '"@param"', 'string:"@param"')
+   equal(kinds_of("-- @use", "a.lua"), "comment:-- @use")
 end
 
 function suite.test_a_comment_at_the_top_recolours_only_what_is_asked_for()

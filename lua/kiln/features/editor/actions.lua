@@ -1,5 +1,6 @@
 -- Everything that the editor can do, and the keys that do it while it has the keyboard.
 local Tab = require "kiln.features.editor.tab"
+local brackets = require "kiln.features.editor.text.brackets"
 local characters = require "kiln.features.editor.text.characters"
 local edits = require "kiln.features.editor.text.edits"
 local files = require "kiln.util.files"
@@ -83,7 +84,7 @@ for name, motion in pairs(motions) do
 end
 
 define(nil, nil, "enter shift+enter", editing(edits.newline))
-define(nil, nil, "backspace shift+backspace", editing(edits.erase, "left"))
+define(nil, nil, "backspace shift+backspace", editing(brackets.backspace))
 define(nil, nil, "delete", editing(edits.erase, "right"))
 define(nil, nil, "ctrl+backspace", editing(edits.erase, "ctrl+left"))
 define(nil, nil, "ctrl+delete", editing(edits.erase, "ctrl+right"))

@@ -13,6 +13,8 @@ return {
    builtin = theme.note,
    call = 0xE5D19AFF,
    symbol = 0xA4ABB8FF,
+   annotation = 0xE088A8FF,
+   argument = 0xB5A3B4FF,
    stray = theme.error,
 
    error = theme.error,

@@ -4,6 +4,7 @@ local Number = require "kiln.features.editor.text.number"
 local Search = require "kiln.features.editor.text.search"
 local Tabs = require "kiln.features.editor.tabs"
 local actions = require "kiln.features.editor.actions"
+local brackets = require "kiln.features.editor.text.brackets"
 local characters = require "kiln.features.editor.text.characters"
 local edits = require "kiln.features.editor.text.edits"
 local line_endings = require "kiln.features.editor.text.line_endings"
@@ -221,7 +222,7 @@ function Editor:type(typed)
    self:perform {
       edits = true,
       run = function(tab)
-         edits.type(tab, typed)
+         brackets.type(tab, typed)
          self:complete()
       end,
    }

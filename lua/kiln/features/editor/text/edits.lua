@@ -10,6 +10,7 @@ local edits = {}
 ---@field highlighter kiln.Highlighter
 ---@field language kiln.Language
 ---@field indent string  One level.
+---@field closers kiln.Closer[]?  Those that were added for the user, the innermost last.
 
 local SAMPLE_LINES = 500
 
@@ -51,12 +52,16 @@ local function code_before(code, line, column)
 end
 
 ---Outdents a line that holds only the end of a block, if it is still indented like the block's
----body.
+---body. Closing brackets after the caret do not count.
 ---@param code kiln.Code
 local function close_block(code)
    local document = code.document
    local number = document.line
-   local indent, word = document.lines[number]:match "^(%s+)(%S%S?%S?%S?%S?)$"
+   local line = document.lines[number]
+   if #line > characters.LONG or not line:find("^[)%]}]*$", document.column) then
+      return
+   end
+   local indent, word = line:sub(1, document.column - 1):match "^(%s+)(%S%S?%S?%S?%S?)$"
    local above = number - 1
    while word and above > 1 and not document.lines[above]:find "%S" do
       above = above - 1
@@ -89,7 +94,7 @@ function edits.type(code, text)
    document.step = not starts_word and document.step or nil
    document:begin "typing"
    -- A word may still grow ("end" into "ending"), so it is only checked once it is finished.
-   if text:find "^[ ),]" and document.column > #document.lines[document.line] then
+   if text:find "^[ ),]" and not document:has_selection() then
       close_block(code)
    end
    document:insert(text)
@@ -103,9 +108,7 @@ function edits.newline(code)
    local document = code.document
    document:begin()
    document:insert ""
-   if document.column > #document.lines[document.line] then
-      close_block(code)
-   end
+   close_block(code)
    local number, column = document.line, document.column
    local line = document.lines[number]
    local indent = line:match("^%s*"):sub(1, column - 1)

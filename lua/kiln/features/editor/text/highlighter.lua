@@ -11,6 +11,8 @@ local lua_syntax = require "kiln.features.console.lua_syntax"
 ---| "call"
 ---| "directive"
 ---| "symbol"
+---| "annotation"  Only in runs, since to edits it is part of a comment.
+---| "argument"  Of an annotation, likewise.
 
 ---A line's tokens, as the column after each and its kind in turn.
 ---@class kiln.Tokens
@@ -150,6 +152,27 @@ function Highlighter:token_at(number, column)
    return "plain", column, column
 end
 
+---Like `characters.lay_out`, with other colours for a comment's annotation.
+---@param language kiln.Language
+---@param runs kiln.TextRun[]
+---@param comment string
+---@param cell integer
+---@return integer
+local function lay_out_comment(language, runs, comment, cell)
+   local at, tag, after = comment:match "()%f[%w_@]@([%w_]+)()"
+   if not language.annotations[tag] then
+      return characters.lay_out(runs, comment, cell, "comment")
+   end
+   local rest = comment:find("%s%-%-%f[%s\0]", after)
+      or comment:find("%s//", after)
+      or comment:find("%*/$", after)
+      or #comment + 1
+   cell = characters.lay_out(runs, comment:sub(1, at - 1), cell, "comment")
+   cell = characters.lay_out(runs, "@" .. tag, cell, "annotation")
+   cell = characters.lay_out(runs, comment:sub(after, rest - 1), cell, "argument")
+   return lay_out_comment(language, runs, comment:sub(rest), cell)
+end
+
 ---What to draw of a line. Runs outside the given cells may be among them.
 ---@param number integer
 ---@param first_cell integer
@@ -161,7 +184,9 @@ function Highlighter:runs(number, first_cell, last_cell)
       local runs, cell, first = {}, 0, 1
       for i = 1, #tokens, 2 do
          if tokens[i + 1] ~= tokens[i + 3] then
-            cell = characters.lay_out(runs, line:sub(first, tokens[i] - 1), cell, tokens[i + 1])
+            local text, kind = line:sub(first, tokens[i] - 1), tokens[i + 1]
+            cell = kind == "comment" and lay_out_comment(self.language, runs, text, cell)
+               or characters.lay_out(runs, text, cell, kind)
             first = tokens[i]
          end
       end

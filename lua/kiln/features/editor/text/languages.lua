@@ -14,6 +14,7 @@ local languages = {}
 ---@field ends_block table<string, true>  Words that outdent a line if they are alone on it.
 ---@field indent string
 ---@field has_directives boolean?
+---@field annotations table<string, kiln.TokenKind>  The words that count after an @ in a comment.
 
 ---@param words table<string, kiln.TokenKind>
 ---@param kind kiln.TokenKind
@@ -34,6 +35,8 @@ local C_MATH = [[{,a}{sin,cos,tan}{,h} abs ceil clamp cross degrees distance dot
    fract frexp isinf isnan ldexp length log log2 max min mix modf normalize pow radians round sign
    smoothstep sqrt step trunc all any]]
 local SCALARS = "{char,uchar,short,ushort,int,uint,long,ulong,half,float,double}{,2,3,4,8,16}"
+
+local ANNOTATIONS = "param color toggle choice file count size repeat group use"
 
 local WORDS = {}
 
@@ -141,6 +144,8 @@ function languages.of(path, is_shader)
    local name = is_shader and "GLSL" or BY_EXTENSION[paths.extension(path)] or "OpenCL C"
    if not made[name] then
       made[name] = name == "Lua" and lua() or c_like(name)
+      made[name].annotations = {}
+      add(made[name].annotations, "annotation", name == "OpenCL C" and ANNOTATIONS or "")
       for kind, list in pairs(WORDS[name]) do
          add(made[name].words, kind, list)
       end
