@@ -1,4 +1,5 @@
 // Fonts at one pixel size, whose glyphs FreeType draws into a texture when first needed.
+// A character that a font lacks comes from the nearest of the system's fonts that has it.
 #pragma once
 
 #include "gfx/gl.h"

@@ -140,6 +140,21 @@ function suite.test_text_survives_a_kernel_crash()
    wait_for_file(live, "main.lua", "--ab" .. script)
 end
 
+function suite.test_missing_characters_come_from_other_fonts_and_keep_to_their_cells()
+   -- DejaVu Sans has Hebrew, and its monospace font does not. Two boxes would look the same.
+   local pairs_by_cells = { { "א", "ב" } }
+   local pipe <close> = assert(io.popen "fc-list :charset=65e5")
+   pairs_by_cells[2] = pipe:read "l" and { "日", "本" } or nil
+   local sandbox = Sandbox.new { ["main.lua"] = "\n--x\n--א ב 日 本" }
+   local live <close> = Live.start(sandbox, { "main.lua", "--size", "800x400" })
+   open_editor(live)
+   local cell = select(3, live:find "--x") // 3
+   for cells, pair in ipairs(pairs_by_cells) do
+      equal(select(3, live:find(pair[1])), cells * cell)
+      luaunit.assertNotEquals(live:screenshot(pair[1]):pixels(), live:screenshot(pair[2]):pixels())
+   end
+end
+
 function suite.test_other_keyboard_layouts()
    luaunit.skipIf(os.getenv "KILN_TEST_DISPLAY", "the display's layout is not the test's to change")
    local _ <close> = setmetatable({}, {
@@ -150,7 +165,7 @@ function suite.test_other_keyboard_layouts()
    -- By key code. German: AltGr+7, ö, then z, which is where y is in the US, with Ctrl; Ctrl+Shift+7.
    -- Russian: the keys of a and b, then those of z and s with Ctrl.
    for _, case in ipairs {
-      { "de", "92+16 47 65 37+29 37+50+16 37+39", "-- {ö" },
+      { "de", "92+16 47 65 37+29 37+50+16 37+39", "-- {ö}" },
       { "ru", "20 20 38 65 56 37+52 37+39", "--ф" },
    } do
       assert(os.execute("setxkbmap " .. case[1]))
