@@ -7,6 +7,7 @@ local links = require "kiln.ui.links"
 local luaunit = require "luaunit"
 local random = require "support.random"
 local text = require "kiln.util.text"
+local theme = require "kiln.ui.theme"
 
 local equal = luaunit.assertEquals
 local suite = {}
@@ -107,6 +108,75 @@ function suite.test_completion_offers_own_names_and_built_ins()
    equal(Rig.open("", "a.lua"):type("kiln.buf"):keys("tab"):text(), "kiln.buffer")
 end
 
+-- What is drawn, with single spaces between the pieces.
+local function shown(rig)
+   return (table.concat(rig.harness:texts(), " "):gsub(" +", " "))
+end
+
+function suite.test_completion_shows_signatures()
+   local own = "// Not this.\n\n// Fades. Slowly.\nstatic float __attribute__((pure)) fade(float t, // (s)\n"
+      .. "   int n) { return t; }\n#define TWICE(x) x x\n"
+   for _, case in ipairs {
+      { own, "fad", "float fade( float t, int n) Fades. 7:4" },
+      { own, "TW", "TWICE( x)" },
+      { "", "noise_perl", "float noise_perlin2( float2 p) In <kiln/noise.h>." },
+      { "", "group_sum_ul", "ulong group_sum_ulong( ulong value, local ulong *scratch)" },
+      { "", "get_work_d", "uint get_work_dim() Returns the number of dimensions in use." },
+      { "", "smoo", "floatn smoothstep( floatn" },
+      { "", "kiln.comp", "kiln.compile( source, options) Builds OpenCL C from a string.", "a.lua" },
+      { "-- Adds.\nfunction M.plus(a, b) end\n", "M.pl", "M.plus( a, b) Adds.", "a.lua" },
+   } do
+      local rig = Rig.open(case[1], case[4]):keys "ctrl+end"
+      rig:poll()
+      luaunit.assertStrContains(shown(rig:type(case[2])), case[3])
+   end
+end
+
+function suite.test_the_argument_being_typed_is_highlighted()
+   local rig = Rig.open("void f(int a, int b, int c);\n"):keys "ctrl+end"
+   rig:poll()
+   for _, step in ipairs {
+      { "f(", "int a," },
+      { "(float2)(1, 2) + g(',', ", "int a," },
+      { "3), ", "int b," },
+      { "noise_perlin2(", "float2 p)" },
+      { "p),\n", "int c)" },
+   } do
+      equal(rig:type(step[1]).harness:find(step[2]).color, theme.accent, step[1])
+   end
+   luaunit.assertNil(rig:keys("escape").harness:find "int c)")
+   luaunit.assertNotNil(rig:type("1").harness:find "int c)")
+   luaunit.assertNil(rig:type(")").harness:find "int c)")
+end
+
+function suite.test_a_long_message_is_wrapped_below_its_line_and_covers_nothing()
+   local message = "use of undeclared identifier 'radius'; did you mean the built-in 'radians'?"
+   for _, width in ipairs { 220, 360, 800 } do
+      local rig = Rig.open(("first\n"):rep(50) .. "wrong\nnext\nlast")
+      rig.harness.width = width
+      rig.report = ("%s:2:1: error: %s\n%s:51:1: error: %s"):format(
+         rig.tab.path,
+         message,
+         rig.tab.path,
+         message
+      )
+      luaunit.assertStrContains(shown(rig:keys "ctrl+end"), "wrong " .. message .. " next")
+      local wrong, next = rig.harness:find "wrong", rig.harness:find "next"
+      for _, drawn in ipairs(rig.harness.painter.texts) do
+         if drawn.color == colors.error then
+            luaunit.assertTrue(
+               drawn.x + drawn.w <= width and drawn.y >= wrong.y and drawn.y < next.y
+            )
+         end
+      end
+      equal(next.y - wrong.y == 17, width == 800)
+      for y, line in pairs { [wrong.y] = 51, [next.y - 17] = 51, [next.y] = 52 } do
+         rig.harness:click(next.x + 100, y + 5)
+         equal(rig.document.line, line)
+      end
+   end
+end
+
 function suite.test_only_shortcuts_reach_the_window()
    local rig = Rig.open("a"):type(" q"):keys "tab escape ctrl+h tab escape f4 ctrl+s"
    local passed = {}
@@ -190,12 +260,13 @@ function suite.test_monkey_raises_nothing_and_undo_restores_the_file()
    local keys = text.sorted_keys(actions.BY_KEY)
    random.seed(1)
    local rig = Rig.open(original)
+   rig.report = rig.tab.path .. ":2:3: error: " .. ("a long message "):rep(9)
    for _ = 1, 1500 do
       local roll, x, y = math.random(10), math.random(-20, 300), math.random(30, 160)
       if roll <= 5 then
          rig:keys(random.pick(keys):gsub("%+%+$", "+="))
       elseif roll <= 7 then
-         rig:type(random.pick { "ge", "}", "é", " ", "12", "/*", "\n" })
+         rig:type(random.pick { "ge", "}", "é", " ", "12", "/*", "\n", "mix(", ")" })
       elseif roll <= 9 then
          rig.harness:drag(
             x,

@@ -8,7 +8,7 @@ local marks = {}
 ---@alias kiln.Mark { kind: "error"|"warning"|"note"|"value", text: string, column: integer? }
 
 local RANKS = { value = 1, note = 2, warning = 3, error = 4 }
-local MAX_ITERATIONS = 4
+local MAX_ITERATIONS, MAX_BYTES = 4, 1000
 
 ---@param sites kiln.WatchedSite[]
 ---@return string
@@ -50,7 +50,7 @@ function marks.gather(tab, sources, is_own)
       if place and place.line and is_own(place.file) then
          local line = tab:map_line(place.line)
          if not by_line[line] or RANKS[kind] > RANKS[by_line[line].kind] then
-            by_line[line] = { kind = kind, text = text:sub(1, 400), column = place.column }
+            by_line[line] = { kind = kind, text = text:sub(1, MAX_BYTES), column = place.column }
          end
       end
    end

@@ -16,6 +16,13 @@ local text = require "kiln.util.text"
 
 local now = native.system.now
 
+---@class kiln.Completion
+---@field names string[]
+---@field owner string  What qualifies them, as in "kiln.".
+---@field first integer  The column at which they would start.
+---@field index integer
+---@field is_explicit boolean?
+
 ---@class kiln.Editor
 ---@field session kiln.Session
 ---@field tabs kiln.Tabs
@@ -25,7 +32,8 @@ local now = native.system.now
 ---@field wants_focus boolean?
 ---@field search kiln.TextSearch
 ---@field bar { kind: string, is_new: boolean, status: string?, is_problem: boolean? }?
----@field completion { names: string[], first: integer, index: integer, is_explicit: boolean? }?
+---@field completion kiln.Completion?
+---@field call kiln.TypedCall?  Shown while its arguments are typed.
 ---@field number kiln.DraggedNumber?
 ---@field open_sketch kiln.OpenSketch?  The sketch that the tabs were last synchronised with.
 ---@field warnings table<kiln.Tab, { text: string, version: string? }>
@@ -86,10 +94,16 @@ function Editor:restore_state(saved)
    end
 end
 
+---Call when the text or the caret changes, other than by typing or dragging a number.
+function Editor:close_popups()
+   self.completion, self.call, self.number = nil, nil, nil
+end
+
 ---@param tab kiln.Tab
 function Editor:choose(tab)
    tab:open()
-   self.tab, self.completion, self.next_poll = tab, nil, 0
+   self:close_popups()
+   self.tab, self.next_poll = tab, 0
 end
 
 ---@return kiln.Tab
@@ -181,7 +195,8 @@ end
 function Editor:perform(action)
    local tab = self:current()
    if not (action.edits and tab.is_read_only) then
-      self.completion, self.number, tab.reveal = nil, nil, true
+      self:close_popups()
+      tab.reveal = true
       action.run(tab, self)
    end
 end
@@ -197,10 +212,11 @@ function Editor:complete(is_requested)
       and kind ~= "comment"
       and kind ~= "string"
    if (is_requested or is_due) and not tab.is_read_only then
-      local names, first = tab.names:complete()
+      local names, first, owner = tab.names:complete()
       self.completion = names[1]
-         and { names = names, first = first, index = 1, is_explicit = is_requested }
+         and { names = names, owner = owner, first = first, index = 1, is_explicit = is_requested }
    end
+   self.call = tab.names:call()
 end
 
 ---@param index integer
@@ -235,18 +251,20 @@ function Editor:press(key)
       .. (key.alt and "alt+" or "")
       .. (key.shift and "shift+" or "")
       .. key.name
-   local completion, action = self.completion, actions.BY_KEY[chord]
+   local completion, call, action = self.completion, self.call, actions.BY_KEY[chord]
    if completion and (chord == "up" or chord == "down") then
       completion.index = (completion.index - (chord == "up" and 2 or 0)) % #completion.names + 1
       completion.is_explicit = true
    elseif completion and (chord == "tab" or chord == "enter" and completion.is_explicit) then
       self:accept(completion.index)
-   elseif completion and chord == "escape" then
-      self.completion = nil
+   elseif (completion or call) and chord == "escape" then
+      self:close_popups()
    elseif action then
       self:perform(action)
       if completion and chord == "backspace" then
          self:complete()
+      elseif call and (chord == "backspace" or chord == "enter") then
+         self.call = self:current().names:call()
       end
    else
       return not key.ctrl and not key.name:find "^f%d"
@@ -333,7 +351,7 @@ function Editor:save()
          and failed.name .. " was not saved: it has changed on disk"
       self.session:show_message(reason or failed.notice.text, true)
    end
-   self.completion = nil
+   self.completion, self.call = nil, nil
    return not failed
 end
 
@@ -355,7 +373,7 @@ function Editor:edit_file(path, edit)
    if not step then
       return false
    end
-   self.completion, self.number = nil, nil
+   self:close_popups()
    local should_save = was_saved and step.kind == "rewrite"
    if not (should_save and tab:save()) then
       tab:preview()
@@ -441,7 +459,7 @@ function Editor:poll(has_input)
             local has_changes, is_reloaded = tab:poll()
             is_changed = is_changed or has_changes
             if is_reloaded then
-               self.completion, self.number = nil, nil
+               self:close_popups()
             end
          end
       end

@@ -157,18 +157,11 @@ local function draw_footer(ui, editor, x, y, w)
    ui.painter.rect(x, y, w, FOOTER, theme.panel)
    ui.painter.rect(x, y, w, 1, theme.border)
    ui:label("small", place, x, y, w - 12, FOOTER, theme.dim, 1)
-   local message = mark and mark.text
+   local values = mark and mark.kind == "value" and mark.text -- They may not fit beside the line.
+   local message = values
       or tab:is_previewed() and "Running unsaved text; Ctrl+S saves it"
       or tab:is_modified() and "Ctrl+S saves and reloads"
-   ui:label(
-      "small",
-      message or "",
-      x + 12,
-      y,
-      room,
-      FOOTER,
-      mark and colors[mark.kind] or theme.dim
-   )
+   ui:label("small", message or "", x + 12, y, room, FOOTER, values and colors.value or theme.dim)
 end
 
 ---@param ui kiln.Ui
@@ -187,7 +180,9 @@ function panel.draw(ui, editor, x, y, w, h)
       local is_left = ui.pressed and not ui:is_over(x, y, w + 4, h)
       ui.focus = not is_left and editor or nil
    end
-   editor.completion = ui.focus == editor and editor.completion or nil
+   if ui.focus ~= editor then
+      editor.completion, editor.call = nil, nil
+   end
    ui.painter.rect(x, y, w, h, theme.well)
    ui.painter.rect(x + w - 1, y, 1, h, theme.border)
    w = w - 1

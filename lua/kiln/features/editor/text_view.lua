@@ -1,12 +1,15 @@
 -- Draws the editor's visible text on a grid, and handles scrolling and the pointer.
+local MessageRows = require "kiln.features.editor.message_rows"
 local colors = require "kiln.features.editor.colors"
 local panels = require "kiln.ui.panels"
+local popups = require "kiln.features.editor.popups"
 local theme = require "kiln.ui.theme"
 
 local view = {}
 
 ---@class kiln.TextGrid
 ---@field font string
+---@field message_font string
 ---@field cell number  Its width.
 ---@field row number  Its height.
 ---@field inset number  From a row's top to its text.
@@ -14,6 +17,9 @@ local view = {}
 ---@field left number  Where the text's area starts, after the line numbers.
 ---@field x number  The position of cell 0, including the scroll offset.
 ---@field y number  The position of line 1.
+---@field messages kiln.MessageRows
+---@field top fun(line: integer): number  Its position, below the messages of the lines above.
+---@field line_at fun(y: number): integer  It may be outside the document.
 ---@field first integer  The first visible line.
 ---@field last integer
 ---@field cells integer  The number of visible cells.
@@ -28,7 +34,7 @@ local view = {}
 
 local WHEEL_LINES, DOUBLE_CLICK = 3, 0.4
 local PIXELS_PER_STEP, CATCH_UP_EFFORT, BRACKET_REACH = 5, 800, 3000
-local POPUP_ROWS, TINT = 8, 0x1C
+local TINT = 0x1C
 
 ---@param ui kiln.Ui
 ---@param editor kiln.Editor
@@ -42,6 +48,20 @@ local function measure(ui, editor, tab, area)
    grid.inset = (grid.row - ui.painter.height(font)) / 2
    grid.left = area[1] + math.max(3, #tostring(#tab.document.lines)) * grid.cell + 26
    grid.cells = math.max(1, math.floor((area[1] + area[3] - grid.left - 14) / grid.cell))
+   grid.message_font = "body " .. editor.font_size
+   local state, marks = ui:state "editor messages", editor:marks()
+   local key = ("%d %d %f"):format(tab.document.changes, grid.cells, grid.cell)
+   if state.marks ~= marks or state.key ~= key then
+      state.marks, state.key, state.rows =
+         marks, key, MessageRows.new(ui, tab.document, marks, grid)
+   end
+   grid.messages = state.rows
+   function grid.top(line)
+      return grid.y + (grid.messages:row_of(line) - 1) * grid.row
+   end
+   function grid.line_at(y)
+      return grid.messages:line_at(math.floor((y - grid.y) / grid.row) + 1)
+   end
    editor.page = math.max(1, math.floor(area[4] / grid.row) - 1)
    return grid
 end
@@ -50,11 +70,11 @@ end
 ---@param grid kiln.TextGrid
 local function place(tab, grid)
    local count, rows = #tab.document.lines, grid.area[4] / grid.row
-   tab.scroll_y = panels.clamp(tab.scroll_y, 0, count + 2 - rows)
+   tab.scroll_y = panels.clamp(tab.scroll_y, 0, grid.messages:row_of(count + 2) - rows)
    grid.x, grid.y =
       grid.left + 4 - tab.scroll_x * grid.cell, grid.area[2] + 4 - tab.scroll_y * grid.row
-   grid.first, grid.last =
-      math.max(1, math.floor(tab.scroll_y)), math.min(count, math.ceil(tab.scroll_y + rows))
+   grid.first = math.max(1, grid.messages:line_at(math.floor(tab.scroll_y)))
+   grid.last = math.min(count, grid.messages:line_at(math.ceil(tab.scroll_y + rows)))
 end
 
 ---@param tab kiln.Tab
@@ -63,8 +83,12 @@ local function reveal_caret(tab, grid)
    local document, rows = tab.document, (grid.area[4] - 4) / grid.row
    local line, cell = document.line, document:cell_at(document.line, document.column)
    local margin = tab.reveal == "exact" and 0 or math.min(2, rows // 4)
-   local top = panels.clamp(tab.scroll_y, line + margin - rows, line - 1 - margin)
-   tab.scroll_y = top ~= tab.scroll_y and tab.reveal == "center" and line - rows // 2 or top
+   local row, last_row = grid.messages:row_of(line), grid.messages:row_of(line + 1) - 1
+   local top = math.min(math.max(tab.scroll_y, last_row + margin - rows), row - 1 - margin)
+   tab.scroll_y = top ~= tab.scroll_y
+         and tab.reveal == "center"
+         and math.max(row - rows // 2, math.min(last_row - rows, row - 1))
+      or top
    if cell < tab.scroll_x or cell > tab.scroll_x + grid.cells then
       local side = cell < tab.scroll_x and grid.cells // 4 or grid.cells - math.min(4, grid.cells)
       tab.scroll_x = cell <= grid.cells and 0 or cell - side
@@ -94,7 +118,7 @@ local function scroll(ui, editor, tab, grid)
       2,
       tab.scroll_y - down * WHEEL_LINES,
       rows,
-      #document.lines + 2
+      grid.messages:row_of(#document.lines + 2)
    )
    place(tab, grid)
    for number = grid.first, grid.last do
@@ -125,9 +149,9 @@ end
 ---@return integer column  Of the nearest gap between characters.
 ---@return integer under  The column of the character under the pointer.
 local function pointed(ui, document, grid)
-   local line = document:clamp(math.floor((ui.y - grid.y) / grid.row) + 1, 1)
+   local line = document:clamp(grid.line_at(ui.y), 1)
    local cell = (ui.x - grid.x) / grid.cell
-   local is_below = ui.y >= grid.y + #document.lines * grid.row
+   local is_below = ui.y >= grid.top(#document.lines + 1)
    local column = is_below and #document.lines[line] + 1
       or document:column_at(line, math.floor(cell + 0.5))
    return line, column, is_below and column or document:column_at(line, math.floor(cell))
@@ -177,7 +201,8 @@ local function point(ui, editor, tab, grid)
       number = editor:number_at(line, under)
    end
    if is_held and ui.pressed then
-      ui.focus, editor.completion, editor.number, document.step = editor, nil, number, nil
+      editor:close_popups()
+      ui.focus, editor.number, document.step = editor, number, nil
       state.steps, state.is_number, state.scrolled = 0, number ~= nil, editor.now()
    elseif is_held and state.is_number then
       state.steps = state.steps + ui.dx / PIXELS_PER_STEP / (ui.down.shift and 10 or 1)
@@ -198,6 +223,23 @@ local function point(ui, editor, tab, grid)
 end
 
 ---@param ui kiln.Ui
+---@param grid kiln.TextGrid
+---@param line integer
+---@param mark kiln.Mark
+---@param x number  Where it goes if it is beside the line.
+local function draw_message(ui, grid, line, mark, x)
+   local y, right, rows = grid.top(line), grid.area[1] + grid.area[3], grid.messages.texts[line]
+   local font, color = mark.kind == "value" and grid.font or grid.message_font, colors[mark.kind]
+   for i, text in ipairs(rows or {}) do
+      local left = grid.left + 4
+      ui:label(font, text:match "^ *(.*)", left, y + i * grid.row, right - left, grid.row, color)
+   end
+   if not rows and (mark.kind ~= "value" or right - x - 12 > 4 * grid.cell) then
+      ui:label(font, mark.text, x, y, right - x - 10, grid.row, color)
+   end
+end
+
+---@param ui kiln.Ui
 ---@param editor kiln.Editor
 ---@param tab kiln.Tab
 ---@param grid kiln.TextGrid
@@ -213,7 +255,7 @@ local function draw_text(ui, editor, tab, grid, number)
    local function fill(line, from, after, color, extra)
       local x = math.max(x_at(line, from), grid.left)
       local w = math.min(x_at(line, after) + (extra or 0), right) - x
-      painter.rect(x, grid.y + (line - 1) * grid.row, math.max(w, 0), grid.row, color, 2)
+      painter.rect(x, grid.top(line), math.max(w, 0), grid.row, color, 2)
    end
    local first, from, last, after = document:range()
    for line = math.max(first, grid.first), document:has_selection() and math.min(last, grid.last) or 0 do
@@ -231,7 +273,7 @@ local function draw_text(ui, editor, tab, grid, number)
    end
    local search = editor.bar and editor.bar.kind ~= "line" and editor.search
    for line = grid.first, grid.last do
-      local y, mark, text = grid.y + (line - 1) * grid.row, marks[line], document.lines[line]
+      local y, mark, text = grid.top(line), marks[line], document.lines[line]
       if search then
          local start = math.max(1, document:column_at(line, first_cell) - #search.text)
          for _, at in
@@ -256,19 +298,7 @@ local function draw_text(ui, editor, tab, grid, number)
          end
       end
       if mark then
-         local x = x_at(line, #text + 1) + 2 * grid.cell
-         local w = right - x - 12
-         if w > 4 * grid.cell then
-            ui:label(
-               mark.kind == "value" and grid.font or "body",
-               mark.text,
-               x,
-               y,
-               w,
-               grid.row,
-               colors[mark.kind]
-            )
-         end
+         draw_message(ui, grid, line, mark, x_at(line, #text + 1) + 2 * grid.cell)
          if mark.column then
             local start = x_at(document:clamp(line, mark.column))
             painter.rect(start, y + grid.row - 2, grid.cell, 2, colors[mark.kind])
@@ -276,7 +306,7 @@ local function draw_text(ui, editor, tab, grid, number)
       end
    end
    if has_focus then
-      local y = grid.y + (document.line - 1) * grid.row
+      local y = grid.top(document.line)
       painter.rect(x_at(document.line, document.column) - 1, y, 2, grid.row, theme.accent)
    end
 end
@@ -289,54 +319,18 @@ end
 local function draw_rows(ui, editor, document, grid)
    local painter, marks, x, w = ui.painter, editor:marks(), grid.area[1], grid.area[3]
    for line = grid.first, grid.last do
-      local y, mark, label = grid.y + (line - 1) * grid.row, marks[line], tostring(line)
+      local y, mark, label = grid.top(line), marks[line], tostring(line)
       local color = mark and colors[mark.kind]
          or line == document.line and theme.text
          or theme.faint
       if mark and mark.kind ~= "value" then
-         painter.rect(x, y, w, grid.row, color & ~0xFF | TINT)
-         painter.rect(x, y, 3, grid.row, color)
+         local h = grid.top(line + 1) - y
+         painter.rect(x, y, w, h, color & ~0xFF | TINT)
+         painter.rect(x, y, 3, h, color)
       elseif line == document.line and not document:has_selection() then
          painter.rect(x, y, w, grid.row, colors.current_line)
       end
       painter.text(grid.font, label, grid.left - 12 - #label * grid.cell, y + grid.inset, color)
-   end
-end
-
----Lays out the completion popup, which gets the pointer before the text does.
----@param ui kiln.Ui
----@param editor kiln.Editor
----@param tab kiln.Tab
----@param grid kiln.TextGrid
----@return fun()? draw
-local function place_completion(ui, editor, tab, grid)
-   local completion, document, area = editor.completion, tab.document, grid.area
-   if not completion then
-      return nil
-   end
-   local count, w = math.min(#completion.names, POPUP_ROWS), 0
-   for _, name in ipairs(completion.names) do
-      w = math.min(math.max(w, (#name + 2) * grid.cell + 8), area[3])
-   end
-   local h, top = count * grid.row + 6, grid.y + document.line * grid.row + 2
-   local x = grid.x + (document:cell_at(document.line, completion.first) - 1) * grid.cell
-   x = panels.clamp(x, area[1], area[1] + area[3] - w)
-   top = top + h > area[2] + area[4] and top - grid.row - h - 4 or top
-   local skipped = math.max(0, completion.index - count)
-   local _, _, was_clicked = ui:interact("editor completion", x, top + 3, w, h - 6)
-   if was_clicked then
-      return editor:accept(skipped + math.floor((ui.y - top - 3) / grid.row) + 1)
-   end
-   return function()
-      ui:box(x, top, w, h, theme.panel, theme.hover)
-      for i = skipped + 1, skipped + count do
-         local name, y = completion.names[i], top + 3 + (i - skipped - 1) * grid.row
-         if i == completion.index then
-            ui.painter.rect(x + 3, y, w - 6, grid.row, colors.selection, 3)
-         end
-         local color = colors[tab.language.words[name] or "plain"]
-         ui:label(grid.font, name, x + grid.cell, y, w - grid.cell, grid.row, color)
-      end
    end
 end
 
@@ -371,7 +365,7 @@ function view.draw(ui, editor, tab, area)
    end
    ui:push_clip(table.unpack(area))
    local bars = scroll(ui, editor, tab, grid)
-   local draw_completion = place_completion(ui, editor, tab, grid)
+   local draw_popups = popups.place(ui, editor, tab, grid)
    local overlays = place_overlays(ui, editor, tab, grid)
    local number = point(ui, editor, tab, grid)
    local is_colored = tab.highlighter:catch_up(grid.last, CATCH_UP_EFFORT)
@@ -380,13 +374,7 @@ function view.draw(ui, editor, tab, area)
    ui:push_clip(grid.left, area[2], area[1] + area[3] - grid.left, area[4])
    draw_text(ui, editor, tab, grid, number)
    ui:pop_clip()
-   table.move(
-      { bars[1], bars[2], editor.completion and draw_completion },
-      1,
-      3,
-      #overlays + 1,
-      overlays
-   )
+   table.move({ bars[1], bars[2], draw_popups }, 1, 3, #overlays + 1, overlays)
    for _, draw in ipairs(overlays) do
       draw()
    end

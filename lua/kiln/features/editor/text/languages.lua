@@ -12,6 +12,8 @@ local languages = {}
 ---@field open fun(line: string, at: integer): string?, integer?  Its state, and where its body starts.
 ---@field starts_block fun(code: string): boolean  Whether the next line is indented.
 ---@field ends_block table<string, true>  Words that outdent a line if they are alone on it.
+---@field declares fun(line: string): string?  The name of the function whose declaration starts there.
+---@field library string?  A pattern for the embedded files that declare Kiln's functions.
 ---@field indent string
 ---@field has_directives boolean?
 ---@field annotations table<string, kiln.TokenKind>  The words that count after an @ in a comment.
@@ -82,6 +84,14 @@ WORDS.Lua = {
       xpcall]],
 }
 
+---Only a line that is not indented counts, so that statements are passed over quickly.
+---@param line string
+---@return string?
+local function declared_in_c(line)
+   local head = line:find "^[%a_]" and line:gsub("__attribute__%s*%b()", ""):match "^([%w_ *]*)%("
+   return head and head:match "[ *]([%a_][%w_]*) ?$" or line:match "^#%s*define%s+([%w_]+)%("
+end
+
 ---@param name string
 ---@return kiln.Language
 local function c_like(name)
@@ -92,6 +102,8 @@ local function c_like(name)
       opener = "/*",
       indent = "    ",
       has_directives = true,
+      library = name == "OpenCL C" and "^kernels/kiln/[^/]*$" or nil,
+      declares = declared_in_c,
       ends_block = { ["}"] = true },
       open = function(line, at)
          return line:find("^/%*", at) and "comment */" or nil, at + 2
@@ -117,6 +129,11 @@ local function lua()
       comment = "--",
       opener = "[",
       indent = "   ",
+      library = "^stubs/",
+      declares = function(line)
+         return line:match "^%s*function%s+([%w_.]+)%s*%("
+            or line:match "^%s*local%s+function%s+([%w_]+)"
+      end,
       ends_block = { ["}"] = true, ["end"] = true, ["else"] = true, ["until"] = true },
       open = function(line, at)
          local dashes, level, after = line:match("^(%-?%-?)%[(=*)%[()", at)
