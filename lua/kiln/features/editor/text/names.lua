@@ -16,6 +16,7 @@ local Names = {}
 Names.__index = Names
 
 local NAME, NEAR, MAX_FOUND, MAX_TRIED = "%f[%w_][%a_][%w_]+", 30, 50, 4000
+local MAX_NAME = 80
 local LIBRARIES = { kiln = true, math = true, string = true, table = true, os = true, io = true }
 
 ---@param line integer
@@ -104,7 +105,7 @@ function Names:complete()
    add_matches(self.index[prefix:sub(1, 2)] or {})
    add_matches(language.words)
    add_matches(language.has_directives and library.functions(language) or {})
-   return found, first, line:sub(math.max(1, first - 40), first - 1):match "[%w_]+%.$" or ""
+   return found, first, line:sub(math.max(1, first - MAX_NAME), first - 1):match "[%w_]+%.$" or ""
 end
 
 ---@param name string  With its owner, as in "kiln.buffer".
@@ -135,7 +136,8 @@ function Names:call()
       if #line > characters.LONG or not is_own and not line:find "[,(]%s*$" then
          return nil
       end
-      local tokens = self.code.highlighter:tokens(number)
+      local tokens, declared =
+         self.code.highlighter:tokens(number), self.code.language.declares(line)
       for i = #tokens - 1, 1, -2 do
          local at = tokens[i] - 1
          local is_before = tokens[i + 1] == "symbol" and (not is_own or at < document.column)
@@ -143,12 +145,11 @@ function Names:call()
          depth = depth + (symbol:find "[)%]}]" and 1 or symbol:find "[([{]" and -1 or 0)
          argument = argument + (symbol == "," and depth == 0 and 1 or 0)
          if depth < 0 then
-            local column, name = line:sub(1, at):match "()%f[%w_.]([%w_.]+) ?%($"
-            local signature = name
-               and name ~= self.code.language.declares(line)
-               and self:signature(name)
+            local name = line:sub(math.max(1, at - MAX_NAME), at):match "%f[%w_.]([%w_.]+) ?%($"
+            local signature = name and name ~= declared and self:signature(name)
             if signature then
-               return { signature = signature, argument = argument, column = is_own and column or 1 }
+               local column = is_own and at - #name or 1
+               return { signature = signature, argument = argument, column = column }
             end
             depth, argument = 0, 1
          end
