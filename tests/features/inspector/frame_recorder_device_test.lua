@@ -1,4 +1,6 @@
 local FrameRecorder = require "kiln.features.inspector.frame_recorder"
+local algo = require "kiln.algo"
+local diagrams = require "kiln.features.inspector.diagram"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -140,8 +142,8 @@ function suite.test_views_connect_where_they_overlap()
       whole:slice(0, 4):read()
    end)
    luaunit.assertEquals(outline(graph), {
-      "bump() data",
-      "bump() data",
+      "bump(data:-) data",
+      "bump(data:-) data",
       "read(source:-)",
       "add(src:1 src:2) dst",
       "fill() buffer",
@@ -159,14 +161,51 @@ function suite.test_wire_from_before_the_frame()
       bump(4, a)
    end
    local wire = run(capture, frame).wires[1]
-   luaunit.assertEquals({ wire.producer, wire.consumers }, { nil, { 1, 2 } })
+   luaunit.assertEquals({ wire.producer, wire.consumers }, { nil, { 1, 2, 3 } })
    luaunit.assertNil(capture:contents(wire))
    capture.selected = wire.key
    luaunit.assertEquals(first_on(capture, run(capture, frame).wires[1]), 6)
    wire = run(capture, function()
-      add(4, a, a, 1) -- Its first reader changes it, so nobody can know.
+      add(4, a, a, 1) -- Its first reader changes it.
    end).wires[1]
-   luaunit.assertEquals({ wire.key, capture:contents(wire) }, { capture.selected })
+   luaunit.assertEquals({ wire.key, first_on(capture, wire) }, { capture.selected, 7 })
+end
+
+function suite.test_memory_is_an_input_unless_the_kernel_replaces_it()
+   local a, b = kiln.buffer("int", 4), kiln.buffer("int", 4)
+   local graph = run(FrameRecorder.new(), function()
+      bump(4, a)
+      add(4, a, b, 1)
+      add(4, b, a, 1)
+      add(2, a, b, 1) -- Half of it.
+      add(4, a, b, 1) -- Nothing else would read what is there.
+   end)
+   luaunit.assertEquals(outline(graph), {
+      "bump(data:-) data",
+      "add(src:1) dst",
+      "add(src:2) dst",
+      "add(src:3 dst:2) dst",
+      "add(src:3 dst:4) dst",
+   })
+end
+
+function suite.test_only_the_scripts_own_fills_and_copies_are_drawn()
+   local a, b = kiln.buffer("int", 4), kiln.buffer("int", 4)
+   local copy_as_kiln =
+      load("local to, from = ...; to:copy_from(from)", "=[kiln] lua/kiln/algo/x.lua")
+   local graph = run(FrameRecorder.new(), function()
+      a:fill(1)
+      copy_as_kiln(b, a)
+      add(4, b, kiln.buffer("int", 4), 1)
+      a:copy_from(b)
+      algo.histogram(a, 4)
+   end)
+   local nodes, transfers = diagrams.new(graph).nodes, {}
+   for _, node in ipairs(nodes) do
+      transfers[#transfers + 1] = node.is_dim and node.title or nil
+   end
+   luaunit.assertEquals(transfers, { "fill", "copy" })
+   luaunit.assertIs(nodes[2].inputs[1].source, nodes[1].outputs[1])
 end
 
 function suite.test_past_the_budget_only_the_selected_wire_is_copied()
@@ -175,12 +214,12 @@ function suite.test_past_the_budget_only_the_selected_wire_is_copied()
       bump(4, big)
       bump(4, big)
    end
-   local before, wires = held_bytes(), run(capture, frame).wires
+   local before, wires = held_bytes(), { table.unpack(run(capture, frame).wires, 2) }
    luaunit.assertEquals(held_bytes(), before)
    luaunit.assertNil(capture:contents(wires[1]))
    luaunit.assertIs(capture:contents(wires[2]), big)
    capture.selected = wires[1].key
-   wires = run(capture, frame).wires
+   wires = { table.unpack(run(capture, frame).wires, 2) }
    luaunit.assertEquals({ first_on(capture, wires[1]), first_on(capture, wires[2]) }, { 3, 4 })
    run_and_fail(capture, frame)
    luaunit.assertEquals({ first_on(capture, wires[1]), first_on(capture, wires[2]) }, { 3 })
@@ -195,7 +234,7 @@ function suite.test_snapshots_are_reused_and_outlast_failed_frames()
    end
    local before = held_bytes()
    for i = 1, 4 do
-      seen[i] = capture:contents(run(capture, frame).wires[1])
+      seen[i] = capture:contents(run(capture, frame).wires[2])
    end
    luaunit.assertIs(seen[3], seen[1])
    luaunit.assertIs(seen[4], seen[2])
@@ -203,12 +242,12 @@ function suite.test_snapshots_are_reused_and_outlast_failed_frames()
    for _ = 1, 3 do
       run_and_fail(capture, frame)
       luaunit.assertIs(capture.graph, graph)
-      luaunit.assertEquals(first_on(capture, graph.wires[1]), 4)
+      luaunit.assertEquals(first_on(capture, graph.wires[2]), 4)
    end
    luaunit.assertEquals(held_bytes(), before + 2 * 16)
    capture:clear()
    luaunit.assertEquals({ held_bytes(), capture.graph.nodes }, { before, {} })
-   luaunit.assertNil(capture:contents(graph.wires[1]))
+   luaunit.assertNil(capture:contents(graph.wires[2]))
 end
 
 function suite.test_clearing_during_a_frame()
@@ -231,7 +270,7 @@ function suite.test_other_queues()
       end
    end)
    for i = 1, 20 do
-      luaunit.assertEquals(first_on(capture, graph.wires[i]), i)
+      luaunit.assertEquals(first_on(capture, graph.wires[i + 1]), i)
    end
 end
 

@@ -41,7 +41,7 @@ end
 ---@param wire kiln.Wire
 function FrameRecorder:keep(recording, wire)
    local memory = if_readable(recording.builder:holder(wire))
-   if not memory then
+   if not memory or recording.snapshots.copies[wire.key] then
       return
    end
    local cost = wire.key == self.selected and 0 or wire.producer and #memory * memory.type.size
@@ -49,7 +49,7 @@ function FrameRecorder:keep(recording, wire)
    if
       cost
       and cost <= recording.budget
-      and pcall(recording.snapshots.take, recording.snapshots, wire, memory)
+      and pcall(recording.snapshots.take, recording.snapshots, wire.key, memory)
    then
       recording.budget = recording.budget - cost
    end
@@ -75,6 +75,19 @@ function FrameRecorder:observe(recording, record)
    end
 end
 
+---Copies the selected wire if this launch is its first reader, since the launch may change it.
+---@private
+---@param recording kiln.Recording
+---@param record kiln.LaunchRecord
+function FrameRecorder:preview(recording, record)
+   local place = recording.builder:next_key(object.state(record.kernel).name)
+   for _, use in ipairs(Builder.uses(record)) do
+      if place .. "<" .. use.label == self.selected and if_readable(use.memory) then
+         pcall(recording.snapshots.take, recording.snapshots, self.selected, use.memory)
+      end
+   end
+end
+
 ---Observes one frame, until the result is closed.
 ---@return table
 function FrameRecorder:record()
@@ -90,6 +103,12 @@ function FrameRecorder:record()
          self:observe(recording, record)
       end
    end)
+   local previews = (self.selected or ""):find "<"
+      and stream.preview(function(record)
+         if self.pending == recording then
+            self:preview(recording, record)
+         end
+      end)
    local maps = stream.observe_maps(function(record) -- They are not drawn, but may change a wire.
       for _, affected in pairs { recording, self.committed } do
          affected.builder:overwrite(Builder.uses(record))
@@ -97,6 +116,7 @@ function FrameRecorder:record()
    end)
    return closer(function()
       local _ <close> = commands
+      local _ <close> = previews
       local _ <close> = maps
    end)
 end
@@ -124,7 +144,7 @@ function FrameRecorder:contents(wire)
    local recording = self.committed
    return recording
       and (
-         if_readable(recording.snapshots.copies[wire])
+         if_readable(recording.snapshots.copies[wire.key])
          or if_readable(recording.builder:holder(wire))
       )
 end

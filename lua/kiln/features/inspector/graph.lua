@@ -1,9 +1,11 @@
 -- Derives a frame's graph from its commands: which version of which memory each reads and writes.
 local element_columns = require "kiln.cl.columns"
 local elements = require "kiln.cl.elements"
+local kernel_source = require "kiln.features.inspector.kernel_source"
 local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
+local region = require "kiln.cl.region"
 local text = require "kiln.util.text"
 
 ---One version of one memory.
@@ -11,6 +13,7 @@ local text = require "kiln.util.text"
 ---@field key string  The same for the same place in the next frame.
 ---@field label string
 ---@field description string
+---@field address string  Identifies its memory without keeping it alive.
 ---@field producer integer?  Nil if it comes from before the frame.
 ---@field consumers integer[]
 
@@ -18,6 +21,8 @@ local text = require "kiln.util.text"
 ---@field key string  The same for the same command in the next frame.
 ---@field name string
 ---@field is_kernel boolean
+---@field kernel kiln.Kernel?
+---@field is_internal boolean?  A copy that the script did not ask for.
 ---@field seconds number?
 ---@field range string
 ---@field inputs { label: string, wire: kiln.Wire }[]  A parameter may have several, from slices.
@@ -37,6 +42,7 @@ local text = require "kiln.util.text"
 ---@field root kiln.Memory
 ---@field from integer  In bytes, within the root.
 ---@field to integer
+---@field reads boolean
 ---@field writes boolean
 ---@field replaces boolean?  Nothing of the old content is left.
 
@@ -85,6 +91,7 @@ local function new_use(label, memory, writes)
       root = memories.root(memory),
       from = state.offset,
       to = state.offset + state.count * state.type.size,
+      reads = not writes,
       writes = writes,
    }
 end
@@ -94,9 +101,11 @@ end
 function Builder.uses(record)
    local uses = {}
    if record.kind == "launch" then
-      for i, parameter in ipairs(object.state(record.kernel).parameters) do
+      local kernel = object.state(record.kernel)
+      for i, parameter in ipairs(kernel.parameters) do
          if memories.is_memory(record.arguments[i]) then
             uses[#uses + 1] = new_use(parameter.name, record.arguments[i], not parameter.read_only)
+            uses[#uses].reads = not kernel_source.only_writes(kernel, parameter)
          end
       end
    elseif record.mode then
@@ -179,6 +188,7 @@ function Builder:add_version(use, key, producer)
       key = key,
       label = state.class,
       description = ("%s[%s]"):format(state.format or state.type.name, text.shape(state.shape)),
+      address = ("%p"):format(use.memory),
       producer = producer,
       consumers = {},
    }
@@ -226,6 +236,22 @@ local function format_argument(type, value)
    return table.concat(cells, ", ")
 end
 
+---Call from an observer.
+---@param record kiln.TransferRecord
+---@return boolean # Whether it zeroes new memory, or comes from an algorithm or a bare kernel's frame.
+local function is_internal(record)
+   local level = 2
+   repeat
+      local caller = debug.getinfo(level, "S")
+      local module = caller and caller.source:match "^=%[kiln%] lua/kiln/(.*)" or ""
+      if module:find "^algo/" or module:find "^sketch/bare/" then
+         return true
+      end
+      level = level + 1
+   until not caller or module == "" and caller.what ~= "C"
+   return record.kind == "fill" and not record.who
+end
+
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
 ---@return kiln.GraphNode
 local function new_node(record)
@@ -233,6 +259,7 @@ local function new_node(record)
    local node = {
       name = kernel and kernel.name or record.kind,
       is_kernel = kernel ~= nil,
+      kernel = record.kernel,
       range = text.shape(kernel and record.range.size or record.size),
       inputs = {},
       outputs = {},
@@ -247,9 +274,32 @@ local function new_node(record)
    return node
 end
 
+---Counted by name, so that a command that comes and goes does not move the others' keys.
+---@param name string
+---@return string # The key that the next node of that name will have.
+function Builder:next_key(name)
+   return ("%s#%d"):format(name, (self.occurrences[name] or 0) + 1)
+end
+
+---A kernel may write only a part of its output. It is taken to write all of it if it has a work-item
+---for each element, unless the old content would then never have been read.
+---@param record kiln.LaunchRecord|kiln.TransferRecord
+---@param use kiln.MemoryUse
+---@param sources kiln.WireVersion[]
+---@return boolean
+local function overwrites(record, use, sources)
+   local is_whole = record.range
+      and not use.reads
+      and region.volume(record.range.size) >= #use.memory
+   for _, version in ipairs(sources) do
+      is_whole = is_whole and version.wire.consumers[1] ~= nil
+   end
+   return is_whole
+end
+
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
 ---@param uses kiln.MemoryUse[]
----@return kiln.GraphNode? # Nil once the graph is full.
+---@return kiln.GraphNode? # Nil once the graph is full, or if the command is left out.
 function Builder:add(record, uses)
    local nodes = self.graph.nodes
    if #nodes == MAX_NODES then
@@ -257,17 +307,26 @@ function Builder:add(record, uses)
       self:overwrite(uses)
       return nil
    end
+   local is_own = not record.kernel and is_internal(record --[[@as kiln.TransferRecord]])
+   if is_own and record.kind ~= "copy" then -- The content counts as coming from before the frame.
+      local use = uses[1]
+      self:overwrite(uses)
+      self.by_root[use.root] = not (use.replaces and use.memory == use.root)
+            and self.by_root[use.root]
+         or nil
+      return nil
+   end
    local node, index = new_node(record), #nodes + 1
-   nodes[index] = node
-   -- Counted by name, so that a command that comes and goes does not move the others' keys.
-   self.occurrences[node.name] = (self.occurrences[node.name] or 0) + 1
-   local place = ("%s#%d"):format(node.name, self.occurrences[node.name])
-   node.key = place
+   nodes[index], node.is_internal = node, is_own
+   local place = self:next_key(node.name)
+   node.key, self.occurrences[node.name] = place, (self.occurrences[node.name] or 0) + 1
 
    for _, use in ipairs(uses) do
       local sources = use.replaces and NONE or self:produced(use)
-      if #sources == 0 and not use.writes then
+      if #sources == 0 and use.reads then
          sources = { self:input_version(use, place .. "<" .. use.label) }
+      elseif overwrites(record, use, sources) then
+         sources = NONE
       end
       for _, version in ipairs(sources) do
          local consumers = version.wire.consumers

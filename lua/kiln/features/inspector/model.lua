@@ -1,21 +1,28 @@
 -- The inspector's model. It records frames while the panel is open, and analyses the selected wire.
 -- The UI only records requests. `update` does the device work between frames.
 local FrameRecorder = require "kiln.features.inspector.frame_recorder"
+local MainView = require "kiln.features.inspector.main_view"
 local Pictures = require "kiln.app.pictures"
+local Thumbnails = require "kiln.features.inspector.thumbnails"
 local Views = require "kiln.sketch.views"
+local diagrams = require "kiln.features.inspector.diagram"
 local element_columns = require "kiln.cl.columns"
 local elements = require "kiln.cl.elements"
 local nans = require "kiln.cl.nans"
 local native = require "kiln.native"
-local present = require "kiln.sketch.present"
 local statistics = require "kiln.features.inspector.statistics"
 local stream = require "kiln.cl.stream"
 
----The UI sets `selected`, `tab`, `choice`, `first_row` and `row_count` through `change`.
+---The UI sets `selected`, `tab`, `choice`, `first_row`, `row_count` and `fills_stage` through `change`.
 ---@class kiln.Inspector
 ---@field session kiln.Session
 ---@field open_sketch kiln.OpenSketch
 ---@field graph kiln.Graph?
+---@field patch kiln.Patch?  Of a bare kernel.
+---@field edits kiln.PatchEdits?  Of that patch.
+---@field thumbnails kiln.Thumbnails
+---@field main_view kiln.MainView
+---@field fills_stage boolean?  The main view shows the selected wire.
 ---@field selected string?  The key of a wire or a node.
 ---@field launch kiln.GraphNode?  The one that the selection stands for.
 ---@field detail kiln.WireDetail?
@@ -59,6 +66,8 @@ function Inspector.new(session)
       timer = FrameRecorder.timer(MAX_TIMED),
       next_timing = 0,
       views = views,
+      thumbnails = Thumbnails.new(views.make_canvas),
+      main_view = MainView.new(session.open_sketch),
       pictures = Pictures.new(views, error),
       tab = "Picture",
       first_row = 0,
@@ -91,11 +100,22 @@ function Inspector:record(action)
       report = action()
    end
    -- Skip the graph of a load, since the next frame would replace it at once.
-   if not report and not (reloader:is_loading() and self.open_sketch.sketch.frame_function) then
+   local sketch = self.open_sketch.sketch
+   if reloader:is_loading() and sketch.frame_function then
+      return report
+   elseif not report then
       recorder:commit()
       self.graph, self.next_timing =
          self.is_open and self.frame_recorder.graph or nil, now + TIMING_INTERVAL
       self.kernel_seconds = (recorder == self.frame_recorder and self.graph or recorder).seconds
+   end
+   if self.graph and sketch.patch and not report then
+      diagrams.name_wires(self.graph, sketch.patch)
+   end
+   if self.is_open and self.patch ~= sketch.patch then
+      self.patch = sketch.patch
+      self.edits = self.patch
+         and require("kiln.features.inspector.patch_edits").new(self.session, self.patch)
    end
    return report
 end
@@ -117,6 +137,8 @@ function Inspector:set_open(is_open)
       self.wants_frame = true
    elseif self.is_open and not is_open then
       self.frame_recorder:clear()
+      self.thumbnails:clear()
+      self.main_view:hide()
       self.views:mark_stale()
       self.views:drop_stale()
       self.graph, self.detail, self.extracted, self.measured = nil, nil, nil, { next_time = 0 }
@@ -133,6 +155,15 @@ function Inspector:selected_wire()
    end
 end
 
+---@return kiln.PatchNode? # The patch's node that is selected.
+function Inspector:selected_node()
+   for _, node in ipairs(self.selected and self.patch and self.patch.nodes or {}) do
+      if diagrams.key_of(node) == self.selected then
+         return node
+      end
+   end
+end
+
 ---The node that is selected, or else the launch that wrote or first read the selected wire.
 ---@return kiln.GraphNode?
 function Inspector:selected_launch()
@@ -141,6 +172,10 @@ function Inspector:selected_launch()
       if nodes[index] and nodes[index].is_kernel then
          return nodes[index]
       end
+   end
+   local patch_node = self.graph and self:selected_node()
+   if patch_node then
+      return nodes[diagrams.commands_of(self.graph, patch_node)[1]]
    end
    for _, node in ipairs(nodes) do
       if node.is_kernel and node.key == self.selected then
@@ -171,15 +206,6 @@ function Inspector:check_launch()
       self.shows_check, self.wants_frame = true, true
       reloader:set_frame_report(nil)
    end)
-end
-
----@param memory kiln.Memory
----@return boolean
-local function looks_like_color(memory)
-   local lanes = memory.type.lanes
-   return (lanes == 3 or lanes == 4)
-      and #memory.shape == 2
-      and pcall(present.color_mapping, memory, {})
 end
 
 ---@param result table  From `statistics.measure`.
@@ -246,7 +272,7 @@ end
 function Inspector:fill(detail, memory)
    local columns, chosen = element_columns.of(memory.type), nil
    detail.count, detail.choices =
-      #memory, { self.tab == "Picture" and looks_like_color(memory) and COLOR or nil }
+      #memory, { self.tab == "Picture" and Thumbnails.is_color(memory) and COLOR or nil }
    for i, column in ipairs(columns) do
       detail.columns[i] = column.label ~= "" and column.label or "value"
       detail.choices[#detail.choices + 1] = detail.columns[i]
@@ -275,14 +301,16 @@ function Inspector:fill(detail, memory)
 end
 
 ---@param wire kiln.Wire
+---@return string
+function Inspector:moment_of(wire)
+   return wire.producer and "after " .. self.graph.nodes[wire.producer].name or "before this frame"
+end
+
+---@param wire kiln.Wire
 ---@return kiln.WireDetail
 function Inspector:describe(wire)
-   local producer = wire.producer and self.graph.nodes[wire.producer]
    local detail = { title = wire.label, count = 0, columns = {}, choices = {} }
-   detail.subtitle = ("%s %s"):format(
-      wire.description,
-      producer and "after " .. producer.name or "before this frame"
-   )
+   detail.subtitle = wire.description .. " " .. self:moment_of(wire)
    local memory = self.frame_recorder:contents(wire)
    if memory then
       local succeeded, problem = pcall(self.fill, self, detail, memory)
@@ -335,6 +363,17 @@ function Inspector:debug_cell(index, column)
    end
 end
 
+---@return boolean is_changed
+function Inspector:update_main_view()
+   local wire = self.fills_stage and self:selected_wire()
+   local memory = wire and self.frame_recorder:contents(wire)
+   if not wire then
+      return self.main_view:hide()
+   end
+   return memory ~= nil
+      and self.main_view:show(wire, memory, wire.label .. " " .. self:moment_of(wire), self.choice)
+end
+
 ---@param now number
 ---@return boolean is_changed
 function Inspector:update(now)
@@ -345,6 +384,10 @@ function Inspector:update(now)
    end
    local has_changes = check ~= nil and check:update()
    has_changes = self:scan_wires(now) or has_changes
+   if self.is_open then
+      has_changes = self.thumbnails:update(self.frame_recorder, now) or has_changes
+      has_changes = self:update_main_view() or has_changes
+   end
    local is_due = self.measured.graph ~= self.graph and now >= self.measured.next_time
    if not self.is_open or not (self.is_stale or is_due) then
       return has_changes

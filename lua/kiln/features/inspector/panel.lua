@@ -23,7 +23,10 @@ local inspector = {}
 ---@field rows { index: integer, place: string?, cells: string[] }[]?
 
 local TABS = { "Picture", "Histogram", "Table" }
-local ADVICE = "Click a wire to see its memory as it was at that point, or a kernel to check it."
+local ADVICE = "Click a wire to see its memory. Double-click a kernel to open its source."
+local PATCH_ADVICE = "Drag between ports to wire them. " .. ADVICE
+local ADD_TIP = "Insert a kernel from the library at the selection, or else before the picture  (A)"
+local MAIN_VIEW_TIP = "Show the selected wire in place of the sketch's picture"
 local CHECK_TIP =
    "Replay this launch and look for out-of-bounds accesses, races and uninitialised reads  (F6)"
 local ROW, HEADER, FIGURES_WIDTH = theme.row, 34, 150
@@ -91,17 +94,14 @@ end
 local function draw_detail(ui, model, detail, area)
    local pad = theme.padding
    local x, y, w, h = area[1] + pad, area[2], area[3] - 2 * pad, area[4] - 8
-   local tabs_width = math.min(228, w * 0.6)
-   local right = ui:label("bold", detail.title, x, y, w - tabs_width - 8, HEADER, theme.accent) + 8
-   ui:label(
-      "small",
-      detail.subtitle,
-      right,
-      y + 1,
-      x + w - tabs_width - 8 - right,
-      HEADER,
-      theme.dim
-   )
+   local tabs_width, button_width = math.min(228, w * 0.6), widgets.button_width(ui, "Main view")
+   local title_end = x + w - tabs_width - button_width - 16
+   local right = ui:label("bold", detail.title, x, y, title_end - x, HEADER, theme.accent) + 8
+   ui:label("small", detail.subtitle, right, y + 1, title_end - right, HEADER, theme.dim)
+   local style = { text = "Main view", tip = MAIN_VIEW_TIP, is_on = model.fills_stage }
+   if widgets.button(ui, "wire main view", title_end + 8, y + 5, button_width, ROW, style) then
+      model:change("fills_stage", not model.fills_stage)
+   end
    if detail.problem then
       panels.hint(ui, detail.problem, x, y + HEADER, w)
       return
@@ -122,6 +122,42 @@ local function draw_detail(ui, model, detail, area)
    elseif model.tab == "Picture" and detail.picture then
       viewport.draw(ui, detail.picture, view, {})
    end
+end
+
+---The buttons over the graph, from the right.
+---@param ui kiln.Ui
+---@param model kiln.Inspector
+---@param left number
+---@param right number
+---@param y number
+---@return number # Where they start.
+local function draw_actions(ui, model, left, right, y)
+   local function button(id, style)
+      local width = math.min(widgets.button_width(ui, style.text), right - left)
+      right = right - width - 4
+      return width > ROW and widgets.button(ui, id, right + 4, y, width, ROW, style)
+   end
+   local edits, launch = model.edits, model.launch
+   local node = edits and model:selected_node()
+   if edits and button("graph add", { text = "Add kernel…", tip = ADD_TIP }) then
+      ui.overlay = edits:library_overlay(graph_view.insertion_port(ui, model))
+   end
+   if edits and node and node.is_use then
+      if button("graph delete", { text = "Delete", tip = "Remove its @use line  (Delete)" }) then
+         edits:remove(node)
+      end
+      local tip = "Pass its input on unchanged  (B)"
+      if button("graph bypass", { text = "Bypass", tip = tip, is_on = node.is_bypassed }) then
+         edits:bypass(node)
+      end
+   end
+   if
+      launch
+      and button("check launch", { text = ("Check %s()"):format(launch.name), tip = CHECK_TIP })
+   then
+      model:check_launch()
+   end
+   return right
 end
 
 ---@param ui kiln.Ui
@@ -148,31 +184,18 @@ function inspector.draw(ui, model, x, y, w, h)
    end
 
    local right = ui:label("bold", "Inspector", x + pad, y, split - pad, HEADER, theme.dim) + 10
-   if not graph or #graph.nodes == 0 then
+   if not graph or #graph.nodes == 0 and not model.patch then
       local hint = graph and "The last frame launched no kernel."
          or "The next frame's kernels will appear here."
       panels.hint(ui, hint, x + pad, y + HEADER, split - 2 * pad)
       return
    end
-   local launch, edge = model.launch, x + split - pad
-   if launch then
-      local style = { text = ("Check %s()"):format(launch.name), tip = CHECK_TIP }
-      local width = math.min(widgets.button_width(ui, style.text), edge - right)
-      if widgets.button(ui, "check launch", edge - width, y + 4, width, ROW, style) then
-         model:check_launch()
-      end
-   elseif split == w then
-      ui:label("small", ADVICE, right, y + 1, edge - right, HEADER, theme.faint)
+   local edge = draw_actions(ui, model, right, x + split - pad, y + 4)
+   if split == w then
+      local advice = model.patch and PATCH_ADVICE or ADVICE
+      ui:label("small", advice, right, y + 1, edge - right, HEADER, theme.faint)
    end
-   local clicked = graph_view.draw(
-      ui,
-      graph,
-      { selected = model.selected, has_nan = model.scanned.has_nan },
-      { x, y + HEADER - 8, split, h - HEADER + 8 }
-   )
-   if clicked then
-      model:change("selected", clicked.key ~= model.selected and clicked.key or nil)
-   end
+   graph_view.draw(ui, model, { x, y + HEADER - 6, split, h - HEADER + 6 })
 end
 
 return inspector

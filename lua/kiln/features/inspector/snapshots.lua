@@ -4,7 +4,7 @@ local object = require "kiln.cl.object"
 local text = require "kiln.util.text"
 
 ---@class kiln.Snapshots
----@field copies table<kiln.Wire, kiln.Memory>
+---@field copies table<string, kiln.Memory>  By the wire's key.
 ---@field spare table<string, kiln.Memory[]>  By layout.
 local Snapshots = {}
 Snapshots.__index = Snapshots
@@ -35,16 +35,16 @@ end
 
 ---Copies `memory` as it is after the commands so far, whichever queues they are on: the default
 ---queue follows the others, and they follow it. Raises if there is no room.
----@param wire kiln.Wire
+---@param key string
 ---@param memory kiln.Memory
-function Snapshots:take(wire, memory)
+function Snapshots:take(key, memory)
    local copy = table.remove(self.spare[layout(memory)] or {})
    if copy and object.is_live(copy) then
       copy:copy_from(memory)
    else
       copy = memory:clone()
    end
-   self.copies[wire] = copy
+   self.copies[key] = copy
 end
 
 ---Frees the allocations that this frame had no use for.

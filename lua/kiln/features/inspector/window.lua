@@ -29,6 +29,10 @@ return {
          end,
       },
    },
+   gestures = {
+      { "Double-click a node", "Inspector: open its source" },
+      { "Drag from a port", "Inspector: wire a bare kernel's @use lines" },
+   },
    status = function(inspector, status)
       status.kernel_seconds = inspector.kernel_seconds
    end,
