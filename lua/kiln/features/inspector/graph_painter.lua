@@ -134,7 +134,6 @@ local function draw_thumbnail(canvas, node)
    local ui, pin, thumbnails = canvas.ui, shown_pin(canvas, node), canvas.model.thumbnails
    local x, y = canvas.left + node.x + 1, canvas.top + node.y + HEAD
    local w, h = node.w - 2, canvas.diagram.thumbnail_height
-   ui.painter.rect(x, y, w, h, theme.well)
    local key = pin and pin.key
    local picture = key and thumbnails and thumbnails:request(key)
    if picture then
@@ -175,7 +174,7 @@ local function draw_node(canvas, node)
       room = room - ui.painter.measure("small", note) - 4
    end
    ui:label("bold", node.title, x + 8, y, room, HEAD, node.is_dim and theme.dim or theme.text)
-   draw_thumbnail(canvas, node)
+   ui.painter.rect(x + 1, y + HEAD, node.w - 2, canvas.diagram.thumbnail_height, theme.well)
    for row = 1, math.max(#node.inputs, #node.outputs) do
       local input, output = node.inputs[row], node.outputs[row]
       room = node.w - 28
@@ -223,13 +222,18 @@ function graph_painter.draw(canvas)
    for _, pin in ipairs(highlighted) do
       graph_painter.draw_path(canvas, pin.path, highlight(canvas, pin) or theme.faint)
    end
+   local visible = {}
    for _, node in ipairs(canvas.diagram.nodes) do
       if node.x < to and node.x + node.w > from then
+         visible[#visible + 1] = node
          draw_node(canvas, node)
       end
    end
    for _, pin in ipairs(tags) do
       draw_tag(canvas, pin)
+   end
+   for _, node in ipairs(visible) do -- Together, since a picture ends the painter's batch.
+      draw_thumbnail(canvas, node)
    end
 end
 

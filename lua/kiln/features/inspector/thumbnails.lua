@@ -25,7 +25,7 @@ local Thumbnails = {}
 Thumbnails.__index = Thumbnails
 
 local WIDTH, HEIGHT = 128, 72
-local INTERVAL, SHARE = 1 / 15, 0.03 -- They take at most this share of the time.
+local INTERVAL, SHARE = 1 / 15, 0.05 -- They take at most this share of the time.
 
 ---@param make_canvas kiln.CanvasMaker
 ---@return kiln.Thumbnails
