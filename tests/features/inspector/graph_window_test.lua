@@ -92,11 +92,16 @@ function suite.test_wires_are_dragged_on_and_off_and_undone()
    luaunit.assertEquals(sandbox:read "main.cl", (PATCH:gsub(" src=a", "")))
    live:keys "ctrl+z ctrl+z"
    live:wait_for_color("picture", GREEN)
+   live:wait_for_color(thumbnail "swap", GREEN)
    luaunit.assertEquals(sandbox:read "main.cl", PATCH)
+   drag_wire(live, "src", "out")
+   live:wait_for_color("picture", RED)
+   luaunit.assertNotStrContains(sandbox:read "main.cl", "src=")
 end
 
 function suite.test_nodes_are_added_bypassed_and_deleted_and_a_cycle_is_refused()
    local live <close>, sandbox = open_patch()
+   live:pause()
    live:click "Add kernel…"
    live:find { "^Type to find", is_pattern = true }
    live:enter "exchanges red"

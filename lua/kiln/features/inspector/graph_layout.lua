@@ -16,7 +16,7 @@ local THUMBNAIL_HEIGHTS = { 72, 54, 36, 24 }
 ---@field bottom number
 ---@field taken table<integer, true>  The lanes that a node or a wire covers, by y.
 
----Continues a polyline with an S-curve that starts and ends level.
+---Continues a polyline with an S-curve that starts and ends level. One that goes back sags.
 ---@param path number[]
 ---@param x number
 ---@param y number
@@ -26,13 +26,14 @@ function graph_layout.curve_to(path, x, y)
    if x == x0 and y == y0 then
       return path
    end
-   local reach = x > x0 and (x - x0) / 2 or math.min(x0 - x + math.abs(y - y0), 120) / 2
-   local steps = y == y0 and 1 or math.min((math.abs(x - x0) + math.abs(y - y0)) // 12 + 3, 32)
+   local reach, sag = math.min(math.abs(x - x0) / 2, 60), math.min(math.max(x0 - x, 0) / 3, 44)
+   local steps = y == y0 and x > x0 and 1
+      or math.min((math.abs(x - x0) + math.abs(y - y0)) // 12 + 3, 40)
    for step = 1, steps do
       local t = step / steps
       local rise = t * t * (3 - 2 * t)
       path[#path + 1] = x0 + (x - x0) * rise + 3 * reach * t * (1 - t) * (1 - 2 * t)
-      path[#path + 1] = y0 + (y - y0) * rise
+      path[#path + 1] = y0 + (y - y0) * rise + 4 * sag * t * (1 - t)
    end
    return path
 end

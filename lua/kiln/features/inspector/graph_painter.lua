@@ -36,7 +36,8 @@ local function shown_pin(canvas, node)
          return pin
       end
    end
-   return node.outputs[#node.outputs] or node.inputs[1]
+   local is_use = node.patch_node and node.patch_node.is_use -- Its main output comes first.
+   return node.outputs[is_use and 1 or #node.outputs] or node.inputs[1]
 end
 
 ---@param pin kiln.DiagramPin
@@ -96,7 +97,7 @@ function graph_painter.draw_path(canvas, path, color)
       local x0, y0, x1, y1 = path[i], path[i + 1], path[i + 2], path[i + 3]
       if y0 == y1 then -- The painter drops a line that leaves the clip, but cuts a rectangle.
          painter.rect(left + math.min(x0, x1), top + y0 - 1, math.abs(x1 - x0), 2, color)
-      elseif x1 > canvas.from and x0 < canvas.to then
+      elseif x1 > canvas.from and x1 < canvas.to then
          painter.line(left + x0, top + y0, left + x1, top + y1, color, 2)
       end
    end

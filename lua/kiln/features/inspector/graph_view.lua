@@ -155,7 +155,10 @@ function graph_view.insertion_port(ui, model)
       for _, pin in ipairs(node.inputs) do
          local is_selected = pin.key == model.selected
             or pin.source and pin.source.node.key == model.selected
-         found = is_selected and (pin == clicked or not found) and pin.port or found
+         found = is_selected
+               and (not found or clicked and (pin == clicked or pin.source == clicked))
+               and pin.port
+            or found
       end
    end
    return found
@@ -165,13 +168,13 @@ end
 ---@param state kiln.GraphViewState
 ---@param model kiln.Inspector
 local function take_key(ui, state, model)
-   local key, edits, node = ui.key, model.edits, model:selected_node()
+   local key, edits, node = ui.key, assert(model.edits), model:selected_node()
    if not key or not key.is_down or key.is_repeat or key.alt then
       return
    end
    local name = (key.ctrl and "ctrl+" or "") .. (key.shift and "shift+" or "") .. key.name
-   if name == "escape" then
-      ui.focus, state.drag, state.press = nil, nil, nil
+   if name == "escape" and state.drag then
+      state.drag, state.press = nil, nil
    elseif name == "ctrl+z" then
       edits:undo()
    elseif name == "ctrl+y" or name == "ctrl+shift+z" then
@@ -207,14 +210,9 @@ function graph_view.draw(ui, model, area)
    else
       state.drag = nil
    end
-   if ui.pressed and not ui.is_blocked and (is_held and model.patch or ui.focus == state) then
-      ui.focus = is_held and state or nil
-   end
-   if ui.focus == state and model.patch then
-      ui.is_focus_drawn = true
-      if not ui.is_blocked then
-         take_key(ui, state, model)
-      end
+   ui.focus = not (is_held and ui.pressed) and ui.focus or nil
+   if model.edits and not (ui.focus or ui.is_blocked) then -- A bare kernel reads no keys.
+      take_key(ui, state, model)
    end
 
    canvas.drag = state.drag
