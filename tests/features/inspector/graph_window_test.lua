@@ -116,6 +116,10 @@ function suite.test_nodes_are_added_bypassed_and_deleted_and_a_cycle_is_refused(
    live:find "bypassed"
    live:wait_for_color("picture", GREEN)
    luaunit.assertEquals(sandbox:read "main.cl", (added:gsub("\n$", " bypass\n")))
+   live:keys "a"
+   live:find { "^Type to find", is_pattern = true }
+   live:keys "Escape"
+   live:wait_until_gone { "^Type to find", is_pattern = true }
    live:click "swap"
    live:keys "Delete"
    live:wait_for_color("picture", RED)

@@ -76,8 +76,8 @@ function graph_painter.find_part(canvas)
          if pin then
             return { kind = "port", node = node, pin = pin }
          elseif across >= 0 and across < node.w then
-            pin = row < 1 and down >= HEAD and shown_pin(canvas, node) or nil
-            return { kind = pin and "thumbnail" or "node", node = node, pin = pin }
+            local shown = row < 1 and down >= HEAD and shown_pin(canvas, node) or nil
+            return { kind = shown and "thumbnail" or "node", node = node, pin = shown }
          end
       end
       for i = 1, across < 0 and not wire and #node.inputs or 0 do
@@ -194,7 +194,7 @@ end
 ---@param canvas kiln.GraphCanvas
 ---@param pin kiln.DiagramPin
 local function draw_tag(canvas, pin)
-   local ui, w = canvas.ui, pin.tag_width
+   local ui, w = canvas.ui, assert(pin.tag_width)
    local x, y = canvas.left + pin.path[1] - w, canvas.top + pin.y - 8
    ui.painter.rect(x, y, w, 16, highlight(canvas, pin) or theme.faint, 8)
    ui.painter.rect(x + 1, y + 1, w - 2, 14, theme.well, 7)

@@ -169,6 +169,9 @@ end
 ---@param model kiln.Inspector
 local function take_key(ui, state, model)
    local key, edits, node = ui.key, assert(model.edits), model:selected_node()
+   if ui.typed == "a" then -- Not the key, or its letter would be typed into the list.
+      ui.overlay, ui.is_changing = edits:library_overlay(graph_view.insertion_port(ui, model)), true
+   end
    if not key or not key.is_down or key.is_repeat or key.alt then
       return
    end
@@ -179,8 +182,6 @@ local function take_key(ui, state, model)
       edits:undo()
    elseif name == "ctrl+y" or name == "ctrl+shift+z" then
       edits:redo()
-   elseif name == "a" then
-      ui.overlay = edits:library_overlay(graph_view.insertion_port(ui, model))
    elseif name == "b" and node then
       edits:bypass(node)
    elseif (name == "delete" or name == "backspace") and node then

@@ -6,11 +6,12 @@ local column_pass = require "kiln.algo.column_pass"
 local element_columns = require "kiln.cl.columns"
 local image_formats = require "kiln.cl.image_formats"
 local native = require "kiln.native"
+local object = require "kiln.cl.object"
 local present = require "kiln.sketch.present"
 local programs = require "kiln.cl.program"
 local stream = require "kiln.cl.stream"
 
----@class kiln.Thumbnail
+---@class kiln.WireThumbnail
 ---@field views kiln.Views
 ---@field samples kiln.Buffer?
 ---@field picture { surface: any, width: integer, height: integer }?
@@ -18,7 +19,7 @@ local stream = require "kiln.cl.stream"
 
 ---@class kiln.Thumbnails
 ---@field make_canvas kiln.CanvasMaker
----@field by_key table<string, kiln.Thumbnail>
+---@field by_key table<string, kiln.WireThumbnail>
 ---@field requested table<string, true>  By the last pass of the UI.
 ---@field next_time number
 local Thumbnails = {}
@@ -52,7 +53,11 @@ end
 function Thumbnails.sample(memory, into)
    local context, shape, format = memory.context, memory.shape, present.format(memory)
    local column = element_columns.of(memory.type, 1)[1]
-   if #memory == 0 or not column or format and memory.kind ~= "image2d_t" then
+   if
+      #memory == 0
+      or not column
+      or format and (memory --[[@as kiln.Image]]).kind ~= "image2d_t"
+   then
       return nil
    end
    local columns = shape[2] and shape[1] or math.ceil(math.sqrt(#memory))
@@ -60,7 +65,15 @@ function Thumbnails.sample(memory, into)
    local step = math.max(columns / WIDTH, rows / HEIGHT, 1)
    local width, height =
       math.max(math.floor(columns / step + 0.5), 1), math.max(math.floor(rows / step + 0.5), 1)
-   if not (into and present.fits(into, { context = context, width = width, height = height })) then
+   if
+      not (
+         into
+         and object.is_live(into)
+         and into.context == context
+         and into.width == width
+         and into.height == height
+      )
+   then
       into = buffers.new(context, "float4", width, height)
    end
 
@@ -103,7 +116,7 @@ function Thumbnails:drop(key)
    thumbnail.views:mark_stale()
    thumbnail.views:drop_stale()
    if thumbnail.samples then
-      native.object.release(thumbnail.samples)
+      object.release(thumbnail.samples)
    end
 end
 
@@ -114,7 +127,7 @@ function Thumbnails:clear()
    end
 end
 
----@param thumbnail kiln.Thumbnail
+---@param thumbnail kiln.WireThumbnail
 ---@param memory kiln.Memory
 ---@return boolean
 local function paint(thumbnail, memory)
