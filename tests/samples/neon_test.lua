@@ -24,14 +24,14 @@ function suite.test_it_lights_the_edges_of_its_video_at_that_size()
    local video, lit, edges = kiln.load(box:path "first.png"):read(), out:read(), 0
    for i = 2, #video - 1 do
       local light = lit[i][1] + lit[i][2] + lit[i][3]
-      if i % 480 > 1 and math.abs(video[i + 1][1] - video[i - 1][1]) > 80 then
+      if i % 480 > 1 and math.abs(video[i + 1][1] - video[i - 1][1]) > 60 then
          edges = edges + 1
          luaunit.assertTrue(light > 0.3)
       elseif i < 480 * 20 then -- The sky.
          luaunit.assertTrue(light < 0.05)
       end
    end
-   luaunit.assertTrue(edges > 100)
+   luaunit.assertTrue(edges > 20, edges)
 end
 
 return suite

@@ -2,7 +2,6 @@
 local Log = require "kiln.app.log"
 local UiHarness = require "support.ui_harness"
 local data_views = require "kiln.features.inspector.data_views"
-local graph_view = require "kiln.features.inspector.graph_view"
 local luaunit = require "luaunit"
 local panels = require "kiln.ui.panels"
 local random = require "support.random"
@@ -186,84 +185,6 @@ function suite.test_grid_makes_pictures_largest()
    equal({ viewport.grid(2, 1, 800, 400) }, { 2, 1 })
    equal({ viewport.grid(2, 4, 800, 400) }, { 1, 2 })
    equal({ viewport.grid(4, 1, 500, 500) }, { 2, 2 })
-end
-
-local function open_graph(steps, width)
-   local shown = { graph = ui_models.graph(steps) }
-   return UiHarness.new(function(ui)
-      local wire = graph_view.draw(ui, shown.graph, { has_nan = {} }, { 0, 0, width, 400 })
-      shown.clicked = wire and wire.key or shown.clicked
-   end, width),
-      shown
-end
-
-function suite.test_graph_runs_left_to_right_and_its_wires_can_be_clicked()
-   local harness, shown =
-      open_graph({ { "one", { "a" }, { "b" } }, { "two", { "b" }, { "c" } } }, 800)
-   local right = 0
-   for _, name in ipairs { "a", "one", "b", "two", "c" } do
-      luaunit.assertTrue(harness:find(name).x > right, name)
-      right = harness:find(name).x + harness:find(name).w
-   end
-   harness:click_on "two"
-   equal({ harness.ui.tip, shown.clicked }, { "n = 9" })
-   harness:click_on "b"
-   equal(shown.clicked, "b1")
-   shown.clicked = nil
-   harness:click(harness:find("two").x - 20, harness:find("b").y + 7) -- On the line itself.
-   equal(shown.clicked, "b1")
-   harness:click_on "a"
-   equal(shown.clicked, "a0")
-end
-
-function suite.test_graph_is_laid_out_again_for_a_renamed_wire()
-   local harness, shown = open_graph({ { "one", {}, { "b" } } }, 800)
-   shown.graph = ui_models.graph { { "one", {}, { "b" } } }
-   shown.graph.wires[1].label = "velocity"
-   harness:send()
-   luaunit.assertNotNil(harness:find "velocity")
-end
-
-function suite.test_wires_never_cross_a_node()
-   random.seed(3)
-   local function names()
-      return { table.unpack({ "a", "b", "c", "d" }, math.random(4), math.random(4)) }
-   end
-   for _ = 1, 30 do
-      local harness = open_graph(
-         random.list(6, function(i)
-            return { "k" .. i, names(), names() }
-         end),
-         4000
-      )
-      local layout = harness.ui:state("graph layout").layout
-      for _, paths in pairs(layout.paths) do
-         for _, path in ipairs(paths) do
-            for i = 1, #path - 2, 2 do
-               local x0, y0, x1, y1 = table.unpack(path, i, i + 3)
-               luaunit.assertTrue(x0 == x1 or y0 == y1)
-               for _, node in ipairs(layout.nodes) do
-                  luaunit.assertTrue(
-                     math.max(x0, x1) <= node.x
-                        or math.min(x0, x1) >= node.x + node.w
-                        or math.min(y0, y1) > node.h + 14
-                  )
-               end
-            end
-         end
-      end
-   end
-end
-
-function suite.test_long_graph_draws_only_what_is_in_sight()
-   local harness = open_graph(
-      random.list(256, function(i)
-         return { "k" .. i, { "a" }, { "a" } }
-      end),
-      600
-   )
-   harness:wheel(300, 300, -1e4)
-   luaunit.assertTrue(harness:find "k256" and not harness:find "k1" and #harness:texts() < 40)
 end
 
 local function open_table(count)

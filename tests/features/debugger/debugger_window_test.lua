@@ -132,6 +132,7 @@ function suite.test_one_key_goes_from_a_magenta_pixel_to_an_earlier_launch()
    live:find { "NaN", nth = 2 }
    live:click "field"
    live:click "Table"
+   live:find { "^ %(2,", is_pattern = true } -- The rows are read between frames.
    live:click { "table cells", 20, 2 * 18 + 9 }
    live:find "It wrote field[2]."
    assert_untouched(live)

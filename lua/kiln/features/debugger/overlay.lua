@@ -37,7 +37,7 @@ local function place_breakpoints(ui, model, text)
    end
    local is_hot, _, was_clicked =
       ui:interact("breakpoints", grid.area[1], grid.area[2], STRIP, grid.area[4])
-   local pointed = is_hot and math.floor((ui.y - grid.y) / grid.row) + 1
+   local pointed = is_hot and grid.line_at(ui.y)
    if was_clicked and set[pointed] then
       model:get_breakpoints():remove(function(breakpoint)
          return breakpoint == set[pointed]
@@ -50,7 +50,7 @@ local function place_breakpoints(ui, model, text)
    return function()
       for line = grid.first, grid.last do
          if set[line] or line == pointed then
-            local y, color = grid.y + (line - 0.5) * grid.row - DOT / 2, theme.error
+            local y, color = grid.top(line) + (grid.row - DOT) / 2, theme.error
             ui.painter.rect(
                grid.area[1] + 5,
                y,
@@ -82,7 +82,7 @@ local function list_rows(view, text)
          if
             is_visible and view.program:locate(sites[1].line).content == tab.document.lines[line]
          then
-            local y = grid.y + (line - 1) * grid.row
+            local y = grid.top(line)
             rows[#rows + 1] =
                { y = y, line = line, sites = sites, summary = view.lines:summarize(sites) }
          end

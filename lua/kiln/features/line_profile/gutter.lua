@@ -37,8 +37,7 @@ return function(ui, model, text)
    local grid, rows = text.grid, list_rows(model, text)
    local x, w = grid.area[1] + LEFT, grid.left - grid.area[1] - LEFT - MARGIN
    for row, found in pairs(rows) do
-      local is_hot, _, was_clicked =
-         ui:interact("heat " .. row, x, grid.y + (row - 1) * grid.row, w, grid.row)
+      local is_hot, _, was_clicked = ui:interact("heat " .. row, x, grid.top(row), w, grid.row)
       if is_hot then
          ui.tip, ui.cursor =
             ("%s(): %s"):format(found.kernel.name, report.describe(found.line)), "hand"
@@ -49,7 +48,7 @@ return function(ui, model, text)
    end
    return function()
       for row, found in pairs(rows) do
-         local y, cost = grid.y + (row - 1) * grid.row, found.line.cost
+         local y, cost = grid.top(row), found.line.cost
          if found.line.executions == 0 then
             ui.painter.rect(x + w - 2, y + 1, 2, grid.row - 2, theme.note)
          else

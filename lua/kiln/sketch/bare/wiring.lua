@@ -183,7 +183,8 @@ end
 
 ---@param output kiln.Port
 ---@param input kiln.Port
-function Edit:connect(output, input)
+---@param detached kiln.Port?
+function Edit:connect(output, input, detached)
    if output.node == input.node then
       refuse(
          "a cycle: %s cannot take its own result; for the last frame's, use feedback",
@@ -203,6 +204,9 @@ function Edit:connect(output, input)
          self.lines:set(input.node, input.name, self:value_of(output, input))
       else
          self:connect_fixed(output, input)
+      end
+      if detached and self:is_free(detached) then
+         self.lines:set(detached.node, detached.name, nil)
       end
       reorder()
    end
@@ -328,10 +332,11 @@ end
 ---@param text string
 ---@param output kiln.Port
 ---@param input kiln.Port
+---@param detached kiln.Port?  An input that the wire is moved from.
 ---@return string?, string?
-function wiring.connect(patch, text, output, input)
+function wiring.connect(patch, text, output, input, detached)
    return apply(patch, text, function(edit)
-      edit:connect(output, input)
+      edit:connect(output, input, detached)
    end)
 end
 

@@ -34,7 +34,7 @@ local function try_frame(sketch, size, remade, inspect)
       for _, name in ipairs(remade) do
          sketch.kept[name] = nil
       end
-      local report = sketch:step { dt = 1 / 60, width = size[1], height = size[2] }
+      local report = sketch:step { dt = 1 / 60, width = size[1], height = size[2], is_trial = true }
       sketch.time, sketch.index = time, index
       local _ <close> = stream.mute()
       return report or select(2, pcall(inspect))
