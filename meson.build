@@ -57,6 +57,7 @@ sources = files(
   'src/bind/formats/json.c',
   'src/bind/formats/mesh.c',
   'src/bind/formats/picture.c',
+  'src/bind/formats/zip.c',
   'src/bind/frontend/count_tables.c',
   'src/bind/frontend/frontend.c',
   'src/bind/frontend/trace_tables.c',

@@ -8,6 +8,7 @@
 ---@field repack kiln.native.repack
 ---@field serializer kiln.native.serializer
 ---@field text kiln.native.text
+---@field zip kiln.native.zip
 
 ---@class kiln.InputFile: userdata
 
@@ -39,7 +40,7 @@ function file.read_into(input, position, size, array) end
 ---@class kiln.native.picture
 local picture = {}
 
----Reads the header of a PNG, JPEG or HDR file. The size is the upright picture's; `bits` are a sample's.
+---Reads the header of a picture file. The size is the upright picture's; `bits` are a sample's.
 ---@param content string
 ---@return { width: integer, height: integer, bits: 8|16|32 }? info
 ---@return string? reason
@@ -71,6 +72,24 @@ local mesh = {}
 ---@param request { path: string, kind: string, folder: string }
 ---@return kiln.MeshAnswer
 function mesh.convert(request) end
+
+---@class kiln.native.zip
+---@field read fun(archive: userdata, position: integer, size: integer): string?, string?  In order only.
+---@field read_into fun(archive: userdata, position: integer, size: integer, array: kiln.HostArray): boolean?, string?
+local zip = {}
+
+---Close it with `<close>`.
+---@param path string
+---@return any archive
+---@return any count_or_reason
+function zip.open(path) end
+
+---Starts to read a member.
+---@param archive userdata
+---@param index integer  From 0.
+---@return string? name
+---@return any size_or_reason
+function zip.select(archive, index) end
 
 ---@class kiln.native.json
 local json = {}

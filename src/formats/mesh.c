@@ -1,6 +1,6 @@
 #include "formats/mesh.h"
 
-#include "os/library.h"
+#include "formats/package.h"
 
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
@@ -16,7 +16,12 @@
     X(aiGetMaterialString)                                                                         \
     X(aiImportFileEx)
 
-static struct { FUNCTIONS(LIBRARY_MEMBER) } assimp;
+#define ENTRY(name) {#name, &assimp.name},
+
+static struct {
+    bool is_loaded;
+    FUNCTIONS(LIBRARY_MEMBER)
+} assimp;
 
 typedef struct aiMesh Part;
 
@@ -156,11 +161,9 @@ static unsigned steps_for(const char *kind) {
 }
 
 bool mesh_convert(MeshRequest *request, Error *error) {
-#define ENTRY(name) {#name, &assimp.name},
-    Error reason;
-    if (!library_load(KILN_ASSIMP, (LibraryFunction[]){FUNCTIONS(ENTRY){0}}, &reason))
-        return error_set(error, "%s; install assimp (libassimp-dev on Debian and Ubuntu)",
-                         reason.message);
+    if (!package_load(KILN_ASSIMP, (LibraryFunction[]){FUNCTIONS(ENTRY){0}}, &assimp.is_loaded,
+                      "assimp (libassimp-dev on Debian and Ubuntu)", error))
+        return false;
     MeshFiles files;
     mesh_files_init(&files, request);
     // The worker's end frees the scene, and much faster than assimp does.

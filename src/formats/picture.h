@@ -1,4 +1,4 @@
-// Picture files: PNG through libpng, JPEG through libjpeg-turbo, and Radiance HDR.
+// Picture files. Reading tells their kind by their content.
 #pragma once
 
 #include "os/error.h"
@@ -13,6 +13,8 @@ typedef enum PictureKind {
     PICTURE_PNG,
     PICTURE_JPEG,
     PICTURE_HDR,
+    PICTURE_TIFF,
+    PICTURE_EXR,
 } PictureKind;
 
 // Pixels are tightly packed, top row first.
@@ -29,6 +31,10 @@ bool picture_inspect(const void *bytes, size_t size, PictureInfo *info, Error *e
 // The pixels of a file that picture_inspect has described, for the caller to free.
 void *picture_decode(const void *bytes, size_t size, const PictureInfo *info, Error *error);
 
-// JPEG takes 1 or 3 channels of bytes, and HDR as many of floats. Only JPEG has a `quality`.
+// The same, into memory of that size.
+bool picture_decode_into(const void *bytes, size_t size, void *pixels, Error *error);
+
+// JPEG takes 1 or 3 channels of bytes, and HDR as many of floats. EXR takes floats.
+// Only JPEG has a `quality`.
 bool picture_write(FILE *file, PictureKind kind, const PictureInfo *info, const void *pixels,
                    int quality, Error *error);

@@ -57,6 +57,33 @@ local FILES = {
    { "cmyk.jpg", "-alpha off -colorspace CMYK", "rgba8", 2 },
    { "runs.hdr", "-alpha off -set colorspace RGB", "rgba32f", 2 },
    { "flat.hdr", "-alpha off -set colorspace RGB -crop 5x4+20+9", "rgba32f", 2 },
+   { "rgba.bmp", "-depth 8", "rgba8" },
+   { "old.bmp", "-alpha off -define bmp:format=bmp2", "rgba8" },
+   { "runs.bmp", "-alpha off -colors 200 -compress RLE", "rgba8" },
+   { "mono.bmp", "-alpha off -monochrome", "rgba8" },
+   { "565.bmp", "-alpha off -define bmp:subtype=RGB565", "rgba8", 1.01 },
+   { "rgba.tga", "-depth 8 -orient TopLeft", "rgba8" },
+   { "runs.tga", "-alpha off -depth 8 -orient TopLeft -compress RLE", "rgba8" },
+   { "grey.tga", "-alpha off -depth 8 -orient TopLeft -colorspace Gray", "rgba8" },
+   { "plain.gif", "-alpha off -interlace GIF", "rgba8" },
+   { "lossless.webp", "-define webp:lossless=true", "rgba8" },
+   { "lossy.webp", "-alpha off", "rgba8" },
+   { "rgba.tif", "-depth 8 -compress LZW -define tiff:rows-per-strip=4", "rgba8" },
+   { "deep.tiff", "-alpha off -define tiff:endian=msb", "rgba16" },
+   { "tiles.tif", "-compress Zip -define tiff:tile-geometry=16x16", "rgba16" },
+   { "planes.tif", "-interlace Plane -define tiff:rows-per-strip=8", "rgba16" },
+   { "grey_alpha.tif", "-colorspace Gray", "rgba16" },
+   { "float.tif", "-depth 32 -define quantum:format=floating-point -compress Zip", "rgba32f" },
+   { "palette.tif", "-alpha off -depth 8 -colors 12 -type Palette", "rgba8", 1 },
+   { "fax.tif", "-alpha off -monochrome -compress Group4", "rgba8" },
+   { "rgb.ppm", "-depth 8", "rgba8" },
+   { "deep.ppm", "", "rgba16" },
+   { "ten_bits.pgm", "-depth 10", "rgba16", 0.004 },
+   { "text.pgm", "-depth 8 -compress None", "rgba8" },
+   { "bits.pbm", "", "rgba8" },
+   { "text.pbm", "-compress None", "rgba8" },
+   { "rgb.pfm", "-alpha off -endian LSB", "rgba32f" },
+   { "grey.pfm", "-alpha off -colorspace Gray -endian MSB", "rgba32f" },
 }
 for _, file in ipairs(FILES) do
    convert(
@@ -121,6 +148,97 @@ function suite.test_imagemagick_loads_what_kiln_saves()
    end
    source:save(box:path "small.JPEG", { quality = 10 })
    luaunit.assertTrue(#box:read "small.JPEG" < #box:read "out.jpg")
+end
+
+function suite.test_tiff_files_are_saved_at_each_depth()
+   local source = load_floats "deep.png"
+   for bits, margin in pairs { [8] = 0.501, [16] = 1e-4, [32] = 1e-4 } do
+      source:save(box:path "out.tif", { bits = bits })
+      equals(convert "out.tif -format %z info:", tostring(bits))
+      luaunit.assertAlmostEquals(difference(source, "out.tif"), 0, margin, bits)
+   end
+end
+
+function suite.test_float_files_keep_every_value()
+   local values = kiln.buffer("float", { -1.5, 1e-30, 0.1, 7e20, math.huge, 0 }, 3, 2)
+   for _, name in ipairs { "out.tif", "out.exr" } do
+      values:save(box:path(name))
+      equals(kiln.load(box:path(name), { type = "float" }):bytes(), values:bytes(), name)
+   end
+end
+
+local function opencv(code)
+   local start = "import os; os.environ['OPENCV_IO_ENABLE_OPENEXR'] = '1'; import cv2, numpy\n"
+   local result = box:run({ "/usr/bin/python3", "-" }, start .. code)
+   equals(result.status, 0, result.stderr)
+end
+
+function suite.test_exr_files_against_opencv()
+   local source = load_floats "deep.png"
+   source:save(box:path "out.exr")
+   opencv [=[
+bgra = cv2.imread('out.exr', -1)
+bgra[..., [2, 1, 0, 3]].tofile('out.bin')
+for name, picture in dict(rgba=bgra, rgb=bgra[..., :3], grey=bgra[..., 0]).items():
+    for type in 1, 2:
+        for compression in range(8):
+            path = f'{name}{type}{compression}.exr'
+            cv2.imwrite(path, picture, [48, type, 49, compression])
+            back = cv2.imread(path, -1)
+            code = dict(rgba=cv2.COLOR_BGRA2RGBA, rgb=cv2.COLOR_BGR2RGBA, grey=cv2.COLOR_GRAY2RGBA)
+            cv2.cvtColor(back, code[name]).tofile(path + '.bin')
+]=]
+   luaunit.assertTrue(box:read "out.bin" == source:bytes())
+   for _, channels in ipairs { "rgba", "rgb", "grey" } do
+      for case = 0, 15 do -- Halves and floats, in each compression up to B44A.
+         local name = ("%s%d%d.exr"):format(channels, 1 + case // 8, case % 8)
+         luaunit.assertTrue(kiln.load(box:path(name)):bytes() == box:read(name .. ".bin"), name)
+      end
+   end
+end
+
+---Two tiles of one pixel, away from the origin. A sample is its channel's place, plus 10 on the right.
+local function tiled_exr(channels)
+   local function attribute(name, type, layout, ...)
+      return string.pack("<zzs4", name, type, string.pack("<" .. layout, ...))
+   end
+   local list, tiles = "", { "", "" }
+   for i, name in ipairs(channels) do
+      list = list .. string.pack("<zi4i4i4i4", name, 2, 0, 1, 1)
+      tiles = { tiles[1] .. string.pack("<f", i), tiles[2] .. string.pack("<f", i + 10) }
+   end
+   local header = "v/1\1\2\2\0\0"
+      .. attribute("channels", "chlist", "c" .. #list + 1, list)
+      .. attribute("compression", "compression", "B", 0)
+      .. attribute("dataWindow", "box2i", "i4i4i4i4", -3, 7, -2, 7)
+      .. attribute("displayWindow", "box2i", "i4i4i4i4", 0, 0, 9, 9)
+      .. attribute("lineOrder", "lineOrder", "B", 0)
+      .. attribute("pixelAspectRatio", "float", "f", 1)
+      .. attribute("screenWindowCenter", "v2f", "ff", 0, 0)
+      .. attribute("screenWindowWidth", "float", "f", 1)
+      .. attribute("tiles", "tiledesc", "i4i4B", 1, 1, 0)
+   local start = #header + 17
+   return header
+      .. string.pack("<xi8i8", start, start + 20 + #tiles[1])
+      .. string.pack("<i4i4i8s4i4i4i8s4", 0, 0, 0, tiles[1], 1, 0, 0, tiles[2])
+end
+
+function suite.test_exr_channels_are_found_by_name()
+   for channels, pixel in pairs {
+      [{ "B", "G", "R", "Z" }] = { 13, 12, 11, 1 },
+      [{ "A.R", "G", "R" }] = { 13, 12, 0, 1 },
+      [{ "main.A", "main.G", "main.R", "other.R" }] = { 13, 12, 0, 11 },
+      [{ "A", "Y" }] = { 12, 12, 12, 11 },
+      [{ "Z" }] = { 11, 11, 11, 1 },
+   } do
+      equals(kiln.load(box:write("tiled.exr", tiled_exr(channels))):get(1), pixel)
+   end
+   refused(tiled_exr { "U", "V" }, "no channel R")
+end
+
+function suite.test_a_gif_gives_its_first_frame()
+   convert "-size 2x1 xc:red xc:blue two.gif"
+   equals(kiln.load(box:path "two.gif"):get(1), { 255, 0, 0, 255 })
 end
 
 function suite.test_photos_are_turned_upright()
@@ -233,9 +351,23 @@ function suite.test_every_truncation_is_refused()
       end
    end
    refused("", "empty")
-   refused("GIF89a", "not PNG, JPEG or Radiance HDR")
+   refused("<svg/>", "not PNG, JPEG or another picture")
    local jpeg = box:read "plain.jpg"
    refused(jpeg:sub(1, -40) .. "\xFF\xD9", "pixels are missing")
+end
+
+function suite.test_a_truncated_file_of_any_kind_is_refused_or_has_all_pixels()
+   load_floats("deep.png"):save(box:path "whole.exr")
+   for _, file in ipairs { { "whole.exr" }, table.unpack(FILES) } do
+      local whole, pixels = box:read(file[1]), load_floats(file[1]):bytes()
+      for length = #whole - 5, 1, -(1 + #whole // 40) do
+         box:write("bad.png", whole:sub(1, length))
+         local loaded, result = pcall(load_floats, "bad.png")
+         local is_right = loaded and result:bytes() == pixels
+            or not loaded and result:find "bad.png: "
+         luaunit.assertTrue(is_right and true, file[1] .. " at " .. length)
+      end
+   end
 end
 
 local function patch(content, at, bytes)
@@ -278,6 +410,9 @@ function suite.test_sizes_that_the_file_cannot_fill_are_refused()
       "pixels are missing"
    )
    refused((box:read("flat.hdr"):gsub("%-Y 4 %+X 5", "-Y 8000 +X 8000")), "truncated")
+   refused(patch(box:read "rgba.bmp", 19, string.pack("<I4I4", 99999, 99999)), "1 GiB")
+   refused(patch(box:read "plain.gif", 7, "\xFF\xFF\xFF\xFF"), "65535 x 65535", "1 GiB")
+   refused("P6 8000 8000 255\n...", "truncated")
    refused(patch(jpeg, jpeg:find "\xFF\xC4" + 5, ("\xFF"):rep(16)), "Huffman table")
 end
 
@@ -350,7 +485,7 @@ function suite.test_damaged_files_load_or_are_refused_by_name()
             refusals = refusals + 1
          end
       end
-      luaunit.assertTrue(refusals > 0, file[1])
+      luaunit.assertTrue(refusals > 0 or file[1]:find "%.p.m$" ~= nil, file[1])
    end
 end
 

@@ -136,7 +136,7 @@ local function reader(input, position, plan)
    local function read(array, first, count)
       errors.check(
          who,
-         native.file.read_into(input.file, position + first * size, count * size, array)
+         input.reader.read_into(input.file, position + first * size, count * size, array)
       )
    end
    return plan.is_copy and read

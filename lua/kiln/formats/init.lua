@@ -24,28 +24,28 @@ local formats = {}
 ---@field load fun(input: kiln.Input, options: table): any
 ---@field save fun(output: kiln.OutputFile, memory: kiln.Memory, options: table)
 
----The module for each kind of file.
-local KINDS = {
-   png = "picture",
-   jpeg = "picture",
-   hdr = "picture",
+local MODULES = {
+   picture = "png jpeg hdr tiff exr bmp tga gif webp pnm pfm",
+   mesh = "obj ply stl gltf glb",
+   sound = "wav mp3 flac ogg opus m4a aiff",
    npy = "npy",
-   csv = "csv",
-   tsv = "csv",
+   npz = "npz",
+   csv = "csv tsv",
    raw = "raw",
 }
-for module, kinds in pairs { mesh = "obj ply stl gltf glb", sound = "wav mp3 flac ogg opus m4a aiff" } do
+local SAVED = "png jpeg hdr tiff exr npy csv tsv raw"
+
+---The module for each kind of file, and whether it can be saved.
+local KINDS, IS_SAVED = {}, {}
+local EXTENSIONS =
+   { jpg = "jpeg", tif = "tiff", pbm = "pnm", pgm = "pnm", ppm = "pnm", txt = "csv", bin = "raw" }
+for module, kinds in pairs(MODULES) do
    for kind in kinds:gmatch "%S+" do
-      KINDS[kind] = module
+      KINDS[kind], EXTENSIONS[kind] = module, kind
    end
 end
-
-local IS_SAVED =
-   { png = true, jpeg = true, hdr = true, npy = true, csv = true, tsv = true, raw = true }
-
-local EXTENSIONS = { jpg = "jpeg", txt = "csv", bin = "raw" }
-for kind in pairs(KINDS) do
-   EXTENSIONS[kind] = kind
+for kind in SAVED:gmatch "%S+" do
+   IS_SAVED[kind] = true
 end
 
 ---@param who string
@@ -62,7 +62,7 @@ end
 
 ---What a file's extension says that it holds.
 ---@param path string
----@return "picture"|"mesh"|"sound"|"npy"|"csv"|"raw"
+---@return "picture"|"mesh"|"sound"|"npy"|"npz"|"csv"|"raw"
 function formats.kind_of(path)
    return KINDS[EXTENSIONS[paths.extension(path)]] or "raw"
 end

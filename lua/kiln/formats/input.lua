@@ -11,7 +11,8 @@ local inputs = {}
 ---@field context kiln.Context
 ---@field path string
 ---@field kind string?
----@field file kiln.InputFile
+---@field reader kiln.native.file|kiln.native.zip  Has `read` and `read_into` for the file.
+---@field file any
 ---@field size integer
 
 local Input = {}
@@ -30,7 +31,8 @@ function inputs.open(who, context, path)
    if not file then
       errors.raise("%s: %s%s", who, size, files.suggest(path))
    end
-   local input = { who = who, context = context, path = path, file = file, size = size }
+   local input =
+      { who = who, context = context, path = path, reader = native.file, file = file, size = size }
    return setmetatable(input, Input)
 end
 

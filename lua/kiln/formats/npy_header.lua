@@ -1,6 +1,5 @@
 -- The header of a .npy file: a Python literal that gives the array's dtype, order and shape.
 local errors = require "kiln.util.errors"
-local native = require "kiln.native"
 local text = require "kiln.util.text"
 
 local header = {}
@@ -95,11 +94,11 @@ function header.read(input)
       if position + size > input.size then
          errors.raise("%s: the file is truncated within its header; save or copy it again", who)
       end
-      return errors.check(who, native.file.read(input.file, position, size))
+      return errors.check(who, input.reader.read(input.file, position, size))
    end
    local start = read(0, math.min(input.size, #MAGIC))
    if start:find "^PK" then
-      errors.raise("%s: it is an archive of arrays; save each with numpy.save, not savez", who)
+      errors.raise('%s: it is an archive of arrays; give kind = "npz"', who)
    elseif start ~= MAGIC:sub(1, #start) then
       errors.raise(
          '%s: its content is not .npy; for bare numbers give kind = "raw" and a type',

@@ -1,4 +1,4 @@
--- PNG, JPEG and Radiance HDR files, as images or 2D buffers.
+-- Picture files, as images or 2D buffers.
 local allocation = require "kiln.cl.allocation"
 local check = require "kiln.util.check"
 local errors = require "kiln.util.errors"
@@ -16,10 +16,13 @@ local types = require "kiln.cl.types"
 local picture = {}
 
 picture.LOAD_OPTIONS = { format = "string", type = "string|type" }
-picture.SAVE_OPTIONS = { png = { bits = "number" }, jpeg = { quality = "number" } }
+picture.SAVE_OPTIONS =
+   { png = { bits = "number" }, tiff = { bits = "number" }, jpeg = { quality = "number" } }
 
 local MAX_BYTES = 1 << 30
 local DEFAULT_QUALITY = 95
+local HAS_ALPHA = { png = true, tiff = true, exr = true }
+local FIXED_BITS = { jpeg = 8, hdr = 32, exr = 32 }
 local NATURAL_FORMATS = { [8] = "rgba8", [16] = "rgba16", [32] = "rgba32f" }
 
 ---@class kiln.PixelLayout
@@ -80,7 +83,8 @@ function picture.load(input, options)
    local bytes = allocation.check_size(who, input.context, state.type, shape, not options.type)
    local pixels <close> = host_arrays.scratch(who, bytes)
    errors.check(who, native.picture.decode(content, pixels, layout))
-   return staged_transfer.create(who, state, false, function(made)
+   local in_place = staged_transfer.maps_in_place(input.context.device)
+   return staged_transfer.create(who, state, in_place, function(made)
       staged_transfer.whole(who, "write", made, pixels)
    end)
 end
@@ -109,13 +113,16 @@ end
 ---@param options table
 ---@return integer
 local function sample_bits(output, source, options)
-   if output.kind ~= "png" then
-      return output.kind == "hdr" and 32 or 8
-   elseif options.bits and options.bits ~= 8 and options.bits ~= 16 then
-      check.refuse(output.who, "option 'bits'", "8 or 16", options.bits)
+   local bits, has_floats = options.bits, output.kind == "tiff"
+   if bits and bits ~= 8 and bits ~= 16 and not (bits == 32 and has_floats) then
+      check.refuse(output.who, "option 'bits'", has_floats and "8, 16 or 32" or "8 or 16", bits)
    end
    local scalar = (source.type.element or source.type).scalar
-   return math.tointeger(options.bits or (scalar == "ushort" or scalar == "short") and 16 or 8) --[[@as integer]]
+   return FIXED_BITS[output.kind]
+      or bits and math.tointeger(bits)
+      or has_floats and types.is_real(scalar) and 32
+      or (scalar == "ushort" or scalar == "short") and 16
+      or 8
 end
 
 ---@param output kiln.OutputFile
@@ -131,7 +138,7 @@ function picture.save(output, source, options)
    local layout = pixel_layout(who, object.state(source), bits)
    local channels = layout.channels == "a" and "a"
       or (layout.channels:find "l" and "l" or "rgb")
-         .. (output.kind == "png" and layout.channels:match "a" or "")
+         .. (HAS_ALPHA[output.kind] and layout.channels:match "a" or "")
    if region.unchecked_volume { #source, #channels, bits // 8 } > MAX_BYTES then
       errors.raise(
          "%s: %s pixels exceed the limit of 1 GiB; save a .npy file",

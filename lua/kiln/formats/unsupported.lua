@@ -7,7 +7,7 @@ local unsupported = {}
 
 local SAMPLE_BYTES = 4096
 
-local PICTURE = "export it as PNG, JPEG or HDR"
+local PICTURE = "export it as PNG, JPEG, TIFF or EXR"
 local VIDEO = "open it with kiln.video"
 local MESH = "export it as glTF, OBJ, PLY or STL"
 local ARRAYS = "read it in Python and save each array with numpy.save"
@@ -26,10 +26,20 @@ local KINDS = {
    { "a PNG picture", 'give kind = "png"', "", "\x89PNG\r\n" },
    { "a JPEG picture", 'give kind = "jpeg"', "", "\xFF\xD8\xFF[\xE0\xE1]..[JE][Fx][Ii][Ff]" },
    { "an HDR picture", 'give kind = "hdr"', "", "#%?RADIANCE", "#%?RGBE" },
-   { "a picture", PICTURE, "exr gif psd svg tga", "v/1\1", "GIF8[79]a", "8BPS" },
-   { "a picture", PICTURE, "tif tiff webp", "II%*\0", "MM\0%*", "RIFF....WEBP" },
-   { "a picture", PICTURE, "avif bmp heic", "....ftyp[ah][ve]i", "BM....\0\0\0\0..\0\0[(l|]\0" },
-   { "a picture", PICTURE, "pfm pgm ppm", "P[1-6Ff]\n%d+ %d+\n", "P[1-6]\n# ", "P[56] [ %d]+\n" },
+   { "an OpenEXR picture", 'give kind = "exr"', "", "v/1\1" },
+   { "a GIF picture", 'give kind = "gif"', "", "GIF8[79]a" },
+   { "a TIFF picture", 'give kind = "tiff"', "", "II%*\0", "MM\0%*" },
+   { "a WebP picture", 'give kind = "webp"', "", "RIFF....WEBP" },
+   { "a BMP picture", 'give kind = "bmp"', "", "BM....\0\0\0\0..\0\0[(l|]\0" },
+   {
+      "a PNM picture",
+      'give kind = "pnm"',
+      "",
+      "P[1-6Ff]\n%d+ %d+\n",
+      "P[1-6]\n# ",
+      "P[56] [ %d]+\n",
+   },
+   { "a picture", PICTURE, "avif heic psd svg", "....ftyp[ah][ve]i", "8BPS" },
    { "a GPU texture", PICTURE, "dds ktx ktx2", "DDS |", "\xABKTX" },
    { "WAV sound", 'give kind = "wav"', "", "RIFF....WAVE" },
    { "AIFF sound", 'give kind = "aiff"', "", "FORM....AIF" },
@@ -45,7 +55,7 @@ local KINDS = {
    { "a mesh", MESH, "fbx off vtk", "Kaydara FBX", "OFF\r?\n%d+ ", "# vtk Data" },
    { "a Matrix Market file", ARRAYS, "mtx", "%%%%MatrixMarket" },
    { "an HDF5 file", ARRAYS, "h5 hdf5", "\x89HDF\r\n" },
-   { "a .npz archive", ARRAYS, "npz", "PK\3\4" .. any(26) .. "[%w_]+%.npy" },
+   { "a .npz archive", 'give kind = "npz"', "", "PK\3\4" .. any(26) .. "[%w_]+%.npy" },
    { "a set of arrays", ARRAYS, "mat nc pkl pt safetensors", "MATLAB %d%.%d MAT", "CDF[\1\2\5]" },
    { "a binary table", ARRAYS, "feather parquet sqlite", "ARROW1", "PAR1\x15", "SQLite format" },
    { "a scan", ARRAYS, "dcm fits nii nrrd", any(128) .. "DICM", "SIMPLE  =", "NRRD000" },

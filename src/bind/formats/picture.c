@@ -41,7 +41,7 @@ static int encode_png(lua_State *L) {
     return push_file(L, PICTURE_PNG, &info, pixels, 0);
 }
 
-static const char *const KINDS[] = {"png", "jpeg", "hdr", NULL};
+static const char *const KINDS[] = {"png", "jpeg", "hdr", "tiff", "exr", NULL};
 
 static PixelLayout check_layout(lua_State *L, int table) {
     PixelLayout layout = {.scalar = repack_scalar_field(L, table, "scalar"),
@@ -88,6 +88,11 @@ static int decode(lua_State *L) {
     PixelLayout stored = layout_in_file((size_t)info.sample_size, "rgba");
     PixelLayout wanted = check_layout(L, 3);
     void *target = repack_check_elements(L, 2, info.width * info.height, wanted.size);
+    bool is_direct = info.orientation == 1 && stored.scalar == wanted.scalar &&
+                     stored.full == wanted.full && strcmp(wanted.channels, "rgba") == 0 &&
+                     stored.size == wanted.size;
+    if (is_direct)
+        return bind_outcome(L, picture_decode_into(file, size, target, &error), &error);
     void *pixels = picture_decode(file, size, &info, &error);
     if (!pixels)
         return bind_failure(L, &error);
@@ -106,12 +111,14 @@ static int encode(lua_State *L) {
     PictureKind kind = (PictureKind)bind_choice_field(L, REQUEST, "kind", NULL, KINDS);
     size_t width = bind_size_field(L, REQUEST, "width");
     size_t height = bind_size_field(L, REQUEST, "height");
-    bool is_deep = kind == PICTURE_PNG && bind_integer_field(L, REQUEST, "bits") == 16;
+    lua_Integer bits = kind == PICTURE_JPEG ? 8 : bind_integer_field(L, REQUEST, "bits");
     int quality = (int)bind_integer_field(L, REQUEST, "quality");
     const char *channels = bind_string_field(L, REQUEST, "channels");
     luaL_argcheck(L, channels && *channels && strlen(channels) <= 4, REQUEST, "bad channels");
     PixelLayout held = check_layout(L, LAYOUT);
-    int sample_size = kind == PICTURE_HDR ? 4 : is_deep ? 2 : 1;
+    bool is_float =
+        kind == PICTURE_HDR || kind == PICTURE_EXR || (kind == PICTURE_TIFF && bits == 32);
+    int sample_size = is_float ? 4 : bits == 16 ? 2 : 1;
     PixelLayout stored = layout_in_file((size_t)sample_size, channels);
     luaL_argcheck(L, width && height && width <= MAX_PICTURE_BYTES / stored.size / height, REQUEST,
                   "bad size");
