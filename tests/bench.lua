@@ -1,8 +1,8 @@
 -- Runs the benchmarks that are named, or all but the slow `reloads`.
 local kiln = require "kiln"
 
-local FILES = "algo capture checks compare compute debugger editor interop lines plot "
-   .. "profile recovery scene showpieces signals tune video window"
+local FILES = "algo capture checks compare compute debugger editor interop lines media "
+   .. "plot profile recovery scene showpieces signals tune video window"
 
 local benches = {}
 for file in FILES:gmatch "%S+" do
@@ -17,6 +17,7 @@ local DEFAULT = {
    "launch",
    "transfer",
    "npy",
+   "media",
    "allocation",
    "reload",
    "frame",

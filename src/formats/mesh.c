@@ -93,7 +93,11 @@ static bool write_indices(FILE *file, const Part *part, uint32_t first, Error *e
 static FILE *create(const MeshRequest *request, const char *name) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", request->folder, name);
-    return fopen(path, "we");
+    static char buffer[1 << 18];
+    FILE *file = fopen(path, "we");
+    if (file)
+        setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    return file;
 }
 
 static bool finish(const MeshRequest *request, FILE *file, Error *error) {

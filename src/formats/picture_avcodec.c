@@ -4,6 +4,7 @@
 #include <libavcodec/avcodec.h>
 #include <libavutil/pixdesc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FUNCTIONS(X)                                                                               \
     X(av_frame_alloc)                                                                              \
@@ -24,31 +25,36 @@ static struct {
     FUNCTIONS(LIBRARY_MEMBER)
 } av;
 
-static void convert_row(const AVFrame *frame, int y, uint8_t *to) {
-    const AVPixFmtDescriptor *format = av.av_pix_fmt_desc_get(frame->format);
+static void convert_bytes(const uint8_t *from, const AVPixFmtDescriptor *format, uint8_t *to,
+                          int count) {
     const AVComponentDescriptor *lanes = format->comp;
-    const uint8_t *from = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
-    bool has_palette = frame->format == AV_PIX_FMT_PAL8, is_grey = format->nb_components < 3;
-    bool has_alpha = format->flags & AV_PIX_FMT_FLAG_ALPHA;
+    bool is_grey = format->nb_components < 3;
     int red = lanes[0].offset, green = lanes[is_grey ? 0 : 1].offset, step = lanes[0].step;
     int blue = lanes[is_grey ? 0 : 2].offset, alpha = lanes[format->nb_components - 1].offset;
-    for (int x = 0, width = frame->width; x < width; x++, to += 4) {
-        if (has_palette) {
+    uint8_t opaque = format->flags & AV_PIX_FMT_FLAG_ALPHA ? 0 : UINT8_MAX;
+    for (; count > 0; count--, from += step, to += 4)
+        memcpy(to, (uint8_t[]){from[red], from[green], from[blue], from[alpha] | opaque}, 4);
+}
+
+static void convert_row(const AVFrame *frame, int y, uint8_t *to) {
+    const AVPixFmtDescriptor *format = av.av_pix_fmt_desc_get(frame->format);
+    const uint8_t *from = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
+    if (frame->format == AV_PIX_FMT_PAL8) {
+        for (int x = 0; x < frame->width; x++, to += 4) {
             uint32_t color = ((const uint32_t *)frame->data[1])[from[x]];
-            to[0] = color >> 16, to[1] = color >> 8, to[2] = color, to[3] = color >> 24;
-        } else if (lanes[0].depth == 8) {
-            to[0] = from[red], to[1] = from[green], to[2] = from[blue];
-            to[3] = has_alpha ? from[alpha] : UINT8_MAX;
-            from += step;
-        } else {
-            for (int lane = 0; lane < 3; lane++) {
-                uint16_t value;
-                int source = is_grey ? 0 : lane, full = (1 << lanes[source].depth) - 1;
+            memcpy(to, (uint8_t[]){color >> 16, color >> 8, color, color >> 24}, 4);
+        }
+    } else if (format->comp[0].depth == 8) {
+        convert_bytes(from, format, to, frame->width);
+    } else { // RGB in 16 bits.
+        for (int i = 0; i < 4 * frame->width; i++) {
+            bool is_color = i % 4 < MIN(format->nb_components, 3);
+            int full = is_color ? (1 << format->comp[i % 4].depth) - 1 : 1;
+            uint16_t value = 1;
+            if (is_color)
                 av.av_read_image_line(&value, (const uint8_t **)frame->data, frame->linesize,
-                                      format, x, y, source, 1, 0);
-                to[lane] = (uint8_t)((value * UINT8_MAX + full / 2) / full);
-            }
-            to[3] = UINT8_MAX;
+                                      format, i / 4, y, i % 4, 1, 0);
+            to[i] = (uint8_t)((value * UINT8_MAX + full / 2) / full);
         }
     }
 }

@@ -80,7 +80,8 @@ local function skip_binary(content, position, element, order)
    if #lists == 0 then
       return position + 1.0 * element.count * fixed
    end
-   for _ = 1, element.count do
+   local start = position
+   for row = 1, element.count do
       for i = 1, #lists do
          local list = lists[i]
          if position + list[1] > list[4] then
@@ -90,6 +91,9 @@ local function skip_binary(content, position, element, order)
          position = after + length * list[3]
       end
       position = position + fixed
+      if row == 1 and start + 1.0 * element.count * (position - start) == #content + 1 then
+         return #content + 1 -- The usual case: all faces have as many corners as the first.
+      end
    end
    return position
 end
