@@ -110,6 +110,8 @@ static bool has_all_runs(Bytes file, size_t count) {
 bool picture_read_tga(Bytes file, PictureInfo *info, uint8_t *pixels, Error *error) {
     info->width = bytes_number(file, 12, 2);
     info->height = bytes_number(file, 14, 2);
+    if ((file.at[2] & 7) == 3 && file.at[16] != 8) // libavcodec would take it for RGB.
+        return error_set(error, "a TGA of grey with alpha cannot be read; export it as RGBA");
     if (pixels && file.at[2] & 8 && !has_all_runs(file, info->width * info->height))
         return picture_is_truncated(error);
     return decode(AV_CODEC_ID_TARGA, file, info, pixels, error);

@@ -179,7 +179,7 @@ static bool decode(exr_context_t context, PictureInfo *info, float *pixels, Erro
     exr_attr_box2i_t window;
     exr_storage_t storage;
     const exr_attr_chlist_t *channels;
-    int chosen[GREY + 1];
+    int chosen[GREY + 1] = {0};
     if (!succeeded(lib.exr_get_data_window(context, 0, &window), error) ||
         !succeeded(lib.exr_get_storage(context, 0, &storage), error) ||
         !succeeded(lib.exr_get_channels(context, 0, &channels), error))

@@ -236,6 +236,23 @@ function suite.test_exr_channels_are_found_by_name()
    refused(tiled_exr { "U", "V" }, "no channel R")
 end
 
+function suite.test_tiff_and_tga_files_are_turned_upright()
+   for _, type in ipairs { "TrueColor", "Palette" } do
+      convert(("palette.png -alpha off -type %s -orient RightTop turned.tif"):format(type))
+      local worst = difference(load_floats "turned.tif", "turned.tif", "-auto-orient")
+      luaunit.assertAlmostEquals(worst, 0, 1, type)
+   end
+   local bottom_first = string.pack("<xxBc9HHBx", 3, "", 1, 2, 8) .. "\1\2"
+   equals(kiln.load(box:write("turned.tga", bottom_first), { type = "uchar" }):read(), { 2, 1 })
+end
+
+function suite.test_a_missing_library_names_its_package()
+   box:write("empty/libwebp.so.7", "")
+   box:write("load.lua", 'require("kiln").load "lossy.webp"')
+   local result = box:run { "env", "LD_LIBRARY_PATH=empty", Sandbox.KILN, "run", "load.lua" }
+   expect.contains(result.stderr, "lossy.webp: ", "install libwebp")
+end
+
 function suite.test_a_gif_gives_its_first_frame()
    convert "-size 2x1 xc:red xc:blue two.gif"
    equals(kiln.load(box:path "two.gif"):get(1), { 255, 0, 0, 255 })
@@ -419,6 +436,7 @@ end
 function suite.test_what_the_libraries_would_pass_over_is_refused()
    local png = box:read "palette.png"
    refused(patch(png, png:find "tRNS" + 4, "!"), "tRNS: CRC error")
+   refused(patch(box:read "grey.tga", 17, "\16"), "grey with alpha")
 
    local jpeg = box:read "progressive.jpg"
    refused(patch(jpeg, jpeg:find "\xFF\xC2" + 1, "\xCA"), "arithmetic-coded")

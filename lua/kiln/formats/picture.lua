@@ -120,7 +120,7 @@ local function sample_bits(output, source, options)
    local scalar = (source.type.element or source.type).scalar
    return FIXED_BITS[output.kind]
       or bits and math.tointeger(bits)
-      or has_floats and types.is_real(scalar) and 32
+      or has_floats and types.is_real(scalar or "") and 32
       or (scalar == "ushort" or scalar == "short") and 16
       or 8
 end

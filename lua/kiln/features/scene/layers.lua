@@ -403,7 +403,7 @@ function layers.describe(shape, memory, options)
    options = check.options(who, options, OPTIONS[shape])
    local is_model = errors.kind_of(memory) == "table" and memory.positions
    if is_model and (shape == "mesh" or shape == "points") then
-      shape, memory = take_model(shape, memory, options), memory.positions
+      shape, memory = take_model(shape --[[@as any]], memory, options), memory.positions
       options = check.options(who, options, OPTIONS[shape])
    end
    local layer = { who = who, shape = shape, options = options }
