@@ -125,3 +125,4 @@ int open_transfer(lua_State *L);
 int open_type(lua_State *L);
 int open_warps(lua_State *L);
 int open_window(lua_State *L);
+int open_zip(lua_State *L);

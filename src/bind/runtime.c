@@ -56,6 +56,7 @@ static int open_native(lua_State *L) {
         {"type", open_type},
         {"warps", open_warps},
         {"window", open_window},
+        {"zip", open_zip},
     };
     lua_newtable(L);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
