@@ -88,7 +88,7 @@ function suite.test_the_order_of_commands_and_toolbar_buttons()
       names(commands.list):match "^.- editor_undo",
       "pause step reset faster slower fit actual editor save controls debugger debug_continue "
          .. "debug_reverse debug_next debug_back debug_in debug_out debug_nan line_profile inspector "
-         .. "log timeline check flip hide fullscreen "
+         .. "log warnings timeline check flip hide fullscreen "
          .. "screenshot record console unshow gallery palette help quit editor_undo"
    )
    local panels = {}

@@ -148,7 +148,12 @@ function ui_models.scene(declarations, modules)
    function session.open_sketch.reloader.report()
       return session.report
    end
-   session.figures = { state = "running", device = "cpu", interop = "copy" }
+   session.figures = { state = "running", device = { name = "cpu", platform = { name = "p" } } }
+   session.figures.interop = {
+      describe = function()
+         return "copy"
+      end,
+   }
    session.figures.frame_rate, session.figures.kernel_seconds = 60, 0.002
    function session:status()
       return self.figures
@@ -162,6 +167,7 @@ function ui_models.scene(declarations, modules)
       models.presets[name] = recorder(name)
    end
    models.controls.session, models.watch, models.movie = session, {}, Recorder.new(session)
+   models.log = { session = session }
    models.verdict = {
       list = function()
          return {}

@@ -1,6 +1,7 @@
 -- The toolbar and the status line.
 local links = require "kiln.ui.links"
 local paths = require "kiln.util.paths"
+local text = require "kiln.util.text"
 local theme = require "kiln.ui.theme"
 local units = require "kiln.util.units"
 local widgets = require "kiln.ui.widgets"
@@ -10,24 +11,28 @@ local bars = {}
 ---@class kiln.Status
 ---@field state kiln.SketchState
 ---@field detail string?
----@field warning { text: string, place: kiln.FindingPlace }?  Replaces the device. A click goes to the place.
----@field device string
----@field interop string  The interop path, and why it was chosen.
+---@field warning kiln.StatusWarning?
+---@field device kiln.Device
+---@field interop kiln.Interop
 ---@field frame_rate number?
 ---@field kernel_seconds number?
+
+---@class kiln.StatusWarning
+---@field text string
+---@field place kiln.FindingPlace?  A click goes there,
+---@field command string?  or runs this.
 
 local BUTTON, MARGIN = 26, 5
 
 ---@param ui kiln.Ui
 ---@param session kiln.Session
 ---@param command string
----@param x number
----@param w number
+---@param area number[]  x, y, w, h
 ---@param style kiln.ButtonStyle
-local function command_button(ui, session, command, x, w, style)
-   local commands = session.features.commands
-   style.is_flat, style.tip = true, commands:tip(command)
-   if widgets.button(ui, command, x, MARGIN, w, BUTTON, style) then
+local function command_button(ui, session, command, area, style)
+   local commands, x, y, w, h = session.features.commands, table.unpack(area)
+   style.is_flat, style.tip = true, ui:is_over(x, y, w, h) and commands:tip(command) or nil
+   if widgets.button(ui, command, x, y, w, h, style) then
       commands:run(command)
    end
 end
@@ -38,25 +43,21 @@ end
 ---@return number right
 local function draw_playback_buttons(ui, session, x)
    local playback = session.playback
-   command_button(ui, session, "reset", x, BUTTON, { icon = "reset" })
-   command_button(
-      ui,
-      session,
-      "pause",
-      x + 28,
-      BUTTON,
-      { icon = playback.is_paused and "play" or "pause", is_on = playback.is_paused }
-   )
-   command_button(ui, session, "step", x + 56, BUTTON, { icon = "step" })
+   local pause = { "pause", icon = playback.is_paused and "play" or "pause" }
+   pause.is_on = playback.is_paused
+   for _, button in ipairs { { "reset", icon = "reset" }, pause, { "step", icon = "step" } } do
+      command_button(ui, session, button[1], { x, MARGIN, BUTTON, BUTTON }, button)
+      x = x + BUTTON + 2
+   end
    local speeds, by_name = {}, {}
    for i, speed in ipairs(playback.SPEEDS) do
       speeds[i] = ("%g×"):format(speed)
       by_name[speeds[i]] = speed
    end
    local chosen =
-      widgets.dropdown(ui, "speed", x + 90, MARGIN + 1, 72, speeds, ("%g×"):format(playback.speed))
+      widgets.dropdown(ui, "speed", x + 6, MARGIN + 1, 72, speeds, ("%g×"):format(playback.speed))
    playback.speed = by_name[chosen] or playback.speed
-   return x + 162
+   return x + 78
 end
 
 ---@param ui kiln.Ui
@@ -81,8 +82,9 @@ local function draw_tools(ui, session, left, right)
    end
    for _, group in ipairs { tools, buttons } do
       for _, button in ipairs(group) do
-         right = right - (button.width or BUTTON) - 2
-         command_button(ui, session, button[1], right, button.width or BUTTON, button)
+         local w = button.width or BUTTON
+         right = right - w - 2
+         command_button(ui, session, button[1], { right, MARGIN, w, BUTTON }, button)
       end
       right = right - 8
    end
@@ -115,31 +117,87 @@ local STATES = {
    failed = { "Stopped", theme.error },
 }
 
+-- What drivers add to a device's name: PoCL's back end and processor family, trademark signs,
+-- versions in brackets, the clock rate and the number of cores.
+local NAME_EXTRAS = {
+   "^pthread%-[%l%d_-]+%-",
+   "^cpu%-[%l%d_-]+%-",
+   " ?%b()",
+   " @.*",
+   " %d+%-Cores?",
+   " Processor",
+   " CPU",
+   " with .*",
+}
+
+---@type table<string, string>
+local short_names = {}
+
+---@param name string  As the driver gives it.
+---@return string
+function bars.short_device_name(name)
+   if not short_names[name] then
+      local short = name
+      for _, pattern in ipairs(NAME_EXTRAS) do
+         short = short:gsub(pattern, "")
+      end
+      short_names[name] = short:find "%S" and text.trim(short) or name
+   end
+   return short_names[name]
+end
+
+---Draws it against `right`, if it fits.
 ---@param ui kiln.Ui
 ---@param status kiln.Status
 ---@param left number
 ---@param y number
 ---@param right number
-local function draw_warning(ui, status, left, y, right)
-   local h, warning = theme.status_height, assert(status.warning)
-   if status.detail then
-      left = ui:label("small", status.detail, left, y + 1, (right - left) / 2, h, theme.dim) + 10
+local function draw_device(ui, status, left, y, right)
+   local device, h = status.device, theme.status_height
+   local name = bars.short_device_name(device.name)
+   local w = ui.painter.measure("small", name)
+   if right - w < left then
+      return
    end
-   local w = math.min(ui.painter.measure("small", warning.text) + 26, right - left)
-   links.row(ui, warning.place, left, y + 2, w, h - 3)
-   ui.painter.rect(left + 6, y + 9, 7, 7, theme.warning, 4)
-   ui:label("small", warning.text, left + 19, y + 1, w - 22, h, theme.warning)
+   ui:label("small", name, right - w, y + 1, w, h, theme.dim)
+   if ui:is_over(right - w, y, w, h) then
+      ui.tip = ("%s\nPlatform: %s\nOpenGL interop: %s"):format(
+         device.name,
+         device.platform.name,
+         status.interop:describe()
+      )
+   end
 end
 
 ---@param ui kiln.Ui
+---@param session kiln.Session
+---@param warning kiln.StatusWarning
+---@param x number
+---@param y number
+---@param room number
+---@return number right
+local function draw_warning(ui, session, warning, x, y, room)
+   local h, w = theme.status_height, math.min(ui.painter.measure("small", warning.text) + 26, room)
+   links.row(ui, warning.place, x, y + 2, w, h - 3)
+   if warning.command then
+      command_button(ui, session, warning.command, { x, y + 2, w, h - 3 }, { text = "" })
+   end
+   ui.painter.rect(x + 6, y + 9, 7, 7, theme.warning, 4)
+   ui:label("small", warning.text, x + 19, y + 1, w - 22, h, theme.warning)
+   return x + w
+end
+
+---@param ui kiln.Ui
+---@param session kiln.Session
 ---@param status kiln.Status
 ---@param y number
 ---@param w number
-function bars.status(ui, status, y, w)
-   local h, state = theme.status_height, STATES[status.state]
+function bars.status(ui, session, status, y, w)
+   local h, state, warning = theme.status_height, STATES[status.state], status.warning
    ui.painter.rect(0, y, w, h, theme.panel)
    ui.painter.rect(0, y, w, 1, theme.border)
-   ui.painter.rect(12, y + 9, 7, 7, state[2], 4)
+   local color = warning and state[2] == theme.good and theme.warning or state[2]
+   ui.painter.rect(12, y + 9, 7, 7, color, 4)
    local left = ui:label("small", state[1], 25, y + 1, 100, h, theme.text) + 10
 
    -- The numbers have fixed widths, so that the text beside them does not move.
@@ -154,16 +212,12 @@ function bars.status(ui, status, y, w)
       end
    end
    right = right - 14
-   if status.warning then
-      return draw_warning(ui, status, left, y, right)
-   end
-   local machine = status.device .. "   ·   " .. status.interop
-   local machine_width =
-      math.min(ui.painter.measure("small", machine), (right - left) * (status.detail and 0.8 or 1))
-   ui:label("small", machine, right - machine_width, y + 1, machine_width, h, theme.dim, 1)
    if status.detail then
-      ui:label("small", status.detail, left, y + 1, right - machine_width - left - 16, h, theme.dim)
+      local room = (right - left) / (warning and 2 or 1)
+      left = ui:label("small", status.detail, left, y + 1, room, h, theme.dim) + 10
    end
+   left = warning and draw_warning(ui, session, warning, left, y, right - left) or left
+   draw_device(ui, status, left + 8, y, right)
 end
 
 return bars

@@ -30,6 +30,7 @@ local ordered = require "kiln.app.ordered"
 ---@field wrap_run (fun(model: any, run: fun(): string?): string?)?  Calls `run`, a frame or a load, once.
 ---@field after_frame fun(model: any, has_run: boolean)?  Called in every iteration of the main loop.
 ---@field on_report fun(model: any, report: string)?  An error or a warning has been reported.
+---@field on_warning fun(model: any, report: string)?  Follows `on_report`, for `errors.warn`.
 ---@field on_drop (fun(model: any, path: string): boolean)?  Whether it accepts a dropped file that is not a sketch.
 ---@field may_quit (fun(model: any): boolean)?  False keeps the window open.
 ---@field quit (fun(model: any): boolean?)?  Kiln is ending. In a frame, false asks to be called again.

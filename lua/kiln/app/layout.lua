@@ -146,7 +146,7 @@ function window_layout.draw(ui, session)
    end
    if not session.layout.is_hidden then
       bars.toolbar(ui, session, ui.width)
-      bars.status(ui, status, ui.height - theme.status_height, ui.width)
+      bars.status(ui, session, status, ui.height - theme.status_height, ui.width)
    end
    return pointing
 end

@@ -125,6 +125,13 @@ function Session:report_problem(report)
    self.needs_draw = true
 end
 
+---Reports a warning about the sketch, which the status line then shows.
+---@param report string
+function Session:warn(report)
+   self:report_problem(report)
+   self.features:call("on_warning", report)
+end
+
 ---@param action fun()  Runs between frames.
 function Session:defer(action)
    self.deferred[#self.deferred + 1] = action
@@ -166,8 +173,8 @@ function Session:status()
          or open_sketch.frames.keeps_size and "the sketch keeps its size: Ctrl+R fits the window"
          or state ~= "building" and seconds and "reloaded in " .. units.time(seconds)
          or nil,
-      device = devices.default().name,
-      interop = self.interop:describe(),
+      device = devices.default(),
+      interop = self.interop,
       frame_rate = self.playback.frame_rate,
    }
    self.features:call("status", status)
@@ -373,7 +380,7 @@ function Session:step()
       and not open_sketch.reloader:report()
       and open_sketch.sketch.params:check_settings()
    if warning then
-      self:report_problem("kiln: warning: " .. warning)
+      self:warn("kiln: warning: " .. warning)
    end
 end
 

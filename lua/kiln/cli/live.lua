@@ -114,7 +114,7 @@ return function(command_line)
    session:update_frame_size()
    session.frame_size = command_line.size or session.frame_size
    errors.warn:set(function(report)
-      session:report_problem(report)
+      session:warn(report)
    end)
    require("kiln.cli.debugging").start(command_line, true)
    session:open(Recovery.sketch_to_open {

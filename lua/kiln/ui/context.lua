@@ -1,5 +1,6 @@
 -- An immediate-mode UI: widgets are functions that draw and handle input in one pass. It depends
 -- only on a painter and events, so it runs without a display.
+local panels = require "kiln.ui.panels"
 local theme = require "kiln.ui.theme"
 
 ---@class kiln.Painter
@@ -59,7 +60,7 @@ local theme = require "kiln.ui.theme"
 local Ui = {}
 Ui.__index = Ui
 
-local NOWHERE = -1e6
+local NOWHERE, TIP_LINE, MAX_TIP_BYTES = -1e6, 16, 2000
 
 ---@param painter kiln.Painter
 ---@return kiln.Ui
@@ -141,12 +142,20 @@ function Ui:pass(width, height, draw)
 end
 
 function Ui:draw_tip()
-   if self.tip and not self.active then
-      local width = self.painter.measure("small", self.tip) + 16
-      local x = math.max(4, math.min(self.x - 8, self.width - width - 4))
-      local y = self.y + 46 > self.height and self.y - 30 or self.y + 20
-      self:box(x, y, width, 22, theme.raised, theme.hover)
-      self:label("small", self.tip, x + 8, y, width, 22, theme.text)
+   if not self.tip or self.active then
+      return
+   end
+   local lines, width = {}, 0
+   for line in self.tip:sub(1, MAX_TIP_BYTES):gmatch "[^\n]+" do
+      for _, part in ipairs(panels.wrap(self, "small", line, self.width - 24)) do
+         lines[#lines + 1], width = part, math.max(width, self.painter.measure("small", part) + 16)
+      end
+   end
+   local x, h = math.max(4, math.min(self.x - 8, self.width - width - 4)), #lines * TIP_LINE + 6
+   local y = self.y + 24 + h > self.height and self.y - 8 - h or self.y + 20
+   self:box(x, y, width, h, theme.raised, theme.hover)
+   for i, line in ipairs(lines) do
+      self:label("small", line, x + 8, y + 3 + (i - 1) * TIP_LINE, width, TIP_LINE, theme.text)
    end
 end
 
