@@ -28,4 +28,25 @@ function suite.test_it_is_not_even_loaded_until_f8_shows_it()
    live:quit()
 end
 
+function suite.test_opened_during_a_pause_it_has_the_earlier_frames_and_the_paused_one()
+   local sandbox = Sandbox.new { ["main.lua"] = SCRIPT }
+   local live <close> = Live.start(sandbox, { "main.lua", "--size", "900x400" })
+   live:wait_for_output(("not loaded\n"):rep(3))
+   live:pause()
+   local paused = sandbox:read(".widgets"):match " s  (frame %d+)\n"
+   live:keys "F8"
+   live:find { "^" .. paused .. ": .*, commands", is_pattern = true }
+   live:find { "^fill  ", is_pattern = true }
+   live:click { "timeline frames", 1, 40 }
+   live:find "It ran before the timeline was opened. F10 steps one frame."
+end
+
+function suite.test_it_shows_the_load_of_a_script_without_frames()
+   local sandbox = Sandbox.new { ["main.lua"] = 'require("kiln").buffer("float", 64):fill(1)' }
+   local live <close> = Live.start(sandbox, { "main.lua", "--size", "700x400" })
+   live:find "Up to date"
+   live:keys "F8"
+   live:find { "^load: .*, commands", is_pattern = true }
+end
+
 return suite

@@ -61,11 +61,44 @@ function Timeline:add_build(name, _, seconds)
    end
 end
 
+---@private
+---@param frame kiln.TimelineFrame
+function Timeline:add_frame(frame)
+   self.frames[#self.frames + 1] = frame
+   if #self.frames > Timeline.MAX_FRAMES then
+      table.remove(self.frames, 1)
+   end
+end
+
+---@param title string
+---@return kiln.TimelineFrame
+local function new_frame(title)
+   return {
+      title = title,
+      start = now(),
+      seconds = 0,
+      busy = 0,
+      spans = {},
+      totals = {},
+      omitted = 0,
+      builds = {},
+   }
+end
+
+---Adds a frame that ran before the panel was opened.
+---@param title string
+---@param seconds number
+function Timeline:add_duration(title, seconds)
+   local frame = new_frame(title)
+   frame.seconds, frame.is_unrecorded = seconds, true
+   self:add_frame(frame)
+end
+
 ---Records a frame or a load, until the result is closed.
 ---@param title string
 ---@return table
 function Timeline:record(title)
-   local frame = { title = title, start = now(), busy = 0, spans = {}, totals = {}, omitted = 0 }
+   local frame = new_frame(title)
    local recording = self.recorder:record()
    self.current = frame
    return closer(function()
@@ -75,10 +108,7 @@ function Timeline:record(title)
       frame.seconds = now() - frame.start
       self.recorder:flush()
       frame.builds, self.builds, self.current = self.builds, {}, nil
-      self.frames[#self.frames + 1] = frame
-      if #self.frames > Timeline.MAX_FRAMES then
-         table.remove(self.frames, 1)
-      end
+      self:add_frame(frame)
    end)
 end
 

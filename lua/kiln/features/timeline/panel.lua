@@ -25,6 +25,7 @@ local timeline = {}
 ---@field totals table<string, { name: string, calls: integer, seconds: number }>
 ---@field builds string[]  The builds that finished since the previous frame.
 ---@field has_fake_timers boolean?
+---@field is_unrecorded boolean?  It ran while the panel was closed, so only its duration is known.
 
 local HEADER, ROW, AXIS, LEGEND, NAMES = 28, 22, 18, 20, 104
 local MOST_ZOOM = 10000
@@ -58,11 +59,8 @@ end
 ---@param frame kiln.TimelineFrame
 ---@return string
 local function describe(frame)
-   return ("%s: %s, commands %s"):format(
-      frame.title,
-      units.time(frame.seconds),
-      units.time(frame.busy)
-   )
+   local commands = frame.is_unrecorded and "" or ", commands " .. units.time(frame.busy)
+   return ("%s: %s%s"):format(frame.title, units.time(frame.seconds), commands)
 end
 
 ---Returns the top of the graph's scale. A few slow frames may exceed it, so that they do not
@@ -281,6 +279,12 @@ function timeline.draw(ui, model, x, y, w, h)
       after = ui:label("small", key[1], after + 13, top + height + 2, 80, LEGEND, theme.dim) + 12
    end
    draw_tracks(ui, frame, left, top, width, height)
+   if #frame.spans == 0 then
+      local hint = frame.is_unrecorded
+            and "It ran before the timeline was opened. F10 steps one frame."
+         or "No kernels or transfers ran. F10 steps one frame."
+      ui:label("small", hint, left + NAMES, top + height + 2, width - NAMES, LEGEND, theme.dim)
+   end
    draw_legend(ui, frame, left + NAMES, top + height + 2, width - NAMES)
 end
 

@@ -1,6 +1,15 @@
 -- The timeline in the window. Its model and its panel are loaded only when it is opened.
 
----@alias kiln.TimelineSlot { session: kiln.Session, timeline: kiln.Timeline? }
+local native = require "kiln.native"
+
+local now = native.system.now
+
+---@class kiln.TimelineSlot
+---@field session kiln.Session
+---@field timeline kiln.Timeline?
+---@field durations table<integer, number>  Of the latest frames, by index, for the graph to start with.
+
+local MAX_FRAMES = 120
 
 ---@param slot kiln.TimelineSlot
 local function close(slot)
@@ -10,11 +19,39 @@ local function close(slot)
    end
 end
 
+---@param slot kiln.TimelineSlot
+---@param run fun(): string?
+---@return string? report
+local function record(slot, run)
+   local sketch, timeline = slot.session.open_sketch.sketch, slot.timeline
+   local is_load, index, start = slot.session.open_sketch.reloader:is_loading(), sketch.index, now()
+   local _ <close> = timeline and timeline:record(is_load and "load" or "frame " .. index)
+   local report = run()
+   if sketch.index > index then
+      slot.durations[index], slot.durations[index - MAX_FRAMES] = now() - start, nil
+   elseif timeline and not (is_load or report) then -- A redraw of the paused frame.
+      timeline.current.title = "frame " .. index - 1
+   end
+   return report
+end
+
+---@param slot kiln.TimelineSlot
+local function open(slot)
+   slot.timeline = require("kiln.features.timeline.model").open()
+   local next_index = slot.session.open_sketch.sketch.index
+   for index = next_index - MAX_FRAMES, next_index - 1 do
+      if slot.durations[index] then
+         slot.timeline:add_duration("frame " .. index, slot.durations[index])
+      end
+   end
+   slot.session:request_rerun() -- A still or paused sketch would show no commands.
+end
+
 ---@type kiln.Feature
 return {
    name = "timeline",
    new = function(session)
-      return { session = session }
+      return { session = session, durations = {} }
    end,
    panel = {
       title = "Timeline",
@@ -32,18 +69,10 @@ return {
       if not slot.session:shows_panel "timeline" then
          return close(slot)
       elseif not slot.timeline then
-         slot.timeline = require("kiln.features.timeline.model").open()
-         slot.session.playback.needs_redraw = true -- A still or paused picture would leave it empty.
+         open(slot)
       end
       return slot.timeline:update()
    end,
-   wrap_run = function(slot, run)
-      local open_sketch = slot.session.open_sketch
-      local _ <close> = slot.timeline
-         and slot.timeline:record(
-            open_sketch.reloader:is_loading() and "load" or "frame " .. open_sketch.sketch.index
-         )
-      return run()
-   end,
+   wrap_run = record,
    close = close,
 }
