@@ -41,6 +41,7 @@
 ---@field swap fun(window: kiln.Window)
 ---@field set_title fun(window: kiln.Window, title: string)
 ---@field set_cursor fun(window: kiln.Window, shape: string?)
+---@field set_min_size fun(window: kiln.Window, width: integer, height: integer)  In pixels.
 ---@field set_fullscreen fun(window: kiln.Window, is_fullscreen: boolean)
 ---@field clipboard fun(window: kiln.Window): string?
 ---@field set_clipboard fun(window: kiln.Window, text: string)

@@ -292,6 +292,15 @@ void window_set_title(Window *window, const char *title) {
     glfwSetWindowTitle(window->handle, title);
 }
 
+void window_set_min_size(Window *window, int width, int height) {
+    int units = 0, pixels = 0;
+    glfwGetWindowSize(window->handle, &units, NULL);
+    glfwGetFramebufferSize(window->handle, &pixels, NULL);
+    double ratio = pixels > 0 ? (double)units / pixels : 1;
+    glfwSetWindowSizeLimits(window->handle, (int)(width * ratio), (int)(height * ratio),
+                            GLFW_DONT_CARE, GLFW_DONT_CARE);
+}
+
 void window_set_cursor(Window *window, WindowCursor cursor) {
     static const int SHAPES[CURSOR_COUNT] = {GLFW_ARROW_CURSOR, GLFW_IBEAM_CURSOR, GLFW_HAND_CURSOR,
                                              GLFW_HRESIZE_CURSOR, GLFW_VRESIZE_CURSOR};

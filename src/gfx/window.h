@@ -52,6 +52,7 @@ WindowMetrics window_metrics(Window *window);
 WindowPlacement window_placement(Window *window);
 void window_swap(Window *window);
 void window_set_title(Window *window, const char *title);
+void window_set_min_size(Window *window, int width, int height); // In pixels.
 void window_set_cursor(Window *window, WindowCursor cursor);
 void window_set_fullscreen(Window *window, bool is_fullscreen); // At the next window_wait.
 

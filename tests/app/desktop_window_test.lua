@@ -258,6 +258,14 @@ function suite.test_sizes_are_pixels_on_a_dense_monitor()
    end
 end
 
+function suite.test_the_window_has_a_minimum_size()
+   local desktop <close> = start_desktop()
+   local live <close> = start(desktop, { "main.lua", "--size", "500x400" })
+   live:wait_for_color("picture", BLUE)
+   live:resize(300, 200)
+   wait_for_frame(live, (" %dx%d "):format(640 - 264, 400 - 60))
+end
+
 local function open_editor(desktop)
    local sandbox = Sandbox.new { ["main.lua"] = "" }
    local arguments = { "main.lua", "--size", "800x400", SHIM_GLFW_ERRORS = "1" }

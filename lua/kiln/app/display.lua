@@ -54,6 +54,17 @@ function Display.open(request)
    return not failure and self or nil, failure
 end
 
+---A window that is smaller already, as `--size` may ask, stays so.
+---@param width number  In the UI's units.
+---@param height number
+function Display:set_min_size(width, height)
+   native.window.set_min_size(
+      self.window,
+      math.min(math.floor(width * self.scale), self.metrics.width),
+      math.min(math.floor(height * self.scale), self.metrics.height)
+   )
+end
+
 ---@param seconds number  The longest to wait for the first event.
 ---@param has_new_frame boolean?  Whether a frame is about to be shown, so the wait follows the monitor's refresh.
 ---@return kiln.InputEvent[]

@@ -19,7 +19,7 @@ local usage = require "kiln.cli.usage"
 -- This must come before the driver loads.
 native.system.default_environment("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
-local DEFAULT_WINDOW = { 1280, 760 }
+local DEFAULT_WINDOW, MIN_WINDOW = { 1280, 760 }, { 640, 400 }
 
 ---With `--size`, the window is what leaves that many pixels for the picture.
 ---@param command_line kiln.CommandLine
@@ -88,7 +88,10 @@ return function(command_line)
    local display, failure = Display.open(window_request(command_line))
    if not display then
       return messages.stop(messages.FAILED, "%s%s", failure, path and "" or WITHOUT_GALLERY)
-   elseif not path then
+   elseif not command_line.hide_ui then
+      display:set_min_size(table.unpack(MIN_WINDOW))
+   end
+   if not path then
       path, choice = ask_gallery(display)
    end
    if not path then

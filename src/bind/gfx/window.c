@@ -118,6 +118,12 @@ static int set_title(lua_State *L) {
     return 0;
 }
 
+static int set_min_size(lua_State *L) {
+    window_set_min_size(check_window(L), (int)luaL_checkinteger(L, 2),
+                        (int)luaL_checkinteger(L, 3));
+    return 0;
+}
+
 static int set_cursor(lua_State *L) {
     static const char *const NAMES[] = {"arrow", "text", "hand", "sideways", "upright", NULL};
     window_set_cursor(check_window(L), (WindowCursor)luaL_checkoption(L, 2, "arrow", NAMES));
@@ -148,6 +154,7 @@ int open_window(lua_State *L) {
         {"placement", placement},
         {"swap", swap},
         {"set_title", set_title},
+        {"set_min_size", set_min_size},
         {"set_cursor", set_cursor},
         {"set_fullscreen", set_fullscreen},
         {"clipboard", clipboard},
