@@ -89,7 +89,7 @@ function suite.test_the_order_of_commands_and_toolbar_buttons()
       "pause step reset faster slower fit actual editor save controls debugger debug_continue "
          .. "debug_reverse debug_next debug_back debug_in debug_out debug_nan line_profile inspector "
          .. "log warnings timeline check flip hide fullscreen "
-         .. "screenshot record console unshow gallery palette help quit editor_undo"
+         .. "screenshot record console unshow new open recent gallery sketches palette help quit editor_undo"
    )
    local panels = {}
    for _, command in ipairs(commands.buttons) do

@@ -32,7 +32,7 @@ function suite.test_panels_tile_any_window_from_800x600_to_4k()
          random.pick { 600, 2160, math.random(600, 2160) }
       local session, covered = ui_models.session(), 0
       local layout = session.layout
-      for _, name in ipairs { "controls", "inspector", "log" } do
+      for _, name in ipairs { "controls", "inspector", "log", "editor" } do
          layout.open[name], layout.sizes[name] = random.chance(0.7), math.random(-500, 4000)
       end
       local areas = window_layout.arrange(session, width, height)
@@ -50,19 +50,42 @@ function suite.test_panels_tile_any_window_from_800x600_to_4k()
    end
 end
 
-function suite.test_a_narrow_window_leaves_the_editor_room_for_code()
-   local session = ui_models.session()
-   local layout = session.layout
-   local function widths(window)
-      local areas = window_layout.arrange(session, window, 480)
-      return { areas.editor[3], areas.stage[3], areas.controls[3] }
+function suite.test_a_narrow_window_puts_the_controls_under_the_picture_beside_the_editor()
+   local harness, scene = open()
+   local function sizes(width)
+      local areas = window_layout.arrange(scene, width, 600)
+      return { areas.editor[3], areas.stage[3], areas.stage[4], areas.controls[3] }
    end
-   layout.open.editor = true
-   equal(widths(700), { 360, 140, 200 })
-   equal(widths(800), { 360, 176, 264 })
-   equal(widths(1280), { 568, 448, 264 })
-   layout.sizes.editor = 240
-   equal(widths(700), { 240, 260, 200 })
+   scene.layout.open = { editor = true, controls = true }
+   equal(sizes(1280), { 568, 448, 540, 264 })
+   equal(sizes(800), { 448, 352, 270, 352 })
+   scene.layout.open.inspector = true
+   equal(sizes(800), { 448, 352, 160, 352 })
+   scene.layout.open.editor, harness.width, harness.height = false, 800, 600
+   harness:send()
+   for _, text in ipairs { "sketch.lua", "Timeline", "Editor", "Debugger", "Inspector", "Log", "?" } do
+      luaunit.assertNotNil(harness:find(text), text)
+   end
+end
+
+function suite.test_help_lists_every_key_once_under_a_heading()
+   local commands, listed, count = ui_models.session().features.commands, {}, 0
+   for _, group in ipairs(commands:help_groups()) do
+      for _, entry in ipairs(group) do
+         listed[group.title .. ": " .. entry[1]], count = entry[2], count + 1
+      end
+   end
+   equal(listed["Time: F10"], "Step one frame")
+   equal(listed["Panels: F3"], "Show or hide the inspector")
+   equal(listed["Debugger: F9"], "Step over")
+   equal(listed["Picture: Right drag"], "Pan the scene")
+   for _, command in ipairs(commands.list) do
+      count = count - (command.keys[1] and 1 or 0)
+   end
+   for _, feature in ipairs(require "kiln.features.list") do
+      count = count - #(require(feature).gestures or {})
+   end
+   equal(count, 0)
 end
 
 function suite.test_dividers_resize_their_panels()
@@ -99,7 +122,7 @@ end
 
 function suite.test_overlay_blocks_what_is_under_it()
    local harness, scene, calls = open()
-   harness.ui.overlay = help.overlay(scene.features.commands:help_entries())
+   harness.ui.overlay = help.overlay(scene.features.commands:help_groups())
    harness:wheel(100, 300, 3)
    luaunit.assertNotNil(harness:find "Space, Ctrl+P")
    harness:send { kind = "key", name = "escape", is_down = false } -- The sketch may have seen it go down.
@@ -246,7 +269,7 @@ local function change_scene(harness, scene)
    scene.log:add_output(odd_text(), math.random(0, 1))
    scene.log:add_report(odd_text())
    harness.ui:state("section Parameters").is_folded = false
-   harness.ui.overlay = random.chance(0.05) and help.overlay(scene.features.commands:help_entries())
+   harness.ui.overlay = random.chance(0.05) and help.overlay(scene.features.commands:help_groups())
       or harness.ui.overlay
 end
 

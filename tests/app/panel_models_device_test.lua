@@ -23,10 +23,25 @@ function suite.test_readout_of_a_picture_that_shrinks()
    local pointing = { picture = pictures.list[1], x = 1.5, y = 1.5 }
    pictures:readout(pointing)
    pictures:update(0)
-   equal(pictures:readout(pointing), "(1, 1)  4.5")
+   local readout = pictures:readout(pointing)
+   equal({ readout.x, readout.y, readout.labels, readout.values }, { 1, 1, { "value" }, { "4.5" } })
    show(views, kiln.buffer("float", { 1 }, 1, 1))
    pictures:update(1)
    luaunit.assertNil(pictures.probe)
+end
+
+function suite.test_readout_labels_channels_in_the_order_of_memory()
+   local views = Views.new(Views.plain_canvas)
+   local pictures = Pictures.new(views, error)
+   local made, image = pcall(kiln.image, "bgra8", 1, 1)
+   luaunit.skipIf(not made, "the device has no bgra8 images")
+   image:write "\1\2\3\4"
+   show(views, image)
+   pictures:refresh()
+   pictures:readout { picture = pictures.list[1], x = 0, y = 0 }
+   pictures:update(0)
+   equal(pictures.probe.labels, { "b", "g", "r", "a" })
+   equal(pictures.probe.values, { "1", "2", "3", "4" })
 end
 
 function suite.test_picture_whose_context_is_released()

@@ -170,7 +170,7 @@ function suite.test_zoom_channels_screenshot_and_hiding()
       { 600, { 51, 102, 153, 255 }, { 255, 0, 255, 255 } }
    )
 
-   live:click "g" -- The green channel alone: 0.4 of the way through viridis.
+   live:click "channel3" -- The green channel alone: 0.4 of the way through viridis.
    live:wait_for_color({ "picture", 310, 200 }, "fde725")
    luaunit.assertEquals(live:color_at "picture", "440154")
 
@@ -286,6 +286,49 @@ function suite.test_a_dropped_file_goes_to_a_file_parameter()
    live:wait_for_stderr "bad.csv"
    sandbox:write(".drop", sandbox:path "green é.csv")
    live:wait_for_color("picture", "003300")
+end
+
+function suite.test_a_file_control_takes_the_drop_on_it_and_has_a_chooser()
+   local live <close>, sandbox = start({
+      ["s.lua"] = [[local kiln, file = require "kiln", { file = true }
+         local a, b = kiln.param("a", "a.png", file).value, kiln.param("b", "data/b.png", file).value
+         print(a:match "[^/]*$", b:match "[^/]*$")]],
+      ["data/chosen.png"] = "",
+   }, "s.lua", { SHIM_DROP = ".drop" })
+   live:move "text=b= browse"
+   live:find "Choose a file, or drop one on this control"
+   live:click "text=b= browse"
+   live:click "chosen.png"
+   live:wait_for_output "a.png\tchosen.png"
+   live:move "text=b= browse"
+   live:find "Choose a file, or drop one on this control"
+   sandbox:write(".drop", sandbox:path "on.png")
+   live:wait_for_output "a.png\ton.png"
+   live:move_to_pixel(100, 100)
+   live:wait_until_gone "Choose a file, or drop one on this control"
+   sandbox:write(".drop", sandbox:path "beside.png")
+   live:wait_for_output "beside.png\ton.png"
+end
+
+function suite.test_the_readout_has_labels_and_the_colour_of_its_pixel()
+   local live <close> = start({
+      ["s.lua"] = [[local kiln = require "kiln"
+         kiln.show(kiln.buffer("uchar4", { { 9, 9, 9, 9 }, { 17, 34, 51, 255 } }, 2, 1))]],
+   }, "s.lua")
+   live:move { "picture", 450, 200 }
+   live:wait_for_color({ "x", -13, 11 }, "112233")
+   luaunit.assertTrue(live:find "g" < live:find "34" and live:find "34" < live:find "b")
+   live:move { "picture", 150, 200 }
+   live:wait_for_color({ "x", -13, 11 }, "090909")
+end
+
+function suite.test_hiding_the_panels_fills_the_window_and_showing_them_undoes_it()
+   local live <close> = start({ ["flat.cl"] = flat(RED, "red, 0, 0") }, "flat.cl")
+   live:find { "600 x 400", is_pattern = true }
+   live:keys "F4 Tab"
+   live:wait_for_pixels("330000", 864 * 460 - 1)
+   live:keys "Tab"
+   live:find { "600 x 400", is_pattern = true } -- Although the log has made the stage smaller.
 end
 
 function suite.test_a_paused_picture_ignores_the_pointer()

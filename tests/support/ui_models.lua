@@ -128,7 +128,8 @@ function ui_models.scene(declarations, modules)
       self.clicked = pointing
    end
    function pictures:readout(pointing)
-      return ("(%d, %d)"):format(math.floor(pointing.x), math.floor(pointing.y))
+      local x, y = math.floor(pointing.x), math.floor(pointing.y)
+      return { x = x, y = y, labels = { "value" }, values = { "0.125" } }
    end
    function pictures:restyle(changes)
       table.insert(calls, { "restyle " .. self:chosen().name, changes })

@@ -1,4 +1,5 @@
 -- The toolbar and the status line.
+local icons = require "kiln.ui.icons"
 local links = require "kiln.ui.links"
 local paths = require "kiln.util.paths"
 local text = require "kiln.util.text"
@@ -23,6 +24,7 @@ local bars = {}
 ---@field command string?  or runs this.
 
 local BUTTON, MARGIN = 26, 5
+local MIN_NAME, NAME_EXTRA = 150, 46 -- The button with the sketch's name, and its icons.
 
 ---@param ui kiln.Ui
 ---@param session kiln.Session
@@ -55,9 +57,9 @@ local function draw_playback_buttons(ui, session, x)
       by_name[speeds[i]] = speed
    end
    local chosen =
-      widgets.dropdown(ui, "speed", x + 6, MARGIN + 1, 72, speeds, ("%g×"):format(playback.speed))
+      widgets.dropdown(ui, "speed", x + 6, MARGIN + 1, 66, speeds, ("%g×"):format(playback.speed))
    playback.speed = by_name[chosen] or playback.speed
-   return x + 78
+   return x + 72
 end
 
 ---@param ui kiln.Ui
@@ -67,11 +69,13 @@ end
 ---@return number left
 local function draw_tools(ui, session, left, right)
    local commands, tools, buttons, room = session.features.commands, {}, {}, right - left - 8
+   local trim = ui.width < theme.narrow_width and 8 or 0
    for _, command in ipairs(commands.buttons) do
       local spec = assert(command.button)
       local button = { command.name, icon = spec.icon, text = spec.text }
       button.is_on = commands:is_on(command)
-      button.width = spec.text and not spec.is_square and widgets.button_width(ui, spec.text) or nil
+      button.width = spec.text and not spec.is_square and widgets.button_width(ui, spec.text) - trim
+         or nil
       table.insert(button.width and buttons or tools, button)
       room = room - (button.width or BUTTON) - 2
    end
@@ -98,10 +102,16 @@ function bars.toolbar(ui, session, w)
    local h = theme.toolbar_height
    ui.painter.rect(0, 0, w, h, theme.panel)
    ui.painter.rect(0, h - 1, w, 1, theme.border)
-   local left = draw_playback_buttons(ui, session, 8) + 14
-   local right = draw_tools(ui, session, left - 8, w - 6) - 12
-   local sketch = session.open_sketch.sketch
-   left = ui:label("bold", paths.name(sketch.path), left, 0, right - left, h, theme.text) + 16
+   local sketch, left = session.open_sketch.sketch, draw_playback_buttons(ui, session, 8) + 6
+   local name = paths.name(sketch.path)
+   local name_width = ui.painter.measure("bold", name) + NAME_EXTRA
+   local right = draw_tools(ui, session, left + math.min(name_width, MIN_NAME), w - 6) - 4
+   name_width = math.min(name_width, right - left)
+   command_button(ui, session, "sketches", { left, MARGIN, name_width, BUTTON }, { text = "" })
+   icons.draw(ui, "folder", left + 13, h / 2, theme.dim)
+   ui:label("bold", name, left + 26, 0, name_width - NAME_EXTRA, h, theme.text)
+   icons.draw(ui, "open", left + name_width - 10, h / 2, theme.dim)
+   left = left + name_width + 10
    if sketch.index > 0 and right - left > 60 then
       local clock = ("%.2f s  frame %d"):format(sketch.time, sketch.index - 1)
       ui:label("code", clock, left, 0, right - left, h, theme.dim)

@@ -3,6 +3,9 @@ local color_mapping_panel = require "kiln.app.color_mapping_panel"
 local help = require "kiln.ui.help"
 local native = require "kiln.native"
 
+local HELP_NOTE =
+   "A sketch that reads a key, a button or the wheel gets it. The forms with Ctrl always work."
+
 ---@param session kiln.Session
 local function show_actual_size(session)
    for _, picture in ipairs(session.open_sketch.pictures.list) do
@@ -25,6 +28,7 @@ local COMMANDS = {
       title = "Pause or play",
       keys = { "space", "ctrl+p" },
       order = 10,
+      group = "Time",
       run = function(session)
          session.playback.is_paused = not session.playback.is_paused
       end,
@@ -34,6 +38,7 @@ local COMMANDS = {
       title = "Step one frame",
       keys = { "f10" },
       order = 20,
+      group = "Time",
       repeats = true,
       run = function(session)
          local playback = session.playback
@@ -45,6 +50,7 @@ local COMMANDS = {
       title = "Reset time and kept values",
       keys = { "ctrl+r" },
       order = 30,
+      group = "Time",
       run = function(session)
          session:defer(function()
             session.open_sketch:reset()
@@ -56,6 +62,7 @@ local COMMANDS = {
       title = "Faster",
       keys = { "ctrl+up" },
       order = 40,
+      group = "Time",
       run = function(session)
          session.playback:change_speed(1)
       end,
@@ -65,6 +72,7 @@ local COMMANDS = {
       title = "Slower",
       keys = { "ctrl+down" },
       order = 50,
+      group = "Time",
       run = function(session)
          session.playback:change_speed(-1)
       end,
@@ -74,6 +82,7 @@ local COMMANDS = {
       title = "Fit the picture or scene to the window",
       keys = { "ctrl+0" },
       order = 60,
+      group = "Picture",
       run = function(session)
          session.open_sketch.pictures:fit()
       end,
@@ -83,6 +92,7 @@ local COMMANDS = {
       title = "Show the picture at 100%",
       keys = { "ctrl+1" },
       order = 70,
+      group = "Picture",
       run = show_actual_size,
    },
    {
@@ -90,6 +100,7 @@ local COMMANDS = {
       title = "Hide or show everything except the picture",
       keys = { "tab", "ctrl+h" },
       order = 200,
+      group = "Panels",
       run = function(session)
          session.layout.is_hidden = not session.layout.is_hidden
       end,
@@ -99,6 +110,7 @@ local COMMANDS = {
       title = "Fullscreen",
       keys = { "f11" },
       order = 210,
+      group = "Panels",
       button = { icon = "fullscreen", order = 30 },
       is_global = true,
       run = function(session)
@@ -111,6 +123,7 @@ local COMMANDS = {
       title = "Save the picture beside the sketch",
       keys = { "f12" },
       order = 220,
+      group = "Picture",
       button = { icon = "camera", order = 50 },
       run = function(session)
          session.open_sketch.wants_screenshot = true
@@ -133,7 +146,10 @@ local COMMANDS = {
       order = 310,
       button = { text = "?", is_square = true, order = 10 },
       run = function(session)
-         toggle_overlay(session.ui, help.overlay(session.features.commands:help_entries()))
+         toggle_overlay(
+            session.ui,
+            help.overlay(session.features.commands:help_groups(), HELP_NOTE)
+         )
       end,
    },
    {
@@ -141,6 +157,7 @@ local COMMANDS = {
       title = "Quit",
       keys = { "ctrl+q" },
       order = 320,
+      group = "Sketches",
       is_global = true,
       run = function(session)
          session.is_closing = true
@@ -149,17 +166,9 @@ local COMMANDS = {
 }
 
 local GESTURES = {
-   { "Wheel, Ctrl+Wheel", "Zoom the picture or scene" },
-   { "Drag, Ctrl+Drag", "Pan the zoomed picture; turn the scene" },
-   { "Right drag", "Pan the scene" },
-   { "Shift+Drag", "Move a slider finely" },
-   { "Click a value", "Type a new one" },
-   { "Drop a .lua or .cl file", "Open it" },
-   { "Drop another file", "Pass it to the sketch's file parameter" },
-   {
-      "",
-      "A sketch that reads Space, Tab, the wheel or a button gets them; use the Ctrl form then.",
-   },
+   { "Wheel, Ctrl+Wheel", "Zoom the picture or scene", "Picture" },
+   { "Drag, Ctrl+Drag", "Pan the picture; turn the scene", "Picture" },
+   { "Right drag", "Pan the scene", "Picture" },
 }
 
 ---@type kiln.Feature

@@ -14,6 +14,7 @@ local ordered = require "kiln.app.ordered"
 ---@field keys string[]  A key without Ctrl goes to the sketch instead, if the sketch reads it.
 ---@field run fun(model: any)
 ---@field order number?  In the help and the palette.
+---@field group string?  Its heading in the help. Default: its feature's panel, or else "Tools".
 ---@field button kiln.ToolbarButton?
 ---@field repeats boolean?
 ---@field is_global boolean?  Its keys also work while a screen covers the sketch.
@@ -44,6 +45,7 @@ local function toggle_command(feature, session)
       title = "Show or hide the " .. panel.title:lower(),
       keys = panel.keys or {},
       order = panel.order,
+      group = "Panels",
       button = button,
       run = function(model)
          local layout = session.layout
@@ -90,43 +92,76 @@ function Commands:is_on(command)
    return command.button.is_on and command.button.is_on(self.session:model(self.owners[command]))
 end
 
----@param command kiln.Command
+---@param keys string[]
 ---@return string # "Space, Ctrl+P"
-local function format_keys(command)
-   return (table.concat(command.keys, ", "):gsub("%f[%w]%l", string.upper))
+function Commands.format_keys(keys)
+   return (table.concat(keys, ", "):gsub("%f[%w]%l", string.upper))
 end
 
 ---@param name string
 ---@return string
 function Commands:tip(name)
    local command = self.by_name[name]
-   return command.keys[1] and ("%s  (%s)"):format(command.title, format_keys(command))
+   return command.keys[1] and ("%s  (%s)"):format(command.title, Commands.format_keys(command.keys))
       or command.title
+end
+
+---@param name string
+---@return kiln.Action
+function Commands:action(name)
+   local command = self.by_name[name]
+   return {
+      name = name,
+      title = command.title,
+      keys = Commands.format_keys(command.keys),
+      run = function()
+         self:run(name)
+      end,
+   }
 end
 
 ---@return kiln.Action[] # For the palette.
 function Commands:actions()
    local actions = {}
    for i, command in ipairs(self.list) do
-      actions[i] = { name = command.name, title = command.title, keys = format_keys(command) }
-      actions[i].run = function()
-         self:run(command.name)
-      end
+      actions[i] = self:action(command.name)
    end
    return actions
 end
 
----@return [string, string][]
-function Commands:help_entries()
-   local entries = {}
-   for _, command in ipairs(self.list) do
-      entries[#entries + 1] = command.keys[1] and { format_keys(command), command.title }
+---@return kiln.HelpGroup[]
+function Commands:help_groups()
+   local groups, by_title, panels = {}, {}, {}
+   local function add(owner, keys, title, group)
+      group = group or panels[owner] or "Tools"
+      if not by_title[group] then
+         by_title[group] = { title = group }
+         groups[#groups + 1] = by_title[group]
+      end
+      -- The palette needs the group in the title.
+      local short = title:sub(1, #group + 2) == group .. ": " and title:sub(#group + 3) or title
+      table.insert(by_title[group], { keys, (short:gsub("^%l", string.upper)) })
    end
    for _, feature in ipairs(self.features) do
-      local gestures = feature.gestures or {}
-      table.move(gestures, 1, #gestures, #entries + 1, entries)
+      panels[feature.name] = feature.panel and feature.panel.title
    end
-   return entries
+   for _, command in ipairs(self.list) do
+      if command.keys[1] then
+         add(self.owners[command], Commands.format_keys(command.keys), command.title, command.group)
+      end
+   end
+   for _, feature in ipairs(self.features) do
+      for _, gesture in ipairs(feature.gestures or {}) do
+         add(feature.name, table.unpack(gesture))
+      end
+   end
+   return groups
+end
+
+---@param key kiln.InputEvent
+---@return string # "ctrl+shift+o"
+function Commands.chord(key)
+   return (key.ctrl and "ctrl+" or "") .. (key.shift and "shift+" or "") .. key.name
 end
 
 ---@param key kiln.InputEvent
@@ -134,8 +169,8 @@ end
 ---@return kiln.Command?
 function Commands:for_key(key, handled_inputs)
    if key.is_down and not key.alt and (key.ctrl or not handled_inputs[key.name]) then
-      local ctrl, by_key = key.ctrl and "ctrl+" or "", self.by_key
-      return key.shift and by_key[ctrl .. "shift+" .. key.name] or by_key[ctrl .. key.name]
+      local chord = Commands.chord(key)
+      return self.by_key[chord] or self.by_key[chord:gsub("shift%+", "")]
    end
 end
 

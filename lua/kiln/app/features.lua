@@ -16,7 +16,7 @@ local ordered = require "kiln.app.ordered"
 ---@field panel kiln.Panel?
 ---@field section kiln.Section?
 ---@field commands kiln.Command[]?
----@field gestures [string, string][]?  For the help: what to do with the mouse, and its effect.
+---@field gestures [string, string, string?][]?  For the help: what to do with the mouse, its effect, and its group.
 ---@field draw_over_stage fun(ui: kiln.Ui, model: any, x: number, y: number, w: number, h: number)?
 ---@field draw_over_text kiln.TextOverlay?
 ---@field report_button (fun(model: any): { text: string, command: string }?)?  On the error over the stage.

@@ -4,6 +4,7 @@
 local Views = require "kiln.sketch.views"
 local cameras = require "kiln.sketch.camera"
 local colormaps = require "kiln.sketch.colormaps"
+local image_formats = require "kiln.cl.image_formats"
 local object = require "kiln.cl.object"
 local present = require "kiln.sketch.present"
 local stream = require "kiln.cl.stream"
@@ -20,6 +21,15 @@ local view_displays = require "kiln.app.view_displays"
 ---@field vertex integer?
 ---@field is_for_sketch boolean?  The sketch reads the button.
 
+---The values of one pixel.
+---@class kiln.Readout
+---@field view kiln.View
+---@field x integer
+---@field y integer
+---@field version integer  Of the views.
+---@field labels string[]
+---@field values string[]
+
 ---@class kiln.Pictures
 ---@field list kiln.Picture[]
 ---@field marks table<string, integer[]?>  Pixels to outline, by feature.
@@ -30,7 +40,7 @@ local view_displays = require "kiln.app.view_displays"
 ---@field show_error fun(message: string)
 ---@field restyled table<kiln.View, true>
 ---@field wanted { view: kiln.View, x: integer, y: integer }?  The pixel under the pointer.
----@field probe { view: kiln.View, x: integer, y: integer, version: integer, text: string }?
+---@field probe kiln.Readout?
 ---@field measured { view: kiln.View, range: number[], version: integer, time: number }?
 ---@field wants_range boolean
 ---@field reported_camera string?
@@ -131,7 +141,7 @@ function Pictures:click(pointing, is_for_sketch)
 end
 
 ---@param pointing kiln.Pointing
----@return string? # The values under the pointer.
+---@return kiln.Readout? # It may be of an earlier position of the pointer.
 function Pictures:readout(pointing)
    local picture, x, y = pointing.picture, math.floor(pointing.x), math.floor(pointing.y)
    if x < 0 or y < 0 or x >= picture.width or y >= picture.height then
@@ -139,8 +149,7 @@ function Pictures:readout(pointing)
    end
    local view, probe = self.view_of[picture], self.probe
    self.wanted = { view = view, x = x, y = y }
-   -- The text includes the coordinates, so that they always match the values.
-   return probe and probe.view == view and probe.text or nil
+   return probe and probe.view == view and probe or nil
 end
 
 ---@param view kiln.View?
@@ -232,11 +241,23 @@ function Pictures:read_values()
    local columns = require("kiln.cl.columns").of(source.type)
    local row =
       require("kiln.cl.elements").rows(source, columns, wanted.y * source.width + wanted.x, 1)[1]
-   local readout = ("(%d, %d)  %s"):format(wanted.x, wanted.y, table.concat(row.cells, "  "))
-   readout = readout:find "nan" and readout .. "   Ctrl+F5 finds the cause" or readout
-   self.probe =
-      { view = wanted.view, x = wanted.x, y = wanted.y, version = version, text = readout }
-   return readout ~= probe.text
+   local format = image_formats.parse(present.format(source) or "")
+   local letters, labels = format and format.channels:gsub("^s", "") or "rgba", {}
+   for i = 1, #row.cells do -- In the order of memory.
+      labels[i] = #row.cells == 1 and "value" or letters:sub(i, i)
+   end
+   self.probe = {
+      view = wanted.view,
+      x = wanted.x,
+      y = wanted.y,
+      version = version,
+      labels = labels,
+      values = row.cells,
+   }
+   return probe.x ~= wanted.x
+      or probe.y ~= wanted.y
+      or probe.view ~= wanted.view
+      or table.concat(probe.values, " ") ~= table.concat(row.cells, " ")
 end
 
 ---@param now number

@@ -42,7 +42,8 @@ local now = native.system.now
 ---@field deferred fun()[]
 ---@field notification { text: string, is_problem: boolean?, ends: number }?
 ---@field frame_size integer[]  The space for the picture. `kiln.Frames` has the sketch's own size.
----@field sized_for string  The window's size when `frame_size` was taken.
+---@field sized_for string  The window's size when `frame_size` was taken, and whether the panels were hidden.
+---@field previous_size { sized_for: string?, frame_size: integer[]? }?  So that showing them restores it.
 ---@field fixed_frames { size: integer[], rate: number }?  Overrides the window's size and the clock.
 ---@field printed_report string?  The error that was last printed.
 ---@field drawn_key string?  What `redraw_key` was at the last draw.
@@ -194,14 +195,14 @@ function Session:redraw_key()
    )
 end
 
----@param path string
+---@param path string  Of a dropped file that no widget took.
 function Session:drop(path)
    if self.screen then
       self.screen.drop(path)
    elseif paths.is_sketch(path) then
       self:switch { path = path }
    elseif not self.features:any("on_drop", path) then
-      local message = "%s is not a .lua or .cl file, and no kiln.param has file = true"
+      local message = "%s is not a .lua or .cl file, and the sketch has no file control"
       self:show_message(message:format(paths.name(path)), true)
    end
 end
@@ -238,6 +239,8 @@ function Session:draw(redraw_key)
       self.open_sketch.input:point(pointing, ui.down)
       if ui.key then
          self:press(ui.key, screen ~= nil)
+      elseif ui.dropped then
+         self:drop(ui.dropped)
       end
       self.open_sketch.input:set_paused(self.playback.is_paused)
    until #ui.events == 0
@@ -251,11 +254,7 @@ function Session:pump_events(seconds, has_new_frame)
    local events = self.display:wait(seconds, has_new_frame)
    for _, event in ipairs(events) do
       self.is_closing, self.needs_draw = self.is_closing or event.kind == "close", true
-      if event.kind == "drop" then
-         self:drop(event.path)
-      else
-         self.ui:feed(event)
-      end
+      self.ui:feed(event)
    end
    local output, dropped = native.system.take_stdout()
    if output ~= "" then
@@ -276,17 +275,23 @@ function Session:pump_events(seconds, has_new_frame)
    self.is_closing = self.is_closing and self.features:all "may_quit"
 end
 
----The frame's size follows the window's, but not the panels: opening one must not restart a
----simulation that depends on it.
+---The frame's size follows the window's, and fills it while the panels are hidden. It does not
+---follow each panel: opening one must not restart a simulation that depends on it.
 function Session:update_frame_size()
    local metrics, scale = self.display.metrics, self.display.scale
-   local size = metrics.width .. "x" .. metrics.height
+   local size = metrics.width
+      .. "x"
+      .. metrics.height
+      .. (self.layout.is_hidden and " hidden" or "")
    if size ~= self.sized_for and metrics.width > 0 and metrics.height > 0 then
-      local stage = window_layout.arrange(self, self.display:size()).stage
-      self.frame_size = {
-         math.max(1, math.floor(stage[3] * scale + 0.5)),
-         math.max(1, math.floor(stage[4] * scale + 0.5)),
-      }
+      local stage, before =
+         window_layout.arrange(self, self.display:size()).stage, self.previous_size
+      self.previous_size = { sized_for = self.sized_for, frame_size = self.frame_size }
+      self.frame_size = before and before.sized_for == size and before.frame_size
+         or {
+            math.max(1, math.floor(stage[3] * scale + 0.5)),
+            math.max(1, math.floor(stage[4] * scale + 0.5)),
+         }
       self.sized_for = size
    end
 end

@@ -10,6 +10,7 @@ local widgets = require "kiln.ui.widgets"
 local stage = {}
 
 local LINE, GAP, NOTIFICATION_ROW, BUTTON_ROW = 17, 2, 22, 32
+local READOUT_ROW, SWATCH = 22, 12
 local SEVERITY_COLORS = { error = theme.error, warning = theme.warning, note = theme.note }
 
 ---@param line string
@@ -108,6 +109,47 @@ local function draw_report_buttons(ui, session, area)
    end
 end
 
+---A swatch, the pixel's position and its values, in as many rows as they need.
+---@param ui kiln.Ui
+---@param picture kiln.Picture
+---@param readout kiln.Readout
+---@param x number
+---@param y number
+---@param limit number  Of its width.
+local function draw_readout(ui, picture, readout, x, y, limit)
+   local painter, fields =
+      ui.painter, { { "x", tostring(readout.x) }, { "y", tostring(readout.y) } }
+   for i, value in ipairs(readout.values) do
+      fields[i + 2] = { readout.labels[i], value }
+   end
+   if table.concat(readout.values):find "nan" then
+      fields[#fields + 1] = { "Ctrl+F5 finds the cause", "" }
+   end
+   local start = SWATCH + 12
+   local left, top, width = start, 0, 0
+   for _, field in ipairs(fields) do
+      local w = painter.measure("small", field[1]) + painter.measure("code", field[2]) + 16
+      if left > start and left + w > limit then
+         left, top = start, top + LINE
+      end
+      field.x, field.y, left, width = x + left, y + top, left + w, math.max(width, left + w)
+   end
+   painter.rect(x, y, math.min(width, limit), top + READOUT_ROW, theme.badge, theme.radius)
+   for _, field in ipairs(fields) do
+      local room = x + limit - field.x
+      local after = ui:label("small", field[1], field.x, field.y, room, READOUT_ROW, theme.dim) + 5
+      ui:label("code", field[2], after, field.y, x + limit - after, READOUT_ROW, theme.text)
+   end
+   -- The swatch is the picture itself, enlarged, so it has exactly the colour on show.
+   x, y = x + 5, y + (READOUT_ROW - SWATCH) / 2
+   painter.rect(x - 1, y - 1, SWATCH + 2, SWATCH + 2, theme.faint)
+   ui:push_clip(x, y, SWATCH, SWATCH)
+   local size = 2 * SWATCH
+   x, y = x - SWATCH / 2 - readout.x * size, y - SWATCH / 2 - readout.y * size
+   painter.picture(picture.surface, x, y, picture.width * size, picture.height * size, false)
+   ui:pop_clip()
+end
+
 ---@param ui kiln.Ui
 ---@param pictures kiln.Pictures
 ---@param picture kiln.Picture
@@ -135,7 +177,7 @@ local function draw_badges(ui, pictures, picture, cell, pointing)
    end
    local readout = pointing and not picture.display and pictures:readout(pointing)
    if readout then
-      viewport.badge(ui, "code", readout, x, y, limit)
+      draw_readout(ui, picture, readout, x, y, limit)
    end
 end
 

@@ -40,6 +40,7 @@ local theme = require "kiln.ui.theme"
 ---@field pressed string?  The button that went down in this pass.
 ---@field released string?
 ---@field key kiln.InputEvent?  Of this pass, until a widget takes it.
+---@field dropped string?  The path of a file that was dropped in this pass, until a widget takes it.
 ---@field typed string
 ---@field scroll_x number
 ---@field scroll_y number
@@ -89,6 +90,9 @@ function Ui:apply_event(event)
       self.scroll_x, self.scroll_y = self.scroll_x + event.x, self.scroll_y + event.y
    elseif kind == "text" then
       self.typed = self.typed .. event.text
+   elseif kind == "drop" then
+      self.dropped = event.path
+      return true
    elseif kind == "button" then
       if event.is_down and event.name == self.active_button then
          self.active = nil -- Its release was lost.
@@ -112,7 +116,7 @@ end
 ---@param height number
 ---@param draw fun(ui: kiln.Ui)
 function Ui:pass(width, height, draw)
-   self.dx, self.dy, self.scroll_x, self.scroll_y, self.typed = 0, 0, 0, 0, ""
+   self.dx, self.dy, self.scroll_x, self.scroll_y, self.typed, self.dropped = 0, 0, 0, 0, "", nil
    self.pressed, self.released, self.key, self.cursor, self.tip = nil, nil, nil, nil, nil
    local ends_pass = false
    while #self.events > 0 and not ends_pass do

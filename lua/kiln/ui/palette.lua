@@ -1,4 +1,4 @@
--- The command palette: every action with its key, narrowed by typing.
+-- A list of actions that typing narrows: the command palette, and the choosers built like it.
 local fuzzy = require "kiln.ui.fuzzy"
 local panels = require "kiln.ui.panels"
 local text_field = require "kiln.ui.text_field"
@@ -8,13 +8,24 @@ local palette = {}
 
 ---@class kiln.Action
 ---@field title string
----@field keys string
+---@field keys string  Or any other text for the right of its row.
 ---@field name string?  Another search term for it.
----@field run fun()
+---@field run fun(): kiln.PaletteStep?
+
+---Keeps the palette open after an action.
+---@class kiln.PaletteStep
+---@field text string?  Replaces what was typed.
+---@field failure string?
+
+---@class kiln.PaletteSource
+---@field title string?
+---@field text string?  In the field at the start.
+---@field placeholder string?
+---@field rows fun(typed: string): kiln.PaletteRow[], string  Also what to say if there are none.
 
 ---@alias kiln.PaletteRow { action: kiln.Action, matched: table<integer, true>, score: number, place: integer }
 
-local ROW, FIELD, MARGIN, MAX_ROWS = 26, 30, 8, 14
+local ROW, FIELD, MARGIN, TITLE, MAX_ROWS = 26, 30, 8, 26, 14
 local MOVES = { up = -1, down = 1, page_up = -MAX_ROWS, page_down = MAX_ROWS }
 local LIST = "palette list"
 
@@ -30,6 +41,7 @@ function palette.search(actions, query)
             and (" " .. other):lower():find(" " .. query:lower(), 1, true)
          score = is_named and math.max(score or 0, 4 * #query - 1) or score
       end
+      score = action.title == query and math.huge or score
       rows[#rows + 1] = score
          and { action = action, matched = matched, score = score, place = place }
    end
@@ -59,60 +71,97 @@ local function draw_row(ui, row, x, y, w)
    end
 end
 
----@param actions kiln.Action[]
+---@param ui kiln.Ui
+---@param rows kiln.PaletteRow[]
+---@param chosen integer
+---@param area number[]  x, y, w, h
+---@return kiln.PaletteRow? clicked
+local function draw_rows(ui, rows, chosen, area)
+   local clicked, x, y, w, h = nil, table.unpack(area)
+   panels.scroll(ui, LIST, x, y, w, h, function(left, top)
+      local first = math.floor((y - top) / ROW) + 1
+      for i = first, math.min(#rows, first + MAX_ROWS) do
+         local row, row_y = rows[i], top + (i - 1) * ROW
+         local is_hot, _, was_clicked = ui:interact(row, left, row_y, w, ROW)
+         clicked = was_clicked and row or clicked
+         if i == chosen or is_hot then
+            local color = i == chosen and theme.hover or theme.raised
+            ui.painter.rect(left, row_y, w, ROW, color, theme.radius)
+         end
+         draw_row(ui, row, left + 10, row_y, w - 26)
+      end
+      return #rows * ROW
+   end)
+   return clicked
+end
+
+---@param source kiln.PaletteSource
 ---@return fun(ui: kiln.Ui)
-function palette.overlay(actions)
-   local field, query, rows, chosen = { before = "", after = "" }, nil, {}, 1
+function palette.chooser(source)
+   local field, query, rows, chosen = { before = source.text or "", after = "" }, nil, {}, 1
+   local when_empty, failure
    return function(ui)
       local key = text_field.take_input(ui, field)
       local is_moved = MOVES[key] or query ~= field.before .. field.after
       if query ~= field.before .. field.after then
-         query, chosen = field.before .. field.after, 1
-         rows = palette.search(actions, query)
+         query, chosen, failure = field.before .. field.after, 1, nil
+         rows, when_empty = source.rows(query)
       end
       chosen = panels.clamp(chosen + (MOVES[key] or 0), 1, #rows)
 
       local w, y = math.min(520, ui.width - 24), math.min(56, ui.height // 12)
-      local x, list_y = (ui.width - w) // 2, y + FIELD + 2 * MARGIN
+      local x, field_y = (ui.width - w) // 2, y + MARGIN + (source.title and TITLE or 0)
+      local list_y = field_y + FIELD + MARGIN
       local list_h = ROW
          * panels.clamp(math.min(#rows, MAX_ROWS), 1, (ui.height - list_y - 20) // ROW)
+      local complaint = failure and panels.wrap(ui, "body", failure, w - 36) or {}
+      local h = list_y + list_h + #complaint * ROW + MARGIN - y
       local scroll = ui:state(LIST)
       if is_moved then
          scroll.offset = panels.clamp(scroll.offset or 0, chosen * ROW - list_h, (chosen - 1) * ROW)
          scroll.total = #rows * ROW
       end
       ui.painter.rect(0, 0, ui.width, ui.height, theme.shade)
-      ui:box(x, y, w, list_y + list_h + MARGIN - y, theme.panel, theme.hover)
-      ui:box(x + MARGIN, y + MARGIN, w - 2 * MARGIN, FIELD, theme.well, theme.accent)
-      text_field.draw_line(ui, field, x + MARGIN + 4, y + MARGIN, w - 2 * MARGIN - 8, FIELD)
-      if query == "" then
-         ui:label("body", "Type to find an action", x + 24, y + MARGIN, w - 48, FIELD, theme.faint)
-      elseif #rows == 0 then
-         ui:label("body", "No action has those letters", x + 18, list_y, w - 36, ROW, theme.dim)
+      ui:box(x, y, w, h, theme.panel, theme.hover)
+      if source.title then
+         ui:label("bold", source.title, x + 18, y + 4, w - 36, TITLE, theme.text)
+         ui:label("small", "Esc closes", x + 18, y + 4, w - 36, TITLE, theme.dim, 1)
       end
-
-      local picked = key == "enter" and rows[chosen]
-      panels.scroll(ui, LIST, x + MARGIN, list_y, w - 2 * MARGIN, list_h, function(left, top, width)
-         for i, row in ipairs(rows) do
-            local row_y = top + (i - 1) * ROW
-            local is_hot, _, was_clicked = ui:interact(row, left, row_y, width, ROW)
-            picked = was_clicked and row or picked
-            if i == chosen or is_hot then
-               local color = i == chosen and theme.hover or theme.raised
-               ui.painter.rect(left, row_y, width, ROW, color, theme.radius)
-            end
-            draw_row(ui, row, left + 10, row_y, width - 26)
-         end
-         return #rows * ROW
-      end)
-      ui:interact(field, x, y, w, list_y + list_h + MARGIN - y) -- Only a click outside closes it.
+      ui:box(x + MARGIN, field_y, w - 2 * MARGIN, FIELD, theme.well, theme.accent)
+      text_field.draw_line(ui, field, x + MARGIN + 4, field_y, w - 2 * MARGIN - 8, FIELD)
+      if query == "" then
+         ui:label("body", source.placeholder or "", x + 24, field_y, w - 48, FIELD, theme.faint)
+      end
+      if #rows == 0 then
+         ui:label("body", when_empty, x + 18, list_y, w - 36, ROW, theme.dim)
+      end
+      for i, line in ipairs(complaint) do
+         ui:label("body", line, x + 18, list_y + list_h + (i - 1) * ROW, w - 36, ROW, theme.error)
+      end
+      local picked = draw_rows(ui, rows, chosen, { x + MARGIN, list_y, w - 2 * MARGIN, list_h })
+         or key == "enter" and rows[chosen]
+      ui:interact(field, x, y, w, h) -- Only a click outside closes it.
+      local overlay = ui.overlay
       if picked or key == "escape" then
          ui.overlay, ui.is_changing = nil, true
       end
-      if picked then
-         picked.action.run()
+      local step = picked and picked.action.run()
+      if type(step) == "table" then
+         ui.overlay, failure = overlay, step.failure
+         field = step.text and { before = step.text, after = "" } or field
       end
    end
+end
+
+---@param actions kiln.Action[]
+---@return fun(ui: kiln.Ui)
+function palette.overlay(actions)
+   return palette.chooser {
+      placeholder = "Type to find an action",
+      rows = function(typed)
+         return palette.search(actions, typed), "No action has those letters"
+      end,
+   }
 end
 
 return palette

@@ -7,6 +7,7 @@ return {
    hover = 0x343840FF,
    border = 0x2C2F36FF,
    shade = 0x000000A0,
+   badge = 0x101114D8,
    text = 0xDADDE3FF,
    dim = 0x9298A3FF,
    faint = 0x5C626DFF,
@@ -24,6 +25,7 @@ return {
    toolbar_height = 36,
    status_height = 24,
    sidebar_width = 264,
+   narrow_width = 900, -- A window below it has a more compact layout.
 
    ---@enum (key) kiln.FontName
    fonts = {

@@ -211,7 +211,7 @@ end
 ---@param color integer?
 function viewport.badge(ui, font, text, x, y, limit, color)
    local w = math.min(ui.painter.measure(font, text) + 16, limit)
-   ui.painter.rect(x, y, w, 22, 0x101114D8, theme.radius)
+   ui.painter.rect(x, y, w, 22, theme.badge, theme.radius)
    ui:label(font, text, x + 8, y, w - 16, 22, color or theme.text)
 end
 

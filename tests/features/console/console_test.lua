@@ -173,12 +173,16 @@ function suite.test_the_palette_runs_what_is_chosen()
 end
 
 function suite.test_help_reaches_its_last_entry_in_any_window()
-   local entries = random.list(50, function(i)
-      return { "Ctrl+" .. i, "Does " .. i }
+   local groups = random.list(5, function(group)
+      local entries = random.list(10, function(i)
+         return { "Ctrl+" .. i, "Does " .. (group - 1) * 10 + i }
+      end)
+      entries.title = "Group " .. group
+      return entries
    end)
    for _, size in ipairs { { 320, 240, "end" }, { 1280, 760, "" } } do
       local harness = UiHarness.new(function() end, size[1], size[2])
-      harness.ui.overlay = help.overlay(entries)
+      harness.ui.overlay = help.overlay(groups)
       harness:send()
       harness:keys(size[3])
       local last = harness:find "Does 50"

@@ -55,6 +55,27 @@ function suite.test_a_file_shows_its_name_and_edits_its_path()
    equal(value(), folder .. "/été.png2")
 end
 
+function suite.test_a_dropped_file_goes_to_the_control_that_it_suits()
+   local FILE = { file = true }
+   for dropped, case in pairs {
+      ["/new.JPG"] = { "a.obj", "b.mp4", "c.png", "d.jpg", wanted = 3 },
+      ["/new.glb"] = { "a.png", "", "c.obj", wanted = 3 },
+      ["/new.mov"] = { "a.obj", "", "c.png", wanted = 3 },
+      ["/new.csv"] = { "a.npy", "b.csv", wanted = 2 },
+      ["/new.stl"] = { "a.png", "", wanted = 2 },
+      ["/new"] = { "a.png", "b.obj", wanted = 1 },
+   } do
+      local model = ui_models.controls(random.list(#case, function(i)
+         return { "p" .. i, case[i], FILE }
+      end))
+      luaunit.assertTrue(model:accept_dropped_file(dropped))
+      for i, param in ipairs(model:list()) do
+         equal(model:value(param), i == case.wanted and dropped or case[i])
+      end
+   end
+   luaunit.assertFalse(ui_models.controls({ { "title", "a.png" } }):accept_dropped_file "/b.png")
+end
+
 function suite.test_log_and_integer_sliders()
    local harness, value = open(
       { "a", 1.0, { min = 0.01, max = 100, log = true } },

@@ -46,6 +46,13 @@ function suite.test_version_1()
    luaunit.assertEquals(open(files.read(settings.path, 1 << 20)):load():controls(), wanted)
 end
 
+function suite.test_opening_a_sketch_makes_it_the_most_recent_and_stores_no_defaults()
+   local _, settings, path = open ""
+   luaunit.assertEquals(Settings.recent_sketches(1), { settings.sketch_path })
+   luaunit.assertNotStrContains(files.read(path, 1 << 20), "panels")
+   luaunit.assertEquals(files.read(select(3, open(FIXTURE)), 1 << 20), FIXTURE)
+end
+
 function suite.test_a_path_that_is_not_utf8_does_not_spoil_the_file()
    local _, settings = open(FIXTURE)
    settings.sketch_path = "/caf\xE9.lua"

@@ -1,6 +1,8 @@
 -- The model for the controls of the sketch's parameters. The UI also runs during slow frames, so a
 -- change is held here until the frame ends.
+local file_kinds = require "kiln.features.controls.file_kinds"
 local param_kinds = require "kiln.sketch.param_kinds"
+local paths = require "kiln.util.paths"
 local text = require "kiln.util.text"
 
 ---@class kiln.Controls
@@ -8,6 +10,7 @@ local text = require "kiln.util.text"
 ---@field shown kiln.ParamState[]  Stays the same while the script declares them again.
 ---@field pending table<kiln.ParamState, any>
 ---@field private is_edited boolean?
+---@field section_heights table<kiln.Feature, number>?  In the last pass. Nil while the sketch starts.
 ---@field session kiln.Session
 local Controls = {}
 Controls.__index = Controls
@@ -91,17 +94,35 @@ function Controls:enter(param, typed, component)
    end
 end
 
----Gives a dropped file to the first parameter that takes one.
+---Gives a file that was dropped beside the controls to the first one that it suits best.
 ---@param path string
 ---@return boolean is_taken
 function Controls:accept_dropped_file(path)
+   local best, best_score = nil, -1
    for _, param in ipairs(self.shown) do
-      if param.file then
-         self:set(param, path)
-         return true
+      local score = param.file and file_kinds.similarity(path, self:value(param)) or -1
+      if score > best_score then
+         best, best_score = param, score
       end
    end
-   return false
+   if best then
+      self:set(best, path)
+      self.session:show_message(("%s is now %s"):format(best.name, paths.name(path)))
+   end
+   return best ~= nil
+end
+
+---@param param kiln.ParamState  A file.
+---@return fun(ui: kiln.Ui) # The overlay that chooses another.
+function Controls:file_chooser(param)
+   local sketch_folder = paths.folder(self.session.open_sketch.sketch.path)
+   return require("kiln.app.file_chooser").overlay {
+      title = "Choose a file for " .. param.name,
+      folder = paths.folder(paths.join(sketch_folder, self:value(param))),
+      choose = function(path)
+         self:set(param, path)
+      end,
+   }
 end
 
 ---@return boolean # Whether a changed value is pending.

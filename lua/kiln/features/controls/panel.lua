@@ -1,6 +1,7 @@
 -- A control for each of the sketch's parameters.
 local color_picker = require "kiln.ui.color_picker"
 local panels = require "kiln.ui.panels"
+local paths = require "kiln.util.paths"
 local slider = require "kiln.ui.slider"
 local text_field = require "kiln.ui.text_field"
 local theme = require "kiln.ui.theme"
@@ -204,23 +205,24 @@ function KINDS.choice(row, x, y, w)
 end
 
 function KINDS.text(row, x, y, w)
+   local ui, param = row.ui, row.param
    draw_name(row, x, y, w)
-   local shown = row.param.file and row.value:match "[^/]+$" or row.value -- Folders would hide it.
-   local entered = text_field.draw(row.ui, row.id, x, y + ROW, w, ROW, shown, { exact = row.value })
+   local shown = param.file and row.value:match "[^/]+$" or row.value -- Folders would hide it.
+   local style = { exact = row.value, placeholder = param.file and "Drop a file here" or nil }
+   local entered =
+      text_field.draw(ui, row.id, x, y + ROW, param.file and w - ROW - 4 or w, ROW, shown, style)
    if entered then
-      row.model:enter(row.param, entered)
+      row.model:enter(param, entered)
    end
-   if row.param.file then
-      row.ui:label(
-         "small",
-         "Type a path, or drop a file on the window",
-         x,
-         y + 2 * ROW,
-         w,
-         ROW,
-         theme.dim
-      )
-      return y + 3 * ROW
+   if param.file then
+      local browse = { icon = "folder", tip = "Choose a file, or drop one on this control" }
+      if widgets.button(ui, row.id .. " browse", x + w - ROW, y + ROW, ROW, ROW, browse) then
+         ui.overlay = row.model:file_chooser(param)
+      end
+      if ui.dropped and ui:is_over(x, y, w, 2 * ROW + GAP) and not paths.is_sketch(ui.dropped) then
+         row.model:set(param, ui.dropped)
+         ui.dropped = nil
+      end
    end
    return y + 2 * ROW
 end

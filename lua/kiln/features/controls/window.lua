@@ -1,26 +1,8 @@
--- The sidebar, which holds every feature's section, and the section with the sketch's parameters.
+-- The sidebar, and its section with the sketch's parameters.
 local Controls = require "kiln.features.controls.model"
 local panel = require "kiln.features.controls.panel"
-local panels = require "kiln.ui.panels"
+local sidebar = require "kiln.features.controls.sidebar"
 local theme = require "kiln.ui.theme"
-
----@param ui kiln.Ui
----@param controls kiln.Controls
-local function draw_sidebar(ui, controls, x, y, w, h)
-   local session = controls.session
-   panels.scroll(ui, "sidebar", x + 1, y, w - 1, h, function(left, top, width)
-      local bottom = top
-      for _, feature in ipairs(session.features.sections) do
-         local section, model = assert(feature.section), session:model(feature.name)
-         if not section.is_shown or section.is_shown(model) then
-            bottom = panels.section(ui, section.title, left, bottom, width, function(...)
-               return section.draw(ui, model, ...)
-            end)
-         end
-      end
-      return bottom - top
-   end)
-end
 
 ---@param controls kiln.Controls
 local function apply_to_sketch(controls)
@@ -35,6 +17,9 @@ local function apply_to_sketch(controls)
    if is_changed then
       session.open_sketch.reloader:set_frame_report(nil) -- The old value may have stopped the sketch.
       session:request_rerun()
+   end
+   if not controls.section_heights and not session.open_sketch:awaits_first_picture() then
+      controls.section_heights = {}
    end
    session.needs_draw = session.needs_draw or #controls:list() ~= count
 end
@@ -54,9 +39,14 @@ return {
       keys = { "f2" },
       order = 110,
       button_order = 30,
-      draw = draw_sidebar,
+      draw = sidebar.draw,
    },
    section = { title = "Parameters", order = 20, draw = panel.draw },
+   gestures = {
+      { "Shift+Drag", "Move a slider finely" },
+      { "Click a value", "Type a new one" },
+      { "Drop a file", "Give it to a file control" },
+   },
    before_frame = apply_to_sketch,
    on_drop = Controls.accept_dropped_file,
    save_state = Controls.save_state,

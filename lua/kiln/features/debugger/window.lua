@@ -53,8 +53,8 @@ return {
       },
    },
    gestures = {
-      { "Click a pixel or a point", "Debug the work-item that wrote it" },
-      { "Click left of a line number", "Editor: set or remove a breakpoint" },
+      { "Click a pixel or point", "Debug the work-item that wrote it" },
+      { "Click the gutter", "Set or remove a breakpoint" },
    },
    draw_over_text = function(...)
       return require("kiln.features.debugger.overlay").place(...)

@@ -1,6 +1,7 @@
 -- The model behind the gallery of samples. It needs no OpenCL, so it shows before any driver loads.
 local Document = require "kiln.features.editor.text.document"
 local Highlighter = require "kiln.features.editor.text.highlighter"
+local file_chooser = require "kiln.app.file_chooser"
 local languages = require "kiln.features.editor.text.languages"
 local native = require "kiln.native"
 local paths = require "kiln.util.paths"
@@ -23,6 +24,7 @@ local text = require "kiln.util.text"
 ---@field dialog kiln.OpenDialog?
 ---@field notice { text: string, is_problem: boolean? }?
 ---@field covered_sketch string?  The name of the sketch to go back to.
+---@field covered_path string?
 ---@field is_closed boolean?  The user has gone back to that sketch.
 ---@field thumbnails table<kiln.Sample, kiln.Thumbnail>
 ---@field choice kiln.Choice?
@@ -33,27 +35,36 @@ Gallery.__index = Gallery
 local COPIES = "kiln-sketches"
 local EXCERPT_LINES, EXCERPT_CELLS = 12, 80
 
----@return string? # Without a slash at the end.
-local function home()
-   local path = (os.getenv "HOME" or ""):gsub("/+$", "")
-   local status = native.file.status(path)
-   return status and status.kind == "folder" and path or nil
-end
-
 ---@param typed string
 ---@return string
 local function to_path(typed)
-   typed = text.trim(typed)
-   return (typed .. "/"):find "^~/" and home() and home() .. typed:sub(2) or typed
+   return file_chooser.expand(text.trim(typed))
+end
+
+---@return string # Where copies and new sketches go, as it would be typed.
+function Gallery.default_parent()
+   return file_chooser.home() and "~/" .. COPIES or COPIES
+end
+
+---@param typed string
+---@return string? folder
+---@return string? failure
+function Gallery.check_folder(typed)
+   local folder = to_path(typed)
+   if folder == "" or folder:find "^~" then
+      return nil,
+         folder == "" and "Name a folder for the files."
+            or "Kiln cannot expand that home folder; type the full path."
+   end
+   return folder
 end
 
 ---@param current string?  The path of the sketch that it covers.
 ---@param list kiln.Sample[]?  If not Kiln's own.
 ---@return kiln.Gallery
 function Gallery.new(current, list)
-   local self = { groups = samples.groups(list), thumbnails = {} }
-   self.parent, self.covered_sketch =
-      home() and "~/" .. COPIES or COPIES, current and paths.name(current)
+   local self = { groups = samples.groups(list), thumbnails = {}, covered_path = current }
+   self.parent, self.covered_sketch = Gallery.default_parent(), current and paths.name(current)
    self.selected = self.groups[1].samples[1]
    for _, group in ipairs(self.groups) do
       for _, sample in ipairs(group.samples) do
@@ -100,11 +111,11 @@ function Gallery:set_folder(typed)
 end
 
 ---@param stem string
----@param is_usable fun(folder: string): boolean
+---@param is_usable (fun(folder: string): boolean)?  For one that exists.
 ---@return string # The first of stem, stem-2, stem-3 ... that is usable.
-local function first_folder(stem, is_usable)
+function Gallery.first_folder(stem, is_usable)
    local typed, number = stem, 1
-   while native.file.status(to_path(typed)) and not is_usable(to_path(typed)) do
+   while native.file.status(to_path(typed)) and not (is_usable and is_usable(to_path(typed))) do
       number = number + 1
       typed = ("%s-%d"):format(stem, number)
    end
@@ -115,7 +126,7 @@ end
 ---@param sample kiln.Sample
 function Gallery:show_dialog(sample)
    self.selected, self.dialog, self.notice = sample, { sample = sample, folder = "" }, nil
-   self:set_folder(first_folder(paths.join(self.parent, sample.name), function(folder)
+   self:set_folder(Gallery.first_folder(paths.join(self.parent, sample.name), function(folder)
       return select(2, project.find_existing(folder, sample)) ~= nil
    end))
 end
@@ -125,9 +136,7 @@ function Gallery:suggest_new_folder()
    local stem = text.trim(assert(self.dialog).folder):gsub("/+$", "")
    stem = stem:find "^[.~]*$" and paths.join(stem, self.dialog.sample.name)
       or stem:gsub("%-%d+$", "")
-   self:set_folder(first_folder(stem, function()
-      return false
-   end))
+   self:set_folder(Gallery.first_folder(stem))
 end
 
 ---@param sample kiln.Sample
@@ -141,10 +150,9 @@ end
 ---Opens the copy in the dialog's folder, and creates it first if necessary.
 function Gallery:accept()
    local dialog = assert(self.dialog)
-   local folder = to_path(dialog.folder)
-   if folder == "" or folder:find "^~" then
-      dialog.failure = folder == "" and "Name a folder for the copy."
-         or "Kiln cannot expand that home folder; type the full path."
+   local folder, refusal = Gallery.check_folder(dialog.folder)
+   if not folder then
+      dialog.failure = refusal
       return
    end
    local _, main = project.find_existing(folder, dialog.sample)

@@ -1,4 +1,6 @@
 -- The gallery: a card for each sample, in groups. It fills the window.
+local Commands = require "kiln.app.commands"
+local chooser_commands = require "kiln.features.gallery.chooser_commands"
 local thumbnails = require "kiln.features.gallery.thumbnail"
 local open_dialog = require "kiln.features.gallery.open_dialog"
 local panels = require "kiln.ui.panels"
@@ -163,6 +165,28 @@ local function draw_card(ui, model, sample, x, y, w, h)
    end
 end
 
+---Draws New, Open and Recent, and takes their keys.
+---@param ui kiln.Ui
+---@param model kiln.Gallery
+---@param right number
+---@return number left
+local function draw_choosers(ui, model, right)
+   local chord = not ui.is_blocked and ui.key and ui.key.is_down and Commands.chord(ui.key)
+   for i = #chooser_commands, 1, -1 do
+      local command = chooser_commands[i]
+      local w = widgets.button_width(ui, command.text)
+      local style = { text = command.text, tip = Commands.format_keys { command.key } }
+      right = right - w - 6
+      if widgets.button(ui, command.name, right + 6, 12, w, 28, style) or chord == command.key then
+         local chooser = require("kiln.features.gallery.choosers")[command.name]
+         ui.overlay = chooser(model.covered_path, function(choice)
+            model.choice = choice
+         end)
+      end
+   end
+   return right - 10
+end
+
 ---@param ui kiln.Ui
 ---@param model kiln.Gallery
 ---@param layout kiln.GalleryLayout
@@ -179,6 +203,7 @@ local function draw_header(ui, model, layout)
          model:close()
       end
    end
+   right = draw_choosers(ui, model, right)
    left = ui:label(
       "body",
       "Choose a sample, or drop a file here",

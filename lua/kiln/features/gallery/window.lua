@@ -1,5 +1,6 @@
--- The gallery over an open sketch, and what the window does for a sample that was chosen in it.
--- startup.lua shows it before there is a sketch.
+-- The ways to another sketch: New, Open, Recent and the gallery. startup.lua shows the gallery
+-- before there is a sketch.
+local chooser_commands = require "kiln.features.gallery.chooser_commands"
 
 local NOTE_SECONDS, MIN_LOG_HEIGHT = 10, 240
 
@@ -47,6 +48,56 @@ local function introduce_sample(state)
    end
 end
 
+---@param state kiln.GalleryState
+---@param name string  Of a chooser.
+---@param first kiln.Action[]?
+local function show_chooser(state, name, first)
+   local session, chooser = state.session, require("kiln.features.gallery.choosers")[name]
+   session.ui.overlay = chooser(session.open_sketch.sketch.path, function(choice)
+      session:switch { path = choice.path, choice = choice }
+   end, first)
+end
+
+---@type kiln.Command[]
+local commands = {
+   {
+      name = "gallery",
+      title = "Open the gallery of samples",
+      keys = { "ctrl+o" },
+      order = 260,
+      group = "Sketches",
+      button = { icon = "gallery", order = 20 },
+      is_global = true,
+      run = toggle,
+   },
+   {
+      name = "sketches",
+      title = "New, open and recent sketches",
+      keys = {},
+      order = 261,
+      run = function(state)
+         local all = state.session.features.commands
+         show_chooser(
+            state,
+            "recent",
+            { all:action "new", all:action "open", all:action "gallery" }
+         )
+      end,
+   },
+}
+for i, command in ipairs(chooser_commands) do
+   commands[#commands + 1] = {
+      name = command.name,
+      title = command.title,
+      keys = { command.key },
+      order = 250 + i,
+      group = "Sketches",
+      run = function(state)
+         show_chooser(state, command.name)
+      end,
+   }
+end
+
 ---@type kiln.Feature
 return {
    name = "gallery",
@@ -54,16 +105,7 @@ return {
       return { session = session }
    end,
    outlives_sketch = true,
-   commands = {
-      {
-         name = "gallery",
-         title = "Open the gallery of samples",
-         keys = { "ctrl+o" },
-         order = 260,
-         button = { icon = "gallery", order = 20 },
-         is_global = true,
-         run = toggle,
-      },
-   },
+   commands = commands,
+   gestures = { { "Drop a .lua or .cl file", "Open it", "Sketches" } },
    open = introduce_sample,
 }
