@@ -105,7 +105,7 @@ function bars.toolbar(ui, session, w)
    local sketch, left = session.open_sketch.sketch, draw_playback_buttons(ui, session, 8) + 6
    local name = paths.name(sketch.path)
    local name_width = ui.painter.measure("bold", name) + NAME_EXTRA
-   local right = draw_tools(ui, session, left + math.min(name_width, MIN_NAME), w - 6) - 4
+   local right = draw_tools(ui, session, left + math.min(name_width, MIN_NAME), w - 6)
    name_width = math.min(name_width, right - left)
    command_button(ui, session, "sketches", { left, MARGIN, name_width, BUTTON }, { text = "" })
    icons.draw(ui, "folder", left + 13, h / 2, theme.dim)

@@ -29,6 +29,7 @@ local view_displays = require "kiln.app.view_displays"
 ---@field version integer  Of the views.
 ---@field labels string[]
 ---@field values string[]
+---@field has_nan boolean
 
 ---@class kiln.Pictures
 ---@field list kiln.Picture[]
@@ -253,6 +254,7 @@ function Pictures:read_values()
       version = version,
       labels = labels,
       values = row.cells,
+      has_nan = table.concat(row.cells):find "nan" ~= nil,
    }
    return probe.x ~= wanted.x
       or probe.y ~= wanted.y

@@ -122,7 +122,7 @@ local function draw_readout(ui, picture, readout, x, y, limit)
    for i, value in ipairs(readout.values) do
       fields[i + 2] = { readout.labels[i], value }
    end
-   if table.concat(readout.values):find "nan" then
+   if readout.has_nan then
       fields[#fields + 1] = { "Ctrl+F5 finds the cause", "" }
    end
    local start = SWATCH + 12

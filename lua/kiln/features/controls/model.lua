@@ -1,6 +1,7 @@
 -- The model for the controls of the sketch's parameters. The UI also runs during slow frames, so a
 -- change is held here until the frame ends.
-local file_kinds = require "kiln.features.controls.file_kinds"
+local formats = require "kiln.formats"
+local is_video = require "kiln.formats.is_video"
 local param_kinds = require "kiln.sketch.param_kinds"
 local paths = require "kiln.util.paths"
 local text = require "kiln.util.text"
@@ -94,13 +95,30 @@ function Controls:enter(param, typed, component)
    end
 end
 
+local IS_IMAGE = { picture = true, video = true }
+
+---@param path string
+---@return string # What its name says that it holds.
+local function kind_of(path)
+   local kind = is_video(path) and "video" or formats.kind_of(path)
+   return kind == "raw" and paths.extension(path) or kind
+end
+
+---@param dropped string
+---@param present string  A control's file.
+---@return integer # Higher for a better match.
+local function similarity(dropped, present)
+   local new, old = kind_of(dropped), kind_of(present)
+   return present == "" and 1 or new == old and 3 or IS_IMAGE[new] and IS_IMAGE[old] and 2 or 0
+end
+
 ---Gives a file that was dropped beside the controls to the first one that it suits best.
 ---@param path string
 ---@return boolean is_taken
 function Controls:accept_dropped_file(path)
    local best, best_score = nil, -1
    for _, param in ipairs(self.shown) do
-      local score = param.file and file_kinds.similarity(path, self:value(param)) or -1
+      local score = param.file and similarity(path, self:value(param)) or -1
       if score > best_score then
          best, best_score = param, score
       end

@@ -93,7 +93,7 @@ end
 function Model:find_nan()
    local pictures = self.open_sketch.pictures
    local probe, chosen = pictures.wanted and pictures.probe, pictures.view_of[pictures:chosen()]
-   if probe and probe.text:find "nan" then
+   if probe and probe.has_nan then
       self:begin(starts().at_click(probe), probe)
    elseif not self.debugger then
       self:begin(starts().at_first_nan(chosen))
