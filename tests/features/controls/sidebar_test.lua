@@ -79,4 +79,15 @@ function suite.test_a_section_that_goes_leaves_a_gap_but_one_that_is_folded_does
    equal(tops[3], 31 + 30)
 end
 
+function suite.test_the_top_comes_back_when_the_pointer_leaves()
+   local heights = { 50, 0, 50 }
+   local harness, tops = open(heights)
+   harness:move(150, tops[3])
+   heights[2] = 300
+   harness:send()
+   equal(tops[1], 30 - 300 - EXTRA)
+   harness:move(0, 0)
+   equal(tops[1], 30)
+end
+
 return suite

@@ -1,6 +1,6 @@
 -- The sidebar, which holds every feature's section. The section under the pointer stays where it
--- is: one above it that shrinks or goes leaves a gap, and one that grows or appears scrolls the top
--- away.
+-- is: until the pointer leaves, one above it that shrinks or goes leaves a gap, and one that grows or
+-- appears scrolls the top away.
 local panels = require "kiln.ui.panels"
 
 local sidebar = {}
@@ -35,6 +35,10 @@ function sidebar.draw(ui, controls, x, y, w, h)
       controls.session, controls.section_heights or {}, ui:state(SCROLL)
    -- A drag or a menu that began here may take the pointer elsewhere.
    state.pointer = ui:is_over(x, y, w, h) and ui.y or (ui.active or ui.is_blocked) and state.pointer
+   if not state.pointer or ui.scroll_y ~= 0 then -- A view that the user has scrolled stays.
+      state.offset = (state.offset or 0) - (not state.pointer and state.growth or 0)
+      state.growth = 0
+   end
    local growth = 0
    panels.scroll(ui, SCROLL, x + 1, y, w - 1, h, function(left, top, width)
       local bottom, old_total = top, 0
@@ -61,7 +65,8 @@ function sidebar.draw(ui, controls, x, y, w, h)
       -- The view must not move back by itself either, when the content gets shorter.
       return math.max(bottom, state.pointer and y + h or top) - top + growth
    end)
-   state.offset, ui.is_changing = state.offset + growth, ui.is_changing or growth > 0
+   state.offset, state.growth = state.offset + growth, (state.growth or 0) + growth
+   ui.is_changing = ui.is_changing or growth > 0
 end
 
 return sidebar
