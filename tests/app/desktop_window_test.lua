@@ -259,6 +259,7 @@ function suite.test_sizes_are_pixels_on_a_dense_monitor()
 end
 
 function suite.test_the_window_has_a_minimum_size()
+   luaunit.skipIf(IS_WAYLAND, "Weston ignores it during a drag, and GLFW 3.3 follows Weston")
    local desktop <close> = start_desktop()
    local live <close> = start(desktop, { "main.lua", "--size", "500x400" })
    live:wait_for_color("picture", BLUE)
