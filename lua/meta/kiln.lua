@@ -67,10 +67,11 @@ function kiln.image_formats(kind) end
 ---@return kiln.Sampler
 function kiln.sampler(options) end
 
----An image from a picture; a buffer from a `.npy`, `.csv` or raw file.
+---An image from a picture; a buffer from a `.npy`, `.csv`, sound or raw file; a table of buffers from
+---a mesh or `.npz` file.
 ---@param path string  Relative to the calling script.
 ---@param options table?
----@return kiln.Buffer|kiln.Image
+---@return any
 function kiln.load(path, options) end
 
 ---@class kiln.VideoOptions
@@ -157,7 +158,7 @@ function kiln.now() end
 ---@field image fun(self: kiln.Context, format: string, ...: integer|kiln.ImageOptions): kiln.Image
 ---@field image_formats fun(self: kiln.Context, kind: kiln.ImageKind?): string[]
 ---@field sampler fun(self: kiln.Context, options: kiln.SamplerOptions?): kiln.Sampler
----@field load fun(self: kiln.Context, path: string, options: table?): kiln.Buffer|kiln.Image
+---@field load fun(self: kiln.Context, path: string, options: table?): any
 ---@field queue fun(self: kiln.Context, options: kiln.QueueOptions?): kiln.Queue
 ---@field finish fun(self: kiln.Context)  Waits for every command in this context.
 ---@field release fun(self: kiln.Context)  Frees it and everything made in it.
@@ -221,7 +222,7 @@ function kiln.param(name, default, options) end
 function kiln.show(memory, options) end
 
 ---Draws a disc at each position.
----@param positions kiln.Memory
+---@param positions kiln.Memory|kiln.Model
 ---@param options kiln.PointsOptions?
 function kiln.points(positions, options) end
 
@@ -231,7 +232,7 @@ function kiln.points(positions, options) end
 function kiln.lines(positions, options) end
 
 ---Draws triangles, a grid of positions, or a grid of heights.
----@param positions kiln.Memory
+---@param positions kiln.Memory|kiln.Model
 ---@param options kiln.MeshOptions?
 function kiln.mesh(positions, options) end
 

@@ -47,6 +47,7 @@ local text = require "kiln.util.text"
 ---@field is_test boolean?  Under `kiln run`, where `kiln.expect_recorded` raises.
 ---@field is_init_stale boolean?  A bare kernel's `init` or its controls have changed since it ran.
 ---@field is_still boolean?  Whether frames change only with a parameter, the size or the mouse.
+---@field has_mouse boolean  Otherwise this frame's `mouse` is a default.
 ---@field handled_inputs table<string, boolean>  Keys, buttons and "scroll" that it reads; the window skips them.
 ---@field preset_name string?
 ---@field params kiln.Params
@@ -321,7 +322,7 @@ function Sketch:step(input)
    end
    local picture = not self.is_bare and self.views:first_picture() or input
    local mouse = param_kinds.copy(input.mouse) or { picture.width / 2, picture.height / 2 }
-   mouse.x, mouse.y = mouse[1], mouse[2]
+   mouse.x, mouse.y, self.has_mouse = mouse[1], mouse[2], input.mouse ~= nil
    local elapsed = (input.is_redraw or self.index == 0) and 0.0 or input.dt
    local frame = {
       time = input.time or self.time + elapsed,

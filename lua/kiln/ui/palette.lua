@@ -154,12 +154,13 @@ function palette.chooser(source)
 end
 
 ---@param actions kiln.Action[]
+---@param placeholder string?
 ---@return fun(ui: kiln.Ui)
-function palette.overlay(actions)
+function palette.overlay(actions, placeholder)
    return palette.chooser {
-      placeholder = "Type to find an action",
+      placeholder = placeholder or "Type to find an action",
       rows = function(typed)
-         return palette.search(actions, typed), "No action has those letters"
+         return palette.search(actions, typed), "Nothing has those letters"
       end,
    }
 end

@@ -192,17 +192,12 @@ function Recording:add_program(launch)
    local program = self.sketch:add_program(launch.program.source, launch.program.request.options)
    local entry = self.programs[program]
    if not entry then
-      entry = { file = program.file, kernels = {} }
-      entry.digest, entry.variant = launch.program.digest, launch.program.variant
+      local digest, variant = launch.program.digest, launch.program.variant
+      entry = { file = program.file, kernels = {}, digest = digest, variant = variant }
       self.programs[program], self.programs[#self.programs + 1] = entry, entry
    end
-   if
-      not (" " .. table.concat(entry.kernels, " ") .. " "):find(
-         " " .. launch.kernel .. " ",
-         1,
-         true
-      )
-   then
+   local listed = " " .. table.concat(entry.kernels, " ") .. " "
+   if not listed:find(" " .. launch.kernel .. " ", 1, true) then
       table.insert(entry.kernels, launch.kernel)
    end
    return program

@@ -76,7 +76,7 @@ function PatchEdits:library_overlay(input)
          self:apply(wiring.insert, entry.path, input)
       end
    end
-   return palette.overlay(actions)
+   return palette.overlay(actions, "Type to find a kernel")
 end
 
 return PatchEdits

@@ -89,6 +89,7 @@ end
 ---Each gets the comment with everything but the annotation's arguments replaced by spaces.
 ---@type table<string, fun(rest: string, at: integer): table>
 local READERS = {}
+annotations.READERS = READERS -- By tag.
 
 function READERS.param(rest, at)
    -- Zero bytes hold `0 .. 1` together as one word.

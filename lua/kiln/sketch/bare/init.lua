@@ -79,7 +79,7 @@ return function(sketch)
       is_still(plan) and not has_video, plan.by_name.mouse ~= nil
    sketch.patch = Patch.new(sketch.path, passes)
    kiln.frame(function(frame)
-      passes:draw(frame, frame.mouse[1] ~= frame.width / 2 or frame.mouse[2] ~= frame.height / 2)
+      passes:draw(frame, sketch.has_mouse)
       sketch.is_init_stale = has_init and passes:init_version() ~= passes.history.init_version
    end)
 end

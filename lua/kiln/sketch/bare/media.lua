@@ -68,7 +68,8 @@ function media.load(sketch, storage)
    local status, is_mesh = native.file.status(path), require("kiln.formats").kind_of(path) == "mesh"
    -- For read_imagef the file's own format is exact, and the smallest.
    local format = storage.format ~= "rgba32f" and storage.format or nil
-   return kiln.keep(storage.name, function()
+   ---@return kiln.Memory, table<string, kiln.Memory>?
+   local function load()
       local loaded =
          kiln.load(path, not is_mesh and { type = storage.type, format = format } or nil)
       if is_mesh then
@@ -86,7 +87,8 @@ function media.load(sketch, storage)
          )
       end
       return loaded
-   end, media.layout_of(storage), path, status and status.version)
+   end
+   return kiln.keep(storage.name, load, media.layout_of(storage), path, status and status.version)
 end
 
 return media

@@ -161,7 +161,7 @@ end
 function Passes:copy_past(bypass)
    local from, to = self.shared[bypass.from], self.shared[bypass.to]
    local function is_float_image(name)
-      local storage = self.plan.by_name[name].storage
+      local storage = assert(self.plan.by_name[name].storage)
       return storage.is_image and not storage.format:find "i$"
    end
    if from and is_float_image(bypass.from) and is_float_image(bypass.to) then

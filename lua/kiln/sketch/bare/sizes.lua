@@ -72,8 +72,9 @@ end
 function Sizes:owner_of(name)
    local plan = self.plan
    local storage = name ~= PICTURE and name ~= POINTS and plan.by_name[name].storage
-   if storage and (storage.follows or storage.copies) then
-      return self:owner_of(storage.follows or storage.copies)
+   local source = storage and (storage.follows or storage.copies)
+   if source then
+      return self:owner_of(source)
    elseif not storage or storage.path or storage.size and name ~= "out" and name ~= "positions" then
       return name
    end
@@ -203,9 +204,7 @@ end
 ---@return integer[] allocated  Rounded up to whole work-groups, if a kernel needs that.
 ---@return integer[] wanted
 function Sizes:of(name)
-   local wanted, shape =
-      self:wanted_by(name), --[[@as integer[] ]]
-      {}
+   local wanted, shape = assert(self:wanted_by(name)), {}
    local multiples = self.multiples[self:owner_of(name)] or {}
    for axis, side in ipairs(wanted) do
       shape[axis] = groups.round_up(side, multiples[axis] or 1)

@@ -113,7 +113,9 @@ local function set_default(entry, argument, problems)
          made = parsed
       end
    end
-   for _, number in ipairs(not problem and own.tag == "param" and made.min and made.default or {}) do
+   local numbers = not problem and own.tag == "param" and made.min and made.default or {}
+   ---@cast numbers number[]
+   for _, number in ipairs(numbers) do
       if number < made.min or number > made.max then
          problem = { message = ("it takes %s..%s"):format(made.min, made.max) }
       end
@@ -312,8 +314,8 @@ local function read_file(program, base)
       )
    end
    local code = (build.parsed or {}).preprocessed or scan.mask(build.source.text)
-   local placed = { outside.count, table.unpack(outside.uses) }
-   placed[1] = placed[1] or false
+   local placed = { table.unpack(outside.uses) }
+   placed[#placed + 1] = outside.count
    for _, line in ipairs(outside.uses) do
       table.move(line.arguments, 1, #line.arguments, #placed + 1, placed)
    end
@@ -329,7 +331,7 @@ local function read_file(program, base)
       end
    end
    for _, each in ipairs(placed) do
-      (each or {}).at = each and each.at + base
+      each.at = each.at + base
    end
    return kernels, outside, own.list
 end
@@ -350,10 +352,12 @@ local function use_file(expansion, line, name)
    reason = reason
       or #expansion.open > MAX_DEPTH and ("@use is nested more than %d deep"):format(MAX_DEPTH)
       or expansion.total > MAX_USES and ("a sketch can have at most %d uses"):format(MAX_USES)
+      or nil
    if reason then
       problems:add(line.at, "%s", reason)
       problems:raise_any()
    end
+   ---@cast path string
    local program = kiln.program(path)
    local kernels =
       expand(expansion, program, problems:add_source(programs.state(program).build.source))

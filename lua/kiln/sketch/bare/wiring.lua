@@ -16,6 +16,7 @@ Edit.__index = Edit
 
 ---@param format string
 ---@param ... any
+---@return any # Nothing: it raises.
 local function refuse(format, ...)
    error({ reason = format:format(...) }, 0)
 end

@@ -1,4 +1,5 @@
 -- What the editor knows of OpenCL C, GLSL and Lua: their words, comments and blocks.
+local annotations = require "kiln.sketch.bare.annotation"
 local lua_syntax = require "kiln.features.console.lua_syntax"
 local paths = require "kiln.util.paths"
 
@@ -37,8 +38,6 @@ local C_MATH = [[{,a}{sin,cos,tan}{,h} abs ceil clamp cross degrees distance dot
    fract frexp isinf isnan ldexp length log log2 max min mix modf normalize pow radians round sign
    smoothstep sqrt step trunc all any]]
 local SCALARS = "{char,uchar,short,ushort,int,uint,long,ulong,half,float,double}{,2,3,4,8,16}"
-
-local ANNOTATIONS = "param color toggle choice file count size repeat group use"
 
 local WORDS = {}
 
@@ -162,7 +161,9 @@ function languages.of(path, is_shader)
    if not made[name] then
       made[name] = name == "Lua" and lua() or c_like(name)
       made[name].annotations = {}
-      add(made[name].annotations, "annotation", name == "OpenCL C" and ANNOTATIONS or "")
+      for tag in pairs(name == "OpenCL C" and annotations.READERS or {}) do
+         made[name].annotations[tag] = "annotation"
+      end
       for kind, list in pairs(WORDS[name]) do
          add(made[name].words, kind, list)
       end
