@@ -1,7 +1,7 @@
 // Turns what a script shows into 8-bit pixels. Every interop path and `kiln run --out` use this
 // one kernel, which is why they agree.
 //
-//   SCALAR, LANES   the source is a buffer of such pixels, with no padding, to be scaled by UNIT; or
+//   SCALAR, LANES   the source is a buffer of such pixels, unpadded, to be scaled by UNIT; or
 //   READ_IMAGE      the source is an image, read with that function
 //   FIELD           one channel goes through a colormap; otherwise the channels are a colour
 //   TO_IMAGE        the target is a shared texture; otherwise a buffer

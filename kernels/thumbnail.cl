@@ -13,7 +13,7 @@
 constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
 #else
 #define SOURCE global const void *source, ulong4 layout
-#define FETCH(at) fetch(source, layout, (at).y * source_size.x + (at).x)
+#define FETCH(at) fetch(source, layout, (at).x + (at).y * source_size.x)
 
 // `layout` has the first number's offset, the elements' size and count, and 1 or 3 numbers to read.
 float4 fetch(global const uchar *source, ulong4 layout, ulong index) {

@@ -8,7 +8,7 @@ local text = require "kiln.util.text"
 ---@field frame integer[]
 ---@field files table<string, kiln.Memory>  By name.
 ---@field point_count integer?  Of a file that gives the points.
----@field wanted table<string, integer[]|false>  Before rounding; false while it is being worked out.
+---@field wanted table<string, integer[]>  Before rounding.
 ---@field multiples table<string, integer[]>  By what decides a range.
 ---@field ranges table<kiln.KernelSignature, string>  What decides each.
 local Sizes = {}
@@ -84,10 +84,9 @@ end
 
 ---@private
 ---@param rule kiln.SizeRule
----@param otherwise integer[]  For a rule that leads back to itself.
 ---@return integer[]
-function Sizes:apply(rule, otherwise)
-   local shape = rule.shape or self:wanted_by(rule.of or PICTURE) or otherwise
+function Sizes:apply(rule)
+   local shape = rule.shape or self:wanted_by(rule.of or PICTURE)
    local scaled = { table.unpack(shape, 1, math.min(#shape, 2)) }
    if #shape > 2 then
       scaled = { shape[1] * shape[2] * shape[3] }
@@ -100,17 +99,17 @@ end
 
 ---@private
 ---@param name string
----@return integer[]|false
+---@return integer[]
 function Sizes:wanted_by(name)
    name = self:owner_of(name)
-   if self.wanted[name] == nil then
-      self.wanted[name] = false
+   if not self.wanted[name] then
+      self.wanted[name] = self.frame -- For a rule that leads back to this name.
       local binding =
          self.plan.by_name[name == PICTURE and "out" or name == POINTS and "positions" or name]
       local rule = binding and binding.storage.size
       self.wanted[name] = name == POINTS and self.point_count and { self.point_count }
          or self.files[name] and self.files[name].shape
-         or rule and self:apply(rule, self.frame)
+         or rule and self:apply(rule)
          or name == POINTS and { self.plan.count }
          or self.frame
    end
@@ -140,9 +139,7 @@ function Sizes:find_range(kernel)
       return is_for_points and POINTS or PICTURE
    end
    for _, name in ipairs(written) do
-      local first, other =
-         text.shape(self:wanted_by(written[1]) --[[@as table]]),
-         text.shape(self:wanted_by(name) --[[@as table]])
+      local first, other = text.shape(self:wanted_by(written[1])), text.shape(self:wanted_by(name))
       if first ~= other then
          local message = "%s() can write '%s', which is %s, and '%s', which is %s, so its range is unknown; "
             .. "make one const, or put // @size %s on the line before the kernel"
@@ -204,7 +201,7 @@ end
 ---@return integer[] allocated  Rounded up to whole work-groups, if a kernel needs that.
 ---@return integer[] wanted
 function Sizes:of(name)
-   local wanted, shape = assert(self:wanted_by(name)), {}
+   local wanted, shape = self:wanted_by(name), {}
    local multiples = self.multiples[self:owner_of(name)] or {}
    for axis, side in ipairs(wanted) do
       shape[axis] = groups.round_up(side, multiples[axis] or 1)
@@ -224,7 +221,7 @@ end
 ---@return boolean is_for_points
 function Sizes:range_of(kernel)
    local name, group = self.ranges[kernel], groups.of(kernel)
-   local range = name and self:of(name) or self:apply(kernel.annotations.size.size, self.frame) ---@type table
+   local range = name and self:of(name) or self:apply(kernel.annotations.size.size) ---@type table
    local needed = name == POINTS and group or groups.needed_multiples(self.plan, kernel)
    if range[1] % needed[1] ~= 0 or (range[2] or 1) % needed[2] ~= 0 then
       local storage = name == POINTS and self.plan.by_name.positions.storage
