@@ -156,8 +156,11 @@ static bool write_texture(MeshRequest *request, const struct aiScene *scene, Err
     return finish(request, file, error);
 }
 
-static unsigned steps_for(const char *kind) {
+static unsigned steps_for(const MeshRequest *request) {
+    const char *kind = request->kind;
     unsigned steps = aiProcess_Triangulate | aiProcess_FlipUVs;
+    if (request->is_smooth)
+        steps |= aiProcess_GenSmoothNormals | (kind[0] == 's' ? aiProcess_DropNormals : 0);
     if (kind[0] == 'g')
         return steps | aiProcess_PreTransformVertices;
     // For OBJ and STL, assimp gives each face vertices of its own.
@@ -172,7 +175,7 @@ bool mesh_convert(MeshRequest *request, Error *error) {
     mesh_files_init(&files, request);
     // The worker's end frees the scene, and much faster than assimp does.
     static const struct aiScene *scene;
-    scene = assimp.aiImportFileEx(files.alias, steps_for(request->kind), &files.io);
+    scene = assimp.aiImportFileEx(files.alias, steps_for(request), &files.io);
     if (!scene && strstr(assimp.aiGetErrorString(), "bad_alloc"))
         return error_set(error, "it needs more memory than the limit for a file of its size; "
                                 "export it again, or simplify it");

@@ -3,10 +3,12 @@
 
 #include <assimp/cfileio.h>
 #include <limits.h>
+#include <stdbool.h>
 
 typedef struct MeshRequest {
     const char *path;
     const char *kind; // "obj", "ply", "stl", "gltf" or "glb".
+    bool is_smooth;   // Makes smooth normals where there are none, or only STL's for each facet.
     // Gets a raw file for each array that the mesh has: positions, indices, normals, uv and colors;
     // and `texture`, if the mesh holds a picture file.
     const char *folder;

@@ -1,5 +1,6 @@
 -- .npz files against NumPy itself.
 local Sandbox = require "support.sandbox"
+local SketchRunner = require "support.sketch_runner"
 local expect = require "support.expect"
 local kiln = require "kiln"
 local luaunit = require "luaunit"
@@ -43,6 +44,13 @@ function suite.test_arrays_can_be_chosen_and_converted()
    equals({ arrays.arr_0:read(), arrays.label }, { { { 1, 0, 0 }, { 0, 1, 0 } } })
    luaunit.assertErrorMsgContains("mixed.npz: array 'label': ", kiln.load, path)
    luaunit.assertErrorMsgContains("mean 'arr_0'", kiln.load, path, { arrays = { arr0 = {} } })
+   luaunit.assertErrorMsgContains("options by name", kiln.load, path, { arrays = { "arr_0" } })
+end
+
+function suite.test_a_bare_kernel_gets_the_array_with_its_parameters_name()
+   local code = "kernel void f(constant float *arr_0, /* @file %s */ global float *out) {}"
+   local runner = SketchRunner.new "k.cl"
+   equals(runner:load(code:format(box:path "mixed.npz")):kept("arr_0"):read(), { 1, 0, 0, 0, 1, 0 })
 end
 
 function suite.test_damage_is_refused_or_changes_nothing()

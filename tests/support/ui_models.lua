@@ -19,6 +19,7 @@ end
 function ui_models.controls(declarations)
    local messages = {}
    local model = Controls.new(Params.new {}, {
+      open_sketch = { sketch = { path = "main.lua" } },
       show_message = function(_, message)
          table.insert(messages, message)
       end,

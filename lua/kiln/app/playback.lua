@@ -4,6 +4,7 @@
 ---@field is_paused boolean
 ---@field speed number
 ---@field steps integer  Asked for while paused.
+---@field step_seconds number?  Of one of those, if not the default.
 ---@field needs_redraw boolean  Something changed that a paused picture should show.
 ---@field last_start number?  Nil after any pause, so that time does not jump.
 ---@field due number
@@ -65,7 +66,7 @@ function Playback:begin_frame(now, refresh_rate)
    if self.is_paused then
       local is_step = self.steps > 0
       self.steps = math.max(0, self.steps - 1)
-      return is_step and STEP * self.speed or nil
+      return is_step and (self.step_seconds or STEP) * self.speed or nil
    end
    local elapsed = self.last_start and math.min(now - self.last_start, LONGEST_STEP) or STEP
    -- Slightly shorter than the refresh interval, so that vsync sets the pace if there is any.

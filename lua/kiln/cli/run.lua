@@ -3,6 +3,7 @@ local Sketch = require "kiln.sketch"
 local Views = require "kiln.sketch.views"
 local messages = require "kiln.cli.messages"
 local native = require "kiln.native"
+local numbered = require "kiln.util.numbered"
 local shutdown = require "kiln.cli.shutdown"
 
 local DEFAULT_FPS = 60
@@ -30,6 +31,7 @@ end
 ---@return string? report
 local function run_frames(sketch, command_line, output)
    local width, height = table.unpack(command_line.size or Sketch.DEFAULT_SIZE)
+   local inputs = output and require("kiln.cli.protected_inputs").watch()
    local report = sketch:load()
    local fps, frames = choose_timing(sketch, command_line, output)
    local step, skip, total = 1 / fps, command_line.skip, sketch.frame_function and frames or 1
@@ -50,7 +52,9 @@ local function run_frames(sketch, command_line, output)
          messages.stop(messages.WRONG_USAGE, "%s", bad_setting)
       elseif report then
          return report
-      elseif output and (index > skip or not sketch.frame_function) then
+      elseif output and inputs and (index > skip or not sketch.frame_function) then
+         local path = output.path
+         inputs:check(output.is_sequence and numbered.path(path, output.frames) or path)
          output:add(sketch.views)
       end
       if progress then

@@ -12,7 +12,7 @@ local raw = require "kiln.formats.raw"
 
 local mesh = {}
 
-mesh.LOAD_OPTIONS = {}
+mesh.LOAD_OPTIONS = { smooth = "boolean" }
 
 local ARRAYS =
    { positions = "float4", indices = "uint", normals = "float4", uv = "float2", colors = "float4" }
@@ -49,13 +49,19 @@ local function find_texture(input, wanted)
 end
 
 ---@param input kiln.Input
+---@param options table
 ---@return kiln.Model
-function mesh.load(input)
+function mesh.load(input, options)
    local who = input.who
    inputs.check_size(input, "a mesh")
    local folder <close> = TemporaryFolder.new()
    local worker <close> = Worker.start({ "--mesh" }, { takes_input = true, output = "/dev/null" })
-   worker:command { path = input.path, kind = input.kind, folder = folder.path }
+   worker:command {
+      path = input.path,
+      kind = input.kind,
+      folder = folder.path,
+      smooth = options.smooth,
+   }
    if is_whole[input.kind] and not is_whole[input.kind](input) then
       errors.raise("%s: the file is truncated or damaged; copy or export it again", who)
    end

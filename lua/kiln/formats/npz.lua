@@ -15,6 +15,9 @@ local MAX_ARRAYS = 1 << 16
 ---@return table<string, kiln.Buffer>
 function npz.load(input, options)
    local who, wanted = input.who, options.arrays
+   if wanted and wanted[1] then
+      check.refuse(who, "option 'arrays'", "options by name, as in { mass = {} }", wanted)
+   end
    local archive <close>, count = native.zip.open(input.path)
    errors.check(who, archive, count)
    if count > MAX_ARRAYS then

@@ -30,4 +30,13 @@ function numbered.path(pattern, number)
    return texts[1] .. ("0"):rep(digits[1] - #tostring(number)) .. number .. texts[2]
 end
 
+---@param pattern string  With one number.
+---@param path string
+---@return integer? # The number for which the pattern gives that path.
+function numbered.number(pattern, path)
+   local texts = numbered.parse(pattern)
+   local number = math.tointeger(path:sub(#texts[1] + 1, -#texts[2] - 1):match "^%d+$")
+   return number and numbered.path(pattern, number) == path and number or nil
+end
+
 return numbered

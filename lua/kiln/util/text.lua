@@ -26,7 +26,7 @@ function text.decode(bytes)
       return nil, "its UTF-16 is truncated or damaged; save it again, as UTF-8"
    elseif content:find("\0", 1, true) then
       return nil,
-         "it holds zero bytes, so it is not a text file in UTF-8, or in UTF-16 with a byte order "
+         "it holds a NUL byte, so it is not a text file in UTF-8, or in UTF-16 with a byte order "
             .. "mark; save it as UTF-8"
    end
    return content, encoding

@@ -15,6 +15,7 @@ static int convert(lua_State *L) {
     lua_settop(L, REQUEST);
     MeshRequest request = {.path = bind_string_field(L, REQUEST, "path"),
                            .kind = bind_string_field(L, REQUEST, "kind"),
+                           .is_smooth = bind_boolean_field(L, REQUEST, "smooth"),
                            .folder = bind_string_field(L, REQUEST, "folder"),
                            .note_file = note_file,
                            .data = L};

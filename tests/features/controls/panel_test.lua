@@ -1,5 +1,6 @@
 -- Every kind of control, over real parameters. The panel is 212 wide, so a slider's knob travels
 -- from x = 6 to 206; the first slider is at y = 32.
+local Sandbox = require "support.sandbox"
 local UiHarness = require "support.ui_harness"
 local color_picker = require "kiln.ui.color_picker"
 local controls = require "kiln.features.controls.panel"
@@ -53,6 +54,13 @@ function suite.test_a_file_shows_its_name_and_edits_its_path()
    harness:keys "end"
    harness:enter "2"
    equal(value(), folder .. "/été.png2")
+end
+
+function suite.test_a_typed_name_may_be_that_of_a_file_beside_the_present_one()
+   local box = Sandbox.new { ["a.png"] = "", ["b.png"] = "" }
+   local model = ui_models.controls { { "a", box:path "a.png", { file = true } } }
+   model:enter(model:list()[1], "b.png")
+   equal(model:value(model:list()[1]), box:path "b.png")
 end
 
 function suite.test_a_dropped_file_goes_to_the_control_that_it_suits()

@@ -126,4 +126,10 @@ function suite.test_nodes_are_added_bypassed_and_deleted_and_a_cycle_is_refused(
    luaunit.assertNotStrContains(sandbox:read "main.cl", "swap.cl src")
 end
 
+function suite.test_a_new_node_is_scrolled_into_sight()
+   local live <close>, sandbox = open_patch()
+   sandbox:write("main.cl", PATCH .. ("// @use lib/swap.cl src=out dst=out\n"):rep(15))
+   live:wait_for_color(thumbnail "swap16", RED)
+end
+
 return suite

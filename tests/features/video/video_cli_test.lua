@@ -233,4 +233,24 @@ function suite.test_is_video()
    end
 end
 
+function suite.test_out_never_replaces_what_the_sketch_reads()
+   local box = Sandbox.new()
+   videos.make(box, "a.mp4", 3, 30, H264)
+   videos.make(box, "f%03d.png", 3, 30, " -start_number 1")
+   local before = { box:read "a.mp4", box:read "f001.png" }
+   for source, out in pairs {
+      ['video "a.mp4"'] = "./a.mp4",
+      ['video "f%03d.png"'] = "f%03d.png",
+      ['load "f001.png"'] = "f001.png",
+   } do
+      local code = ("local clip = kiln.%s kiln.frame(function() kiln.show(clip) end)"):format(
+         source
+      )
+      local result = run(box, code, { "--out", out })
+      luaunit.assertEquals(result.status, 2)
+      expect.contains(result.stderr, "--out: the sketch reads")
+      luaunit.assertTrue(box:read "a.mp4" == before[1] and box:read "f001.png" == before[2])
+   end
+end
+
 return suite

@@ -13,7 +13,7 @@ local clip = %s
 kiln.frame(function(frame)
    local picture = kiln.keep("sized", kiln.buffer, "uchar", frame.width)
    picture:fill(1)
-   print(("%s %%d %%d"):format(number(clip), math.floor((frame.time + 0.001) * 60) %% 90))
+   print(("%s %%d %%d"):format(number(clip), math.floor((frame.time + 0.001) * 25) %% 40))
    io.stdout:flush()
    kiln.show(clip)
 end)]]
@@ -32,24 +32,27 @@ end
 
 function suite.test_it_follows_the_clock_and_outlasts_reloads()
    local box = Sandbox.new()
-   videos.make(box, "a.mp4", 90, 60)
+   videos.make(box, "a.mp4", 40, 25)
    local function save(label, clip)
       box:write("s.lua", SCRIPT:format(clip or 'kiln.video "a.mp4"', label))
    end
    save "one"
    local live <close> = Live.start(box, { "s.lua" })
-   live:wait_for_output "one [78]%d %d+\n.*one 1%d %d+\n" -- It has looped.
+   live:wait_for_output "one 3%d %d+\n.*one 1?%d %d+\n" -- It has looped.
    live:pause()
    local paused = wait_for_right_frame(live, "one")
-   live:keys "F10"
-   luaunit.assertEquals(wait_for_right_frame(live, "one", paused), (paused + 1) % 90)
+   for _ = 1, 2 do
+      live:keys "F10"
+      luaunit.assertEquals(wait_for_right_frame(live, "one", paused), (paused + 1) % 40)
+      paused = (paused + 1) % 40
+   end
 
    local before = decoders(live)
    luaunit.assertNotEquals(before, "")
    for label, clip in pairs { two = false, kept = 'kiln.keep("v", kiln.video, "a.mp4")' } do
       for again = 1, 2 do
          save(label .. again, clip or nil)
-         luaunit.assertEquals(wait_for_right_frame(live, label .. again), (paused + 1) % 90)
+         luaunit.assertEquals(wait_for_right_frame(live, label .. again), paused)
       end
    end
    live:resize(900, 600)

@@ -82,4 +82,25 @@ function suite.test_a_mesh_gives_the_range_and_its_parts_by_name_and_follows_its
    )
 end
 
+function suite.test_a_mesh_gets_smooth_normals_if_it_has_none_or_only_those_of_facets()
+   local facet =
+      "facet normal %s\nouter loop\nvertex 0 0 0\nvertex %s\nvertex %s\nendloop\nendfacet\n"
+   local runner = SketchRunner.new("k.cl", {
+      ["a.obj"] = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 3 4\n",
+      ["a.stl"] = "solid\n"
+         .. facet:format("0 0 1", "1 0 0", "0 1 0")
+         .. facet:format("1 0 0", "0 1 0", "0 0 1")
+         .. "endsolid\n",
+   })
+   for _, name in ipairs { "a.obj", "a.stl" } do
+      runner:load(([[
+         kernel void f(global const float4 *model, /* @file %s */ global const float4 *normals,
+                       global float4 *positions) { positions[get_global_id(0)] = normals[get_global_id(0)]; }
+         ]]):format(name))
+      local normals = runner:step():kept "positions"
+      luaunit.assertEquals(#normals, 4, name)
+      luaunit.assertAlmostEquals(normals:get(0), { 0.5 ^ 0.5, 0, 0.5 ^ 0.5, 0 }, 1e-5, name)
+   end
+end
+
 return suite

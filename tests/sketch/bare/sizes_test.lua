@@ -92,6 +92,24 @@ kernel void count(global int *calls) // @repeat 5
    equal(runner:step({ height = 1 }):kept("out"):get(0), 7)
 end
 
+function suite.test_repeats_may_span_kernels_and_nest()
+   local code = [[
+// @repeat 3 through %s
+kernel void twice(global int *out) { out[get_global_id(0)] *= 2; }
+// @repeat 2 through %s
+kernel void more(global int *out) { out[get_global_id(0)] += 1; }
+kernel void last(global int *out) { out[get_global_id(0)] += 10; }
+kernel void after(global int *out) { out[get_global_id(0)] += 1000; }]]
+   local runner = start(code:format("last", "last"))
+   equal(runner:load():step({ height = 1 }):kept("out"):get(0), 1000 + 22 * 7)
+   expect.contains(runner:try_load(code:format("last", "after")), "k.cl:1:", "cannot end at 'last'")
+   expect.contains(
+      runner:try_load(code:format("last", "twice")),
+      "k.cl:3:",
+      "cannot end at 'twice'"
+   )
+end
+
 local GROUPED = [[
 // @group 4x2
 kernel void f(global int *out, SIZE

@@ -111,6 +111,11 @@ function suite.test_a_file_is_a_control_and_gives_its_size_to_what_follows()
    equal({ red(runner), runner:kept("out").shape }, { 2, { 1, 1 } })
 end
 
+function suite.test_a_fraction_is_one_of_the_input_even_for_the_picture()
+   local runner = start '// @use lib/add.cl src="my photo.png" dst=out @size 2/3\n'
+   equal(runner:load():step({ width = 30, height = 30 }):kept("out").shape, { 2, 1 })
+end
+
 function suite.test_a_bypassed_use_passes_its_input_on_and_keeps_its_controls()
    local runner =
       start "// @use lib/fill.cl dst=a value=2\n// @use lib/twice.cl src=a dst=out bypass\n"
@@ -129,6 +134,13 @@ function suite.test_mistakes_name_their_place_on_the_line()
       ["lib/add.cl dst=out dst=b"] = { "k.cl:1:28:", "given twice" },
       ["lib/add.cl dst=out src=3"] = { "k.cl:1:28:", "'src' is memory" },
       ["lib/add.cl dst=out src=none.png"] = { "k.cl:1:28:", "none.png: No such file" },
+      ["lib/fill.cl dst=soft\n// @use lib/add.cl dst=out src=sotf"] = {
+         "k.cl:2:28:",
+         "nothing writes 'sotf'",
+         "did you mean 'soft'?",
+      },
+      ["lib/add.cl dst=out src=./lib"] = { "k.cl:1:28:", "as in frame%04d.png" },
+      ["lib/join.cl dst=out src=other.png other=other.jpg"] = { "the name of another file" },
       ["lib/add.cl dst=out now"] = { "k.cl:1:28:", "unexpected 'now'" },
       ["lib/add.cl"] = { "k.cl:1:4:", "give the last @use dst=out" },
       ["lib/kinds.cl dst=out shape=square"] = { "k.cl:1:30:", "it takes disc or ring" },
@@ -197,6 +209,23 @@ function suite.test_edits_change_only_what_they_must()
       "// Mine.\n// @use lib/fill.cl dst=out value=2 -- stays\n"
    )
    expect.contains(edit(runner, "remove", "fill.dst"), "the picture needs a source")
+end
+
+function suite.test_a_file_outlives_the_wire_that_names_it()
+   local runner = start [[
+// @use lib/add.cl src="my photo.png" dst=a
+// @use lib/join.cl src=my_photo other=a dst=out
+]]
+   runner:load()
+   expect.contains(edit(runner, "disconnect", "add.src"), 'join.cl src="my photo.png" other=a')
+   equal(red(runner), 11)
+   expect.contains(
+      edit(runner, "disconnect", "join.src"),
+      '// @use lib/copy.cl src="my photo.png"\n'
+   )
+   equal({ red(runner), runner.sketch.patch.files[1].title }, { 1, "my photo.png" })
+   edit(runner, "remove", "copy.dst")
+   equal(runner.sketch.patch.files, {})
 end
 
 function suite.test_a_wire_from_a_later_node_reorders_the_lines_unless_it_is_a_cycle()

@@ -2,6 +2,7 @@
 -- change is held here until the frame ends.
 local formats = require "kiln.formats"
 local is_video = require "kiln.formats.is_video"
+local native = require "kiln.native"
 local param_kinds = require "kiln.sketch.param_kinds"
 local paths = require "kiln.util.paths"
 local text = require "kiln.util.text"
@@ -69,6 +70,14 @@ function Controls:take_edit()
    return is_edited
 end
 
+---@private
+---@param param kiln.ParamState  A file.
+---@return string
+function Controls:folder_of(param)
+   local sketch_folder = paths.folder(self.session.open_sketch.sketch.path)
+   return paths.folder(paths.join(sketch_folder, self:value(param)))
+end
+
 ---@param param kiln.ParamState
 ---@param typed string
 ---@param component integer?
@@ -88,6 +97,11 @@ function Controls:enter(param, typed, component)
       typed = table.concat(parts, " ")
    end
    local value, expected = param_kinds.parse(param, typed)
+   if param.file and value and value ~= "" and not native.file.status(value) then
+      -- The field shows only a file's name, so a name beside that file is found too.
+      local beside = paths.join(self:folder_of(param), typed)
+      value = native.file.real_path(beside) or value
+   end
    if value == nil then
       self.session:show_message(("%s must be %s"):format(param.name, expected), true)
    else
@@ -133,10 +147,9 @@ end
 ---@param param kiln.ParamState  A file.
 ---@return fun(ui: kiln.Ui) # The overlay that chooses another.
 function Controls:file_chooser(param)
-   local sketch_folder = paths.folder(self.session.open_sketch.sketch.path)
    return require("kiln.app.file_chooser").overlay {
       title = "Choose a file for " .. param.name,
-      folder = paths.folder(paths.join(sketch_folder, self:value(param))),
+      folder = self:folder_of(param),
       choose = function(path)
          self:set(param, path)
       end,

@@ -25,6 +25,23 @@ local BAR, EDGE, EDGE_STEP, REVEAL_MARGIN = 6, 16, 10, 48
 ---@field clicked kiln.GraphPart?
 ---@field drag kiln.WireDrag?
 
+---@param state kiln.GraphViewState
+---@param old kiln.Diagram
+---@param height number
+local function reveal_new_node(state, old, height)
+   local is_known = {}
+   for _, node in ipairs(old.nodes) do
+      is_known[node.title] = true
+   end
+   for _, node in ipairs(state.diagram.nodes) do
+      if not is_known[node.title] then
+         local right = node.x + node.w + REVEAL_MARGIN
+         state.across = panels.clamp(state.across, right - state.width, node.x - REVEAL_MARGIN)
+         state.down = panels.clamp(state.down, node.y + node.h + BAR - height, node.y)
+      end
+   end
+end
+
 ---Lays the graph out again only if its structure has changed.
 ---@param ui kiln.Ui
 ---@param state kiln.GraphViewState
@@ -44,8 +61,12 @@ local function update_diagram(ui, state, model, height)
          and state.height == height
       )
    then
+      local old = state.patch and state.patch ~= model.patch and state.diagram
       state.diagram, state.drag = diagrams.new(graph, model.patch), nil
       graph_layout.arrange(state.diagram, ui.painter.measure, height - BAR)
+      if old then
+         reveal_new_node(state, old, height)
+      end
    end
    state.graph, state.patch, state.scale, state.height = graph, model.patch, scale, height
 end

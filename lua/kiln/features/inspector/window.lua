@@ -30,8 +30,9 @@ return {
       },
    },
    gestures = {
-      { "Double-click a node", "Inspector: open its source" },
-      { "Drag from a port", "Inspector: wire a bare kernel's @use lines" },
+      { "Double-click a node", "Open its source" },
+      { "Drag from a port", "Wire a bare kernel's @use lines" },
+      { "A, B, Delete", "Add, bypass or delete a node" },
    },
    status = function(inspector, status)
       status.kernel_seconds = inspector.kernel_seconds

@@ -38,6 +38,7 @@ Detector.__index = Detector
 local MAX_BYTES, MEMORY_SHARE = 256 << 20, 32
 -- What can be copied in about a millisecond.
 local QUICK_BYTES = { gpu = 32 << 20, other = 1 << 20 }
+local USE_LINE = "//%s*@use[^\n]*\n?" -- Changing one edits no kernel.
 
 ---@param on_verdict fun(version_lists: kiln.VersionList[], verdict: kiln.Verdict, worst_output: kiln.WorstOutput?)
 ---@return kiln.Detector
@@ -214,7 +215,7 @@ function Detector:finish_frame(seen_launches)
       elseif not old or seen_launch.change then
          self:add_version(seen_launch)
       else
-         local is_edited = old.source.text ~= new.source.text
+         local is_edited = old.source.text:gsub(USE_LINE, "") ~= new.source.text:gsub(USE_LINE, "")
          untouched[#untouched + 1] = is_edited
                and is_same_program(assert(old.build), assert(new.build))
                and seen_launch.version_list

@@ -54,10 +54,7 @@ end
 local function list_numbers(pattern)
    local texts, numbers = numbered.parse(paths.name(pattern)), {}
    for _, name in ipairs(#texts == 2 and native.file.list(paths.folder(pattern)) or {}) do
-      local number = math.tointeger(name:sub(#texts[1] + 1, -#texts[2] - 1):match "^%d+$")
-      if number and numbered.path(paths.name(pattern), number) == name then
-         numbers[#numbers + 1] = number
-      end
+      numbers[#numbers + 1] = numbered.number(paths.name(pattern), name)
    end
    table.sort(numbers)
    return numbers

@@ -18,6 +18,8 @@ return {
    update = function(session)
       local sketch, reloader = session.open_sketch.sketch, session.open_sketch.reloader
       sketch.video_wait = session.fixed_frames and RECORDING_WAIT_SECONDS or WAIT_SECONDS
+      local longest = sketch.videos and sketch.videos:longest()
+      session.playback.step_seconds = longest and 1 / longest.fps
       if sketch.videos and sketch.videos:catch_up() and is_stopped(session) then
          if reloader:report() then
             reloader:request_load()

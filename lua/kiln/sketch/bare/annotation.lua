@@ -16,6 +16,8 @@ local annotations = {}
 ---@field size kiln.SizeRule?
 ---@field group integer[]?
 ---@field control string?  That gives the count of a `@repeat`.
+---@field through string?  The name of the last kernel that it repeats,
+---@field last kiln.KernelSignature?  and that kernel.
 ---@field arguments kiln.UseArgument[]?  This and the next two, of a `@use`.
 ---@field alias string?
 ---@field is_bypassed boolean?
@@ -227,8 +229,9 @@ READERS["repeat"] = function(rest, at)
       local message = "@repeat takes a whole number up to %d, or a control's name, as in @repeat 20"
       fail(word.at, message, annotations.MAX_REPEATS)
    end
-   check_end(words[2], "@repeat N")
-   return { count = count or nil, control = control }
+   local through = words[3] and words[2].text == "through" and words[3].text or nil
+   check_end(words[through and 4 or 2], "@repeat N [through KERNEL]")
+   return { count = count or nil, control = control, through = through }
 end
 
 function READERS.group(rest, at)

@@ -19,12 +19,13 @@ local function declare(sketch, passes, binding)
    if binding.control then
       passes.params[name] = kiln.param(name, binding.control.default, binding.control.options)
    elseif storage and storage.path then
-      local loaded = passes.problems:call_at(storage.position, function()
-         return { media.load(sketch, storage) }
-      end)
-      passes.files[name], passes.shared[name] = loaded[1], loaded[1]
-      passes.model = passes.model or passes.plan.count and loaded[2] or nil
-      return loaded[3]
+      local needs_normals = passes.plan.by_name.normals ~= nil
+      local loaded =
+         passes.problems:call_at(storage.position, media.load, sketch, storage, needs_normals)
+      passes.files[name], passes.shared[name] = loaded.memory, loaded.memory
+      passes.paths[name] = loaded.path
+      passes.model = passes.model or passes.plan.count and loaded.model or nil
+      return loaded.is_video
    elseif first.parameter.kind == "sampler" then
       passes.shared[name] = passes.problems:call_at(first.position, kiln.sampler)
    end
@@ -55,7 +56,7 @@ end
 return function(sketch)
    local plan, problems = plans.make(kiln.program(sketch.path), sketch.params)
    local passes = setmetatable(
-      { plan = plan, problems = problems, params = {}, shared = {}, files = {} },
+      { plan = plan, problems = problems, params = {}, shared = {}, files = {}, paths = {} },
       Passes
    )
    passes.history = kiln.keep(HISTORY, function()

@@ -23,6 +23,7 @@ end)
 ---@field params table<string, kiln.Param>
 ---@field shared table<string, any>  Memory and samplers, by name.
 ---@field files table<string, kiln.Memory>  Those of them that come from files.
+---@field paths table<string, string>  Of those files.
 ---@field model table<string, kiln.Memory>?  The mesh that the points are the vertices of.
 ---@field resample kiln.Kernel?  For a bypass.
 ---@field sizes kiln.BareSizes?  For the last frame's size.
@@ -173,28 +174,56 @@ function Passes:copy_past(bypass)
    end
 end
 
+---@class kiln.PassFrame
+---@field frame table
+---@field mouse number[]
+---@field is_current table<string, true>  The copies, such as `previous`, that need no renewing.
+
 ---@private
 ---@param kernel kiln.KernelSignature
----@param frame table
----@param mouse number[]
----@param is_copied table<string, true>  In this frame.
-function Passes:run(kernel, frame, mouse, is_copied)
-   local repeats = kernel.annotations["repeat"] or { count = 1 }
-   local count = repeats.count
-      or math.min(self.params[repeats.control].value, annotations.MAX_REPEATS)
-   for turn = 1, kernel.is_bypassed and 0 or count do
+---@param now kiln.PassFrame
+function Passes:run_kernel(kernel, now)
+   if not kernel.is_bypassed and kernel.name ~= "init" then
       for _, use in ipairs(kernel.uses) do
          local storage = self.plan.by_name[use.name].storage or {}
-         local source = turn > 1 and storage.follows or not is_copied[use.name] and storage.copies
+         local source = not now.is_current[use.name] and (storage.follows or storage.copies)
          if source then
             self.shared[use.name]:copy_from(self.shared[source])
-            is_copied[use.name] = true
+            now.is_current[use.name] = true
          end
       end
-      self:launch(kernel, frame, mouse)
+      self:launch(kernel, now.frame, now.mouse)
    end
-   if kernel.bypass then
-      self:copy_past(kernel.bypass)
+end
+
+---Runs the kernels at those places in the plan, with their repeats.
+---@private
+---@param first integer
+---@param last integer
+---@param now kiln.PassFrame
+function Passes:run(first, last, now)
+   local kernels = self.plan.kernels
+   while first <= last do
+      local kernel, stop = kernels[first], first
+      local repeats = not kernel.is_bypassed and kernel.annotations["repeat"] or { count = 1 }
+      while repeats.last and kernels[stop] ~= repeats.last do
+         stop = stop + 1
+      end
+      local count = repeats.count
+         or math.min(self.params[repeats.control].value, annotations.MAX_REPEATS)
+      for turn = 1, count do
+         for i = first, turn > 1 and stop or 0 do
+            for _, use in ipairs(kernels[i].uses) do
+               now.is_current[use.name] = nil
+            end
+         end
+         self:run_kernel(kernel, now)
+         self:run(first + 1, stop, now)
+      end
+      if kernel.bypass then
+         self:copy_past(kernel.bypass)
+      end
+      first = stop + 1
    end
 end
 
@@ -228,18 +257,16 @@ function Passes:draw(frame, has_mouse)
    self:allocate(frame)
    local _, picture = self.sizes:of_picture()
    local mouse = has_mouse and frame.mouse or { picture[1] / 2, (picture[2] or 1) / 2 }
-   local is_written, is_copied = self:initialise(frame, mouse), {}
+   local is_written, is_current = self:initialise(frame, mouse), {}
    for _, binding in ipairs(self.plan.bindings) do
-      local followed = binding.storage and not is_written[binding.name] and binding.storage.follows
-      if followed then -- Not a swap, since `out` keeps what the kernels do not overwrite.
-         self.shared[binding.name]:copy_from(self.shared[followed])
+      local name, followed = binding.name, binding.storage and binding.storage.follows
+      is_current[name] = followed and true or nil
+      -- Not a swap, since `out` keeps what the kernels do not overwrite.
+      if followed and not is_written[name] then
+         self.shared[name]:copy_from(self.shared[followed])
       end
    end
-   for _, kernel in ipairs(self.plan.kernels) do
-      if kernel.name ~= "init" or kernel.bypass then
-         self:run(kernel, frame, mouse, is_copied)
-      end
-   end
+   self:run(1, #self.plan.kernels, { frame = frame, mouse = mouse, is_current = is_current })
    self:show()
 end
 

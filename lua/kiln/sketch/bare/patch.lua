@@ -111,7 +111,7 @@ end
 ---@param binding kiln.Binding
 function Patch:add_file(binding)
    local storage = assert(binding.storage)
-   local node = self:make_node(paths.name(storage.path), storage.position, {})
+   local node = self:make_node(paths.name(self.passes.paths[binding.name]), storage.position, {})
    node.is_file, node.index, node.outputs[1] =
       true, 0, self:make_port(node, binding.name, binding.name)
    for _, used in ipairs(self.passes.plan.used) do

@@ -2,6 +2,7 @@
 local annotations = require "kiln.sketch.bare.annotation"
 local controls = require "kiln.sketch.bare.controls"
 local inputs = require "kiln.sketch.bare.inputs"
+local media = require "kiln.sketch.bare.media"
 local points = require "kiln.sketch.bare.points"
 local sizes = require "kiln.sketch.bare.sizes"
 local storage = require "kiln.sketch.bare.storage"
@@ -86,6 +87,9 @@ local function shared_annotation(binding, problems)
             or nil
       elseif annotation and first and not annotations.agree(annotation, first) then
          local message = "'%s' has another annotation at %s; keep one of them, or rename one"
+         if annotation.tag == "file" and first.tag == "file" then
+            message = "'%s' is the name of another file at %s; keep one of them, or rename one"
+         end
          problems:add(annotation.at, message, binding.name, problems:place(first.at))
       else
          first = first or annotation
@@ -218,6 +222,30 @@ local function check_repeats(plan, problems)
    end
 end
 
+---Finds a misspelt wire, which would otherwise be black.
+---@param plan kiln.BarePlan
+---@param problems kiln.Problems
+local function check_wires(plan, problems)
+   local has_source, names = { previous = true }, {}
+   for _, binding in ipairs(plan.bindings) do
+      local is_filled = binding.storage and binding.storage.path
+         or plan.count and media.PARTS[binding.name]
+      for _, use in ipairs(binding.storage and binding.uses or {}) do
+         is_filled = is_filled or not use.parameter.read_only
+      end
+      has_source[binding.name] = has_source[binding.name] or is_filled
+      names[#names + 1] = is_filled and not binding.name:find "%." and binding.name or nil
+   end
+   for _, used in ipairs(plan.used) do
+      for _, entry in ipairs(used.parameters) do
+         if entry.is_input and entry.argument and not has_source[entry.bound] then
+            local message = "nothing writes '%s', and a file's name needs its extension; %s"
+            problems:add(entry.argument.at, message, entry.bound, text.suggest(entry.bound, names))
+         end
+      end
+   end
+end
+
 ---Raises every problem that it finds.
 ---@param program kiln.Program
 ---@param params kiln.Params
@@ -260,6 +288,7 @@ function plans.make(program, params)
       end
    end
    check_repeats(plan, problems)
+   check_wires(plan, problems)
    sizes.check(plan, problems)
    problems:raise_any()
    return plan, problems

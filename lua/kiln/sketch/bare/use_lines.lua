@@ -154,4 +154,26 @@ function UseLines:text()
    return table.concat(lines, "\n")
 end
 
+---Only one of the lines that read a file need name it. If an edit took that, another names it.
+---@param text string
+---@param port kiln.Port  Of the file's node.
+---@return string text
+---@return boolean is_named
+function UseLines.name_file(text, port)
+   local file, heir = "=" .. UseLines.quote(port.file), nil
+   for at, line in text:gmatch "()([^\n]+)" do
+      for _, word in ipairs((select(2, split(line)))) do
+         local value = word:match "=.*"
+         if value == file or value == '="' .. port.file .. '"' then
+            return text, true
+         elseif value == "=" .. port.memory and not heir then
+            local _, last = (line .. " "):find(word:gsub("%p", "%%%0") .. "%f[%s]")
+            heir = at + last - #value
+         end
+      end
+   end
+   return heir and text:sub(1, heir - 1) .. file .. text:sub(heir + 1 + #port.memory) or text,
+      heir ~= nil
+end
+
 return UseLines

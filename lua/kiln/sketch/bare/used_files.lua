@@ -207,10 +207,12 @@ local function bind_parameters(used, problems)
    local function rename(name)
       return parameters[name] and parameters[name].bound or name
    end
+   local rule, input = line.size, used_files.main_parameters(used)
+   if rule and rule.scale and not rule.of and input and input.argument then
+      rule = { scale = rule.scale, of = input.bound, is_inherited = true }
+   end
    for _, entry in ipairs(parameters) do
-      local size = line.size
-         and entry.is_output
-         and { tag = "size", size = line.size, at = line.at }
+      local size = rule and entry.is_output and { tag = "size", size = rule, at = line.at }
       for _, use in ipairs(entry.uses) do
          local annotation, is_given =
             use.annotation, entry.argument and use.annotation and use.annotation.tag == "file"
@@ -294,6 +296,24 @@ end
 ---@field total integer
 ---@field count kiln.Annotation?
 
+---Sets `last` of each `@repeat ... through`.
+---@param kernels kiln.KernelSignature[]  Of one file.
+---@param problems kiln.Problems
+local function find_repeated(kernels, problems)
+   local open = {}
+   for _, kernel in ipairs(kernels) do
+      local repeats = kernel.annotations["repeat"]
+      open[#open + 1] = repeats and repeats.through and repeats or nil
+      while open[1] and open[#open].through == kernel.name do
+         table.remove(open).last = kernel
+      end
+   end
+   if open[1] then
+      local message = "this @repeat cannot end at '%s'; name a later kernel, and let repeats nest"
+      problems:add(open[#open].at, message, open[#open].through)
+   end
+end
+
 ---@param program kiln.Program
 ---@param base integer  Of its positions.
 ---@return kiln.KernelSignature[]
@@ -313,6 +333,7 @@ local function read_file(program, base)
          0
       )
    end
+   find_repeated(kernels, own)
    local code = (build.parsed or {}).preprocessed or scan.mask(build.source.text)
    local placed = { table.unpack(outside.uses) }
    placed[#placed + 1] = outside.count

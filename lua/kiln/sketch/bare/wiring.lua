@@ -11,6 +11,7 @@ local wiring = {}
 ---@field patch kiln.Patch
 ---@field lines kiln.UseLines
 ---@field is_taken table<string, any>  Names of memory.
+---@field unwired kiln.Port?  The output that a wire was pulled from. A file then stays in the graph.
 local Edit = {}
 Edit.__index = Edit
 
@@ -218,6 +219,7 @@ function Edit:disconnect(input)
    local source = self.patch:source_of(input)
    if self:is_free(input) then
       self.lines:set(input.node, input.name, nil)
+      self.unwired = source
    elseif not input.node then
       refuse "the picture needs a source; drag another wire to it"
    elseif source and self:can_rename(source, input) then
@@ -326,7 +328,22 @@ local function apply(patch, text, action)
    if not is_done then
       return nil, type(problem) == "table" and problem.reason or error(problem, 0)
    end
-   return lines:text()
+   text = lines:text()
+   for _, file in ipairs(patch.files) do
+      local port, is_named = file.outputs[1], true
+      if port.file then
+         text, is_named = UseLines.name_file(text, port)
+      end
+      local is_wanted = port == edit.unwired
+      for _, reader in ipairs(patch:readers_of(port)) do
+         is_wanted = is_wanted or not edit:is_free(reader)
+      end
+      if is_wanted and not is_named and port.type == "image" then
+         local line = ("// @use lib/copy.cl src=%s\n"):format(UseLines.quote(port.file))
+         text = text:gsub("%s*$", "\n", 1) .. line
+      end
+   end
+   return text
 end
 
 ---@param patch kiln.Patch
