@@ -34,16 +34,19 @@ static void allow_for(MeshFiles *files, size_t bytes) {
 typedef struct OpenFile {
     struct aiFile methods;
     InputFile input;
-    size_t position;
+    size_t position, size;
 } OpenFile;
 
 static size_t read_items(struct aiFile *handle, char *to, size_t size, size_t count) {
     OpenFile *file = (OpenFile *)handle;
-    size_t left = size ? (file->input.size - file->position) / size : 0;
+    size_t left = size ? (file->size - file->position) / size : 0;
     count = count < left ? count : left;
-    if (!input_file_read(&file->input, file->position, to, size * count, &(Error){0}))
+    size_t bytes = size * count, stored = bytes;
+    if (bytes > 0 && file->position + bytes > file->input.size)
+        to[--stored] = '\n';
+    if (stored > 0 && !input_file_read(&file->input, file->position, to, stored, &(Error){0}))
         return 0;
-    file->position += size * count;
+    file->position += bytes;
     return count;
 }
 
@@ -52,7 +55,7 @@ static size_t tell(struct aiFile *handle) {
 }
 
 static size_t measure(struct aiFile *handle) {
-    return ((OpenFile *)handle)->input.size;
+    return ((OpenFile *)handle)->size;
 }
 
 static enum aiReturn seek(struct aiFile *handle, size_t offset, enum aiOrigin origin) {
@@ -95,6 +98,8 @@ static struct aiFile *open_named(struct aiFileIO *io, const char *name, const ch
         return NULL;
     }
     allow_for(files, file->input.size);
+    // assimp adds old characters to a last line that has no end, so it gets one.
+    file->size = file->input.size + (strchr("op", files->request->kind[0]) != NULL);
     file->methods = (struct aiFile){
         .ReadProc = read_items, .TellProc = tell, .FileSizeProc = measure, .SeekProc = seek};
     return &file->methods;

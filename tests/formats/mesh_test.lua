@@ -128,6 +128,18 @@ function suite.test_ply_files_keep_their_vertices_in_order()
    end
 end
 
+function suite.test_the_last_line_needs_no_end()
+   local header = "ply\nformat ascii 1.0\nelement vertex 2\n"
+      .. "property float x\nproperty float y\nproperty float z\nend_header\n"
+   for name, content in pairs {
+      ["a.ply"] = header .. "1 2 34567\n1 2 3",
+      ["a.obj"] = "v 1 2 34567\nv 0 0 0\nf 1 2 3\nv 1 2 3",
+   } do
+      local positions = load(name, content).positions
+      luaunit.assertEquals(positions:get(#positions - 1), { 1, 2, 3, 1 }, name)
+   end
+end
+
 function suite.test_stl_files_have_normals_unless_they_are_zeros()
    for content, fields in pairs {
       [STL] = "indices positions",

@@ -1,6 +1,7 @@
 -- A message that does not fit beside its line is wrapped into extra rows below it. This maps
 -- between lines and rows, both counted from 1.
 local panels = require "kiln.ui.panels"
+local tables = require "kiln.util.tables"
 
 ---@class kiln.MessageRows
 ---@field lines integer[]  Those with extra rows, in order.
@@ -37,16 +38,7 @@ end
 ---@param is_row boolean?  Otherwise `limit` is a line.
 ---@return integer # How many of `lines` are above it.
 function MessageRows:count_above(limit, is_row)
-   local low, high = 0, #self.lines
-   while low < high do
-      local middle = (low + high + 1) // 2
-      if self.lines[middle] + (is_row and self.extra[middle - 1] or 0) < limit then
-         low = middle
-      else
-         high = middle - 1
-      end
-   end
-   return low
+   return tables.count_below(self.lines, limit, is_row and self.extra or nil)
 end
 
 ---@param line integer

@@ -10,6 +10,7 @@ local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local region = require "kiln.cl.region"
 local sources = require "kiln.features.video.source"
+local tables = require "kiln.util.tables"
 local transfer = require "kiln.cl.transfer"
 
 ---@class kiln.VideoPlayer
@@ -46,16 +47,7 @@ end
 ---@param limit number
 ---@return integer # The index of the last value up to `limit`, or else 1.
 local function last_up_to(sorted, limit)
-   local low, high = 1, #sorted
-   while low < high do
-      local middle = (low + high + 1) // 2
-      if sorted[middle] <= limit then
-         low = middle
-      else
-         high = middle - 1
-      end
-   end
-   return low
+   return math.max(tables.count_below(sorted, limit // 1 + 1), 1)
 end
 
 ---@private

@@ -2,6 +2,8 @@
 -- device. An event's clock is its number in the whole run, from 0.
 local log = require "kiln.features.debugger.trace.log"
 
+local count_below = require("kiln.util.tables").count_below
+
 ---@class kiln.TraceEvent
 ---@field clock integer
 ---@field site kiln.TracedSite
@@ -57,22 +59,6 @@ function Events.read(program, buffer)
    }, Events)
 end
 
----@param clocks integer[]
----@param clock integer
----@return integer # How many are before it.
-local function count_before(clocks, clock)
-   local low, high = 0, #clocks
-   while low < high do
-      local middle = (low + high + 1) // 2
-      if clocks[middle] < clock then
-         low = middle
-      else
-         high = middle - 1
-      end
-   end
-   return low
-end
-
 ---@param site integer
 ---@param name string
 ---@return integer # The position of that field of the site's row in `state`.
@@ -93,7 +79,7 @@ end
 ---@return integer # How often it has happened.
 function Events:count(site, before)
    return unpack("i8", self.state, self:site_field(site, "COUNT_BEFORE"))
-      + count_before(self.by_site[site] or NONE, before)
+      + count_below(self.by_site[site] or NONE, before)
 end
 
 ---@param site integer
@@ -119,7 +105,7 @@ end
 ---@return integer?
 function Events:last(site, before)
    local clocks = self.by_site[site] or NONE
-   local clock = clocks[count_before(clocks, before)]
+   local clock = clocks[count_below(clocks, before)]
    if not clock and self.start > 0 then
       local count, earlier = unpack("i8i8", self.state, self:site_field(site, "COUNT_BEFORE"))
       if count > 0 then
@@ -135,7 +121,7 @@ end
 ---@return integer? # Only within the window.
 function Events:next(site, from, nth)
    local clocks = self.by_site[site] or NONE
-   return clocks[count_before(clocks, from) + (nth or 1)]
+   return clocks[count_below(clocks, from) + (nth or 1)]
 end
 
 ---@param source string
@@ -194,7 +180,7 @@ function Events:find_store(target, from, to, is_last)
    local found
    for object, bias in pairs(target.biases) do
       local clocks = self.by_object[object] or NONE
-      local first, last = count_before(clocks, from) + 1, count_before(clocks, to)
+      local first, last = count_below(clocks, from) + 1, count_below(clocks, to)
       for i = is_last and last or first, is_last and first or last, is_last and -1 or 1 do
          local offset, size =
             unpack("i8i8", self.list, (clocks[i] - self.start) * log.EVENT_BYTES + 17)
@@ -217,7 +203,7 @@ function Events:variable(object, before)
    local mask = object.starts_unset and self.state:sub(at + type.size + 1, at + 2 * type.size)
       or nil
    local newer, is_seen = {}, {} -- The latest store to each part, latest first.
-   for i = count_before(clocks, before), 1, -1 do
+   for i = count_below(clocks, before), 1, -1 do
       local offset, size =
          unpack("i8i8", self.list, (clocks[i] - self.start) * log.EVENT_BYTES + 17)
       if size == 0 or size == type.size then
