@@ -6,8 +6,8 @@ local numbered = require "kiln.util.numbered"
 local paths = require "kiln.util.paths"
 
 ---@class kiln.ProtectedInputs
----@field private is_read table<string, true>  By real path.
----@field private sequences table<string, true>  Those of them that have a `%d`.
+---@field is_read table<string, true>  By real path.
+---@field sequences table<string, true>  Those of them that have a `%d`.
 local ProtectedInputs = {}
 ProtectedInputs.__index = ProtectedInputs
 
