@@ -34,7 +34,7 @@ function suite.test_a_sample_gathers_what_its_files_name()
    })
 end
 
-function suite.test_every_source_among_the_samples_belongs_to_one()
+function suite.test_every_source_outside_the_library_belongs_to_a_sample()
    local contents = {}
    for _, sample in ipairs(samples.list()) do
       luaunit.assertStrMatches(sample.summary, "%u.+", nil, nil, sample.name)
@@ -43,8 +43,9 @@ function suite.test_every_source_among_the_samples_belongs_to_one()
          contents[content] = true
       end
    end
-   local listing <close> =
-      assert(io.popen "find samples -name '*.lua' -o -name '*.cl' -o -name '*.h'")
+   local listing <close> = assert(
+      io.popen "find samples -name lib -prune -o -regex '.*[.]\\(lua\\|cl\\|h\\)' -print"
+   )
    for path in listing:lines() do
       local file <close> = assert(io.open(path, "rb"))
       luaunit.assertTrue(contents[file:read "a"], path)
