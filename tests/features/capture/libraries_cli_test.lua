@@ -16,6 +16,7 @@ local DEBIAN_PYTHON, SCRIPT =
 local function capture_all(command, kernels)
    local box = Sandbox.new()
    command.OPENCV_OPENCL_DEVICE = (":%s:"):format(require("kiln").device().type:upper())
+   command.LD_PRELOAD = "" -- A shim cannot find a loader that the application opens itself.
    local alone = box:run(command)
    luaunit.skipIf(alone.status == 127 or alone.stderr:find "No module named", "it is not installed")
    equal(alone.status, 0, alone.stderr)
