@@ -40,7 +40,6 @@ local DEFAULT = {
    "recovery",
    "checkpoint",
    "algo",
-   "matmul",
    "fft",
    "signals",
    "spatial",
