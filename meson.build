@@ -167,6 +167,7 @@ sources = files(
   'src/opencl/pocl.c',
   'src/opencl/program.c',
   'src/opencl/repeats.c',
+  'src/opencl/spare_buffers.c',
   'src/opencl/status.c',
   'src/opencl/transfer.c',
   'src/os/cache_home.c',

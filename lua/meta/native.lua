@@ -119,6 +119,8 @@ function hooks.entry(implementation) end
 ---@field address fun(memory: kiln.Memory): integer?  Of shared virtual memory.
 ---@field is_mapped fun(memory: kiln.Memory): boolean
 ---@field total_bytes fun(): integer
+---@field has_spare fun(context: kiln.Context, bytes: integer): boolean  For a new buffer to reuse.
+---@field free_spares fun(context: kiln.Context?)  By default, of all contexts.
 local memory = {}
 
 ---@param context kiln.Context

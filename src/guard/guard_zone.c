@@ -30,16 +30,13 @@ const unsigned char *guard_zone_canary(uint64_t root_serial, size_t offset) {
 
 size_t guard_zone_plan(GuardZone *zone, const Context *context, size_t size, Placement placement,
                        uint64_t root_serial) {
-    cl_device_type type = 0;
-    clGetDeviceInfo(context->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    // Only a simulator claims to be both. It finds overruns itself, and padding would hide them.
-    bool is_simulator = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
-    if (is_simulator || size > SIZE_MAX / 2)
+    // A simulator finds overruns itself, and padding would hide them.
+    if (context->is_simulator || size > SIZE_MAX / 2)
         return 0;
     size_t alignment = context->limits.alignment, padded = round_up(size ? size : 1, alignment);
     size_t total = round_up(padded, guard_page_size()), start = total - padded;
     *zone = (GuardZone){0};
-    if (guard_mode == GUARD_ON && (type & CL_DEVICE_TYPE_CPU) && placement != PLACE_SVM)
+    if (guard_mode == GUARD_ON && context->is_cpu && placement != PLACE_SVM)
         zone->pages = guard_pages_create(total, root_serial);
     if (!zone->pages) {
         start = round_up(round_up(MIN(padded, MAX_MARGIN), CANARY_BYTES), alignment);

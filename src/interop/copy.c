@@ -116,7 +116,8 @@ static void detach(Surface *surface) {
         return;
     forget_pieces(copy);
     unmap(copy);
-    if (copy->queue && copy->gl_buffer) // OpenGL's memory must outlive the commands that use it.
+    // OpenGL's memory must outlive the commands that use it, and the device's may be reused.
+    if (copy->queue && (copy->gl_buffer || !copy->is_direct))
         opencl_warn(queue_drain(copy->queue), "clFinish");
     if (copy->queue && !copy->is_direct)
         OPENCL_CLEANUP(clReleaseCommandQueue, copy->queue);

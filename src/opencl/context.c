@@ -19,6 +19,15 @@ cl_int queue_drain(cl_command_queue queue) {
     return finished != CL_SUCCESS ? finished : status;
 }
 
+cl_int queue_finish(const Queue *queue) {
+    if (queue->context->quirks.finish_ignores_flushed)
+        return queue_drain(queue->handle);
+    cl_int status = clFinish(queue->handle);
+    if (status == CL_SUCCESS)
+        inflight_remove_queue(queue->handle);
+    return status;
+}
+
 static void finish_before_release(Queue *queue) {
     cl_int status = queue_drain(queue->handle);
     opencl_warn(status, "clFinish");
@@ -53,6 +62,8 @@ static bool open_context(Context *context, const ContextRequest *request, Error 
     cl_device_type type = 0;
     clGetDeviceInfo(context->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     context->is_cpu = type & CL_DEVICE_TYPE_CPU;
+    // Only a simulator claims to be both.
+    context->is_simulator = context->is_cpu && (type & CL_DEVICE_TYPE_GPU);
     context->quirks = request->quirks;
     if (context->quirks.miscompiles_barrier_loops && context->is_cpu)
         pocl_keep_back_edges_uniform(request->platform);
@@ -68,8 +79,13 @@ Context *context_create(const ContextRequest *request, Error *error) {
     all_contexts = context;
     if (open_context(context, request, error) &&
         device_limits(context->device, &context->limits, error) &&
-        open_queue(&context->default_queue, context, false, error))
+        open_queue(&context->default_queue, context, false, error)) {
+        // A simulator finds overruns and uninitialised reads itself, and reuse would hide them.
+        context->spares.room = context->is_simulator ? 0 : context->limits.global_bytes / 32;
+        // What fits a `constant` parameter must go on fitting.
+        context->spares.exact_size = context->limits.constant_bytes;
         return context;
+    }
     context_release(context);
     return NULL;
 }
@@ -92,6 +108,7 @@ void context_release(Context *context) {
             guard_log_close(context);
         OPENCL_CLEANUP(clReleaseCommandQueue, context->default_queue.handle);
     }
+    spare_buffers_free(&context->spares);
     if (context->device_queue)
         OPENCL_CLEANUP(clReleaseCommandQueue, context->device_queue);
     if (context->svm_count > 0)
@@ -100,6 +117,11 @@ void context_release(Context *context) {
         OPENCL_CLEANUP(clReleaseContext, context->handle);
     free(context->svm_pointers);
     free(context);
+}
+
+void context_free_all_spares(void) {
+    for (Context *context = all_contexts; context; context = context->next)
+        spare_buffers_free(&context->spares);
 }
 
 bool context_open_device_queue(Context *context, Error *error) {

@@ -4,6 +4,7 @@
 
 #include "opencl/device.h"
 #include "opencl/quirks.h"
+#include "opencl/spare_buffers.h"
 
 #include <stdint.h>
 
@@ -23,7 +24,7 @@ typedef struct Queue {
 struct Context {
     int references;
     Context *next; // In the list of all.
-    bool is_cpu;
+    bool is_cpu, is_simulator;
     Quirks quirks;
     cl_context handle;
     cl_device_id device;
@@ -35,6 +36,7 @@ struct Context {
     size_t svm_count;
     uint64_t svm_generation;    // Changes with that list.
     struct GuardLog *guard_log; // Once it has had a guarded buffer.
+    SpareBuffers spares;
 };
 
 // Where a command goes, what it waits for, and where its event is wanted (or NULL).
@@ -90,6 +92,12 @@ bool queue_barrier(Queue *queue, Error *error);
 
 // Use in place of clFinish.
 cl_int queue_drain(cl_command_queue queue);
+
+// The same, but quicker where the driver needs no help.
+cl_int queue_finish(const Queue *queue);
+
+// Frees the spare buffers of every context.
+void context_free_all_spares(void);
 
 // Blocks until every queue of the context is idle.
 bool context_finish(Context *context, Error *error);

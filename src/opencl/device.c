@@ -36,6 +36,7 @@ bool device_limits(cl_device_id device, DeviceLimits *limits, Error *error) {
     } queries[] = {
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &limits->max_group},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong), &limits->global_bytes},
         {CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong), &limits->local_bytes},
         {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof(cl_ulong), &limits->constant_bytes},
         {CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(cl_uint), &alignment_bits},

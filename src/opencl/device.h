@@ -12,6 +12,7 @@ enum {
 typedef struct DeviceLimits {
     size_t group_extent[3];
     size_t max_group; // Work-items in one group.
+    cl_ulong global_bytes;
     cl_ulong local_bytes;
     cl_ulong constant_bytes;
     size_t alignment; // In bytes, of the start of a sub-buffer.

@@ -79,6 +79,18 @@ static void free_svm(Memory *memory) {
 static bool create_buffer(Memory *memory, Placement placement, void *host, Error *error) {
     // OpenCL has no empty buffers.
     size_t size = memory->size ? memory->size : memory->layout.type->size;
+    Context *context = memory->context;
+    bool is_plain = placement == PLACE_ON_DEVICE && !host;
+    SpareBuffer spare;
+    if (is_plain && spare_buffers_take(&context->spares, size, &spare)) {
+        memory->handle = spare.handle;
+        memory->capacity = spare.size;
+        // The default queue then waits for the last user's, and every other queue for that.
+        return queue_admit(&context->default_queue, error);
+    }
+    // Drivers allocate at the first use, when it is too late to make room and try again.
+    if (total_bytes > context->limits.global_bytes / 2)
+        spare_buffers_free(&context->spares);
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (placement == PLACE_PINNED)
         flags |= CL_MEM_ALLOC_HOST_PTR;
@@ -91,7 +103,8 @@ static bool create_buffer(Memory *memory, Placement placement, void *host, Error
     if (host)
         flags |= CL_MEM_USE_HOST_PTR;
     cl_int status;
-    memory->handle = clCreateBuffer(memory->context->handle, flags, size, host, &status);
+    memory->handle = clCreateBuffer(context->handle, flags, size, host, &status);
+    memory->capacity = is_plain && memory->handle ? size : 0;
     return opencl_check(status, "clCreateBuffer", error);
 }
 
@@ -237,9 +250,16 @@ void memory_release(Memory *memory) {
     if (memory->zone)
         guard_release(memory->zone);
     if (memory->context->quirks.frees_sub_buffers_unsafely && memory->handle &&
-        memory->handle != memory->root->handle && memory->root->references > 1)
-        wait_until_unused(memory);
-    if (memory->handle)
+        memory->handle != memory->root->handle) {
+        if (memory->root->references > 1)
+            wait_until_unused(memory);
+        else if (is_in_use(memory->handle))
+            memory->root->capacity = 0; // So the parent gets no new command.
+    }
+    if (memory->capacity)
+        spare_buffers_add(&memory->context->spares,
+                          (SpareBuffer){memory->handle, memory->capacity});
+    else if (memory->handle)
         OPENCL_CLEANUP(clReleaseMemObject, memory->handle);
     if (memory->backing)
         OPENCL_CLEANUP(clReleaseMemObject, memory->backing);

@@ -26,6 +26,7 @@ typedef struct Memory {
     size_t offset, size; // In bytes, within the root.
     MemoryLayout layout;
     cl_mem handle;   // NULL for a view that cannot be a sub-buffer: see memory_is_misaligned.
+    size_t capacity; // The size of a root's handle, if that may be reused; otherwise 0.
     cl_mem backing;  // Of an image1d_buffer_t.
     uint64_t serial; // Unlike handles and addresses, never reused.
     void *svm;       // Of a root in shared virtual memory.

@@ -8,5 +8,6 @@ typedef struct Quirks {
     bool miscompiles_barrier_loops;
     bool loads_kernels_as_libraries;
     bool frees_sub_buffers_unsafely;
+    bool finish_ignores_flushed;
     bool understates_group_limit;
 } Quirks;

@@ -255,6 +255,51 @@ function suite.test_dropped_buffers_are_collected_although_lua_sees_no_pressure(
    luaunit.assertTrue(peak <= 272 << 20, peak)
 end
 
+function suite.test_freed_memory_is_reused_and_zeroed()
+   luaunit.skipIf(expect.driver == "oclgrind", "a simulator reuses nothing")
+   local context <close> = kiln.context()
+   local has_spare, count = native.memory.has_spare, 30000
+   local first = context:buffer("int", count)
+   first:fill(7)
+   local view = first:slice(1024, 100)
+   luaunit.assertFalse(has_spare(context, 4 * count))
+   first:release()
+   luaunit.assertTrue(has_spare(context, 4 * count))
+   luaunit.assertFalse(has_spare(context, 4 * count + 1) or has_spare(context, 2 * count))
+   local second = context:buffer("float", count)
+   luaunit.assertFalse(has_spare(context, 4 * count))
+   luaunit.assertNil(second:bytes():find "[^\0]")
+   luaunit.assertFalse(pcall(view.read, view))
+
+   local peak, before = 0, held_bytes()
+   for _ = 1, 50 do
+      context:buffer("int", 1 << 18)
+      peak = math.max(peak, native.memory.total_bytes() - before)
+   end
+   luaunit.assertTrue(peak <= 4 << 20, peak)
+   second:release()
+   for size = 1, 64 do
+      context:buffer("int", size):release()
+   end
+   luaunit.assertTrue(has_spare(context, 4) and not has_spare(context, 4 * count))
+   require("kiln.algo").trim(context)
+   luaunit.assertFalse(has_spare(context, 4))
+end
+
+function suite.test_reused_memory_waits_for_its_last_user_on_another_queue()
+   local context <close> = kiln.context()
+   local old_queue, new_queue, count = context:queue(), context:queue(), 1 << 16
+   local old = context:buffer("int", count)
+   for _ = 1, 20 do
+      old:fill(7, { queue = old_queue })
+   end
+   old:release()
+   local state = { class = "buffer", context = context, type = kiln.type "int", shape = { count } }
+   local new = require("kiln.cl.memory").allocate("test", state, { undefined = true })
+   new:fill(1, { queue = new_queue })
+   luaunit.assertTrue(new:bytes() == ("<i4"):pack(1):rep(count))
+end
+
 -- Stands in for a device that is full once `room` more bytes are held.
 local function limit_memory(library, name, room)
    local real, limit = library[name], held_bytes() + room

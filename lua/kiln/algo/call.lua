@@ -15,7 +15,7 @@ local types = require "kiln.cl.types"
 ---@field group integer  The work-group size for simple kernels: a power of two.
 ---@field units integer  Compute units.
 ---@field max_iterations integer  The limit on a work-item's loop iterations, over all of its loops.
----@field cache table<any, table>
+---@field cache kiln.PlanCache
 
 ---@class kiln.AlgoCall: kiln.AlgoTarget
 ---@field who string
@@ -29,6 +29,13 @@ local Call = {}
 ---@type "cpu"|"gpu"|"full gpu"|nil
 Call.forced = nil
 
+---A tree, in which a plan's path is what it depends on.
+---@class kiln.PlanCache
+---@field root table
+---@field count integer  Of plans.
+
+local MAX_PLANS = 256 -- A script may make a new expression in every frame.
+local PLAN = {} -- The key of a node's plan.
 local NVIDIA = 0x10DE
 local WARP = 32 -- The smallest work-group size that the GPU kernels support.
 local ALIGNMENT = 128 -- Of the widest vector.
@@ -49,7 +56,7 @@ local function describe(device)
       target.group = target.group // 2
    end
    target.is_gpu = target.is_gpu and target.group >= WARP
-   target.units, target.cache = device.max_compute_units, {}
+   target.units, target.cache = device.max_compute_units, { root = {}, count = 0 }
    -- llvmpipe silently ends all loops once they have run 65,535 iterations in total.
    target.max_iterations = device.software and 60000 or math.maxinteger
    return target
@@ -83,27 +90,56 @@ function Call:finish(failure)
    end
 end
 
+---The node of the cache that two more keys lead to. Making a plan again, or only a string that
+---names it, would take longer than a small launch.
+---@param node table?  By default the root.
+---@param key any
+---@param value any
+---@return table
+function Call:descend(node, key, value)
+   node = node or self.cache.root
+   local by_value = node[key] or {}
+   local child = by_value[value] or {}
+   node[key], by_value[value] = by_value, child
+   return child
+end
+
+---The node's plan, which `make(...)` gives the first time.
+---@generic T
+---@param node table
+---@param make fun(...): T
+---@return T
+function Call:plan(node, make, ...)
+   if not node[PLAN] then
+      local cache = self.cache
+      cache.count = (cache.count + 1) % MAX_PLANS
+      cache.root = cache.count == 0 and {} or cache.root
+      node[PLAN] = make(...)
+   end
+   return node[PLAN]
+end
+
+---Caches the result of `make(...)` by purpose, type and context.
+---@generic T
+---@param purpose string
+---@param type kiln.Type
+---@param make fun(...): T
+---@return T
+function Call:cached(purpose, type, make, ...)
+   return self:plan(self:descend(nil, purpose, type), make, ...)
+end
+
 ---A program from kernels/algo/, built once for each context and set of macros.
 ---@param file string
 ---@param defines table?
 ---@return kiln.Program
 function Call:program(file, defines)
+   local node = self:descend(nil, "program", file)
+   for macro, value in pairs(defines or {}) do
+      node = self:descend(node, macro, value)
+   end
    -- Warnings would be about lines that the user did not write.
-   return programs.builtin(self.context, "algo/" .. file, defines, "-w")
-end
-
----Caches the result of `make` by purpose, type and context. Making a plan again would take longer
----than a small launch.
----@generic T
----@param purpose string
----@param type kiln.Type
----@param make fun(): T
----@return T
-function Call:cached(purpose, type, make)
-   local by_type = self.cache[purpose] or {}
-   self.cache[purpose] = by_type
-   by_type[type] = by_type[type] or make()
-   return by_type[type]
+   return self:plan(node, programs.builtin, self.context, "algo/" .. file, defines, "-w")
 end
 
 ---Returns an uninitialised flat buffer that is valid until the call ends. Never release it.

@@ -4,6 +4,7 @@ local allocation = require "kiln.cl.allocation"
 local check = require "kiln.util.check"
 local contexts = require "kiln.cl.context"
 local memories = require "kiln.cl.memory"
+local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local types = require "kiln.cl.types"
 
@@ -69,6 +70,7 @@ function scratch.trim(context)
    context = context == nil and contexts.default() or context
    check.kind("algo.trim", "the argument", context, "context")
    free(context, 0, math.maxinteger)
+   native.memory.free_spares(context)
 end
 
 ---@param who string

@@ -9,6 +9,7 @@ local text = require "kiln.util.text"
 local allocation = {}
 
 local MIN_COLLECTION_BYTES = 256 << 20
+local LEAST_STEP_BYTES, MOST_STEP_BYTES = 16 << 10, 1 << 30
 local bytes_until_collection = MIN_COLLECTION_BYTES
 
 ---Frees cached temporary memory. kiln.algo sets it.
@@ -21,21 +22,42 @@ local function collect()
    bytes_until_collection = math.max(MIN_COLLECTION_BYTES, native.memory.total_bytes() // 4)
 end
 
----Calls `attempt`, collecting first if much has been allocated, and again if memory runs out.
----@generic T
----@param who string
+---Collects garbage as far as an allocation makes that worth while.
+---@param state kiln.MemoryState
 ---@param bytes integer
----@param attempt fun(): T?, string?, boolean?  Returns nil, a reason and whether memory ran out.
----@return T
-function allocation.make(who, bytes, attempt)
+local function make_room(state, bytes)
+   local may_reuse = state.class == "buffer" and (state.placement or "device") == "device"
+   if may_reuse and collectgarbage "isrunning" then
+      -- As if Lua had allocated the bytes. That soon finds a dropped result, which is then reused.
+      if not native.memory.has_spare(state.context, bytes) then
+         collectgarbage("step", math.min(math.max(bytes, LEAST_STEP_BYTES), MOST_STEP_BYTES) >> 10)
+      end
+      if native.memory.has_spare(state.context, bytes) then
+         return
+      end
+   end
    if bytes > bytes_until_collection then
       collect()
    end
    bytes_until_collection = bytes_until_collection - bytes
+end
+
+---Calls `attempt`, collecting first if much has been allocated, and again if memory runs out.
+---@generic T
+---@param who string
+---@param state kiln.MemoryState
+---@param attempt fun(): T?, string?, boolean?  Returns nil, a reason and whether memory ran out.
+---@return T
+function allocation.make(who, state, attempt)
+   local bytes =
+      allocation.check_size(who, state.context, state.type, state.shape, state.class == "image")
+   make_room(state, bytes)
    local result, failure, is_out_of_memory = attempt()
    if is_out_of_memory then
       allocation.free_spare()
-      collect()
+      collectgarbage()
+      native.memory.free_spares()
+      contexts.finish_all()
       result, failure, is_out_of_memory = attempt()
    end
    if is_out_of_memory then

@@ -68,9 +68,7 @@ end
 ---Undefined content is for callers that write all of it.
 ---@return any
 function memory.allocate(who, state, options)
-   local bytes =
-      allocation.check_size(who, state.context, state.type, state.shape, state.class == "image")
-   return allocation.make(who, bytes, function()
+   return allocation.make(who, state, function()
       local made, failure, is_out_of_memory =
          native.memory.create(state.context, state, state.placement)
       if not made then

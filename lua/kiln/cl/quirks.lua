@@ -11,6 +11,7 @@ local quirks = {}
 ---@field compiles_at_launch boolean  And again for each group size, and to make a binary.
 ---@field misreads_opaque_typedefs boolean  Of images and samplers.
 ---@field reports_nominal_private_size boolean
+---@field finish_ignores_flushed boolean  clFinish waits only for commands that it flushes itself.
 ---@field logs_only_failed_builds boolean
 ---@field misreads_packed_values boolean  Packed structs that are passed by value.
 ---@field counts_local_memory_twice boolean
@@ -58,6 +59,7 @@ function quirks.of(device)
          compiles_at_launch = is_pocl,
          misreads_opaque_typedefs = is_pocl,
          reports_nominal_private_size = is_pocl,
+         finish_ignores_flushed = is_rusticl,
          logs_only_failed_builds = is_rusticl,
          misreads_packed_values = is_rusticl,
          counts_local_memory_twice = is_rusticl,

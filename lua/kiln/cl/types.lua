@@ -54,14 +54,20 @@ local function intern(structure, state)
    return found
 end
 
+---@type table<string, kiln.Type>
+local plain_builtins = {}
+
 ---A scalar or vector type, or nil if there is none of that name.
 ---@param name string
 ---@param alias string?  The name of a typedef for it.
 ---@return kiln.Type?
 function types.builtin(name, alias)
+   if not alias and plain_builtins[name] then
+      return plain_builtins[name]
+   end
    name = name:gsub("^unsigned ", "u")
    local builtin = BUILTINS[name]
-   return builtin
+   local found = builtin
       and intern(name, {
          name = alias or name,
          builtin = name,
@@ -70,6 +76,10 @@ function types.builtin(name, alias)
          scalar_code = builtin.code - 1,
          count = builtin.lanes,
       })
+   if not alias then
+      plain_builtins[name] = found
+   end
+   return found
 end
 
 ---@param scalar string

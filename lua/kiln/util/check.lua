@@ -13,6 +13,17 @@ function check.refuse(who, what, expected, value)
    errors.raise("%s: %s must be %s, but got %s", who, what, expected, errors.describe(value))
 end
 
+---@type table<string, table<string, true>>
+local kind_sets = setmetatable({}, {
+   __index = function(sets, expected)
+      sets[expected] = {}
+      for kind in expected:gmatch "[^|]+" do
+         sets[expected][kind] = true
+      end
+      return sets[expected]
+   end,
+})
+
 ---@param who string
 ---@param what string
 ---@param value any
@@ -20,11 +31,12 @@ end
 function check.kind(who, what, value, expected)
    local class, is_live = native.object.class_of(value)
    local actual = class and (is_live and class or "released") or errors.kind_of(value)
+   local accepted = kind_sets[expected]
+   if accepted[actual] or accepted.any then
+      return
+   end
    local nouns = {}
    for kind in expected:gmatch "[^|]+" do
-      if kind == actual or kind == "any" then
-         return
-      end
       nouns[#nouns + 1] = kind == "boolean" and "true or false" or text.with_article(kind)
    end
    check.refuse(who, what, text.list(nouns, "or"), value)

@@ -27,6 +27,7 @@ ContextRequest context_request_read(lua_State *L) {
         QUIRK(miscompiles_barrier_loops),
         QUIRK(loads_kernels_as_libraries),
         QUIRK(frees_sub_buffers_unsafely),
+        QUIRK(finish_ignores_flushed),
         QUIRK(understates_group_limit),
     };
 #undef QUIRK
@@ -94,7 +95,7 @@ static Queue *check_queue(lua_State *L, int index) {
 
 static bool drain(lua_State *L, Queue *queue, Error *error) {
     if (!bind_can_idle(L))
-        return opencl_check(queue_drain(queue->handle), "clFinish", error);
+        return opencl_check(queue_finish(queue), "clFinish", error);
     cl_event marker;
     if (!OPENCL(error, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, &marker))
         return false;

@@ -70,11 +70,27 @@ static int total_bytes(lua_State *L) {
     return 1;
 }
 
+static int has_spare(lua_State *L) {
+    size_t size = bind_check_size(L, 2);
+    const Context *context = object_check(L, 1, &CONTEXT_CLASS);
+    lua_pushboolean(L, spare_buffers_have(&context->spares, size));
+    return 1;
+}
+
+static int free_spares(lua_State *L) {
+    if (lua_isnoneornil(L, 1))
+        context_free_all_spares();
+    else
+        spare_buffers_free(&((Context *)object_check(L, 1, &CONTEXT_CLASS))->spares);
+    return 0;
+}
+
 int open_memory(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"create", create},           {"view", view},
         {"address", address},         {"is_mapped", is_mapped},
-        {"total_bytes", total_bytes}, {NULL, NULL},
+        {"total_bytes", total_bytes}, {"has_spare", has_spare},
+        {"free_spares", free_spares}, {NULL, NULL},
     };
     object_define(L, &BUFFER_CLASS);
     object_define(L, &IMAGE_CLASS);
