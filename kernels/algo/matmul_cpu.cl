@@ -1,70 +1,131 @@
-// c = a * b for CPUs, with matrices stored row after row. Each work-item keeps ROWS rows of WIDTH
+// c = a * b for CPUs, with matrices stored row after row. A work-item makes one block of c from one
+// slice of the inner side; the range's axes count columns, rows and slices. It keeps ROWS rows of
 // results in vector registers, so that every load feeds several multiplications.
 //
-//   SCALAR   the type of the numbers
-//   WIDTH    how many fill a cache line
-//   ROWS     as many as leave a few registers free
+//   SCALAR          the type of the numbers
+//   WIDTH           how many fill a cache line
+//   ROWS, VECTORS   of results: as many as leave a few registers free
+//   DEPTH           the most rows of a panel, which must fit the first cache
 
 #include "join.h"
 
 #define VECTOR(name) JOIN(name, WIDTH)
-#define EACH_ROW(r) _Pragma("unroll") for (uint r = 0; r < ROWS; r++)
+#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
+#define HALVING(size, most) _Pragma("unroll") for (uint size = (most); size > 0; size /= 2)
+#define PANEL (VECTORS * WIDTH)
+#define DOT_ROWS 4
 
 typedef VECTOR(SCALAR) Lanes;
 
 // The first `count` numbers, or as many as fit, and then zeros.
-Lanes load_some(global const SCALAR *from, ulong count) {
+Lanes load_some(global const SCALAR *from, long count) {
     if (count >= WIDTH)
         return VECTOR(vload)(0, from);
     SCALAR some[WIDTH];
-    for (uint lane = 0; lane < WIDTH; lane++)
+    for (int lane = 0; lane < WIDTH; lane++)
         some[lane] = lane < count ? from[lane] : 0;
     return VECTOR(vload)(0, some);
 }
 
-void store_some(Lanes lanes, global SCALAR *to, ulong count) {
+// Stores or adds the first `count` lanes.
+void put_some(Lanes lanes, global SCALAR *to, long count, bool adds) {
     if (count >= WIDTH) {
-        VECTOR(vstore)(lanes, 0, to);
+        VECTOR(vstore)(adds ? lanes + VECTOR(vload)(0, to) : lanes, 0, to);
         return;
     }
-    SCALAR some[WIDTH];
+    SCALAR some[WIDTH], *from = some;
     VECTOR(vstore)(lanes, 0, some);
-    for (uint lane = 0; lane < count; lane++)
-        to[lane] = some[lane];
+    HALVING(size, WIDTH / 2) { // A few short vectors take less time than a loop over the lanes.
+        if (count & size) {
+            if (adds)
+                UNROLLED(lane, size) from[lane] += to[lane];
+            UNROLLED(lane, size) to[lane] = from[lane];
+            from += size;
+            to += size;
+        }
+    }
 }
 
-// Cuts `depth` rows of b, from row `first`, into panels of WIDTH columns. Walking down a panel then
-// reads consecutive memory, where walking down b would use only a few sets of the cache.
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-pack_panels(global const SCALAR *b, ulong columns, ulong first, uint depth, global void *panels) {
-    ulong panel = get_global_id(0), column = panel * WIDTH;
-    for (uint k = 0; k < depth; k++)
-        ((global Lanes *)panels)[panel * depth + k] =
-            load_some(b + (first + k) * columns + column, columns - column);
-}
-
-// Adds those rows' share of the product to c, which the first share overwrites.
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-multiply_panels(global const SCALAR *a, global const void *panels, global SCALAR *c, ulong rows,
-                ulong columns, ulong inner, ulong first, uint depth) {
-    ulong across = (columns + WIDTH - 1) / WIDTH;
-    ulong row = get_global_id(0) / across * ROWS, column = get_global_id(0) % across * WIDTH;
-    global const Lanes *panel = (global const Lanes *)panels + column / WIDTH * depth;
+// Multiplies up to ROWS rows of a by a panel. Rows past the end repeat the last one.
+void multiply_panel(global const SCALAR *a, ulong inner, const Lanes *panel, uint depth,
+                    global SCALAR *c, ulong columns, ulong rows_left, long columns_left,
+                    bool adds) {
     global const SCALAR *a_rows[ROWS];
-    Lanes sums[ROWS];
-    EACH_ROW(r) {
-        a_rows[r] = a + min(row + r, rows - 1) * inner + first;
-        sums[r] = 0;
+    Lanes sums[ROWS][VECTORS];
+    UNROLLED(r, ROWS) {
+        a_rows[r] = a + min((ulong)r, rows_left - 1) * inner;
+        UNROLLED(v, VECTORS) sums[r][v] = 0;
     }
-    for (ulong k = 0; k < depth; k++) {
-        EACH_ROW(r) sums[r] += a_rows[r][k] * panel[k];
+    for (ulong k = 0; k < depth; k++)
+        UNROLLED(r, ROWS) UNROLLED(v, VECTORS) sums[r][v] += a_rows[r][k] * panel[k * VECTORS + v];
+    UNROLLED(r, ROWS) UNROLLED(v, VECTORS) {
+        if (r < rows_left && v * WIDTH < columns_left)
+            put_some(sums[r][v], c + r * columns + v * WIDTH, columns_left - v * WIDTH, adds);
     }
-    EACH_ROW(r) {
-        if (row + r < rows) {
-            global SCALAR *to = c + (row + r) * columns + column;
-            if (first > 0)
-                sums[r] += load_some(to, columns - column);
-            store_some(sums[r], to, columns - column);
+}
+
+// Copies `depth` rows of b at a time into a panel. Walking down that reads consecutive memory, where
+// walking down b would use only a few sets of the cache.
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, ulong rows,
+                ulong columns, ulong inner, ulong span, uint block_rows, uint block_columns,
+                uint depth) {
+    Lanes panel[DEPTH * VECTORS];
+    ulong left = get_global_id(0) * block_columns, right = min(left + block_columns, columns);
+    ulong top = get_global_id(1) * block_rows, bottom = min(top + block_rows, rows);
+    ulong first = get_global_id(2) * span, end = min(first + span, inner);
+    c += get_global_id(2) * rows * columns;
+    for (ulong k = first; k < end; k += depth) {
+        uint size = min(end - k, (ulong)depth);
+        for (ulong column = left; column < right; column += PANEL) {
+            // Lanes past the end of a row take from the next one, and their results are dropped.
+            for (uint i = 0; i < size; i++) {
+                ulong at = (k + i) * columns + column;
+                UNROLLED(v, VECTORS) {
+                    long count = inner * columns - at - v * WIDTH;
+                    panel[i * VECTORS + v] = load_some(b + at + v * WIDTH, count);
+                }
+            }
+            for (ulong row = top; row < bottom; row += ROWS)
+                multiply_panel(a + row * inner + k, inner, panel, size, c + row * columns + column,
+                               columns, bottom - row, right - column, k > first);
+        }
+    }
+}
+
+// For one column, where the vectors must lie along the inner side.
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+multiply_column(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, ulong rows,
+                ulong inner, ulong span, uint block_rows) {
+    ulong top = get_global_id(1) * block_rows, bottom = min(top + block_rows, rows);
+    ulong first = get_global_id(2) * span, end = min(first + span, inner);
+    ulong rest = end - (end - first) % WIDTH;
+    for (ulong row = top; row < bottom; row += DOT_ROWS) {
+        global const SCALAR *a_rows[DOT_ROWS];
+        Lanes lanes[DOT_ROWS];
+        SCALAR sums[DOT_ROWS];
+        UNROLLED(r, DOT_ROWS) {
+            a_rows[r] = a + min(row + r, bottom - 1) * inner;
+            lanes[r] = 0;
+        }
+        for (ulong k = first; k < rest; k += WIDTH)
+            UNROLLED(r, DOT_ROWS) {
+                lanes[r] += VECTOR(vload)(0, a_rows[r] + k) * VECTOR(vload)(0, b + k);
+            }
+        UNROLLED(r, DOT_ROWS) {
+#if WIDTH == 16
+            JOIN(SCALAR, 8) eight = lanes[r].lo + lanes[r].hi;
+#else
+            Lanes eight = lanes[r];
+#endif
+            JOIN(SCALAR, 4) four = eight.lo + eight.hi;
+            sums[r] = (four.x + four.z) + (four.y + four.w);
+        }
+        for (ulong k = rest; k < end; k++)
+            UNROLLED(r, DOT_ROWS) sums[r] += a_rows[r][k] * b[k];
+        UNROLLED(r, DOT_ROWS) {
+            if (row + r < bottom)
+                c[get_global_id(2) * rows + row + r] = sums[r];
         }
     }
 }

@@ -1,7 +1,8 @@
 // c = a * b for GPUs, with matrices stored row after row. A group makes one tile of c. It walks
 // along the inner dimension DEPTH steps at a time, with those slabs of a and b in local memory.
 // Each work-item keeps its results in registers, as blocks of 4 x 4 that are spread over the tile,
-// so a few vector loads from local memory feed many multiplications.
+// so a few vector loads from local memory feed many multiplications. The range's second axis counts
+// slices of the inner side, each `span` long: a multiple of 4.
 //
 //   SCALAR                     the type of the numbers
 //   DOWN, ACROSS               work-items along each side of a tile: multiples of 4 and 8
@@ -9,6 +10,7 @@
 //   DEPTH                      a multiple of 4
 //   INDEX                      int or long: wide enough for each dimension
 //   WHOLE_QUADS                set if the rows of all matrices are multiples of 4 long
+//   TENSOR_CORES               set to use NVIDIA's instruction for doubles
 
 #include "join.h"
 
@@ -46,20 +48,56 @@ void store_quad(Quad quad, global SCALAR *to, INDEX left) {
 #endif
 }
 
+#ifdef TENSOR_CORES
+#define B_PADDING 1 // A warp reads four rows of the slab at once.
+
+// The warp multiplies 16 x 4 numbers by 4 x 8. Work-item 4g + t gives rows g and g + 8 of column t
+// and column g of row t, and holds the sums for those rows in columns 2t and 2t + 1.
+double4 multiply_in_warp(double2 left, double right, double4 sums) {
+    double x = sums.x, y = sums.y, z = sums.z, w = sums.w;
+    __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"
+                     " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+                     : "+d"(x), "+d"(y), "+d"(z), "+d"(w)
+                     : "d"(left.x), "d"(left.y), "d"(right));
+    return (double4)(x, y, z, w);
+}
+
+// That instruction's rows are the columns of c.
+void add_product(Quad *upper, Quad *lower, Quad from_b, double from_a) {
+    Quad left = multiply_in_warp(from_b.lo, from_a, ((Quad)((*upper).lo, (*lower).lo)).xzyw);
+    Quad right = multiply_in_warp(from_b.hi, from_a, ((Quad)((*upper).hi, (*lower).hi)).xzyw);
+    *upper = (Quad)(left.even, right.even);
+    *lower = (Quad)(left.odd, right.odd);
+}
+#else
+#define B_PADDING 0
+#endif
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 multiply_tiles(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, INDEX rows,
-               INDEX columns, INDEX inner) {
+               INDEX columns, INDEX inner, INDEX span) {
     // Two of each slab: one is filled while the other is used. That of a is stored transposed,
     // with a spare quad in each row so that the transposing stores spread over the banks.
-    local Quad a_slabs[2][DEPTH][TILE_ROWS / 4 + 1], b_slabs[2][DEPTH][TILE_QUADS];
+    local Quad a_slabs[2][DEPTH][TILE_ROWS / 4 + 1], b_slabs[2][DEPTH][TILE_QUADS + B_PADDING];
+
+    INDEX first = (INDEX)get_group_id(1) * span;
+    a += first;
+    b += (ulong)first * columns;
+    c += get_group_id(1) * (ulong)rows * columns;
 
     INDEX tiles_across = (columns + 4 * TILE_QUADS - 1) / (4 * TILE_QUADS);
     INDEX top = (INDEX)get_group_id(0) / tiles_across * TILE_ROWS;
     INDEX left = (INDEX)get_group_id(0) % tiles_across * 4 * TILE_QUADS;
     // Each 32 work-items form a patch of 4 x 8, which needs fewer different loads than a row would.
     uint id = get_local_id(0), patch = id / 32;
-    uint x = patch % (ACROSS / 8) * 8 + id % 32 / 2 % 8;
-    uint y = patch / (ACROSS / 8) * 4 + id % 32 / 16 * 2 + id % 2;
+    uint x = patch % (ACROSS / 8) * 8, y = patch / (ACROSS / 8) * 4;
+#ifdef TENSOR_CORES
+    x += id % 32 / 4;
+    y += id % 4;
+#else
+    x += id % 32 / 2 % 8;
+    y += id % 32 / 16 * 2 + id % 2;
+#endif
 
     // What this work-item fetches of each slab. Rows past the end of a repeat its last one.
     uint a_row = id / (DEPTH / 4), a_step = id % (DEPTH / 4) * 4;
@@ -85,9 +123,10 @@ multiply_tiles(global const SCALAR *a, global const SCALAR *b, global SCALAR *c,
         b_from += (ulong)columns * (DEPTH / B_LOADS);                                              \
     }
 
-    FETCH(inner)
+    INDEX remaining = min(inner - first, span);
+    FETCH(remaining)
     uint side = 0;
-    for (INDEX remaining = inner; remaining > 0; remaining -= DEPTH, side ^= 1) {
+    for (; remaining > 0; remaining -= DEPTH, side ^= 1) {
         UNROLLED(i, A_LOADS) {
             uint row = a_row + i * (TILE_ROWS / A_LOADS);
             ((local SCALAR *)a_slabs[side][a_step + 0])[row] = a_next[i].x;
@@ -99,6 +138,15 @@ multiply_tiles(global const SCALAR *a, global const SCALAR *b, global SCALAR *c,
         barrier(CLK_LOCAL_MEM_FENCE);
 
         FETCH(remaining - DEPTH) // These loads arrive while the multiplications run.
+#ifdef TENSOR_CORES
+        UNROLLED(four, DEPTH / 4) UNROLLED(i, BLOCKS_DOWN) UNROLLED(j, BLOCKS_ACROSS) {
+            uint k = 4 * four + id % 4;
+            Quad from_b = b_slabs[side][k][j * ACROSS + x];
+            double2 from_a = ((local double2 *)&a_slabs[side][k][i * DOWN + y / 4 * 4])[x % 8];
+            add_product(&sums[4 * i][j], &sums[4 * i + 2][j], from_b, from_a.x);
+            add_product(&sums[4 * i + 1][j], &sums[4 * i + 3][j], from_b, from_a.y);
+        }
+#else
         UNROLLED(k, DEPTH) {
             Quad from_b[BLOCKS_ACROSS];
             UNROLLED(j, BLOCKS_ACROSS) from_b[j] = b_slabs[side][k][j * ACROSS + x];
@@ -112,6 +160,7 @@ multiply_tiles(global const SCALAR *a, global const SCALAR *b, global SCALAR *c,
                 }
             }
         }
+#endif
     }
 
     UNROLLED(i, 4 * BLOCKS_DOWN) UNROLLED(j, BLOCKS_ACROSS) {

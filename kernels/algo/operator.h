@@ -5,10 +5,7 @@
 //   KILN_OPERATOR   an expression in a and b, where a stands for the earlier elements
 //   KILN_HEADER     a file that the two need, if any
 #pragma once
-
-#ifdef KILN_HEADER
-#include KILN_HEADER
-#endif
+#include "script_header.h"
 
 KILN_ELEMENT kiln_combine(KILN_ELEMENT a, KILN_ELEMENT b) {
     return (KILN_OPERATOR);

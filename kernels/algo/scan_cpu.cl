@@ -1,19 +1,34 @@
 // Scans for CPUs: one work-item walks through each tile. The host totals the tiles, scans those
 // totals in the same way, and then scans each tile from the total of those before it.
 //
-//   KILN_ITEMS   elements in a tile; see also operator.h
+//   KILN_ITEMS   elements in a tile: a power of two; see also operator.h and source.h
 #include "operator.h"
+#include "source.h"
 
+// Combines neighbours, then neighbouring pairs, and so on. That keeps the order, and the steps of
+// one level do not wait for each other, so they can be vectorised.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-total_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
-            global KILN_ELEMENT *totals) {
-    ulong first = get_global_id(0) * KILN_ITEMS, end = min(first + KILN_ITEMS, count);
-    KILN_ELEMENT total = identity;
-    for (ulong at = first; at < end; at++)
-        total = kiln_combine(total, source[at]);
-    totals[get_global_id(0)] = total;
+total_tiles(global KILN_ELEMENT *totals, ulong count, KILN_ELEMENT identity,
+            global const KILN_ELEMENT *source KILN_PARAMETERS) {
+    ulong first = get_global_id(0) * KILN_ITEMS;
+    uint size = min(count - first, (ulong)KILN_ITEMS);
+    KILN_ELEMENT tree[2 * KILN_ITEMS], *leaves = tree + KILN_ITEMS;
+#ifdef KILN_EXPRESSION
+    for (uint done = 0; !source && done < size; done += KILN_RUN)
+        kiln_evaluate_run(leaves + done, first + done, min(size - done, (uint)KILN_RUN) KILN_ARGUMENTS);
+#endif
+    for (ulong at = 0; source && at < size; at++)
+        leaves[at] = source[first + at];
+    for (uint at = size; at < KILN_ITEMS; at++)
+        leaves[at] = identity;
+#pragma unroll
+    for (int level = KILN_ITEMS / 2; level > 0; level /= 2)
+        for (long at = level; at < 2 * level; at++)
+            tree[at] = kiln_combine(tree[2 * at], tree[2 * at + 1]);
+    totals[get_global_id(0)] = tree[1];
 }
 
+#ifndef KILN_EXPRESSION
 // `carries` holds the inclusive scan of the totals. `target` may be `source`.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
@@ -36,3 +51,4 @@ scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity
         }
     }
 }
+#endif

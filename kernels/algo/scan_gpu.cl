@@ -7,6 +7,7 @@
 //   KILN_GROUP   work-items in a group: a power of two
 //   KILN_ITEMS   elements for each work-item: a power of two, at most half of KILN_GROUP
 #include "group_scan.h"
+#include "source.h"
 
 #define KILN_TILE (KILN_GROUP * KILN_ITEMS)
 
@@ -17,17 +18,17 @@
 #define KILN_EACH_ITEM(k) _Pragma("unroll") for (int k = 0; k < KILN_ITEMS; k++)
 
 // Brings `count` elements into `tile`, filled out with the identity, and totals this item's run.
-KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, uint count, KILN_ELEMENT identity,
-                            local KILN_ELEMENT *tile) {
+KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, ulong first, uint count,
+                            KILN_ELEMENT identity, local KILN_ELEMENT *tile KILN_PARAMETERS) {
     int id = get_local_id(0);
     local KILN_ELEMENT *stripe = tile + KILN_PADDED((uint)id);
-    source += id;
+    first += id;
     if (count == KILN_TILE) { // With no test between them, the loads are all in flight at once.
-        KILN_EACH_ITEM(k) stripe[k * KILN_PADDED(KILN_GROUP)] = source[k * KILN_GROUP];
+        KILN_EACH_ITEM(k) stripe[k * KILN_PADDED(KILN_GROUP)] = KILN_READ(first + k * KILN_GROUP);
     } else {
-        for (int k = 0; k < KILN_ITEMS; k++)
+        KILN_EACH_ITEM(k)
             stripe[k * KILN_PADDED(KILN_GROUP)] =
-                k * KILN_GROUP + id < count ? source[k * KILN_GROUP] : identity;
+                k * KILN_GROUP + id < count ? KILN_READ(first + k * KILN_GROUP) : identity;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     local KILN_ELEMENT *run = tile + KILN_PADDED((uint)id * KILN_ITEMS);
@@ -39,16 +40,17 @@ KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, uint count, KILN_
 }
 
 kernel __attribute__((reqd_work_group_size(KILN_GROUP, 1, 1))) void
-total_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
-            global KILN_ELEMENT *totals) {
+total_tiles(global KILN_ELEMENT *totals, ulong count, KILN_ELEMENT identity,
+            global const KILN_ELEMENT *source KILN_PARAMETERS) {
     local KILN_ELEMENT tile[KILN_PADDED(KILN_TILE)], board[2 * KILN_GROUP];
     ulong first = (ulong)get_group_id(0) * KILN_TILE;
     uint size = min(count - first, (ulong)KILN_TILE);
-    kiln_scan_group(kiln_load_tile(source + first, size, identity, tile), board);
+    kiln_scan_group(kiln_load_tile(source, first, size, identity, tile KILN_ARGUMENTS), board);
     if (get_local_id(0) == 0)
         totals[get_group_id(0)] = board[KILN_GROUP - 1];
 }
 
+#ifndef KILN_EXPRESSION
 // `carries` holds the inclusive scan of the totals. `target` may be `source`.
 kernel __attribute__((reqd_work_group_size(KILN_GROUP, 1, 1))) void
 scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity,
@@ -63,7 +65,7 @@ scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity
     if (number > 0)
         carry = carries[number - 1];
 
-    kiln_scan_group(kiln_load_tile(source + first, size, identity, tile), board);
+    kiln_scan_group(kiln_load_tile(source, first, size, identity, tile), board);
     if (id > 0)
         running = board[id - 1];
     local KILN_ELEMENT *run = tile + KILN_PADDED(id * KILN_ITEMS);
@@ -81,3 +83,4 @@ scan_tiles(global const KILN_ELEMENT *source, ulong count, KILN_ELEMENT identity
             target[k * KILN_GROUP] = stripe[k * KILN_PADDED(KILN_GROUP)];
     }
 }
+#endif

@@ -278,6 +278,7 @@ function suite.test_freed_memory_is_reused_and_zeroed()
    end
    luaunit.assertTrue(peak <= 4 << 20, peak)
    second:release()
+   collectgarbage()
    for size = 1, 64 do
       context:buffer("int", size):release()
    end

@@ -3,15 +3,18 @@
 local arguments = require "kiln.algo.arguments"
 local errors = require "kiln.util.errors"
 local memories = require "kiln.cl.memory"
+local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local programs = require "kiln.cl.program"
 local quirks = require "kiln.cl.quirks"
 local scratch = require "kiln.algo.scratch"
+local transfer = require "kiln.cl.transfer"
 local types = require "kiln.cl.types"
 
 ---@class kiln.AlgoTarget
 ---@field is_gpu boolean  Use many work-items that share local memory, not a few that loop.
 ---@field is_nvidia boolean  Whether inline PTX is available.
+---@field has_double_tensor_cores boolean
 ---@field group integer  The work-group size for simple kernels: a power of two.
 ---@field units integer  Compute units.
 ---@field max_iterations integer  The limit on a work-item's loop iterations, over all of its loops.
@@ -36,6 +39,7 @@ Call.forced = nil
 
 local MAX_PLANS = 256 -- A script may make a new expression in every frame.
 local PLAN = {} -- The key of a node's plan.
+local ONE, NO_OPTIONS = { 1 }, {}
 local NVIDIA = 0x10DE
 local WARP = 32 -- The smallest work-group size that the GPU kernels support.
 local ALIGNMENT = 128 -- Of the widest vector.
@@ -49,6 +53,7 @@ local function describe(device)
    if Call.forced then
       target.is_gpu, target.is_nvidia = Call.forced ~= "cpu", false
    end
+   target.has_double_tensor_cores = target.is_nvidia and device.compute_capability_major_nv == 9
    -- rusticl claims groups of 1,024 for llvmpipe, but gives no kernel more than 32. A simulator
    -- spends as long on an idle work-item as on a busy one.
    local is_small = device.software or device.type == "simulator" and Call.forced ~= "full gpu"
@@ -119,14 +124,14 @@ function Call:plan(node, make, ...)
    return node[PLAN]
 end
 
----Caches the result of `make(...)` by purpose, type and context.
+---Caches the result of `make(...)` by purpose, subject and context.
 ---@generic T
 ---@param purpose string
----@param type kiln.Type
+---@param subject any  Such as a type.
 ---@param make fun(...): T
 ---@return T
-function Call:cached(purpose, type, make, ...)
-   return self:plan(self:descend(nil, purpose, type), make, ...)
+function Call:cached(purpose, subject, make, ...)
+   return self:plan(self:descend(nil, purpose, subject), make, ...)
 end
 
 ---A program from kernels/algo/, built once for each context and set of macros.
@@ -158,6 +163,16 @@ end
 ---@return kiln.Buffer
 function Call:result(type, shape)
    return scratch.allocate(self.who, self.context, types.check(self.who, type), shape)
+end
+
+---`buffer:get(index)`, without the checks that a script's call needs.
+---@param buffer kiln.Buffer
+---@param index integer
+---@return any
+function Call:fetch(buffer, index)
+   local type = memories.state(buffer).type
+   local place = { memory = buffer, origin = { index }, size = ONE, count = 1, flat = true }
+   return native.type.unpack(type, transfer.read_bytes(self.who, place, NO_OPTIONS))[1]
 end
 
 ---Returns a flat copy that is valid until the call ends.
@@ -239,6 +254,17 @@ end
 ---@return integer
 function Call.ceil_div(count, size)
    return (count + size - 1) // size
+end
+
+---The least power of two that is at least `count`.
+---@param count integer
+---@return integer
+function Call.ceil_power(count)
+   local power = 1
+   while power < count do
+      power = 2 * power
+   end
+   return power
 end
 
 local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }

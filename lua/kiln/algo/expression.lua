@@ -238,6 +238,9 @@ function expressions.build(call, expression, file, defines)
    elseif expression.header and place:find(expression.header:sub(2, -2), 1, true) then
       call:raise("its header does not build\n%s", result)
    end
+   if message:find "kiln_type_code" then
+      message = "it must give a number or a vector; store anything else with algo.map first"
+   end
    message = message:gsub("(%w+) __attribute__%(%(ext_vector_type%((%d+)%)%)%)", "%1%2")
    message = message:gsub("__private ", ""):gsub(" %(vector of %d+ '[%w ]+' values%)", "")
    message = message:gsub(

@@ -4,46 +4,15 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local errors = require "kiln.util.errors"
 local expressions = require "kiln.algo.expression"
+local formulas = require "kiln.algo.formula"
+local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
 local types = require "kiln.cl.types"
 
 local map = {}
 
-local MAX_NAMES = 48
-local GPU_ITEMS = 4
-
-local KEYWORDS = {}
-for word in
-   ([[auto bool break case const constant continue default do else enum extern false for
-   generic global goto if inline kernel local pipe private read_only read_write register restrict
-   return signed sizeof static struct switch true typedef union unsigned void volatile while
-   write_only]]):gmatch "%S+"
-do
-   KEYWORDS[word] = true
-end
-
----@param who string
----@param named table
----@return string[] # In order.
-local function check_names(who, named)
-   local names = {}
-   for name in next, named do
-      if type(name) ~= "string" or not name:find "^[%a_][%w_]*$" then
-         errors.raise(
-            "%s: the inputs must have the names that the expression uses, as in { x = buffer, a = 2 }",
-            who
-         )
-      elseif KEYWORDS[name] or types.builtin(name) or name:lower():find "^kiln_" then
-         errors.raise("%s: '%s' is a reserved word in OpenCL C; choose another name", who, name)
-      end
-      names[#names + 1] = name
-   end
-   if #names > MAX_NAMES then
-      errors.raise("%s: at most %d inputs can be named, but got %d", who, MAX_NAMES, #names)
-   end
-   table.sort(names)
-   return names
-end
+local GPU_ITEMS, VECTOR_MATH_ITEMS = 4, 4096
+local OPTIONS = { header = "string" }
 
 ---@param value any
 ---@return boolean
@@ -51,47 +20,19 @@ local function is_buffer(value)
    return native.object.class_of(value) == "buffer"
 end
 
----The type in which the expression sees a Lua number, boolean or sequence.
----@param who string
----@param name string
----@param value any
----@param real string  "float" or "double".
----@param result kiln.Type
----@return kiln.Type
-local function type_of_value(who, name, value, real, result)
-   if math.type(value) == "float" then
-      return types.vector(real, 1)
-   elseif math.type(value) or type(value) == "boolean" then
-      local is_long = math.type(value) and (value < -(1 << 31) or value >= 1 << 31)
-      local is_uint = is_long and result.scalar == "uint" and value >> 32 == 0
-      return types.vector(is_uint and "uint" or is_long and "long" or "int", 1)
-   end
-   local lanes = errors.kind_of(value) == "table" and rawlen(value) or 0
-   if lanes < 2 or not types.builtin("int" .. lanes) then
-      check.refuse(
-         who,
-         "'" .. name .. "'",
-         "a buffer, a number or a vector of 2, 3, 4, 8 or 16",
-         value
-      )
-   end
-   local is_whole = result.scalar and not arguments.is_float(result.scalar)
-   for lane = 1, lanes do
-      is_whole = is_whole and math.type(rawget(value, lane)) == "integer"
-   end
-   return types.vector(is_whole and result.scalar or real, lanes)
-end
-
 ---@param call kiln.AlgoCall
----@param expression kiln.Expression
----@param what string
+---@param formula kiln.Formula
 ---@param type kiln.Type
----@return string
-local function element_name(call, expression, what, type)
-   if type.scalar then
-      arguments.numbers(call.who, what, call.context, type)
-   end
-   return expressions.use_type(call, expression, type)
+---@return { program: kiln.Program, items: integer, group: integer }
+local function make_plan(call, formula, type)
+   local items = call.is_gpu and type.size <= 8 and GPU_ITEMS or 1
+   local defines = { KILN_ITEMS = items, KILN_RUN_ITEMS = VECTOR_MATH_ITEMS }
+   local program, has_vector_math = formulas.build(call, formula, "map.cl", defines)
+   return {
+      program = program,
+      items = has_vector_math and VECTOR_MATH_ITEMS or items,
+      group = has_vector_math and 1 or call.group,
+   }
 end
 
 ---Stores the expression in every element of `target`.
@@ -101,88 +42,40 @@ end
 ---@param named table<string, any>  The buffers and other values that it may use.
 ---@param length_source string  The name of the buffer that sets the length, for messages.
 function map.evaluate(call, target, expression, named, length_source)
-   local who, names = call.who, check_names(call.who, named)
-   local real = target.type.scalar == "double" and "double" or "float"
-   for _, name in ipairs(names) do
-      local value, what = rawget(named, name), "'" .. name .. "'"
-      if is_buffer(value) then
-         arguments.buffer(who, what, value, call.context)
-         arguments.same_length(who, what, value, length_source, #target)
-         real = value.type.scalar == "double" and "double" or real
-      end
+   local state = memories.state(target)
+   local count, type = state.count, state.type
+   local formula = formulas.find(call, expression, named, type, count, length_source)
+   local plan = call:cached("map", formula, make_plan, call, formula, type)
+   if count > 0 then
+      local range = Call.groups(Call.ceil_div(count, plan.items * plan.group), plan.group)
+      local output = call:output(target)
+      plan.program.map_elements(
+         range,
+         output,
+         count,
+         formulas.arguments(call, formula, named, target)
+      )
    end
-
-   local parameters, declared, passed, given = { "" }, {}, {}, {}
-   for i, name in ipairs(names) do
-      local value, what = rawget(named, name), "'" .. name .. "'"
-      local type = is_buffer(value) and value.type
-         or type_of_value(who, name, value, real, target.type)
-      local type_name = element_name(call, expression, what, type)
-      declared[i] = type_name .. " " .. name
-      if is_buffer(value) then
-         given[i] = call:input(value, target, true)
-         parameters[i + 1], passed[i] =
-            ("global const %s *kiln_%d"):format(type_name, i), ("kiln_%d[at]"):format(i)
-      else
-         given[i] = arguments.value(who, what, type, value)
-         parameters[i + 1], passed[i] = ("%s kiln_%d"):format(type_name, i), "kiln_" .. i
-      end
-   end
-   if rawget(named, "i") == nil then
-      table.insert(declared, 1, "long i")
-      table.insert(passed, 1, "at")
-      names[#names + 1] = "i"
-   end
-   expression.names, expression.takes_values = names, true
-
-   local element = element_name(call, expression, "the target", target.type)
-   local items = call.is_gpu and target.type.size <= 8 and GPU_ITEMS or 1
-   local program = expressions.build(call, expression, "map.cl", {
-      KILN_EXPRESSION = expressions.to_text(expression),
-      KILN_PARAMETERS = table.concat(parameters, ", "),
-      KILN_NAMES = table.concat(declared, ", "),
-      ["KILN_VALUES(at)"] = table.concat(passed, ", "),
-      KILN_ELEMENT = element,
-      KILN_ITEMS = items,
-   })
-   if #target > 0 then
-      local range = call:range(Call.ceil_div(#target, items))
-      program.map_elements(range, call:output(target), #target, table.unpack(given))
-   end
-end
-
----@param who string
----@param named table
----@return kiln.Buffer # The buffer with the first name in sorted order.
-local function first_buffer(who, named)
-   for _, name in ipairs(check_names(who, named)) do
-      local value, what = rawget(named, name), "'" .. name .. "'"
-      if is_buffer(value) then
-         return arguments.buffer(who, what, value)
-      end
-   end
-   return errors.raise(
-      "%s: no input is a buffer, so the length is unknown; give a buffer as the target",
-      who
-   )
 end
 
 function map.map(target, code, named, options)
    local who = "algo.map"
    check.kind(who, "the target", target, "buffer|string|type")
-   options = check.options(who, options, { header = "string" })
-   local expression = expressions.check(who, "the expression", code, options.header)
+   local header = check.options(who, options, OPTIONS).header
+   local expression = expressions.check(who, "the expression", code, header)
    named = named == nil and {} or named
-   check.kind(who, "the inputs", named, "table")
    local template, length_source = target, "the target"
    if is_buffer(target) then
+      check.kind(who, "the inputs", named, "table")
       arguments.buffer(who, length_source, target)
    else
       target = types.check(who, target)
-      template, length_source = first_buffer(who, named), "the other buffers"
+      template = formulas.first_buffer(who, named, "give a buffer as the target")
+      length_source = "the other buffers"
    end
-   local call <close> = Call.begin(who, template.context)
-   target = is_buffer(target) and target or call:result(target, template.shape)
+   local state = memories.state(template)
+   local call <close> = Call.begin(who, state.context)
+   target = target == template and target or call:result(target, state.shape)
    map.evaluate(call, target, expression, named, length_source)
    return target
 end

@@ -3,16 +3,21 @@
 -- scans.
 local Call = require "kiln.algo.call"
 local arguments = require "kiln.algo.arguments"
+local check = require "kiln.util.check"
+local formulas = require "kiln.algo.formula"
+local memories = require "kiln.cl.memory"
 local types = require "kiln.cl.types"
 
 local reduce = {}
 
 local GROUPS_PER_UNIT = 8
 local CPU_WIDTH, GPU_WIDTH = 16, 4
-local MIN_ITERATIONS = 4
-local MAX_ITERATIONS = 4096 -- The rounding errors are themselves summed in floats, so keep runs short.
+local MIN_ITERATIONS, LONE_ITERATIONS = 4, 32 -- The most for which one group beats two launches.
+local MAX_ITERATIONS = 2048 -- The rounding errors are themselves summed in floats, so keep runs short.
 local LOCAL_BYTES = 16384
 local SLOT_BYTES = 8 -- For each lane of a value, and again of an extra.
+
+local OPTIONS = { header = "string" }
 
 ---The macros of each reduction, by the name of its call.
 local KINDS = {
@@ -49,27 +54,34 @@ end
 
 ---@param call kiln.AlgoCall
 ---@param type kiln.Type
+---@param formula kiln.Formula?
 ---@return kiln.ReductionPlan
-local function make_plan(call, type)
+local function make_plan(call, type, formula)
    local kind = KINDS[call.who]
    local scalar, padded_lanes = arguments.numbers(call.who, "the buffer", call.context, type)
    local is_float = arguments.is_float(scalar)
-   local width = call.is_gpu and math.max(GPU_WIDTH, padded_lanes) or CPU_WIDTH
+   local size = types.scalar_size(scalar)
+   local width = call.is_gpu and math.max(size < 4 and 2 * GPU_WIDTH or GPU_WIDTH, padded_lanes)
+      or CPU_WIDTH
    local slot = SLOT_BYTES * width
    local group = call.is_gpu and math.min(call.group, LOCAL_BYTES // (2 * slot)) or 1
    local value = (kind.BEFORE or is_float) and scalar or "long"
    local extra = is_float and not kind.BEFORE and scalar or "long"
+   local defines = {
+      KILN_SCALAR = scalar,
+      KILN_WIDTH = width,
+      KILN_GROUP = group,
+      KILN_NEUTRAL = neutral(scalar, kind.BEFORE),
+      KILN_IS_FLOAT = is_float,
+      KILN_TOTAL = size < 4 and not kind.PRODUCTS and "int" or "ulong",
+      KILN_PRODUCTS = kind.PRODUCTS,
+      KILN_BEFORE = kind.BEFORE,
+      KILN_INDEXED = kind.INDEXED,
+      KILN_ELEMENT = formula and type.name,
+   }
    return {
-      program = call:program("reduce.cl", {
-         SCALAR = scalar,
-         WIDTH = width,
-         GROUP = group,
-         NEUTRAL = neutral(scalar, kind.BEFORE),
-         IS_FLOAT = is_float,
-         PRODUCTS = kind.PRODUCTS,
-         BEFORE = kind.BEFORE,
-         INDEXED = kind.INDEXED,
-      }),
+      program = formula and formulas.build(call, formula, "reduce.cl", defines)
+         or call:program("reduce.cl", defines),
       scalar = scalar,
       is_float = is_float,
       before = kind.BEFORE,
@@ -90,37 +102,45 @@ end
 ---@return integer # Vectors for each work-item.
 local function choose_iterations(call, vectors, group)
    if not call.is_gpu then
-      return math.max(MAX_ITERATIONS, Call.ceil_div(vectors, call.max_iterations // 2))
+      return MAX_ITERATIONS
+   elseif vectors <= group * LONE_ITERATIONS then
+      return LONE_ITERATIONS
    end
    local iterations = Call.ceil_div(vectors, group * call.units * GROUPS_PER_UNIT)
    return math.min(math.max(iterations, MIN_ITERATIONS), MAX_ITERATIONS)
 end
 
 ---@param call kiln.AlgoCall
----@param x kiln.Buffer
----@param y kiln.Buffer?
+---@param plan kiln.ReductionPlan
+---@param length integer
+---@param ... any  The kernel's inputs.
 ---@return kiln.ReductionPlan
 ---@return number[] values  One for each lane.
 ---@return number[] extras
-local function run(call, x, y)
-   local type = x.type
-   local plan = call:cached(call.who, type, function()
-      return make_plan(call, type)
-   end)
-   local count, group = #x * plan.padded_lanes, plan.group
+local function run(call, plan, length, ...)
+   local count, group = length * plan.padded_lanes, plan.group
    local iterations = choose_iterations(call, count // plan.width, group)
    local groups = math.max(Call.ceil_div(count // plan.width, iterations * group), 1)
    local partials = call:scratch(plan.partial, groups)
-   x = count > 0 and call:input(x) or partials
-   y = count > 0 and y and call:input(y) or x
-   plan.program.reduce_numbers(Call.groups(groups, group), x, y, count, iterations, partials)
-   local result = partials
+   plan.program.reduce_numbers(Call.groups(groups, group), partials, count, iterations, ...)
    if groups > 1 then
-      result = call:scratch(plan.partial, 1)
-      plan.program.reduce_partials(Call.groups(1, group), partials, groups, result)
+      plan.program.reduce_partials(Call.groups(1, group), partials, groups)
    end
-   local partial = result:get(0)
+   local partial = call:fetch(partials, 0)
    return plan, partial.values, partial.extras
+end
+
+---@param call kiln.AlgoCall
+---@param x kiln.Buffer
+---@param y kiln.Buffer?
+---@return kiln.ReductionPlan
+---@return number[] values
+---@return number[] extras
+local function run_on_buffers(call, x, y)
+   local state = memories.state(x)
+   local plan = call:cached(call.who, state.type, make_plan, call, state.type)
+   x = call:input(x)
+   return run(call, plan, state.count, x, y and call:input(y) or x)
 end
 
 ---@param plan kiln.ReductionPlan
@@ -167,9 +187,29 @@ local function begin(who, what, buffer)
    return Call.begin(who, arguments.buffer(who, what, buffer).context)
 end
 
-function reduce.sum(buffer)
-   local call <close> = begin("algo.sum", "the buffer", buffer)
-   return by_lane(add_lanes, run(call, buffer))
+---Reduces a buffer, or an expression over buffers.
+---@param who string
+---@param fold function  For `by_lane`.
+---@return any result
+---@return integer length
+local function reduce_source(who, fold, source, named, options)
+   if type(source) ~= "string" then
+      local call <close> = begin(who, "the buffer", source)
+      if named ~= nil or options ~= nil then
+         call:raise 'inputs need an expression in place of the buffer, as in ("x * y", { x = a, y = b })'
+      end
+      return by_lane(fold, run_on_buffers(call, source)), #source
+   end
+   local first = formulas.first_buffer(who, named, "name one in the inputs")
+   local header = check.options(who, options, OPTIONS).header
+   local call <close> = Call.begin(who, first.context)
+   local formula, type = formulas.find_untyped(call, source, named, header, #first)
+   local plan = call:cached(who, formula, make_plan, call, type, formula)
+   return by_lane(fold, run(call, plan, #first, formulas.arguments(call, formula, named))), #first
+end
+
+function reduce.sum(source, named, options)
+   return (reduce_source("algo.sum", add_lanes, source, named, options))
 end
 
 function reduce.dot(x, y)
@@ -177,7 +217,7 @@ function reduce.dot(x, y)
    arguments.buffer(call.who, "the second buffer", y, call.context)
    arguments.same_type(call.who, "the second buffer", y, "the first", x.type)
    arguments.same_length(call.who, "the second buffer", y, "the first", #x)
-   local plan, values, errors = run(call, x, y)
+   local plan, values, errors = run_on_buffers(call, x, y)
    local sum = 0
    for lane = 1, plan.lanes do
       sum = sum + add_lanes(plan, values, errors, lane)
@@ -218,16 +258,15 @@ local function pick_lane(plan, values, indices, lane)
 end
 
 for _, name in ipairs { "min", "max" } do
-   reduce[name] = function(buffer)
-      local call <close> = begin("algo." .. name, "the buffer", buffer)
-      local extreme = by_lane(pick_lane, run(call, buffer))
-      return #buffer > 0 and extreme or nil
+   reduce[name] = function(source, named, options)
+      local extreme, length = reduce_source("algo." .. name, pick_lane, source, named, options)
+      return length > 0 and extreme or nil
    end
 
    reduce["arg" .. name] = function(buffer)
       local call <close> = begin("algo.arg" .. name, "the buffer", buffer)
       arguments.element(call.who, "the buffer", buffer, arguments.SCALARS)
-      local value, index = by_lane(pick_lane, run(call, buffer))
+      local value, index = by_lane(pick_lane, run_on_buffers(call, buffer))
       if #buffer == 0 or value ~= value then
          return nil
       end

@@ -6,29 +6,31 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local destination = require "kiln.algo.destination"
 local expressions = require "kiln.algo.expression"
+local formulas = require "kiln.algo.formula"
 local native = require "kiln.native"
 local types = require "kiln.cl.types"
 
 local scan = {}
 
-local CPU_TILE = 1024
+local CPU_TILE, CPU_TILE_BYTES = 1024, 16384
 local GPU_ITEMS, GPU_ITEM_BYTES = 16, 64 -- At most, for each work-item.
 local MAX_ELEMENT_BYTES = 256
 local LOCAL_BYTES = 32000
 
 ---@class kiln.ScanPlan
 ---@field program kiln.Program
----@field identity any
+---@field type kiln.Type
+---@field zero any?  The identity of a sum.
 ---@field group integer
 ---@field tile integer
 
 ---@param call kiln.AlgoCall
 ---@param type kiln.Type
 ---@param operator kiln.Expression
----@param identity any
+---@param formula kiln.Formula?  What gives the elements, if no buffer does.
 ---@return kiln.ScanPlan
-local function make_plan(call, type, operator, identity)
-   local group, items = 1, CPU_TILE
+local function make_plan(call, type, operator, formula)
+   local group, items = 1, math.min(CPU_TILE, Call.ceil_power(CPU_TILE_BYTES // type.size))
    if call.is_gpu then
       group, items = call.group, GPU_ITEMS
       while items > 1 and items * type.size > GPU_ITEM_BYTES do
@@ -38,30 +40,36 @@ local function make_plan(call, type, operator, identity)
          group = group // 2
       end
    end
-   local element = expressions.use_type(call, operator, type)
    operator.names = { "a", "b" }
-   local program =
-      expressions.build(call, operator, call.is_gpu and "scan_gpu.cl" or "scan_cpu.cl", {
-         KILN_ELEMENT = element,
-         KILN_OPERATOR = expressions.to_text(operator),
-         KILN_GROUP = group,
-         KILN_ITEMS = items,
-      })
-   return { program = program, identity = identity, group = group, tile = group * items }
+   local file = call.is_gpu and "scan_gpu.cl" or "scan_cpu.cl"
+   local defines = { KILN_ELEMENT = expressions.use_type(call, operator, type) }
+   defines.KILN_OPERATOR, defines.KILN_GROUP = expressions.to_text(operator), group
+   defines.KILN_ITEMS = items
+   local program = formula and formulas.build(call, formula, file, defines, operator)
+      or expressions.build(call, operator, file, defines)
+   return { program = program, type = type, group = group, tile = group * items }
 end
 
 ---@param call kiln.AlgoCall
 ---@param type kiln.Type
 ---@return kiln.ScanPlan
+local function make_plan_of_sums(call, type)
+   local scalar = arguments.numbers(call.who, "the buffer", call.context, type)
+   if not arguments.is_float(scalar) and not scalar:find "^u" then
+      type = types.vector("u" .. scalar, type.lanes) -- The same bits, but overflow is defined.
+   end
+   local plan = make_plan(call, type, { what = "the operator", code = "a + b" })
+   plan.zero = native.type.unpack(type, ("\0"):rep(type.size))[1]
+   return plan
+end
+
+---@param call kiln.AlgoCall
+---@param type kiln.Type
+---@return kiln.ScanPlan
+---@return any identity
 local function plan_sums(call, type)
-   return call:cached("sums", type, function()
-      local scalar = arguments.numbers(call.who, "the buffer", call.context, type)
-      if not arguments.is_float(scalar) and not scalar:find "^u" then
-         type = types.vector("u" .. scalar, type.lanes) -- The same bits, but overflow is defined.
-      end
-      local zero = native.type.unpack(type, ("\0"):rep(type.size))[1]
-      return make_plan(call, type, { what = "the operator", code = "a + b" }, zero)
-   end)
+   local plan = call:cached("sums", type, make_plan_of_sums, call, type)
+   return plan, plan.zero
 end
 
 ---@param call kiln.AlgoCall
@@ -69,8 +77,10 @@ end
 ---@param code any
 ---@param identity any
 ---@param header string?
+---@param formula kiln.Formula?
 ---@return kiln.ScanPlan
-local function plan_operator(call, type, code, identity, header)
+---@return any identity
+local function plan_operator(call, type, code, identity, header, formula)
    local operator = expressions.check(call.who, "the operator", code, header)
    if type.scalar then
       arguments.numbers(call.who, "the buffer", call.context, type)
@@ -85,55 +95,53 @@ local function plan_operator(call, type, code, identity, header)
    if identity == nil then
       call:raise "an operator needs its identity: the value that changes no other, such as 1 for a * b"
    end
-   return make_plan(call, type, operator, arguments.value(call.who, "the identity", type, identity))
+   identity = arguments.value(call.who, "the identity", type, identity)
+   local node = call:descend(nil, operator.what, operator.code)
+   node = call:descend(node, operator.header or false, formula or type)
+   return call:plan(node, make_plan, call, type, operator, formula), identity
 end
 
 ---Allocates the totals of the tiles, the totals of those, and so on down to a single tile.
 ---@param call kiln.AlgoCall
 ---@param plan kiln.ScanPlan
----@param source kiln.Buffer
----@return kiln.Buffer[] # Starting with the source.
-local function make_levels(call, plan, source)
-   local levels = { source }
-   while #levels[#levels] > plan.tile do
-      levels[#levels + 1] = call:scratch(source.type, Call.ceil_div(#levels[#levels], plan.tile))
+---@param count integer  Of elements.
+---@return kiln.Buffer[]
+local function make_levels(call, plan, count)
+   local levels = {}
+   while count > plan.tile do
+      count = Call.ceil_div(count, plan.tile)
+      levels[#levels + 1] = call:scratch(plan.type, count)
    end
    return levels
 end
 
 ---@param plan kiln.ScanPlan
+---@param identity any
 ---@param levels kiln.Buffer[]
-local function total_levels(plan, levels)
-   for i = 2, #levels do
-      local source, totals = levels[i - 1], levels[i]
-      plan.program.total_tiles(
-         Call.groups(#totals, plan.group),
-         source,
-         #source,
-         plan.identity,
-         totals
-      )
+---@param source any  A buffer, or null for the plan's formula,
+---@param count integer
+---@param ... any  which takes these.
+local function total_levels(plan, identity, levels, source, count, ...)
+   for _, totals in ipairs(levels) do
+      local tiles = Call.ceil_div(count, plan.tile)
+      plan.program.total_tiles(Call.groups(tiles, plan.group), totals, count, identity, source, ...)
+      source, count = totals, tiles
    end
 end
 
 ---@param plan kiln.ScanPlan
+---@param identity any
 ---@param levels kiln.Buffer[]
+---@param source kiln.Buffer
 ---@param target kiln.Buffer
 ---@param is_exclusive boolean
-local function scan_levels(plan, levels, target, is_exclusive)
-   total_levels(plan, levels)
-   for i = #levels, 1, -1 do
-      local source, carries = levels[i], levels[i + 1] or levels[i] -- A single tile has no carry.
-      local range = Call.groups(Call.ceil_div(#source, plan.tile), plan.group)
-      plan.program.scan_tiles(
-         range,
-         source,
-         #source,
-         plan.identity,
-         carries,
-         i == 1 and is_exclusive,
-         i == 1 and target or source
-      )
+local function scan_levels(plan, identity, levels, source, target, is_exclusive)
+   total_levels(plan, identity, levels, source, #source)
+   for i = #levels, 0, -1 do
+      local from, to = levels[i] or source, levels[i] or target
+      local count, carries = #from, levels[i + 1] or from -- A single tile has no carry.
+      local range = Call.groups(Call.ceil_div(count, plan.tile), plan.group)
+      plan.program.scan_tiles(range, from, count, identity, carries, i == 0 and is_exclusive, to)
    end
 end
 
@@ -144,10 +152,10 @@ end
 ---@param is_exclusive boolean
 ---@return function
 function scan.prepare_sums(call, buffer, is_exclusive)
-   local plan = plan_sums(call, buffer.type)
-   local levels = make_levels(call, plan, buffer)
+   local plan, zero = plan_sums(call, buffer.type)
+   local levels = make_levels(call, plan, #buffer)
    return function()
-      scan_levels(plan, levels, buffer, is_exclusive)
+      scan_levels(plan, zero, levels, buffer, buffer, is_exclusive)
    end
 end
 
@@ -169,30 +177,63 @@ function scan.scan(buffer, options)
    if not options.operator and (options.identity ~= nil or options.header) then
       call:raise "options 'identity' and 'header' need option 'operator'"
    end
-   local plan = options.operator
-         and plan_operator(call, buffer.type, options.operator, options.identity, options.header)
-      or plan_sums(call, buffer.type)
+   local plan, identity
+   if options.operator then
+      plan, identity =
+         plan_operator(call, buffer.type, options.operator, options.identity, options.header)
+   else
+      plan, identity = plan_sums(call, buffer.type)
+   end
    if #buffer > 0 then
       local overlaps, coincides = arguments.overlap(buffer, target)
       local output = call:output(target)
       local input = coincides and output or overlaps and call:copy(buffer) or call:input(buffer)
-      scan_levels(plan, make_levels(call, plan, input), output, options.exclusive or false)
+      local levels = make_levels(call, plan, #input)
+      scan_levels(plan, identity, levels, input, output, options.exclusive or false)
    end
    return target
 end
 
-function scan.reduce(buffer, operator, identity, options)
-   local who = "algo.reduce"
-   local call <close> = Call.begin(who, arguments.buffer(who, "the buffer", buffer).context)
-   options = check.options(who, options, { header = "string" })
-   local plan = plan_operator(call, buffer.type, operator, identity, options.header)
-   if #buffer == 0 then
-      return plan.identity
+local REDUCE_OPTIONS = { header = "string" }
+
+---@param call kiln.AlgoCall
+---@param plan kiln.ScanPlan
+---@param identity any
+---@param source any  This and the rest are as for `total_levels`.
+---@param count integer
+---@return any
+local function total(call, plan, identity, source, count, ...)
+   if count == 0 then
+      return identity
    end
-   local levels, total = make_levels(call, plan, call:input(buffer)), call:scratch(buffer.type, 1)
-   levels[#levels + 1] = total
-   total_levels(plan, levels)
-   return total:get(0)
+   local levels = make_levels(call, plan, count)
+   levels[#levels + 1] = call:scratch(plan.type, 1)
+   total_levels(plan, identity, levels, source, count, ...)
+   return call:fetch(levels[#levels], 0)
+end
+
+local function reduce_expression(who, code, named, operator, identity, options)
+   local first = formulas.first_buffer(who, named, "name one in the inputs")
+   local header = check.options(who, options, REDUCE_OPTIONS).header
+   local call <close> = Call.begin(who, first.context)
+   local formula, type = formulas.find_untyped(call, code, named, header, #first)
+   local plan, value = plan_operator(call, type, operator, identity, header, formula)
+   local null = native.kernel.null
+   return total(call, plan, value, null, #first, formulas.arguments(call, formula, named))
+end
+
+function scan.reduce(buffer, operator, identity, options, last)
+   local who = "algo.reduce"
+   if type(buffer) == "string" then
+      return reduce_expression(who, buffer, operator, identity, options, last)
+   end
+   local call <close> = Call.begin(who, arguments.buffer(who, "the buffer", buffer).context)
+   if last ~= nil then
+      call:raise "nothing may follow the options"
+   end
+   local header = check.options(who, options, REDUCE_OPTIONS).header
+   local plan, value = plan_operator(call, buffer.type, operator, identity, header)
+   return total(call, plan, value, call:input(buffer), #buffer)
 end
 
 return scan

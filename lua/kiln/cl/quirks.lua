@@ -9,6 +9,7 @@ local quirks = {}
 ---@field counts_constants_as_variables boolean  In CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE.
 ---@field accepts_missing_features boolean  Under -cl-std=CL2.0; they then fail silently, or crash.
 ---@field compiles_at_launch boolean  And again for each group size, and to make a binary.
+---@field has_scalar_math boolean  A call of sin, log and the like keeps a loop from being vectorised.
 ---@field misreads_opaque_typedefs boolean  Of images and samplers.
 ---@field reports_nominal_private_size boolean
 ---@field finish_ignores_flushed boolean  clFinish waits only for commands that it flushes itself.
@@ -57,6 +58,7 @@ function quirks.of(device)
          counts_constants_as_variables = not is_pocl,
          accepts_missing_features = is_pocl or is_rusticl,
          compiles_at_launch = is_pocl,
+         has_scalar_math = is_pocl and device.type == "cpu",
          misreads_opaque_typedefs = is_pocl,
          reports_nominal_private_size = is_pocl,
          finish_ignores_flushed = is_rusticl,

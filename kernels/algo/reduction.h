@@ -1,0 +1,127 @@
+// The kinds of reduction in reduce.cl. A work-item keeps a `running` result and a `note` in the
+// narrowest types that will do: kiln_begin sets them, and kiln_add adds the vectors of one
+// iteration, of at most 4,096. kiln_end makes them a `value` and an `extra`, which kiln_merge
+// combines.
+//
+//   KILN_SCALAR, KILN_WIDTH   the type of the numbers, and how many make a vector
+//   KILN_NEUTRAL              a number that changes no result
+//   KILN_IS_FLOAT             set for float and double
+//   KILN_TOTAL                for integers, a type that holds a work-item's sum
+//   KILN_PRODUCTS             set to sum x * y in place of x
+//   KILN_BEFORE               < or >, to find an extreme in place of a sum
+//   KILN_INDEXED              set to find its index too
+
+// A fused multiply-add would spoil the rounding errors that kiln_merge works out.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define KILN_PASTE(a, b) a##b
+#define KILN_JOIN(a, b) KILN_PASTE(a, b)
+#define KILN_VECTOR(name) KILN_JOIN(name, KILN_WIDTH)
+
+typedef KILN_VECTOR(KILN_SCALAR) KilnLanes;
+typedef KILN_VECTOR(long) KilnLongs;
+
+#if defined(KILN_BEFORE)
+
+typedef KilnLanes KilnRunning, KilnValue;
+typedef KILN_VECTOR(int) KilnNote; // The iteration that found it.
+typedef KilnLongs KilnExtra;       // The index.
+
+// Comparisons give all ones in the lanes where they hold. Anything replaces a NaN.
+#define KILN_IS_BETTER(other, best) (((other)KILN_BEFORE(best)) | ((best) != (best)))
+
+void kiln_begin(KilnRunning *best, KilnNote *when) {
+    *best = KILN_NEUTRAL;
+    *when = 0;
+}
+
+void kiln_add(KilnRunning *best, KilnNote *when, KilnLanes x, KilnLanes y, uint iteration) {
+#ifdef KILN_INDEXED
+    *when = KILN_VECTOR(convert_int)(KILN_IS_BETTER(x, *best)) ? (KilnNote)iteration : *when;
+#endif
+    *best = KILN_IS_BETTER(x, *best) ? x : *best;
+}
+
+constant long KILN_LANES[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+void kiln_end(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote when, long first,
+              long stride) {
+    *value = best;
+#ifdef KILN_INDEXED
+    *index = (first + KILN_VECTOR(convert_long)(when) * stride) * KILN_WIDTH +
+             KILN_VECTOR(vload)(0, KILN_LANES);
+#else
+    *index = 0;
+#endif
+}
+
+void kiln_merge(KilnValue *value, KilnExtra *index, KilnValue other, KilnExtra other_index) {
+#ifdef KILN_INDEXED
+    KilnLongs is_earlier_tie = KILN_VECTOR(convert_long)(other == *value) & (other_index < *index);
+    KilnLongs is_better = KILN_VECTOR(convert_long)(KILN_IS_BETTER(other, *value));
+    *index = select(*index, other_index, is_better | is_earlier_tie);
+#endif
+    *value = KILN_IS_BETTER(other, *value) ? other : *value;
+}
+
+#elif defined(KILN_IS_FLOAT)
+
+typedef KilnLanes KilnRunning, KilnValue;
+typedef KilnLanes KilnNote, KilnExtra; // What rounding has taken from the sum.
+
+// Knuth's two-sum finds the exact error of an addition, whichever operand is larger.
+void kiln_merge(KilnValue *sum, KilnExtra *lost, KilnValue other, KilnExtra other_lost) {
+    KilnLanes rounded = *sum + other;
+    KilnLanes arrived = rounded - *sum;
+    *lost += (*sum - (rounded - arrived)) + (other - arrived) + other_lost;
+    *sum = rounded;
+}
+
+void kiln_begin(KilnRunning *sum, KilnNote *lost) {
+    *sum = *lost = 0;
+}
+
+void kiln_add(KilnRunning *sum, KilnNote *lost, KilnLanes x, KilnLanes y, uint iteration) {
+#ifdef KILN_PRODUCTS
+    x *= y;
+#endif
+    kiln_merge(sum, lost, x, -(KilnLanes)0); // The compiler drops the addition of minus zero.
+}
+
+void kiln_end(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote lost, long first,
+              long stride) {
+    *value = sum;
+    *extra = lost;
+}
+
+#else
+
+#define KILN_WIDEN KILN_VECTOR(KILN_JOIN(convert_, KILN_TOTAL))
+
+typedef KILN_VECTOR(KILN_TOTAL) KilnRunning;
+typedef KILN_VECTOR(ulong) KilnValue; // Unsigned, so that it may wrap.
+typedef int KilnNote, KilnExtra;      // Unused.
+
+void kiln_begin(KilnRunning *sum, KilnNote *unused) {
+    *sum = *unused = 0;
+}
+
+void kiln_add(KilnRunning *sum, KilnNote *unused, KilnLanes x, KilnLanes y, uint iteration) {
+#ifdef KILN_PRODUCTS
+    *sum += KILN_WIDEN(x) * KILN_WIDEN(y);
+#else
+    *sum += KILN_WIDEN(x);
+#endif
+}
+
+void kiln_end(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote unused, long first,
+              long stride) {
+    *value = KILN_VECTOR(convert_ulong)(sum);
+    *extra = 0;
+}
+
+void kiln_merge(KilnValue *sum, KilnExtra *unused, KilnValue other, KilnExtra other_unused) {
+    *sum += other;
+}
+
+#endif

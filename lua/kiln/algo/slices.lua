@@ -1,0 +1,36 @@
+-- A job with a long axis and a small result would leave most of a device idle. So that axis is cut
+-- into slices, each slice gets a result of its own, and those are added in a fixed order.
+local Call = require "kiln.algo.call"
+
+local slices = {}
+
+local GPU_ACROSS, CPU_ACROSS = 32, 1024
+
+---The buffer for `count` results, one after another: the result itself if there is only one.
+---@param call kiln.AlgoCall
+---@param result kiln.Buffer
+---@param count integer
+---@return kiln.Buffer
+function slices.partials(call, result, count)
+   return count == 1 and result or call:scratch(result.type, count * #result)
+end
+
+---@param call kiln.AlgoCall
+---@param partials kiln.Buffer
+---@param result kiln.Buffer
+---@param scalar string  The type in which to add.
+function slices.add(call, partials, result, scalar)
+   if partials == result then
+      return
+   end
+   local length, group = #result, call.is_gpu and call.group or 1
+   local count = #partials // length
+   local across = call.is_gpu
+         and math.min(Call.ceil_power(length), count > 8 and GPU_ACROSS or group)
+      or math.max(math.min(CPU_ACROSS, call.max_iterations // (2 * count)), 1)
+   local program = call:program("slices.cl", { SCALAR = scalar, GROUP = group })
+   local range = Call.groups(Call.ceil_div(length, across), group)
+   program.add_slices(range, partials, count, length, across, result)
+end
+
+return slices
