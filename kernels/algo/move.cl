@@ -2,6 +2,7 @@
 //
 //   WORD, WORDS   an element is WORDS of type WORD
 //   INDEX         uint or ulong: wide enough to count the elements
+//   ITEMS         for each work-item of keep_by_element
 
 void copy(global void *target, ulong to, global const void *source, ulong from) {
     for (uint word = 0; word < WORDS; word++)
@@ -37,13 +38,22 @@ kernel void pack_flags(global const uchar *flags, ulong count, global uint *mask
     tallies[at] = popcount(mask);
 }
 
-// For GPUs: a work-item for each element, so that neighbours read and write side by side.
+// For GPUs: neighbouring work-items read and write side by side, and each takes ITEMS elements.
 kernel void keep_by_element(global const void *source, ulong count, global const uint *masks,
-                            global const INDEX *ends, global void *target) {
-    ulong at = get_global_id(0);
-    uint from_here = at < count ? masks[at / 32] >> at % 32 : 0;
-    if (from_here & 1)
-        copy(target, ends[at / 32] - popcount(from_here), source, at);
+                            global const INDEX *ends, global void *restrict target) {
+    ulong first = get_group_id(0) * get_local_size(0) * ITEMS + get_local_id(0);
+    uint from_here[ITEMS];
+    INDEX end[ITEMS];
+#pragma unroll
+    for (uint k = 0; k < ITEMS; k++) {
+        ulong at = first + k * get_local_size(0), mask = min(at, count - 1) / 32;
+        from_here[k] = at < count ? masks[mask] >> at % 32 : 0;
+        end[k] = ends[mask];
+    }
+#pragma unroll
+    for (uint k = 0; k < ITEMS; k++)
+        if (from_here[k] & 1)
+            copy(target, end[k] - popcount(from_here[k]), source, first + k * get_local_size(0));
 }
 
 // For CPUs: a work-item for each mask, which hops from one set bit to the next.

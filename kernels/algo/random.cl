@@ -1,78 +1,79 @@
-// Fills a buffer with what one stream of <kiln/random.h> gives, call after call. Each work-item
-// jumps to its own four words of the stream, which cost one run of Philox.
+// Fills a buffer with what one stream of <kiln/random.h> gives, call after call. Each part of the
+// buffer jumps to its own four words of the stream, which cost one run of Philox.
 //
-//   TYPE, WORDS   the elements, and the 32-bit words that one takes
-//   DRAW          the header's function for one of them
-//   DRAW_PAIR     for floating types, its function for two normal values
+//   TYPE, EACH    the elements, and how many a part has
+//   DRAW          the header's function for one of them, or for two if IS_NORMAL
+//   IS_REAL       set for float and double
+//   IS_BELOW      set if DRAW takes the number of choices
+//   PARTS         for each work-item
+//   VECTOR_MATH   set to use vector_math.h
 #include "join.h"
+
+#ifdef VECTOR_MATH // The header gives these functions only arguments that they can take.
+#include "vector_math.h"
+#undef log
+#undef sinpi
+#undef cospi
+#define UNCHECKED(function, x) ({ int ignored = 0; function(x, &ignored); })
+#define log(x) UNCHECKED(kiln_log, x)
+#define sinpi(x) UNCHECKED(kiln_sin, (x) * M_PI)
+#define cospi(x) UNCHECKED(kiln_cos, (x) * M_PI)
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #include <kiln/random.h>
+#pragma clang attribute pop
+#else
+#include <kiln/random.h>
+#endif
 
 #pragma OPENCL FP_CONTRACT OFF // Fusing would give other bits on some devices.
 
-#define EACH (4 / WORDS)
+#define EACH_VALUE(i, step) _Pragma("unroll") for (int i = 0; i < EACH; i += (step))
 
-static Random my_part(ulong seed, ulong stream) {
+// `first` and `second` are the mean and the deviation, or the ends of a real range. For integers
+// they are the least value and the number of choices, where 0 stands for all that the type has.
+static inline __attribute__((always_inline)) void
+draw(TYPE *values, ulong part, ulong seed, ulong stream, TYPE first, TYPE second) {
     Random rng = random_stream(seed, stream);
-    random_seek(&rng, get_global_id(0) * 4);
-    return rng;
-}
-
-// As one vector where it fits, so that neighbouring work-items write one run of memory.
-static void store(global TYPE *out, ulong count, const TYPE *values) {
-    ulong first = get_global_id(0) * EACH;
-    if (first + EACH <= count) {
-#if EACH == 4
-        *(global JOIN(TYPE, 4) *)(out + first) =
-            (JOIN(TYPE, 4))(values[0], values[1], values[2], values[3]);
-#else
-        *(global JOIN(TYPE, 2) *)(out + first) = (JOIN(TYPE, 2))(values[0], values[1]);
-#endif
-    } else {
-        for (int i = 0; i < EACH; i++)
-            if (first + i < count)
-                out[first + i] = values[i];
-    }
-}
-
-#ifdef DRAW_PAIR
-kernel void uniform(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE low, TYPE high) {
-    Random rng = my_part(seed, stream);
-    TYPE values[EACH];
-    for (int i = 0; i < EACH; i++) {
-        TYPE value = low + (high - low) * DRAW(&rng);
-        values[i] = value < high ? value : low; // Rounding can reach the end that is left out.
-    }
-    store(out, count, values);
-}
-
-kernel void normal(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE mean,
-                   TYPE deviation) {
-    Random rng = my_part(seed, stream);
-    TYPE values[EACH];
-    for (int i = 0; i < EACH; i += 2) {
-        JOIN(TYPE, 2) pair = mean + deviation * DRAW_PAIR(&rng);
+    random_seek(&rng, part * 4);
+#if defined(IS_NORMAL)
+    EACH_VALUE(i, 2) {
+        JOIN(TYPE, 2) pair = first + second * DRAW(&rng);
         values[i] = pair.x;
         values[i + 1] = pair.y;
     }
-    store(out, count, values);
-}
+#elif defined(IS_REAL)
+    EACH_VALUE(i, 1) {
+        TYPE value = first + (second - first) * DRAW(&rng);
+        values[i] = value < second ? value : first; // Rounding can reach the end that is left out.
+    }
+#elif defined(IS_BELOW)
+    EACH_VALUE(i, 1) values[i] = first + DRAW(&rng, second);
 #else
-// `choices` counts the values from `low` up; 0 stands for all that the type has.
-kernel void uniform(global TYPE *out, ulong count, ulong seed, ulong stream, TYPE low,
-                    TYPE choices) {
-    Random rng = my_part(seed, stream);
-    TYPE values[EACH];
-    for (int i = 0; i < EACH; i++)
-        values[i] = low + (choices ? mul_hi(DRAW(&rng), choices) : DRAW(&rng));
-    store(out, count, values);
+    EACH_VALUE(i, 1) {
+        TYPE bits = DRAW(&rng);
+        values[i] = first + (second ? mul_hi(bits, second) : bits);
+    }
+#endif
 }
 
-#if WORDS == 1
-// One word an element would favour some values when there are many to choose from. This takes two.
-kernel void below(global uint *out, ulong count, ulong seed, ulong stream, uint low, uint choices) {
-    Random rng = my_part(seed, stream);
-    for (ulong i = get_global_id(0) * 2; i < get_global_id(0) * 2 + 2 && i < count; i++)
-        out[i] = low + random_below(&rng, choices);
+kernel void fill(global void *target, ulong count, ulong seed, ulong stream, TYPE first,
+                 TYPE second) {
+    global TYPE *out = target;
+    ulong start = get_global_id(0) * PARTS, end = min(start + PARTS, count / EACH);
+    TYPE values[EACH];
+    for (ulong part = start; part < end; part++) {
+        draw(values, part, seed, stream, first, second);
+#if PARTS == 1 // As one vector, so that neighbouring work-items write one run of memory.
+        ((global JOIN(TYPE, EACH) *)out)[part] = JOIN(vload, EACH)(0, values);
+#else
+        EACH_VALUE(i, 1) out[part * EACH + i] = values[i];
+#endif
+    }
+    if (get_global_id(0) == 0 && count % EACH) {
+        draw(values, count / EACH, seed, stream, first, second);
+        EACH_VALUE(i, 1) {
+            if (i < count % EACH)
+                out[count / EACH * EACH + i] = values[i];
+        }
+    }
 }
-#endif
-#endif

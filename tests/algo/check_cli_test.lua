@@ -23,12 +23,13 @@ assert(#algo.compact(floats, "x > 100") > 0)
 algo.scan(floats, { exclusive = true })
 algo.sort(numbers("uint", #floats), numbers("uchar", #floats), { bits = 3 })
 algo.matmul(numbers("float", 17, 5), numbers("float", 6, 17))
-algo.matmul(numbers("double", 12, 3), numbers("double", 4, 12))
+algo.matmul(numbers("double", 600, 3), numbers("double", 4, 600))
+assert(algo.sum("x * x", { x = floats }) > 0 and algo.sum(algo.histogram(floats, 5000)) == #floats)
 if variant == "gpu" then -- Once more where warps must agree with each other.
    local keys, values = numbers("ulong", 300), numbers("int", 300)
    Call.forced = "full gpu"
    algo.sort(keys, values, { bits = 8 })
-   algo.matmul(floats:slice(0, 60):as("float", 20, 3), floats:slice(0, 40):as("float", 2, 20))
+   algo.matmul(floats:slice(0, 500):as("float", 20, 25), floats:slice(0, 520):as("float", 26, 20))
 end
 ]]
 

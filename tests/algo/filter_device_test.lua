@@ -185,6 +185,8 @@ function suite.test_transposes_of_any_shape_and_element()
          { 67, 1 },
          { 32, 64 },
          { 37, 71 },
+         { 3, 701 },
+         { 701, 2 },
          { 5, 34, 3 },
       } do
          check_transpose(

@@ -102,10 +102,11 @@ function suite.test_more_elements_than_32_bits_count()
 end
 
 function suite.test_matmul()
-   for _, side in ipairs(device.type == "gpu" and { 2052, 2051 } or { 7 }) do
+   for _, side in ipairs(device.type == "gpu" and { 2052, 2051, 1500, 1499 } or { 7 }) do
+      local scalar = side < 2000 and device.type == "gpu" and "double" or "float"
       local inner = device.type == "gpu" and side or 70001
-      local a = algo.map(kiln.buffer("float", inner, side), "i * i % 11 - 5 + i % 3")
-      local b = algo.map(kiln.buffer("float", side, inner), "i * i % 7 - 3 + i % 2")
+      local a = algo.map(kiln.buffer(scalar, inner, side), "i * i % 11 - 5 + i % 3")
+      local b = algo.map(kiln.buffer(scalar, side, inner), "i * i % 7 - 3 + i % 2")
       local product = algo.matmul(a, b)
       -- Freivalds' check, which is exact for these small whole numbers.
       local function times(matrix, vector)

@@ -235,9 +235,30 @@ function suite.test_matmul()
    end)
 end
 
+-- Thin results, and long inner sides, which are cut into slices.
+function suite.test_matmul_of_uneven_shapes()
+   each({ "float", "double", "long" }, function(scalar)
+      local long = expect.driver == "oclgrind" and 530 or 5003
+      for _ = 1, expect.driver == "oclgrind" and 1 or 3 do
+         local few, some = math.random(2, 4), math.random(5, 24)
+         check_product(scalar, few, math.random(long, 2 * long), math.random(2, 9))
+         check_product(scalar, few, math.random(long, 2 * long), 1)
+         if expect.driver ~= "oclgrind" then
+            check_product(scalar, math.random(200, 999), math.random(40), few)
+            check_product(scalar, some, math.random(17, 300), math.random(130, 400))
+            check_product(scalar, math.random(25, 40), math.random(600, 700) | 1, 33)
+         end
+      end
+      if algorithms.is_thorough or expect.driver == "oclgrind" then
+         check_product(scalar, 1, long, math.random(2, 20))
+         check_product(scalar, 25, 259, 26)
+      end
+   end, true)
+end
+
 function suite.test_matmul_of_whole_quads_in_large_tiles()
    each({ "float" }, function()
-      check_product("float", 133, 12, expect.driver == "oclgrind" and 20 or 260)
+      check_product("float", 133, 12, expect.driver == "oclgrind" and 28 or 260)
    end, true)
 end
 
@@ -260,6 +281,7 @@ return algorithms.share(suite, {
    },
    rusticl = {
       "matmul",
+      "matmul_of_uneven_shapes",
       "matmul_of_whole_quads_in_large_tiles",
       "matmul_takes_flat_vectors_and_its_own_operand_as_target",
    },

@@ -147,6 +147,52 @@ function suite.test_vectors_reduce_lane_by_lane()
    end)
 end
 
+function suite.test_expressions_are_reduced_in_their_own_type()
+   each({ "float", "int", "double", "uchar" }, function(scalar)
+      for _, count in ipairs(lengths()) do
+         local xs, ys =
+            algorithms.small_numbers(scalar, count), algorithms.small_numbers("int", count)
+         local named = { x = place(scalar, xs), y = place("int", ys), WIDTH = 3 }
+         local sum, least, last = 0, nil, 0
+         for i, x in ipairs(xs) do
+            local value = x * ys[i] - 3
+            sum, least, last =
+               sum + value, math.min(least or value, value), value ~= 0 and value or last
+         end
+         local code = "x * y - WIDTH"
+         local result = algo.sum(code, named)
+         luaunit.assertEquals(result, sum)
+         luaunit.assertEquals(math.type(result), is_float(scalar) and "float" or "integer")
+         luaunit.assertEquals(algo.reduce(code, named, "b != 0 ? b : a", 0), last)
+         if not algorithms.is_sparing then
+            luaunit.assertEquals(algo.min(code, named), least)
+         end
+      end
+   end)
+end
+
+function suite.test_expressions_give_counts_vectors_and_errors()
+   local x = kiln.buffer("float", { 3, -1, 4, 1, -5 })
+   each({ "float" }, function()
+      luaunit.assertEquals(algo.sum("x > 0", { x = x }), 3)
+      same(algo.max("(float3)(x, -x, i)", { x = x }), { 4, 5, 4 })
+   end)
+   local header = Sandbox.new():write(
+      "pair.h",
+      "typedef struct { float a, b; } Pair;\n" .. "Pair pair(float a) { return (Pair){a, 2 * a}; }"
+   )
+   luaunit.assertEquals(algo.sum("pair(x).b", { x = x }, { header = header }), 4)
+   expect.error(function()
+      algo.sum("pair(x)", { x = x }, { header = header })
+   end, "must give a number or a vector")
+   expect.error(function()
+      algo.sum("x * z", { x = x })
+   end, "algo.sum: in the expression \"x * z\": use of undeclared identifier 'z'")
+   expect.error(function()
+      algo.reduce("x", { x = x }, "a + c", 0)
+   end, "in the operator")
+end
+
 local function scan_reference(values, combine, identity, is_exclusive)
    local results, running = {}, identity
    for i, value in ipairs(values) do
@@ -286,10 +332,10 @@ function suite.test_histogram_over_a_range()
 end
 
 function suite.test_histogram_by_value()
-   each({ "int", "uchar", "ulong" }, function(scalar)
+   each({ "int", "uchar", "int", "ulong" }, function(scalar)
       local bins = scalar == "int" and 5000 or 300 -- Too many for local memory, and not.
-      local values = random.list(1031, function()
-         return narrow(scalar, math.random(-20, bins + 20))
+      local values = random.list(algorithms.is_thorough and 70001 or 1031, function()
+         return narrow(scalar, random.chance(0.3) and 77 or math.random(-20, bins + 20))
       end)
       local into, check_around = place("uint", algorithms.numbers("uint", bins))
       luaunit.assertIs(algo.histogram(place(scalar, values), bins, { into = into }), into)
@@ -329,6 +375,7 @@ end
 return algorithms.share(suite, {
    pocl = {
       "dot",
+      "expressions_give_counts_vectors_and_errors",
       "argmin",
       "argmax",
       "min_and_max",
@@ -336,5 +383,5 @@ return algorithms.share(suite, {
       "histogram_by_value",
       "histogram_finds_the_range_of_floats",
    },
-   rusticl = { "argmin" },
+   rusticl = { "argmin", "expressions_give_counts_vectors_and_errors" },
 })

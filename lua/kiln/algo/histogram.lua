@@ -2,14 +2,16 @@ local Call = require "kiln.algo.call"
 local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local reduce = require "kiln.algo.reduce"
+local slices = require "kiln.algo.slices"
 local types = require "kiln.cl.types"
 
 local histogram = {}
 
 local MAX_BINS = 1 << 24 -- The largest range in which a float holds every integer.
 local MAX_COUNT = (1 << 32) - 1
-local LOCAL_BINS = 4096
-local LEAST_SPAN = 1 << 14
+local LOCAL_BINS, CACHED_BINS = 4096, 1024
+local GPU_BATCH, CPU_BATCH, LEAST_CPU_SPAN = 8, 256, 1 << 14
+local OPTIONS = { min = "number", max = "number", into = "buffer" }
 
 ---bins / width in fixed point.
 ---@param bins integer
@@ -86,19 +88,66 @@ local function describe_range(call, buffer, bins, options)
    return { least, most, unit, most * unit - least * unit }
 end
 
+---@param call kiln.AlgoCall
 ---@param buffer kiln.Buffer
 ---@param bins integer
 ---@return boolean # Whether counting by value is sure to count something.
-local function starts_in_a_bin(buffer, bins)
-   return buffer.type.scalar == "uchar" and bins > 255 or math.ult(buffer:get(0), bins)
+local function starts_in_a_bin(call, buffer, bins)
+   return buffer.type.scalar == "uchar" and bins > 255 or math.ult(call:fetch(buffer, 0), bins)
+end
+
+---@param call kiln.AlgoCall
+---@param buffer kiln.Buffer
+---@param counts kiln.Buffer
+---@param range number[]
+---@param is_by_value boolean?
+local function count_in_bins(call, buffer, counts, range, is_by_value)
+   local length, bins, scalar = #buffer, #counts, buffer.type.scalar
+   local group, batch = call.is_gpu and call.group or 1, call.is_gpu and GPU_BATCH or CPU_BATCH
+   -- A CPU's atomics are slow, but it needs so few groups that each can have all the bins.
+   local has_slices = not call.is_gpu and call.max_iterations == math.maxinteger
+   local span = has_slices and math.max(Call.ceil_div(length, call.units), 2 * bins, LEAST_CPU_SPAN)
+      or math.max(Call.ceil_div(length, 8 * call.units), math.min(bins, LOCAL_BINS))
+   span = math.min(
+      Call.ceil_div(span, group * batch),
+      call.max_iterations // (4 * batch),
+      (1 << 31) // (group * batch)
+   )
+   span = span * group * batch
+   local is_cached = not has_slices and bins > LOCAL_BINS
+   local program = call:program("histogram.cl", {
+      SCALAR = scalar,
+      IS_FLOAT = arguments.is_float(scalar),
+      BY_VALUE = is_by_value,
+      GROUP = group,
+      BATCH = batch,
+      LOCAL_BINS = is_cached and CACHED_BINS or LOCAL_BINS,
+      IS_CACHED = is_cached,
+      HAS_SLICES = has_slices,
+   })
+   local groups = Call.ceil_div(length, span)
+   local partials = slices.partials(call, counts, has_slices and groups or 1)
+   if not has_slices then
+      counts:fill(0)
+   end
+   program.count_in_bins(
+      Call.groups(groups, group),
+      buffer,
+      length,
+      span,
+      partials,
+      bins,
+      table.unpack(range)
+   )
+   slices.add(call, partials, counts, "uint")
 end
 
 function histogram.histogram(buffer, bins, options)
    local who = "algo.histogram"
    local call <close> = Call.begin(who, arguments.buffer(who, "the buffer", buffer).context)
-   local scalar = arguments.element(who, "the buffer", buffer, arguments.SCALARS)
+   arguments.element(who, "the buffer", buffer, arguments.SCALARS)
    bins = check.whole(who, "the number of bins", bins, 1)
-   options = check.options(who, options, { min = "number", max = "number", into = "buffer" })
+   options = check.options(who, options, OPTIONS)
    if bins > MAX_BINS then
       call:raise("there can be at most %d bins, but got %d", MAX_BINS, bins)
    elseif #buffer > MAX_COUNT then
@@ -120,30 +169,13 @@ function histogram.histogram(buffer, bins, options)
    end
 
    local range, is_by_value = describe_range(call, buffer, bins, options)
-   local may_miss_all = is_by_value and not starts_in_a_bin(buffer, bins)
-   local group = call.is_gpu and call.group or 1
-   local program = call:program("histogram.cl", {
-      SCALAR = scalar,
-      IS_FLOAT = arguments.is_float(scalar),
-      BY_VALUE = is_by_value,
-      GROUP = group,
-      LOCAL_BINS = bins <= LOCAL_BINS and LOCAL_BINS,
-   })
-   local span = math.max(Call.ceil_div(#buffer, 8 * call.units * group) * group, LEAST_SPAN)
-   span = math.min(span // group, call.max_iterations - 2 * LOCAL_BINS) * group
    local output = call:output(counts)
-   output:fill(0)
-   local groups = Call.groups(Call.ceil_div(#buffer, span), group)
-   program.count_in_bins(
-      groups,
-      call:input(buffer),
-      #buffer,
-      span,
-      output,
-      bins,
-      table.unpack(range)
-   )
-   if may_miss_all and not output:bytes():find "[^\0]" then
+   count_in_bins(call, call:input(buffer), output, range, is_by_value)
+   if
+      is_by_value
+      and not starts_in_a_bin(call, buffer, bins)
+      and not output:bytes():find "[^\0]"
+   then
       call:raise(
          "integers are counted by value, but none is from 0 to %d; "
             .. "give min = %s and max = %s to cut their range into bins",

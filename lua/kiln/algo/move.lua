@@ -10,7 +10,8 @@ local tables = require "kiln.util.tables"
 
 local move = {}
 
-local FLAGS_PER_MASK = 32
+local FLAGS_PER_MASK, GPU_ITEMS = 32, 4
+local OPTIONS = { inputs = "table", header = "string", into = "buffer" }
 
 ---@param call kiln.AlgoCall
 ---@param source kiln.Buffer
@@ -18,10 +19,13 @@ local FLAGS_PER_MASK = 32
 local function program_for(call, source)
    local size = source.type.size
    local word, words = Call.word(size)
-   if words > call.max_iterations then
+   if words > call.max_iterations // GPU_ITEMS then
       call:raise("elements of %d bytes are too large for %s", size, call.context.device.name)
    end
-   return call:program("move.cl", { WORD = word, WORDS = words, INDEX = Call.index_type(#source) })
+   return call:program(
+      "move.cl",
+      { WORD = word, WORDS = words, INDEX = Call.index_type(#source), ITEMS = GPU_ITEMS }
+   )
 end
 
 ---Permutes the buffer: element i becomes the old element `indices[i]`.
@@ -76,7 +80,7 @@ function move.compact(source, keep, options)
    local who = "algo.compact"
    local call <close> = Call.begin(who, arguments.buffer(who, "the buffer", source).context)
    check.kind(who, "the test or the flags", keep, "string|buffer")
-   options = check.options(who, options, { inputs = "table", header = "string", into = "buffer" })
+   options = check.options(who, options, OPTIONS)
    local into = options.into
    if into then
       destination.check(call, into, source.type)
@@ -91,7 +95,7 @@ function move.compact(source, keep, options)
    local ends = call:scratch(Call.index_type(count), #masks)
    program.pack_flags(call:range(#masks), flags, count, masks, ends)
    scan.prepare_sums(call, ends, false)()
-   local kept = ends:get(#ends - 1)
+   local kept = call:fetch(ends, #ends - 1)
    if into and kept > #into then
       call:raise("%d elements are kept, but option 'into' has room for %d", kept, #into)
    end
@@ -101,7 +105,7 @@ function move.compact(source, keep, options)
       local is_by_mask = not call.is_gpu and FLAGS_PER_MASK * source.type.size < call.max_iterations
       local kernel = is_by_mask and program.keep_by_mask or program.keep_by_element
       kernel(
-         call:range(is_by_mask and #masks or count),
+         call:range(is_by_mask and #masks or Call.ceil_div(count, GPU_ITEMS)),
          source,
          count,
          masks,

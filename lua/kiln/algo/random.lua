@@ -3,6 +3,7 @@ local Call = require "kiln.algo.call"
 local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local errors = require "kiln.util.errors"
+local quirks = require "kiln.cl.quirks"
 local types = require "kiln.cl.types"
 
 local random = {}
@@ -21,20 +22,18 @@ local OPTIONS = {
 ---The options that belong to the other distribution.
 local FOREIGN = { uniform = { "mean", "deviation" }, normal = { "min", "max" } }
 
-local WORDS = { TYPE = "uint", WORDS = 1, DRAW = "random_uint" }
-local LONG_WORDS = { TYPE = "ulong", WORDS = 2, DRAW = "random_ulong" }
-local DEFINES = {
-   int = WORDS,
-   uint = WORDS,
-   long = LONG_WORDS,
-   ulong = LONG_WORDS,
-   float = { TYPE = "float", WORDS = 1, DRAW = "random_float", DRAW_PAIR = "random_normal2" },
-   double = {
-      TYPE = "double",
-      WORDS = 2,
-      DRAW = "random_double",
-      DRAW_PAIR = "random_normal_double2",
-   },
+local CPU_PARTS = 1024
+
+---The kernel's type for each scalar, and the functions of <kiln/random.h> that draw it.
+local WORD = { type = "uint", uniform = "random_uint" }
+local LONG_WORD = { type = "ulong", uniform = "random_ulong" }
+local KINDS = {
+   int = WORD,
+   uint = WORD,
+   long = LONG_WORD,
+   ulong = LONG_WORD,
+   float = { type = "float", uniform = "random_float", normal = "random_normal2" },
+   double = { type = "double", uniform = "random_double", normal = "random_normal_double2" },
 }
 
 ---As Lua writes them: the greatest ulong has the bits of -1.
@@ -79,7 +78,7 @@ local function integer_range(scalar, options)
    elseif not options.min and not options.max then
       return 0, 0
    end
-   local mask = DEFINES[scalar].WORDS == 1 and 0xFFFFFFFF or -1
+   local mask = KINDS[scalar] == WORD and 0xFFFFFFFF or -1
    return low & mask, (high - low + 1) & mask
 end
 
@@ -107,8 +106,8 @@ function random.random(buffer, options)
    options = check.options(WHO, options, OPTIONS)
    local scalar, distribution = buffer.type.scalar, options.distribution or "uniform"
    ---@cast scalar string
-   local defines = DEFINES[scalar]
-   if not defines then
+   local kind = KINDS[scalar]
+   if not kind then
       local label = types.label(buffer.type)
       errors.raise(
          "%s: the buffer must hold 32- or 64-bit numbers or vectors, but holds %s; use :as to fill its bytes",
@@ -123,10 +122,10 @@ function random.random(buffer, options)
          errors.raise("%s: option '%s' needs distribution = \"%s\"", WHO, name, other)
       end
    end
-   if distribution == "normal" and not defines.DRAW_PAIR then
+   if distribution == "normal" and not kind.normal then
       errors.raise("%s: normal numbers need a buffer of float or double, not of %s", WHO, scalar)
    end
-   local first, second = (defines.DRAW_PAIR and float_range or integer_range)(scalar, options)
+   local first, second = (kind.normal and float_range or integer_range)(scalar, options)
    local seed, stream = whole_option(options, "seed", 0), whole_option(options, "stream", 0)
    if not options.seed and not options.stream then
       unnamed_stream = unnamed_stream - 1
@@ -134,12 +133,26 @@ function random.random(buffer, options)
    end
 
    local call <close> = Call.begin(WHO, buffer.context)
-   local count = #buffer * buffer.type.size // (4 * defines.WORDS)
-   local is_below = defines == WORDS and second ~= 0
-   local kernel = call:program("random.cl", defines)[is_below and "below" or distribution]
-   local each = is_below and 2 or 4 // defines.WORDS
-   local scalars <close> = call:output(buffer):as(scalar) -- With the padding of 3-vectors.
-   kernel(call:range(Call.ceil_div(count, each)), scalars, count, seed, stream, first, second)
+   local size = types.scalar_size(scalar)
+   local count = #buffer * buffer.type.size // size -- With the padding of 3-vectors.
+   -- One word an element would favour some values when there are many to choose from.
+   local is_below = kind == WORD and second ~= 0
+   local each = is_below and 2 or 16 // size
+   local has_loop = not call.is_gpu and quirks.of(call.context.device).has_scalar_math
+   local parts = has_loop and CPU_PARTS or 1
+   local program = call:program("random.cl", {
+      TYPE = kind.type,
+      EACH = each,
+      DRAW = is_below and "random_below" or kind[distribution],
+      IS_NORMAL = distribution == "normal",
+      IS_REAL = kind.normal ~= nil,
+      IS_BELOW = is_below,
+      PARTS = parts,
+      VECTOR_MATH = has_loop,
+   })
+   local items = Call.ceil_div(count, each * parts)
+   local range = has_loop and Call.groups(items, 1) or call:range(items)
+   program.fill(range, call:output(buffer), count, seed, stream, first, second)
    return buffer
 end
 

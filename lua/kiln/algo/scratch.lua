@@ -14,6 +14,7 @@ local scratch = {}
 ---@field bytes kiln.Buffer
 ---@field size integer
 ---@field view kiln.Buffer?  The typed view from its last use.
+---@field views table<kiln.Type, kiln.Buffer>  The last of each type, since making one is slow.
 ---@field is_in_use boolean?
 
 local LEAST_BYTES = 4096
@@ -87,8 +88,11 @@ local function find_block(who, context, size)
       -- The new block replaces slightly smaller ones, and has an eighth extra for further growth.
       free(context, size // MAX_WASTE + 1, size)
       size = math.max(size, math.min(size + size // 8, context.device.max_mem_alloc_size))
-      best =
-         { size = size, bytes = scratch.allocate(who, context, types.vector("uchar", 1), { size }) }
+      best = {
+         size = size,
+         views = {},
+         bytes = scratch.allocate(who, context, types.vector("uchar", 1), { size }),
+      }
       blocks[#blocks + 1], pooled_contexts[context] = best, true
    end
    return best
@@ -104,13 +108,14 @@ function scratch.acquire(who, context, type, count)
    local size = count * type.size
    local block = find_block(who, context, math.max(size, LEAST_BYTES))
    block.is_in_use = true
-   local view = block.view
-   if not (view and object.is_live(view) and #view == count and view.type == type) then
+   local view = block.views[type]
+   if not (view and object.is_live(view) and #view == count) then
       if view then
          object.release(object.state(view).parent)
       end
-      block.view = block.bytes:slice(0, size):as(type, count)
+      view = block.bytes:slice(0, size):as(type, count)
    end
+   block.view, block.views[type] = view, view
    return block
 end
 

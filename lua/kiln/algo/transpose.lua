@@ -4,24 +4,58 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local destination = require "kiln.algo.destination"
 local errors = require "kiln.util.errors"
+local memories = require "kiln.cl.memory"
 
 local transpose = {}
 
 local WHO = "algo.transpose"
 local MAX_ELEMENT_WORDS = 1024
+local GPU_ITEMS, CPU_TILE_BYTES = 8, 16384
+local OPTIONS = { into = "buffer" }
+
+---@class kiln.TransposePlan
+---@field program kiln.Program
+---@field group integer
+---@field area_bits integer  A tile has 2 to this power elements.
+
+---@param count integer
+---@return integer # The least n for which 2^n is at least `count`.
+local function ceil_bits(count)
+   local bits = 0
+   while 1 << bits < count do
+      bits = bits + 1
+   end
+   return bits
+end
 
 ---@param call kiln.AlgoCall
----@param word_size integer
----@param words integer  In an element.
----@return integer # The side of a tile.
-local function tile_side(call, word_size, words)
-   local side = call:fit_tile(math.min(call.is_gpu and 32 or 16, call.group), function(size)
-      return size * (size + 1) * word_size
-   end)
-   while side * side * (words + 2) > call.max_iterations do
-      side = side // 2
+---@param size integer  Of an element.
+---@return kiln.TransposePlan
+local function make_plan(call, size)
+   local word, words = Call.word(size)
+   if words > MAX_ELEMENT_WORDS then
+      call:raise("elements of %d bytes are too large; transpose their indices", size)
    end
-   return side
+   local defines, group = { WORD = word, WORDS = words }, 1
+   local area
+   if call.is_gpu then
+      group = call.group
+      area = group
+         * call:fit_tile(size > 4 and GPU_ITEMS // 2 or GPU_ITEMS, function(items)
+            return (items + 1) * group * size // words
+         end)
+      defines.GROUP, defines.AREA = group, area
+   else
+      area = math.min(CPU_TILE_BYTES // size, call.max_iterations // (4 * words + 8))
+      if words == 1 and size <= 8 then
+         defines.WORD, defines.SIDE = size == 8 and "ulong" or word, size == 1 and 16 or 8
+      end
+   end
+   return {
+      program = call:program("transpose.cl", defines),
+      group = group,
+      area_bits = ceil_bits(area),
+   }
 end
 
 ---@param buffer kiln.Buffer
@@ -29,27 +63,23 @@ end
 ---@return kiln.Buffer
 function transpose.transpose(buffer, options)
    arguments.buffer(WHO, "the first argument", buffer)
-   local into = check.options(WHO, options, { into = "buffer" }).into
-   local width, height, depth = table.unpack(buffer.shape)
-   local size = buffer.type.size
-   local word, words = Call.word(size)
+   local into, state = check.options(WHO, options, OPTIONS).into, memories.state(buffer)
+   local width, height, depth = table.unpack(state.shape)
    if not height then
       errors.raise("%s: the buffer is 1D; give it a shape with buffer:as(type, width, height)", WHO)
-   elseif words > MAX_ELEMENT_WORDS then
-      errors.raise("%s: elements of %d bytes are too large; transpose their indices", WHO, size)
    end
+   local call <close> = Call.begin(WHO, state.context)
+   local plan = call:cached(WHO, state.type, make_plan, call, state.type.size)
+   local result = destination.shaped(call, into, state.type, { height, width, depth })
 
-   local call <close> = Call.begin(WHO, buffer.context)
-   local result = destination.shaped(call, into, buffer.type, { height, width, depth })
-   local side = tile_side(call, size // words, words)
-   local rows = call.is_gpu and math.max(1, math.min(call.group // side, side // 4))
-   local defines = { WORD = word, WORDS = words, TILE = side, ROWS = rows }
-   local count = Call.ceil_div(width, side) * Call.ceil_div(height, side)
-   local range = rows and { count * side, rows, depth or 1, group = { side, rows, 1 } }
-      or { count, 1, depth or 1, group = { 16, 1, 1 }, pad = true }
-   local from <close> = call:input(buffer, result):as(defines.WORD)
-   local to <close> = call:output(result):as(defines.WORD)
-   call:program("transpose.cl", defines).transpose(range, from, to, width, height)
+   -- A square tile, unless the matrix is narrower or lower than that.
+   local bits = plan.area_bits
+   local width_bits = math.min(ceil_bits(width), math.max(bits // 2, bits - ceil_bits(height)))
+   local height_bits = bits - width_bits
+   local across = Call.ceil_div(width, 1 << width_bits)
+   local range = { across * Call.ceil_div(height, 1 << height_bits) * plan.group, depth or 1 }
+   local from, to = call:input(buffer, result), call:output(result)
+   plan.program.transpose(range, from, to, width, height, across, width_bits, height_bits)
    return result
 end
 
