@@ -8,9 +8,9 @@
 //   DEPTH           the most rows of a panel, which must fit the first cache
 
 #include "join.h"
+#include "unrolled.h"
 
 #define VECTOR(name) JOIN(name, WIDTH)
-#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 #define HALVING(size, most) _Pragma("unroll") for (uint size = (most); size > 0; size /= 2)
 #define PANEL (VECTORS * WIDTH)
 #define DOT_ROWS 4

@@ -13,8 +13,8 @@
 //   TENSOR_CORES               set to use NVIDIA's instruction for doubles
 
 #include "join.h"
+#include "unrolled.h"
 
-#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 
 #define GROUP (DOWN * ACROSS)
 #define TILE_ROWS (4 * DOWN * BLOCKS_DOWN)

@@ -7,8 +7,10 @@
 //
 //   ROWS   results for each work-item; see also lanes.h
 #include "lanes.h"
+#include "unrolled.h"
 
-#define EACH_ROW(r) _Pragma("unroll") for (uint r = 0; r < ROWS; r++)
+#define EACH_ROW(r) UNROLLED(r, ROWS)
+#define BATCH (ROWS == 1 ? 8 : 4) // Steps whose loads are in flight at once.
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 multiply_thin(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, ulong rows,
@@ -29,10 +31,14 @@ multiply_thin(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, 
         sums[r] = 0;
     }
     b += first * columns + min(column, columns - 1);
-#pragma unroll 4
-    for (uint k = lane; k < length; k += lanes) {
-        SCALAR from_b = b[k * columns];
-        EACH_ROW(r) sums[r] += a_rows[r][k] * from_b;
+    for (uint start = lane; start < length; start += BATCH * lanes) {
+        SCALAR from_a[BATCH][ROWS], from_b[BATCH];
+        UNROLLED(i, BATCH) {
+            uint k = start + i * lanes;
+            from_b[i] = k < length ? b[k * columns] : 0;
+            EACH_ROW(r) from_a[i][r] = k < length ? a_rows[r][k] : 0;
+        }
+        UNROLLED(i, BATCH) EACH_ROW(r) sums[r] += from_a[i][r] * from_b[i];
     }
 
     EACH_ROW(r) board[r * GROUP + id] = sums[r];

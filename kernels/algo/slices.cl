@@ -1,6 +1,9 @@
 // Adds up the partial results of a job whose long axis was cut into slices. See lanes.h for the
 // macros. A group makes `across` sums, and its other work-items share the slices of those.
 #include "lanes.h"
+#include "unrolled.h"
+
+#define BATCH 8 // Loads that are in flight at once.
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 add_slices(global const SCALAR *partials, uint slices, ulong count, uint across,
@@ -10,9 +13,14 @@ add_slices(global const SCALAR *partials, uint slices, ulong count, uint across,
     uint id = get_local_id(0), lanes = GROUP / across;
     ulong at = (ulong)get_group_id(0) * across + id % across;
     SCALAR sum = 0;
-#pragma unroll 8
-    for (uint slice = id / across; slice < slices; slice += lanes)
-        sum += partials[slice * count + min(at, count - 1)];
+    for (uint start = id / across; start < slices; start += BATCH * lanes) {
+        SCALAR batch[BATCH];
+        UNROLLED(i, BATCH) {
+            uint slice = start + i * lanes;
+            batch[i] = slice < slices && at < count ? partials[slice * count + at] : 0;
+        }
+        UNROLLED(i, BATCH) sum += batch[i];
+    }
     board[id] = sum;
     add_lanes(board, 1, across, lanes);
     if (id < across && at < count)

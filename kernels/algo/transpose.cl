@@ -6,8 +6,8 @@
 //   GROUP, AREA   on a GPU: work-items in a group, and elements in a tile
 //   SIDE          on a CPU, if an element is one scalar: 8 or 16, to move blocks of that side
 #include "join.h"
+#include "unrolled.h"
 
-#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 
 #ifdef GROUP
 #define PADDED(index) ((index) + (index) / 32) // The gaps spread a column over all the banks.

@@ -40,9 +40,8 @@ end
 ---@param context kiln.Context
 ---@param type kiln.Type
 function arguments.supported(who, context, type)
-   local device = context.device
-   if type.scalar == "double" and not next(device.double_fp_config or {}) then
-      errors.raise("%s: %s has no double; use float", who, device.name)
+   if type.scalar == "double" and (context.device.native_vector_width_double or 0) == 0 then
+      errors.raise("%s: %s has no double; use float", who, context.device.name)
    end
 end
 

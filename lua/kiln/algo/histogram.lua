@@ -42,7 +42,7 @@ local function find_bounds(call, buffer, options)
             or ("the buffer's %s"):format(name)
          call:raise("%s is not finite; give finite options 'min' and 'max'", cause)
       end
-      bounds[i] = arguments.value(call.who, ("option '%s'"):format(name), buffer.type, bound)
+      bounds[i] = arguments.value(call.who, "option '" .. name .. "'", buffer.type, bound)
    end
    local least, most = bounds[1], bounds[2]
    local is_reversed = most < least

@@ -41,7 +41,7 @@ end
 ---@param expression kiln.Expression
 ---@param named table<string, any>  The buffers and other values that it may use.
 ---@param length_source string  The name of the buffer that sets the length, for messages.
-function map.evaluate(call, target, expression, named, length_source)
+local function evaluate(call, target, expression, named, length_source)
    local state = memories.state(target)
    local count, type = state.count, state.type
    local formula = formulas.find(call, expression, named, type, count, length_source)
@@ -76,7 +76,7 @@ function map.map(target, code, named, options)
    local state = memories.state(template)
    local call <close> = Call.begin(who, state.context)
    target = target == template and target or call:result(target, state.shape)
-   map.evaluate(call, target, expression, named, length_source)
+   evaluate(call, target, expression, named, length_source)
    return target
 end
 
@@ -94,7 +94,7 @@ function map.iota(target, first, step)
       step == nil and 1 or step
    )
    local code = is_float and "first + i * step" or "(ulong)first + (ulong)i * (ulong)step"
-   map.evaluate(
+   evaluate(
       call,
       target,
       { what = "the sequence", code = code },

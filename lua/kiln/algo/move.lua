@@ -4,27 +4,48 @@ local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local destination = require "kiln.algo.destination"
 local expressions = require "kiln.algo.expression"
-local map = require "kiln.algo.map"
+local formulas = require "kiln.algo.formula"
 local scan = require "kiln.algo.scan"
 local tables = require "kiln.util.tables"
+local types = require "kiln.cl.types"
 
 local move = {}
 
-local FLAGS_PER_MASK, GPU_ITEMS = 32, 4
+local FLAGS_PER_MASK, GPU_ITEMS, CPU_TILE = 32, 8, 4096
 local OPTIONS = { inputs = "table", header = "string", into = "buffer" }
 
+---@class kiln.MovePlan
+---@field program kiln.Program
+---@field group integer
+---@field tile integer
+
 ---@param call kiln.AlgoCall
----@param source kiln.Buffer
----@return kiln.Program
-local function program_for(call, source)
-   local size = source.type.size
+---@param size integer  Of an element.
+---@param index string
+---@return kiln.MovePlan
+local function make_plan(call, size, index)
    local word, words = Call.word(size)
    if words > call.max_iterations // GPU_ITEMS then
       call:raise("elements of %d bytes are too large for %s", size, call.context.device.name)
    end
-   return call:program(
-      "move.cl",
-      { WORD = word, WORDS = words, INDEX = Call.index_type(#source), ITEMS = GPU_ITEMS }
+   local is_parallel = call.is_gpu or CPU_TILE * (words + 2) > call.max_iterations
+   local group = is_parallel and call.group or 1
+   local tile = group > 1 and group * GPU_ITEMS or CPU_TILE
+   local defines = { WORD = word, WORDS = words, INDEX = index, GROUP = group, TILE = tile }
+   return { program = call:program("move.cl", defines), group = group, tile = tile }
+end
+
+---@param call kiln.AlgoCall
+---@param source kiln.Buffer
+---@return kiln.MovePlan
+local function plan_for(call, source)
+   local size, index = source.type.size, Call.index_type(#source)
+   return call:plan(
+      call:descend(call:descend(nil, "move", index), "size", size),
+      make_plan,
+      call,
+      size,
+      index
    )
 end
 
@@ -34,7 +55,7 @@ end
 ---@param indices kiln.Buffer
 function move.rearrange(call, buffer, indices)
    local source = call:copy(buffer)
-   program_for(call, buffer).gather(
+   plan_for(call, buffer).program.gather(
       call:range(#buffer),
       source,
       indices,
@@ -43,13 +64,13 @@ function move.rearrange(call, buffer, indices)
    )
 end
 
----A byte for each element: 1 to keep it, else 0.
 ---@param call kiln.AlgoCall
 ---@param source kiln.Buffer
 ---@param keep kiln.Buffer|string
 ---@param options table
----@return kiln.Buffer
-local function find_flags(call, source, keep, options)
+---@return kiln.Expression test
+---@return table<string, any> named
+local function check_test(call, source, keep, options)
    local named = {}
    local test
    if type(keep) == "string" then
@@ -71,9 +92,17 @@ local function find_flags(call, source, keep, options)
       test, named.x = { what = "the test", code = "x" }, keep
    end
    test.is_test = true
-   local flags = call:scratch("uchar", #source)
-   map.evaluate(call, flags, test, named, "the buffer")
-   return flags
+   return test, named
+end
+
+---@param call kiln.AlgoCall
+---@param formula kiln.Formula
+---@param plan kiln.MovePlan
+---@param index string
+---@return kiln.Program
+local function build_marker(call, formula, plan, index)
+   local defines = { KILN_GROUP = plan.group, KILN_TILE = plan.tile, KILN_INDEX = index }
+   return (formulas.build(call, formula, "mark.cl", defines))
 end
 
 function move.compact(source, keep, options)
@@ -85,33 +114,30 @@ function move.compact(source, keep, options)
    if into then
       destination.check(call, into, source.type)
    end
-   local flags, count = find_flags(call, source, keep, options), #source
+   local test, named = check_test(call, source, keep, options)
+   local count, plan = #source, plan_for(call, source)
+   local formula = formulas.find(call, test, named, types.vector("uchar", 1), count, "the buffer")
+   local index, tiles = Call.index_type(count), Call.ceil_div(count, plan.tile)
+   local marker =
+      call:plan(call:descend(nil, plan, formula), build_marker, call, formula, plan, index)
    if count == 0 then
       return into and into:slice(0, 0) or call:result(source.type, { 0 })
    end
 
-   local program, masks =
-      program_for(call, source), call:scratch("uint", Call.ceil_div(count, FLAGS_PER_MASK))
-   local ends = call:scratch(Call.index_type(count), #masks)
-   program.pack_flags(call:range(#masks), flags, count, masks, ends)
-   scan.prepare_sums(call, ends, false)()
-   local kept = call:fetch(ends, #ends - 1)
+   local masks, ends =
+      call:scratch("uint", tiles * plan.tile // FLAGS_PER_MASK), call:scratch(index, tiles)
+   local range = Call.groups(tiles, plan.group)
+   marker.mark_tiles(range, masks, ends, count, formulas.arguments(call, formula, named))
+   if tiles > 1 then
+      scan.prepare_sums(call, ends, false)()
+   end
+   local kept = call:fetch(ends, tiles - 1)
    if into and kept > #into then
       call:raise("%d elements are kept, but option 'into' has room for %d", kept, #into)
    end
    local result = into and into:slice(0, kept) or call:result(source.type, { kept })
    if kept > 0 then
-      source = call:input(source, result)
-      local is_by_mask = not call.is_gpu and FLAGS_PER_MASK * source.type.size < call.max_iterations
-      local kernel = is_by_mask and program.keep_by_mask or program.keep_by_element
-      kernel(
-         call:range(is_by_mask and #masks or Call.ceil_div(count, GPU_ITEMS)),
-         source,
-         count,
-         masks,
-         ends,
-         call:output(result)
-      )
+      plan.program.keep_tiles(range, call:input(source, result), masks, ends, call:output(result))
    end
    return result
 end

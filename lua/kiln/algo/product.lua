@@ -25,7 +25,7 @@ local TILINGS = {
    narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
 }
 local MOST_THIN = 24 -- Rows or columns.
-local WARP, ITEMS_PER_UNIT = 32, 1024
+local WARP, ITEMS_PER_UNIT = 32, 2048
 local MOST_SPAN = 1 << 30
 
 local CPU_ROWS, CPU_LINE_BYTES, CPU_DEPTH, CPU_STREAMS = 6, 64, 192, 16
@@ -160,7 +160,7 @@ local function multiply_tiles(call, product)
    defines.TENSOR_CORES = product.scalar == "double" and call.has_double_tensor_cores
 
    local tiles = count_tiles(product, tiling)
-   local span, count = cut(inner, 4 * call.units // tiles, 128, MOST_SPAN)
+   local span, count = cut(inner, 4 * call.units // tiles, 64, MOST_SPAN)
    local c = slices.partials(call, product.c, count)
    local program = call:program("matmul_gpu.cl", defines)
    local range = { tiles * tiling.DOWN * tiling.ACROSS, count }

@@ -4,7 +4,7 @@ local Call = require "kiln.algo.call"
 
 local slices = {}
 
-local GPU_ACROSS, CPU_ACROSS = 32, 1024
+local GPU_ITEMS, LEAST_ACROSS, CPU_ACROSS = 8, 8, 1024
 
 ---The buffer for `count` results, one after another: the result itself if there is only one.
 ---@param call kiln.AlgoCall
@@ -25,9 +25,11 @@ function slices.add(call, partials, result, scalar)
    end
    local length, group = #result, call.is_gpu and call.group or 1
    local count = #partials // length
-   local across = call.is_gpu
-         and math.min(Call.ceil_power(length), count > 8 and GPU_ACROSS or group)
-      or math.max(math.min(CPU_ACROSS, call.max_iterations // (2 * count)), 1)
+   local across = math.max(math.min(CPU_ACROSS, call.max_iterations // (2 * count)), 1)
+   if call.is_gpu then
+      local lanes = math.min(Call.ceil_power(count // GPU_ITEMS), group // LEAST_ACROSS)
+      across = math.min(Call.ceil_power(length), group // lanes)
+   end
    local program = call:program("slices.cl", { SCALAR = scalar, GROUP = group })
    local range = Call.groups(Call.ceil_div(length, across), group)
    program.add_slices(range, partials, count, length, across, result)

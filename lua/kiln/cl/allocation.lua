@@ -9,7 +9,7 @@ local text = require "kiln.util.text"
 local allocation = {}
 
 local MIN_COLLECTION_BYTES = 256 << 20
-local LEAST_STEP_BYTES, MOST_STEP_BYTES = 16 << 10, 1 << 30
+local LEAST_STEP_BYTES, MOST_STEP_BYTES = 64 << 10, 1 << 30
 local bytes_until_collection = MIN_COLLECTION_BYTES
 
 ---Frees cached temporary memory. kiln.algo sets it.
