@@ -30,7 +30,7 @@ KILN_INLINE KILN_ELEMENT kiln_try(int *kiln_failed, KILN_NAMES) {
 }
 
 // Elements that those functions cannot do are done again with the driver's.
-void kiln_evaluate_run(KILN_ELEMENT *results, ulong first, uint count KILN_PARAMETERS) {
+KILN_WIDE void kiln_evaluate_run(KILN_ELEMENT *results, ulong first, uint count KILN_PARAMETERS) {
     int failures[KILN_RUN], has_any = 0;
 #pragma clang loop vectorize_width(16)
     for (ulong k = 0; k < count; k++) {

@@ -14,11 +14,18 @@
 #define HALVING(size, most) _Pragma("unroll") for (uint size = (most); size > 0; size /= 2)
 #define PANEL (VECTORS * WIDTH)
 #define DOT_ROWS 4
+#define INLINE static inline __attribute__((always_inline))
+
+#if defined(__x86_64__) || defined(__aarch64__) // PoCL's `prefetch` does nothing.
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address))
+#else
+#define PREFETCH(address)
+#endif
 
 typedef VECTOR(SCALAR) Lanes;
 
 // The first `count` numbers, or as many as fit, and then zeros.
-Lanes load_some(global const SCALAR *from, long count) {
+INLINE Lanes load_some(global const SCALAR *from, long count) {
     if (count >= WIDTH)
         return VECTOR(vload)(0, from);
     SCALAR some[WIDTH];
@@ -28,7 +35,7 @@ Lanes load_some(global const SCALAR *from, long count) {
 }
 
 // Stores or adds the first `count` lanes.
-void put_some(Lanes lanes, global SCALAR *to, long count, bool adds) {
+INLINE void put_some(Lanes lanes, global SCALAR *to, long count, bool adds) {
     if (count >= WIDTH) {
         VECTOR(vstore)(adds ? lanes + VECTOR(vload)(0, to) : lanes, 0, to);
         return;
@@ -47,7 +54,7 @@ void put_some(Lanes lanes, global SCALAR *to, long count, bool adds) {
 }
 
 // Multiplies up to ROWS rows of a by a panel. Rows past the end repeat the last one.
-void multiply_panel(global const SCALAR *a, ulong inner, const Lanes *panel, uint depth,
+INLINE void multiply_panel(global const SCALAR *a, ulong inner, const Lanes *panel, uint depth,
                     global SCALAR *c, ulong columns, ulong rows_left, long columns_left,
                     bool adds) {
     global const SCALAR *a_rows[ROWS];
@@ -83,6 +90,7 @@ multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
                 ulong at = (k + i) * columns + column;
                 UNROLLED(v, VECTORS) {
                     long count = inner * columns - at - v * WIDTH;
+ PREFETCH(b + at + v * WIDTH + 3 * PANEL);
                     panel[i * VECTORS + v] = load_some(b + at + v * WIDTH, count);
                 }
             }

@@ -9,20 +9,16 @@
 //   VECTOR_MATH   set to use vector_math.h
 #include "join.h"
 
-#ifdef VECTOR_MATH // The header gives these functions only arguments that they can take.
-#include "vector_math.h"
-#undef log
-#undef sinpi
-#undef cospi
-#define UNCHECKED(function, x) ({ int ignored = 0; function(x, &ignored); })
-#define log(x) UNCHECKED(kiln_log, x)
-#define sinpi(x) UNCHECKED(kiln_sin, (x) * M_PI)
-#define cospi(x) UNCHECKED(kiln_cos, (x) * M_PI)
+#ifdef VECTOR_MATH
+// A call would keep the loop from being vectorised.
 #pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #include <kiln/random.h>
 #pragma clang attribute pop
+
+#include "vector_math.h"
 #else
 #include <kiln/random.h>
+#define KILN_WIDE
 #endif
 
 #pragma OPENCL FP_CONTRACT OFF // Fusing would give other bits on some devices.
@@ -35,7 +31,18 @@ static inline __attribute__((always_inline)) void
 draw(TYPE *values, ulong part, ulong seed, ulong stream, TYPE first, TYPE second) {
     Random rng = random_stream(seed, stream);
     random_seek(&rng, part * 4);
-#if defined(IS_NORMAL)
+#if defined(IS_NORMAL) && defined(VECTOR_MATH)
+    // As in the header, whose vectors would keep the caller's loop from being vectorised.
+    int ignored = 0, *kiln_failed = &ignored;
+    EACH_VALUE(i, 2) {
+        TYPE chance = EACH == 4 ? ((float)random_uint(&rng) + 0.5f) * 0x1p-32f
+                                : 1 - JOIN(random_, TYPE)(&rng);
+        TYPE radius = sqrt(fabs(2 * log(chance)));
+        TYPE angle = (2 * JOIN(random_, TYPE)(&rng) - 1) * (TYPE)M_PI;
+        values[i] = first + second * (radius * cos(angle));
+        values[i + 1] = first + second * (radius * sin(angle));
+    }
+#elif defined(IS_NORMAL)
     EACH_VALUE(i, 2) {
         JOIN(TYPE, 2) pair = first + second * DRAW(&rng);
         values[i] = pair.x;
@@ -56,11 +63,14 @@ draw(TYPE *values, ulong part, ulong seed, ulong stream, TYPE first, TYPE second
 #endif
 }
 
-kernel void fill(global void *target, ulong count, ulong seed, ulong stream, TYPE first,
+KILN_WIDE kernel void fill(global void *target, ulong count, ulong seed, ulong stream, TYPE first,
                  TYPE second) {
     global TYPE *out = target;
     ulong start = get_global_id(0) * PARTS, end = min(start + PARTS, count / EACH);
     TYPE values[EACH];
+#ifdef VECTOR_MATH
+#pragma clang loop vectorize_width(8)
+#endif
     for (ulong part = start; part < end; part++) {
         draw(values, part, seed, stream, first, second);
 #if PARTS == 1 // As one vector, so that neighbouring work-items write one run of memory.

@@ -24,31 +24,44 @@ typedef KILN_VECTOR(long) KilnLongs;
 #if defined(KILN_BEFORE)
 
 typedef KilnLanes KilnRunning, KilnValue;
-typedef KILN_VECTOR(int) KilnNote; // The iteration that found it.
-typedef KilnLongs KilnExtra;       // The index.
+typedef KilnLongs KilnExtra; // The index.
 
-// Comparisons give all ones in the lanes where they hold. Anything replaces a NaN.
-#define KILN_IS_BETTER(other, best) (((other)KILN_BEFORE(best)) | ((best) != (best)))
+// Comparisons give all ones in the lanes where they hold.
+typedef __typeof__((KilnLanes)0 == (KilnLanes)0) KilnMask;
 
-void kiln_begin(KilnRunning *best, KilnNote *when) {
+// NaN stays out of the running result, whose update is then one quick instruction.
+typedef struct {
+    KILN_VECTOR(int) when; // The iteration that found it.
+    KilnMask has_number;
+} KilnNote;
+
+void kiln_begin(KilnRunning *best, KilnNote *note) {
+#ifdef KILN_IS_FLOAT
+    *best = 0 KILN_BEFORE 1 ? INFINITY : -INFINITY;
+    note->has_number = 0;
+#else
     *best = KILN_NEUTRAL;
-    *when = 0;
+    note->has_number = -1;
+#endif
+    note->when = 0;
 }
 
-void kiln_add(KilnRunning *best, KilnNote *when, KilnLanes x, KilnLanes y, uint iteration) {
+void kiln_add(KilnRunning *best, KilnNote *note, KilnLanes x, KilnLanes y, uint iteration) {
 #ifdef KILN_INDEXED
-    *when = KILN_VECTOR(convert_int)(KILN_IS_BETTER(x, *best)) ? (KilnNote)iteration : *when;
+    KilnMask is_better = (x KILN_BEFORE * best) | ((x == x) & ~note->has_number);
+    note->when = KILN_VECTOR(convert_int)(is_better) ? (KILN_VECTOR(int))iteration : note->when;
 #endif
-    *best = KILN_IS_BETTER(x, *best) ? x : *best;
+    note->has_number |= x == x;
+    *best = x KILN_BEFORE * best ? x : *best;
 }
 
 constant long KILN_LANES[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-void kiln_end(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote when, long first,
+void kiln_end(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote note, long first,
               long stride) {
-    *value = best;
+    *value = note.has_number ? best : (KilnLanes)KILN_NEUTRAL;
 #ifdef KILN_INDEXED
-    *index = (first + KILN_VECTOR(convert_long)(when) * stride) * KILN_WIDTH +
+    *index = (first + KILN_VECTOR(convert_long)(note.when) * stride) * KILN_WIDTH +
              KILN_VECTOR(vload)(0, KILN_LANES);
 #else
     *index = 0;
@@ -56,12 +69,12 @@ void kiln_end(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote whe
 }
 
 void kiln_merge(KilnValue *value, KilnExtra *index, KilnValue other, KilnExtra other_index) {
+    KilnMask is_better = (other KILN_BEFORE * value) | (*value != *value); // NaN always loses.
 #ifdef KILN_INDEXED
     KilnLongs is_earlier_tie = KILN_VECTOR(convert_long)(other == *value) & (other_index < *index);
-    KilnLongs is_better = KILN_VECTOR(convert_long)(KILN_IS_BETTER(other, *value));
-    *index = select(*index, other_index, is_better | is_earlier_tie);
+    *index = select(*index, other_index, KILN_VECTOR(convert_long)(is_better) | is_earlier_tie);
 #endif
-    *value = KILN_IS_BETTER(other, *value) ? other : *value;
+    *value = is_better ? other : *value;
 }
 
 #elif defined(KILN_IS_FLOAT)

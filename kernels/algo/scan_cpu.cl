@@ -5,6 +5,12 @@
 #include "operator.h"
 #include "source.h"
 
+void kiln_combine_pairs(KILN_ELEMENT *restrict to, const KILN_ELEMENT *restrict from, uint count) {
+#pragma clang loop vectorize(enable)
+    for (ulong at = 0; at < count; at++)
+        to[at] = kiln_combine(from[2 * at], from[2 * at + 1]);
+}
+
 // Combines neighbours, then neighbouring pairs, and so on. That keeps the order, and the steps of
 // one level do not wait for each other, so they can be vectorised.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
@@ -21,10 +27,8 @@ total_tiles(global KILN_ELEMENT *totals, ulong count, KILN_ELEMENT identity,
         leaves[at] = source[first + at];
     for (uint at = size; at < KILN_ITEMS; at++)
         leaves[at] = identity;
-#pragma unroll
-    for (int level = KILN_ITEMS / 2; level > 0; level /= 2)
-        for (long at = level; at < 2 * level; at++)
-            tree[at] = kiln_combine(tree[2 * at], tree[2 * at + 1]);
+    for (uint level = KILN_ITEMS / 2; level > 0; level /= 2)
+        kiln_combine_pairs(tree + level, tree + 2 * level, level);
     totals[get_global_id(0)] = tree[1];
 }
 

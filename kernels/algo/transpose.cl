@@ -62,12 +62,14 @@ typedef JOIN(WORD, SIDE) Row;
 
 // Each round rotates the bits of an element's index in the block by one.
 void move_block(global const WORD *in, global WORD *out, ulong width, ulong height) {
-    Row rows[SIDE], next[SIDE];
+    Row rows[SIDE], next[SIDE] = {0};
     UNROLLED(y, SIDE) rows[y] = JOIN(vload, SIDE)(0, in + y * width);
     UNROLLED(round, SIDE == 8 ? 3 : 4) {
         UNROLLED(y, SIDE / 2) {
-            next[y] = (Row)(rows[2 * y].even, rows[2 * y + 1].even);
-            next[y + SIDE / 2] = (Row)(rows[2 * y].odd, rows[2 * y + 1].odd);
+            next[2 * y].even = rows[y].lo;
+            next[2 * y].odd = rows[y + SIDE / 2].lo;
+            next[2 * y + 1].even = rows[y].hi;
+            next[2 * y + 1].odd = rows[y + SIDE / 2].hi;
         }
         UNROLLED(y, SIDE) rows[y] = next[y];
     }

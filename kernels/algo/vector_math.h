@@ -4,6 +4,7 @@
 #pragma once
 
 #define KILN_INLINE static inline __attribute__((always_inline))
+#define KILN_WIDE __attribute__((min_vector_width(512))) // Or the compiler stops at 256 bits.
 #define KILN_MATH KILN_INLINE __attribute__((overloadable))
 
 // The constants are doubles, which KILN_REAL rounds at compile time. A series takes as many terms
@@ -21,23 +22,23 @@
 #define KILN_PICK(for_float, for_double) (for_double)
 #include "vector_math_of_type.h"
 
-#undef sin
-#undef cos
-#undef tan
-#undef exp
-#undef exp2
-#undef log
-#undef log2
-#undef log10
-#undef pow
-#undef tanh
-#define sin(x) kiln_sin(x, kiln_failed)
-#define cos(x) kiln_cos(x, kiln_failed)
-#define tan(x) kiln_tan(x, kiln_failed)
-#define exp(x) kiln_exp(x, kiln_failed)
-#define exp2(x) kiln_exp2(x, kiln_failed)
-#define log(x) kiln_log(x, kiln_failed)
-#define log2(x) kiln_log2(x, kiln_failed)
-#define log10(x) kiln_log10(x, kiln_failed)
-#define pow(x, y) kiln_pow(x, y, kiln_failed)
-#define tanh(x) kiln_tanh(x, kiln_failed)
+// PoCL's names are macros already, and this replaces them.
+#define sin(...) kiln_sin(__VA_ARGS__, kiln_failed)
+#define cos(...) kiln_cos(__VA_ARGS__, kiln_failed)
+#define tan(...) kiln_tan(__VA_ARGS__, kiln_failed)
+#define asin(...) kiln_asin(__VA_ARGS__, kiln_failed)
+#define acos(...) kiln_acos(__VA_ARGS__, kiln_failed)
+#define atan(...) kiln_atan(__VA_ARGS__, kiln_failed)
+#define atan2(...) kiln_atan2(__VA_ARGS__, kiln_failed)
+#define sinh(...) kiln_sinh(__VA_ARGS__, kiln_failed)
+#define cosh(...) kiln_cosh(__VA_ARGS__, kiln_failed)
+#define tanh(...) kiln_tanh(__VA_ARGS__, kiln_failed)
+#define exp(...) kiln_exp(__VA_ARGS__, kiln_failed)
+#define exp2(...) kiln_exp2(__VA_ARGS__, kiln_failed)
+#define expm1(...) kiln_expm1(__VA_ARGS__, kiln_failed)
+#define log(...) kiln_log(__VA_ARGS__, kiln_failed)
+#define log2(...) kiln_log2(__VA_ARGS__, kiln_failed)
+#define log10(...) kiln_log10(__VA_ARGS__, kiln_failed)
+#define log1p(...) kiln_log1p(__VA_ARGS__, kiln_failed)
+#define pow(...) kiln_pow(__VA_ARGS__, kiln_failed)
+#define hypot(...) kiln_hypot(__VA_ARGS__, kiln_failed)

@@ -82,13 +82,61 @@ KILN_MATH KILN_REAL kiln_exp2(KILN_REAL x, int *failed) {
     return kiln_scale(1 + fma(x * x, kiln_exp_tail(x), x), rounded);
 }
 
-KILN_MATH KILN_REAL kiln_tanh(KILN_REAL x, int *failed) {
-    KILN_REAL twice = fabs(x) > 20 ? 40 : 2 * fabs(x);
-    KILN_REAL rounded = fma(twice, KILN_LOG2E, KILN_ROUNDER), power = rounded - KILN_ROUNDER;
-    KILN_REAL rest = fma(power, -KILN_LN2_LOW, fma(power, -KILN_LN2, twice));
+KILN_MATH KILN_REAL kiln_expm1(KILN_REAL x, int *failed) {
+    *failed |= !(fabs(x) < KILN_PICK(87, 708));
+    KILN_REAL rounded = fma(x, KILN_LOG2E, KILN_ROUNDER), power = rounded - KILN_ROUNDER;
+    KILN_REAL rest = fma(power, -KILN_LN2_LOW, fma(power, -KILN_LN2, x));
     KILN_REAL scale = kiln_scale((KILN_REAL)1, rounded);
-    KILN_REAL less_one = fma(scale, fma(rest * rest, kiln_exp_tail(rest), rest), scale - 1);
+    return copysign(fma(scale, fma(rest * rest, kiln_exp_tail(rest), rest), scale - 1), x);
+}
+
+KILN_MATH KILN_REAL kiln_tanh(KILN_REAL x, int *failed) {
+    KILN_REAL less_one = kiln_expm1(fabs(x) > 20 ? 40 : 2 * fabs(x), failed);
     return copysign(less_one / (less_one + 2), x);
+}
+
+KILN_MATH KILN_REAL kiln_sinh(KILN_REAL x, int *failed) {
+    KILN_REAL less_one = kiln_expm1(fabs(x), failed);
+    return copysign((less_one + less_one / (less_one + 1)) / 2, x);
+}
+
+KILN_MATH KILN_REAL kiln_cosh(KILN_REAL x, int *failed) {
+    KILN_REAL power = kiln_exp(fabs(x), failed);
+    return (power + 1 / power) / 2;
+}
+
+KILN_MATH KILN_REAL kiln_hypot(KILN_REAL x, KILN_REAL y, int *failed) {
+    KILN_REAL square = fma(x, x, y * y);
+    *failed |= !((square > KILN_PICK(1e-30f, 1e-290)) & (square < INFINITY));
+    return sqrt(square);
+}
+
+KILN_MATH KILN_REAL kiln_atan2(KILN_REAL y, KILN_REAL x, int *failed) {
+    bool is_steep = fabs(y) > fabs(x);
+    KILN_REAL small = is_steep ? fabs(x) : fabs(y), large = is_steep ? fabs(y) : fabs(x);
+    *failed |= !((small <= large) & (large > 1e-30f) & (large < 1e30f));
+    // Turned back by 45 degrees if that brings it nearer to the axis.
+    bool is_turned = small > large / 2;
+    KILN_REAL t = (is_turned ? small - large : small) / (is_turned ? small + large : large);
+    KILN_REAL minus_square = -t * t, sum = 0;
+    KILN_TERMS(k, KILN_PICK(10, 24), 1)
+    sum = fma(sum, minus_square, (KILN_REAL)(1.0 / (2 * k + 1)));
+    KILN_REAL pi = KILN_PICK(M_PI_F, M_PI);
+    KILN_REAL angle = fma(sum * minus_square, t, t) + (is_turned ? pi / 4 : 0);
+    angle = is_steep ? pi / 2 - angle : angle;
+    return copysign(x < 0 ? pi - angle : angle, y);
+}
+
+KILN_MATH KILN_REAL kiln_atan(KILN_REAL x, int *failed) {
+    return kiln_atan2(x, (KILN_REAL)1, failed);
+}
+
+KILN_MATH KILN_REAL kiln_asin(KILN_REAL x, int *failed) {
+    return kiln_atan2(x, sqrt(fma(-x, x, (KILN_REAL)1)), failed);
+}
+
+KILN_MATH KILN_REAL kiln_acos(KILN_REAL x, int *failed) {
+    return kiln_atan2(sqrt(fma(-x, x, (KILN_REAL)1)), x, failed);
 }
 
 // Splits x into 2^power * m, with m near 1. Returns log(m), and in `low` what rounding took from
@@ -99,11 +147,11 @@ KILN_MATH KILN_REAL kiln_log_parts(KILN_REAL x, KILN_REAL *power, KILN_REAL *low
     *power = KILN_AS_REAL(KILN_AS_BITS(KILN_ROUNDER) + exponent) - KILN_ROUNDER;
     KILN_REAL f = KILN_AS_REAL(KILN_AS_BITS(x) - (exponent << KILN_FRACTION_BITS)) - 1;
     // log(1 + f) = 2 (s + s^3 / 3 + s^5 / 5 ...), where s = f / (2 + f).
-    KILN_REAL inverse = 1 / (2 + f), s = f * inverse, square = s * s, sum = 0;
+    KILN_REAL s = f / (2 + f), square = s * s, sum = 0;
     KILN_TERMS(k, KILN_PICK(5, 11), 1) sum = fma(sum, square, (KILN_REAL)(2.0 / (2 * k + 1)));
-    KILN_REAL tail = fma(s * square, sum, 2 * inverse * fma(-s, f, f - 2 * s) * (1 + square));
-    KILN_REAL high = 2 * s + tail;
-    *low = (2 * s - high) + tail;
+    KILN_REAL high = fma(s, fma(square, sum, -f), f);
+    KILN_REAL lost = fma(-s, f, f - 2 * s) * (1 - s) * (1 + square);
+    *low = (2 * s - high) + fma(s * square, sum, lost);
     return high;
 }
 
@@ -115,6 +163,11 @@ KILN_MATH KILN_REAL kiln_log(KILN_REAL x, int *failed) {
 KILN_MATH KILN_REAL kiln_log2(KILN_REAL x, int *failed) {
     KILN_REAL power, low, high = kiln_log_parts(x, &power, &low, failed);
     return fma(high, KILN_LOG2E, power);
+}
+
+KILN_MATH KILN_REAL kiln_log1p(KILN_REAL x, int *failed) {
+    KILN_REAL sum = 1 + x;
+    return copysign(kiln_log(sum, failed) + (x - (sum - 1)) / sum, x);
 }
 
 // log(x) in twice the precision.

@@ -4,13 +4,15 @@
 ---@class kiln.algo
 local algo = {}
 
+---@alias kiln.Inputs table<string, kiln.Buffer|number|boolean|number[]>
+
 ---@class kiln.ExpressionOptions
 ---@field header string?  A file with the functions and structs that the expression needs.
 
 ---Stores an OpenCL C expression, in `i` and the named inputs, in every element.
 ---@param target kiln.Buffer|kiln.Type|string  A type makes a new buffer.
 ---@param expression string
----@param inputs table<string, kiln.Buffer|number|boolean|number[]>?
+---@param inputs kiln.Inputs?
 ---@param options kiln.ExpressionOptions?
 ---@return kiln.Buffer
 function algo.map(target, expression, inputs, options) end
@@ -31,6 +33,7 @@ function algo.convert(source, type) end
 
 ---@param buffer kiln.Buffer
 ---@return any # A number; of vectors, a sequence.
+---@overload fun(expression: string, inputs: kiln.Inputs, options: kiln.ExpressionOptions?): any
 function algo.sum(buffer) end
 
 ---@param x kiln.Buffer
@@ -40,10 +43,12 @@ function algo.dot(x, y) end
 
 ---@param buffer kiln.Buffer
 ---@return any # A number; of vectors, a sequence; of no elements, nil.
+---@overload fun(expression: string, inputs: kiln.Inputs, options: kiln.ExpressionOptions?): any
 function algo.min(buffer) end
 
 ---@param buffer kiln.Buffer
 ---@return any # A number; of vectors, a sequence; of no elements, nil.
+---@overload fun(expression: string, inputs: kiln.Inputs, options: kiln.ExpressionOptions?): any
 function algo.max(buffer) end
 
 ---@param buffer kiln.Buffer
@@ -62,6 +67,7 @@ function algo.argmax(buffer) end
 ---@param identity any
 ---@param options kiln.ExpressionOptions?
 ---@return any
+---@overload fun(expression: string, inputs: kiln.Inputs, operator: string, identity: any, options: table?): any
 function algo.reduce(buffer, operator, identity, options) end
 
 ---@class kiln.ScanOptions: kiln.ExpressionOptions
@@ -77,7 +83,7 @@ function algo.reduce(buffer, operator, identity, options) end
 function algo.scan(buffer, options) end
 
 ---@class kiln.CompactOptions: kiln.ExpressionOptions
----@field inputs table<string, kiln.Buffer|number|boolean|number[]>?
+---@field inputs kiln.Inputs?
 ---@field into kiln.Buffer?
 
 ---Stream compaction: the elements that pass a test, in order.
@@ -113,7 +119,7 @@ function algo.sort(keys, values, options) end
 ---@return kiln.Buffer
 function algo.matmul(a, b, options) end
 
----Frees the temporary memory that the algorithms keep.
+---Frees the temporary memory that the algorithms keep, and that of freed buffers.
 ---@param context kiln.Context?  By default the default one.
 function algo.trim(context) end
 

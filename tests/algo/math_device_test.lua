@@ -1,4 +1,6 @@
--- The mathematical functions in expressions, which on PoCL are Kiln's own, against C's in double.
+-- The mathematical functions in expressions, which on PoCL are Kiln's own, against NumPy's in
+-- extended precision.
+local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
 local algorithms = require "support.algorithms"
 local expect = require "support.expect"
@@ -8,32 +10,44 @@ local random = require "support.random"
 
 local suite = {}
 
-local function tanh(x)
-   if math.abs(x) > 0.5 then
-      local small = math.exp(-2 * math.abs(x))
-      return (x > 0 and 1 or -1) * (1 - small) / (1 + small)
-   end
-   local rest = 0 -- Lambert's continued fraction.
-   for odd = 25, 3, -2 do
-      rest = x * x / (odd + rest)
-   end
-   return x / (1 + rest)
-end
-
--- Each with OpenCL's bound on its error, in units of the last place.
--- stylua: ignore
+-- Each with OpenCL's bound on its error, in units of the last place, and NumPy's name for it.
 local FUNCTIONS = {
-   { "sin(x)", 4, math.sin },
-   { "cos(x)", 4, math.cos },
-   { "tan(x)", 5, math.tan },
-   { "exp(x)", 3, math.exp },
-   { "exp2(x)", 3, function(x) return 2 ^ x end },
-   { "log(x)", 3, function(x) return math.log(x) end },
-   { "log2(x)", 3, function(x) return math.log(x, 2) end },
-   { "log10(x)", 3, function(x) return math.log(x, 10) end },
-   { "tanh(x)", 5, tanh },
-   { "pow(x, y)", 16, function(x, y) return x ^ y end },
+   { "sin(x)", 4 },
+   { "cos(x)", 4 },
+   { "tan(x)", 5 },
+   { "asin(x)", 4, "arcsin(x)" },
+   { "acos(x)", 4, "arccos(x)" },
+   { "atan(x)", 5, "arctan(x)" },
+   { "atan2(x, y)", 6, "arctan2(x, y)" },
+   { "sinh(x)", 4 },
+   { "cosh(x)", 4 },
+   { "tanh(x)", 5 },
+   { "exp(x)", 3 },
+   { "exp2(x)", 3 },
+   { "expm1(x)", 3 },
+   { "log(x)", 3 },
+   { "log2(x)", 3 },
+   { "log10(x)", 3 },
+   { "log1p(x)", 2 },
+   { "hypot(x, y)", 4 },
+   { "pow(x, y)", 16, "power(x, y)" },
 }
+
+-- Prints each function's worst error and where it is. A wrong NaN, infinity or sign counts as inf.
+local REFERENCE = [[
+import sys
+from numpy import *
+seterr(all="ignore")
+x, y = (load(name + ".npy").astype(longdouble) for name in "xy")
+for i, code in enumerate(sys.argv[1:]):
+    got, exact = load(f"{i + 1}.npy"), eval(code)
+    rounded = exact.astype(got.dtype)
+    errors = nan_to_num(abs(got - exact) / spacing(abs(rounded)), nan=inf, posinf=inf)
+    errors[(got == rounded) | (isnan(got) & isnan(exact))] = 0
+    errors[(signbit(got) != signbit(exact)) & ~isnan(exact)] = inf
+    at = errors.argmax()
+    print(minimum(errors[at], 1e9), code, "of", x[at], y[at], "is", got[at], "not", exact[at])]]
+
 local SPECIAL = { 0.0, -0.0, 1, -1, 0 / 0, math.huge, -math.huge, 1e30, -1e30, 88, -90, -200, 709 }
 
 local function draw(scalar)
@@ -43,46 +57,45 @@ local function draw(scalar)
       kind == 1 and random.pick(SPECIAL)
          or kind == 2 and math.random(-20000, 20000) * math.pi / 2
          or kind == 3 and math.random(-12, 12)
+         or kind == 6 and 2 * math.random() - 1
          or kind == 4 and 1 + (math.random() - 0.5) * 2 ^ -math.random(0, 20)
          or (math.random() - 0.3) * 2 ^ math.random(-20, kind == 5 and 40 or 7)
    )
 end
 
 -- All in one program, since a build takes PoCL a second.
-local function evaluate(scalar, xs, ys)
-   local code = "x"
+local function evaluator(scalar)
+   local code, numbers = "x", {}
    for i, entry in ipairs(FUNCTIONS) do
-      code = ("which == %d ? %s : %s"):format(i, entry[1], code)
+      code, numbers[entry[1]] = ("which == %d ? %s : %s"):format(i, entry[1], code), i
    end
-   local named = { x = kiln.buffer(scalar, xs), y = kiln.buffer(scalar, ys) }
-   return random.list(#FUNCTIONS, function(i)
-      named.which = i
-      return algo.map(scalar, code, named):read()
-   end)
+   return function(call, xs, ys)
+      local x, y = kiln.buffer(scalar, xs), kiln.buffer(scalar, ys or xs)
+      return algo.map(scalar, code, { x = x, y = y, which = numbers[call] })
+   end
 end
 
-for scalar, bits in pairs { float = 24, double = 53 } do
+for _, scalar in ipairs { "float", "double" } do
    suite["test_errors_are_within_bounds_for_" .. scalar] = function()
       luaunit.skipIf(expect.driver ~= "pocl", "other drivers use their own")
       random.seed(tonumber(os.getenv "KILN_TEST_SEED") or 1)
-      local xs, ys, count = {}, {}, tonumber(os.getenv "KILN_TEST_COUNT") or 10000
-      for i = 1, count do
+      local xs, ys, evaluate = {}, {}, evaluator(scalar)
+      for i = 1, tonumber(os.getenv "KILN_TEST_COUNT") or 10000 do
          xs[i], ys[i] = draw(scalar), draw(scalar)
       end
-      local tiny = scalar == "float" and 2 ^ -126 or 2 ^ -1022
-      for f, results in ipairs(evaluate(scalar, xs, ys)) do
-         local code, bound, reference = table.unpack(FUNCTIONS[f])
-         for i, got in ipairs(results) do
-            local exact = reference(xs[i], ys[i])
-            local unit = 2 ^ (math.log(math.max(math.abs(exact), tiny), 2) // 1 + 1 - bits)
-            local is_right = got == algorithms.narrow(scalar, exact)
-                  and (got ~= 0 or 1 / got == 1 / exact or exact ~= 0)
-               or got ~= got and exact ~= exact
-               or exact ~= 0 and math.abs(got - exact) <= bound * unit
-            if not is_right then
-               error(("%s of %a, %a is %a, not %a"):format(code, xs[i], ys[i], got, exact))
-            end
-         end
+      local sandbox, command = Sandbox.new(), { "/usr/bin/python3", "-c", REFERENCE }
+      kiln.buffer(scalar, xs):save(sandbox:path "x.npy")
+      kiln.buffer(scalar, ys):save(sandbox:path "y.npy")
+      for i, entry in ipairs(FUNCTIONS) do
+         evaluate(entry[1], xs, ys):save(sandbox:path(i .. ".npy"))
+         command[#command + 1] = entry[3] or entry[1]
+      end
+      local result = sandbox:run(command)
+      luaunit.assertEquals(result.status, 0, result.stderr)
+      local lines = result.stdout:gmatch "[^\n]+"
+      for _, entry in ipairs(FUNCTIONS) do
+         local line = lines()
+         luaunit.assertTrue(tonumber(line:match "%S+") <= entry[2], line)
       end
 
       -- Scripts count on these being exact.
@@ -90,21 +103,19 @@ for scalar, bits in pairs { float = 24, double = 53 } do
       for i = 1, 200 do
          xs[i], ys[i] = (i - 1) // 5 - 20, i % 5
       end
-      for i, got in ipairs(evaluate(scalar, xs, ys)[#FUNCTIONS]) do
+      for i, got in ipairs(evaluate("pow(x, y)", xs, ys):read()) do
          luaunit.assertEquals(got, xs[i] ^ ys[i])
       end
-      local results = evaluate(scalar, { 0, 1, 8, 1000 }, { 0, 0, 0, 0 })
-      luaunit.assertEquals(
-         {
-            results[2][1],
-            results[4][1],
-            results[5][3],
-            results[6][2],
-            results[7][3],
-            results[8][4],
-         },
-         { 1, 1, 256, 0, 3, 3 }
-      )
+      for call, pair in pairs {
+         ["cos(x)"] = { 0, 1 },
+         ["exp(x)"] = { 0, 1 },
+         ["exp2(x)"] = { 8, 256 },
+         ["log(x)"] = { 1, 0 },
+         ["log2(x)"] = { 8, 3 },
+         ["log10(x)"] = { 1000, 3 },
+      } do
+         luaunit.assertEquals(evaluate(call, { pair[1] }):get(0), pair[2], call)
+      end
    end
 end
 

@@ -175,6 +175,18 @@ function Call:fetch(buffer, index)
    return native.type.unpack(type, transfer.read_bytes(self.who, place, NO_OPTIONS))[1]
 end
 
+---`buffer:fill(0)`, likewise, for elements of whole words.
+---@param buffer kiln.Buffer
+function Call:clear(buffer)
+   local size = { memories.state(buffer).count }
+   local place = { memory = buffer, origin = { 0 }, size = size, count = size[1], flat = true }
+   transfer.submit(
+      self.who,
+      { kind = "fill", place = place, size = size, host = "\0\0\0\0" },
+      NO_OPTIONS
+   )
+end
+
 ---Returns a flat copy that is valid until the call ends.
 ---@param buffer kiln.Buffer
 ---@return kiln.Buffer

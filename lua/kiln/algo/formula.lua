@@ -39,7 +39,8 @@ local KEYWORDS = set_of [[auto bool break case const constant continue default d
    false for generic global goto if inline kernel local pipe private read_only read_write register
    restrict return signed sizeof static struct switch true typedef union unsigned void volatile while
    write_only]]
-local VECTOR_MATH = set_of "sin cos tan exp exp2 log log2 log10 pow tanh"
+local VECTOR_MATH = set_of [[sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 expm1 log log2
+   log10 log1p pow hypot]]
 
 ---@param who string
 ---@param named table
@@ -115,7 +116,8 @@ local function wants_vector_math(call, expression)
    for name in expression.code:gmatch "([%w_]+) ?%(" do
       calls_any = calls_any or VECTOR_MATH[name] ~= nil
    end
-   return calls_any and not call.is_gpu and quirks.of(device).has_scalar_math
+   -- A header may give those names a meaning of its own.
+   return calls_any and not (call.is_gpu or expression.header) and quirks.of(device).has_scalar_math
 end
 
 ---@param call kiln.AlgoCall
@@ -246,7 +248,7 @@ function formulas.build(call, formula, file, extra, culprit)
    end
    if formula.has_vector_math then
       -- This fails if the expression has a mistake, or makes vectors to call those functions on.
-      defines.KILN_VECTOR_MATH, defines.KILN_HEADER = true, formula.expression.header
+      defines.KILN_VECTOR_MATH = true
       local is_built, program = pcall(call.program, call, file, defines)
       if is_built then
          return program, true

@@ -96,13 +96,19 @@ local function starts_in_a_bin(call, buffer, bins)
    return buffer.type.scalar == "uchar" and bins > 255 or math.ult(call:fetch(buffer, 0), bins)
 end
 
+---@class kiln.HistogramPlan
+---@field program kiln.Program
+---@field range table
+---@field span integer  Numbers for each work-group.
+---@field slices integer?  Without them, the groups add to one histogram.
+
 ---@param call kiln.AlgoCall
----@param buffer kiln.Buffer
----@param counts kiln.Buffer
----@param range number[]
+---@param scalar string
+---@param length integer
+---@param bins integer
 ---@param is_by_value boolean?
-local function count_in_bins(call, buffer, counts, range, is_by_value)
-   local length, bins, scalar = #buffer, #counts, buffer.type.scalar
+---@return kiln.HistogramPlan
+local function make_plan(call, scalar, length, bins, is_by_value)
    local group, batch = call.is_gpu and call.group or 1, call.is_gpu and GPU_BATCH or CPU_BATCH
    -- A CPU's atomics are slow, but it needs so few groups that each can have all the bins.
    local has_slices = not call.is_gpu and call.max_iterations == math.maxinteger
@@ -126,35 +132,28 @@ local function count_in_bins(call, buffer, counts, range, is_by_value)
       HAS_SLICES = has_slices,
    })
    local groups = Call.ceil_div(length, span)
-   local partials = slices.partials(call, counts, has_slices and groups or 1)
-   if not has_slices then
-      counts:fill(0)
-   end
-   program.count_in_bins(
-      Call.groups(groups, group),
-      buffer,
-      length,
-      span,
-      partials,
-      bins,
-      table.unpack(range)
-   )
-   slices.add(call, partials, counts, "uint")
+   return {
+      program = program,
+      range = Call.groups(groups, group),
+      span = span,
+      slices = has_slices and groups or nil,
+   }
 end
 
 function histogram.histogram(buffer, bins, options)
    local who = "algo.histogram"
    local call <close> = Call.begin(who, arguments.buffer(who, "the buffer", buffer).context)
-   arguments.element(who, "the buffer", buffer, arguments.SCALARS)
+   local scalar = arguments.element(who, "the buffer", buffer, arguments.SCALARS)
    bins = check.whole(who, "the number of bins", bins, 1)
    options = check.options(who, options, OPTIONS)
+   local length = #buffer
    if bins > MAX_BINS then
       call:raise("there can be at most %d bins, but got %d", MAX_BINS, bins)
-   elseif #buffer > MAX_COUNT then
+   elseif length > MAX_COUNT then
       call:raise(
          "a uint counts only to %d, but the buffer has %d elements; use slices",
          MAX_COUNT,
-         #buffer
+         length
       )
    elseif options.into then
       arguments.buffer(who, "option 'into'", options.into, call.context)
@@ -163,14 +162,29 @@ function histogram.histogram(buffer, bins, options)
       arguments.disjoint(who, "the buffer", buffer, "option 'into'", options.into)
    end
    local counts = options.into or call:result("uint", { bins })
-   if #buffer == 0 then
+   if length == 0 then
       counts:fill(0)
       return counts
    end
 
    local range, is_by_value = describe_range(call, buffer, bins, options)
    local output = call:output(counts)
-   count_in_bins(call, call:input(buffer), output, range, is_by_value)
+   local node = call:descend(call:descend(nil, who, scalar), length, is_by_value and -bins or bins)
+   local plan = call:plan(node, make_plan, call, scalar, length, bins, is_by_value)
+   local partials = slices.partials(call, output, plan.slices or 1)
+   if not plan.slices then
+      call:clear(output)
+   end
+   plan.program.count_in_bins(
+      plan.range,
+      call:input(buffer),
+      length,
+      plan.span,
+      partials,
+      bins,
+      table.unpack(range)
+   )
+   slices.add(call, partials, output, "uint")
    if
       is_by_value
       and not starts_in_a_bin(call, buffer, bins)

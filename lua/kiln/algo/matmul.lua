@@ -63,15 +63,9 @@ function matmul.matmul(a, b, options)
       c:fill(0)
       return c
    end
-   products.multiply(call, {
-      a = call:input(a, c),
-      b = call:input(b, c),
-      c = call:output(c),
-      scalar = KERNEL_SCALARS[scalar] or scalar,
-      rows = rows,
-      columns = columns,
-      inner = inner,
-   })
+   local product = { rows = rows, columns = columns, inner = inner, size = a.type.size }
+   product.scalar = KERNEL_SCALARS[scalar] or scalar
+   products.multiply(call, product, call:input(a, c), call:input(b, c), call:output(c))
    return c
 end
 

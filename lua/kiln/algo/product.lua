@@ -8,13 +8,16 @@ local ceil_div, ceil_power, max, min = Call.ceil_div, Call.ceil_power, math.max,
 local products = {}
 
 ---@class kiln.Product
----@field a kiln.Buffer
----@field b kiln.Buffer
----@field c kiln.Buffer
 ---@field scalar string
+---@field size integer  Of a number.
 ---@field rows integer
 ---@field columns integer
 ---@field inner integer
+
+---@class kiln.ProductPlan
+---@field kernel kiln.Kernel  It takes the matrices, and then `sizes`.
+---@field range integer[]  The last axis counts the slices.
+---@field sizes integer[]
 
 ---Macros for matmul_gpu.cl. Small tiles are for products that would leave compute units idle, and
 ---narrow ones for devices that allow only small groups.
@@ -28,7 +31,7 @@ local MOST_THIN = 24 -- Rows or columns.
 local WARP, ITEMS_PER_UNIT = 32, 2048
 local MOST_SPAN = 1 << 30
 
-local CPU_ROWS, CPU_LINE_BYTES, CPU_DEPTH, CPU_STREAMS = 6, 64, 192, 16
+local CPU_ROWS, CPU_LINE_BYTES, CPU_DEPTH, CPU_STREAMS = 6, 64, 192, 32
 local BLOCK_ROWS, BLOCK_COLUMNS, BLOCKS_PER_UNIT = 192, 512, 4
 
 ---@param size integer
@@ -51,11 +54,12 @@ end
 
 ---@param call kiln.AlgoCall
 ---@param product kiln.Product
----@return kiln.Buffer partials
-local function multiply_on_cpu(call, product)
+---@return kiln.ProductPlan
+local function plan_for_cpu(call, product)
    local rows, columns, inner = product.rows, product.columns, product.inner
-   local width = CPU_LINE_BYTES // product.a.type.size
-   local vectors = call.context.device.native_vector_width_float >= 16 and 2 or 1
+   local width = CPU_LINE_BYTES // product.size
+   local vectors = columns > width and call.context.device.native_vector_width_float >= 16 and 2
+      or 1
    local program = call:program("matmul_cpu.cl", {
       SCALAR = product.scalar,
       WIDTH = width,
@@ -85,31 +89,21 @@ local function multiply_on_cpu(call, product)
    block_columns = round_up(ceil_div(columns, across), panel)
 
    local range = { ceil_div(columns, block_columns), ceil_div(rows, block_rows), count }
-   local a, b, c = product.a, product.b, slices.partials(call, product.c, count)
    if columns == 1 then
-      program.multiply_column(range, a, b, c, rows, inner, span, block_rows)
-   else
-      program.multiply_blocks(
-         range,
-         a,
-         b,
-         c,
-         rows,
-         columns,
-         inner,
-         span,
-         block_rows,
-         block_columns,
-         depth
-      )
+      return {
+         kernel = program.multiply_column,
+         range = range,
+         sizes = { rows, inner, span, block_rows },
+      }
    end
-   return c
+   local sizes = { rows, columns, inner, span, block_rows, block_columns, depth }
+   return { kernel = program.multiply_blocks, range = range, sizes = sizes }
 end
 
 ---@param call kiln.AlgoCall
 ---@param product kiln.Product
----@return kiln.Buffer partials
-local function multiply_thin(call, product)
+---@return kiln.ProductPlan
+local function plan_thin(call, product)
    local rows, columns, inner, group = product.rows, product.columns, product.inner, call.group
    local own_rows = rows == 1 and 1 or (rows <= 4 or columns == 1) and 4 or 8
    local strips, wanted = ceil_div(rows, own_rows), call.units * ITEMS_PER_UNIT
@@ -131,10 +125,8 @@ local function multiply_thin(call, product)
    local span, count = cut(inner, wanted // (groups * group), 16 * lanes, most_span)
    local program =
       call:program("matmul_thin.cl", { SCALAR = product.scalar, GROUP = group, ROWS = own_rows })
-   local a, b, c = product.a, product.b, slices.partials(call, product.c, count)
-   local range = { groups * group, count }
-   program.multiply_thin(range, a, b, c, rows, columns, inner, span, across, lanes, groups_across)
-   return c
+   local sizes = { rows, columns, inner, span, across, lanes, groups_across }
+   return { kernel = program.multiply_thin, range = { groups * group, count }, sizes = sizes }
 end
 
 ---@param product kiln.Product
@@ -147,10 +139,10 @@ end
 
 ---@param call kiln.AlgoCall
 ---@param product kiln.Product
----@return kiln.Buffer partials
-local function multiply_tiles(call, product)
+---@return kiln.ProductPlan
+local function plan_tiles(call, product)
    local rows, columns, inner = product.rows, product.columns, product.inner
-   local tiling = product.a.type.size == 8 and TILINGS.large_64_bit or TILINGS.large
+   local tiling = product.size == 8 and TILINGS.large_64_bit or TILINGS.large
    if call.group < 128 or columns <= 64 or count_tiles(product, tiling) < call.units then
       tiling = call.group < 128 and TILINGS.narrow or TILINGS.small
    end
@@ -160,22 +152,27 @@ local function multiply_tiles(call, product)
    defines.TENSOR_CORES = product.scalar == "double" and call.has_double_tensor_cores
 
    local tiles = count_tiles(product, tiling)
-   local span, count = cut(inner, 4 * call.units // tiles, 64, MOST_SPAN)
-   local c = slices.partials(call, product.c, count)
-   local program = call:program("matmul_gpu.cl", defines)
-   local range = { tiles * tiling.DOWN * tiling.ACROSS, count }
-   program.multiply_tiles(range, product.a, product.b, c, rows, columns, inner, span)
-   return c
+   local span, count = cut(inner, 4 * call.units // tiles, 48, MOST_SPAN)
+   return {
+      kernel = call:program("matmul_gpu.cl", defines).multiply_tiles,
+      range = { tiles * tiling.DOWN * tiling.ACROSS, count },
+      sizes = { rows, columns, inner, span },
+   }
 end
 
 ---@param call kiln.AlgoCall
 ---@param product kiln.Product  No side is 0.
-function products.multiply(call, product)
+---@param a kiln.Buffer
+---@param b kiln.Buffer
+---@param c kiln.Buffer
+function products.multiply(call, product, a, b, c)
    local is_thin = min(product.rows, product.columns) <= MOST_THIN
-   local multiply = not call.is_gpu and multiply_on_cpu
-      or is_thin and multiply_thin
-      or multiply_tiles
-   slices.add(call, multiply(call, product), product.c, product.scalar)
+   local make = not call.is_gpu and plan_for_cpu or is_thin and plan_thin or plan_tiles
+   local node = call:descend(call:descend(nil, make, product.scalar), product.rows, product.columns)
+   local plan = call:plan(call:descend(node, "inner", product.inner), make, call, product)
+   local partials = slices.partials(call, c, plan.range[#plan.range])
+   plan.kernel(plan.range, a, b, partials, table.unpack(plan.sizes))
+   slices.add(call, partials, c, product.scalar)
 end
 
 return products
