@@ -14,7 +14,7 @@ local tables = require "kiln.util.tables"
 
 local SEED = math.tointeger(os.getenv "KILN_BENCH_SEED" or 1)
 local KINDS = os.getenv "KILN_BENCH_KINDS"
-local LEAST_ROUNDS, MOST_ROUNDS, SECONDS = 3, 25, 0.03 -- As in algo_peers.py.
+local LEAST_ROUNDS, MOST_ROUNDS, SECONDS, WARM_UP_SECONDS = 3, 100, 0.03, 0.005 -- As in algo_peers.py.
 local LEAST_ON_CPU = 100000
 local INTEGER_RANGE = 100 -- Likewise.
 local is_gpu = kiln.device().type == "gpu"
@@ -115,21 +115,27 @@ function WORK.blur(case)
    return { algo.blur, numbers(case), case.deviation, { into = numbers(case) } }
 end
 
-local function time(samples, work)
-   local spent = 0
-   for round = -1, MOST_ROUNDS do
-      if work.prepare then
-         work.prepare()
-      end
+local function time_once(work)
+   if work.prepare then
+      work.prepare()
+   end
+   kiln.finish()
+   local start = kiln.now()
+   if type(work[1](table.unpack(work, 2))) ~= "number" then -- For a number it has waited already.
       kiln.finish()
-      local start = kiln.now()
-      if type(work[1](table.unpack(work, 2))) ~= "number" then -- For a number it has waited already.
-         kiln.finish()
-      end
-      if round > 0 then
-         samples[#samples + 1] = kiln.now() - start
-         spent = spent + samples[#samples]
-      end
+   end
+   return kiln.now() - start
+end
+
+local function time(samples, work)
+   time_once(work)
+   local warm, spent = 0, 0
+   while warm < WARM_UP_SECONDS do
+      warm = warm + time_once(work)
+   end
+   for round = 1, MOST_ROUNDS do
+      samples[#samples + 1] = time_once(work)
+      spent = spent + samples[#samples]
       if round >= LEAST_ROUNDS and spent > SECONDS then
          break
       end

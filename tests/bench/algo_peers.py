@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-LEAST_ROUNDS, MOST_ROUNDS, SECONDS = 3, 25, 0.03
+LEAST_ROUNDS, MOST_ROUNDS, SECONDS, WARM_UP_SECONDS = 3, 100, 0.03, 0.005
 INTEGER_RANGE = 100
 DTYPES = {"uchar": "uint8", "short": "int16", "int": "int32", "uint": "uint32", "long": "int64",
           "float": "float32", "double": "float64", "float2": "complex64", "double2": "complex128",
@@ -242,18 +242,22 @@ class PyTorch(Library):
         return [lambda: self.xp.sort(x, stable=True)]
 
 
-def median_seconds(library, call):
-    samples = []
-    for turn in range(-1, MOST_ROUNDS + 1):
-        library.prepare()
+def time_once(library, call):
+    library.prepare()
+    library.finish()
+    start = time.perf_counter()
+    if not isinstance(call(), (int, float)):  # For a number it has waited already.
         library.finish()
-        start = time.perf_counter()
-        if not isinstance(call(), (int, float)):  # For a number it has waited already.
-            library.finish()
-        if turn > 0:
-            samples.append(time.perf_counter() - start)
-        if turn >= LEAST_ROUNDS and sum(samples) > SECONDS:
-            break
+    return time.perf_counter() - start
+
+
+def median_seconds(library, call):
+    time_once(library, call)
+    warm, samples = 0, []
+    while warm < WARM_UP_SECONDS:
+        warm += time_once(library, call)
+    while len(samples) < LEAST_ROUNDS or (len(samples) < MOST_ROUNDS and sum(samples) <= SECONDS):
+        samples.append(time_once(library, call))
     return statistics.median(samples)
 
 

@@ -53,10 +53,11 @@ end
 ---@param allowed string[]
 ---@return string
 function arguments.element(who, what, buffer, allowed)
-   local name = types.state(buffer.type).builtin
+   local state = memories.state(buffer)
+   local name = types.state(state.type).builtin
    for _, candidate in ipairs(allowed) do
       if name == candidate then
-         arguments.supported(who, buffer.context, buffer.type)
+         arguments.supported(who, state.context, state.type)
          return candidate
       end
    end
@@ -151,10 +152,13 @@ end
 ---@return boolean coincide  Whether they also match element for element.
 function arguments.overlap(a, b)
    local one, two = memories.state(a), memories.state(b)
-   local overlap = (one.root or a) == (two.root or b)
-      and math.max(one.offset, two.offset)
-         < math.min(one.offset + #a * one.type.size, two.offset + #b * two.type.size)
-   return overlap, overlap and one.offset == two.offset and one.type.size == two.type.size
+   if (one.root or a) ~= (two.root or b) then
+      return false, false
+   end
+   local size, other_size = one.type.size, two.type.size
+   local overlap = math.max(one.offset, two.offset)
+      < math.min(one.offset + one.count * size, two.offset + two.count * other_size)
+   return overlap, overlap and one.offset == two.offset and size == other_size
 end
 
 ---Raises an error if two buffers share any bytes.

@@ -2,6 +2,7 @@
 -- it in a `<close>` variable.
 local arguments = require "kiln.algo.arguments"
 local errors = require "kiln.util.errors"
+local host_arrays = require "kiln.cl.host_array"
 local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
@@ -40,6 +41,7 @@ Call.forced = nil
 local MAX_PLANS = 256 -- A script may make a new expression in every frame.
 local PLAN = {} -- The key of a node's plan.
 local ONE, NO_OPTIONS = { 1 }, {}
+local fetched = host_arrays.scratch("kiln.algo", 256) -- The largest element of a reduction.
 local NVIDIA = 0x10DE
 local WARP = 32 -- The smallest work-group size that the GPU kernels support.
 local ALIGNMENT = 128 -- Of the widest vector.
@@ -75,10 +77,10 @@ function Call.begin(who, context)
    state.call_classes = state.call_classes or {}
    local class = state.call_classes[key]
    if not class then
-      class = {
-         __index = setmetatable(describe(context.device), { __index = Call }),
-         __close = Call.finish,
-      }
+      class = { __index = describe(context.device), __close = Call.finish }
+      for name, method in pairs(Call) do -- One lookup finds either.
+         class.__index[name] = method
+      end
       state.call_classes[key] = class
    end
    local call = { who = who, context = context, blocks = {}, staged = {} }
@@ -87,11 +89,12 @@ end
 
 ---@param failure any
 function Call:finish(failure)
-   for _, block in ipairs(self.blocks) do
-      block.is_in_use = false
+   local blocks, staged = self.blocks, self.staged
+   for i = 1, #blocks do
+      blocks[i].is_in_use = false
    end
-   for _, pair in ipairs(failure == nil and self.staged or {}) do
-      pair[1]:slice():copy_from(pair[2])
+   for i = 1, failure == nil and #staged or 0 do
+      staged[i][1]:slice():copy_from(staged[i][2])
    end
 end
 
@@ -104,8 +107,11 @@ end
 function Call:descend(node, key, value)
    node = node or self.cache.root
    local by_value = node[key] or {}
-   local child = by_value[value] or {}
-   node[key], by_value[value] = by_value, child
+   local child = by_value[value]
+   if not child then
+      child = {}
+      node[key], by_value[value] = by_value, child
+   end
    return child
 end
 
@@ -165,14 +171,19 @@ function Call:result(type, shape)
    return scratch.allocate(self.who, self.context, types.check(self.who, type), shape)
 end
 
----`buffer:get(index)`, without the checks that a script's call needs.
+---`buffer:get(index)`, without the checks that a script's call needs, for up to 256 bytes.
 ---@param buffer kiln.Buffer
 ---@param index integer
 ---@return any
 function Call:fetch(buffer, index)
    local type = memories.state(buffer).type
    local place = { memory = buffer, origin = { index }, size = ONE, count = 1, flat = true }
-   return native.type.unpack(type, transfer.read_bytes(self.who, place, NO_OPTIONS))[1]
+   transfer.submit(
+      self.who,
+      { kind = "read", place = place, size = ONE, host = fetched },
+      NO_OPTIONS
+   )
+   return native.type.unpack(type, native.host.get_bytes(fetched, 0, types.state(type).size))[1]
 end
 
 ---`buffer:fill(0)`, likewise, for elements of whole words.

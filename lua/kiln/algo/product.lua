@@ -28,7 +28,8 @@ local TILINGS = {
    narrow = { DOWN = 4, ACROSS = 8, BLOCKS_DOWN = 1, BLOCKS_ACROSS = 1, DEPTH = 8 },
 }
 local MOST_THIN = 24 -- Rows or columns.
-local WARP, ITEMS_PER_UNIT = 32, 2048
+local WARP, SECTOR, ITEMS_PER_UNIT = 32, 8, 2048
+local UNCUT_STEPS = 96 -- A work-item does so many in the time of a second launch.
 local MOST_SPAN = 1 << 30
 
 local CPU_ROWS, CPU_LINE_BYTES, CPU_DEPTH, CPU_STREAMS = 6, 64, 192, 32
@@ -107,7 +108,10 @@ local function plan_thin(call, product)
    local rows, columns, inner, group = product.rows, product.columns, product.inner, call.group
    local own_rows = rows == 1 and 1 or (rows <= 4 or columns == 1) and 4 or 8
    local strips, wanted = ceil_div(rows, own_rows), call.units * ITEMS_PER_UNIT
-   local across, lanes = min(ceil_power(columns), WARP), 1
+   -- Narrow groups are more, which can save cutting a short inner side.
+   local is_short = inner <= UNCUT_STEPS * group // SECTOR and columns >= SECTOR * call.units
+   local is_narrow = is_short and strips * columns * (group // WARP) < wanted
+   local across, lanes = min(ceil_power(columns), is_narrow and SECTOR or WARP), 1
    -- Enough lanes for a warp to read whole lines of a, and then to fill the device.
    while
       across * lanes < group
@@ -121,8 +125,10 @@ local function plan_thin(call, product)
 
    local groups_across = ceil_div(columns, across)
    local groups = groups_across * ceil_div(strips, down)
+   local is_enough = groups >= call.units and inner <= UNCUT_STEPS * lanes
    local most_span = min(call.max_iterations // 16 * 16, MOST_SPAN)
-   local span, count = cut(inner, wanted // (groups * group), 16 * lanes, most_span)
+   local span, count =
+      cut(inner, is_enough and 1 or wanted // (groups * group), 16 * lanes, most_span)
    local program =
       call:program("matmul_thin.cl", { SCALAR = product.scalar, GROUP = group, ROWS = own_rows })
    local sizes = { rows, columns, inner, span, across, lanes, groups_across }

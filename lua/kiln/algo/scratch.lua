@@ -105,11 +105,11 @@ end
 ---@param count integer
 ---@return kiln.ScratchBlock
 function scratch.acquire(who, context, type, count)
-   local size = count * type.size
+   local size = count * types.state(type).size
    local block = find_block(who, context, math.max(size, LEAST_BYTES))
    block.is_in_use = true
    local view = block.views[type]
-   if not (view and object.is_live(view) and #view == count) then
+   if not (view and object.is_live(view) and object.state(view).count == count) then
       if view then
          object.release(object.state(view).parent)
       end

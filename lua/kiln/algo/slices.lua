@@ -16,6 +16,25 @@ function slices.partials(call, result, count)
 end
 
 ---@param call kiln.AlgoCall
+---@param scalar string
+---@param length integer  Of the result.
+---@param count integer
+---@return { kernel: kiln.Kernel, range: table, across: integer }
+local function make_plan(call, scalar, length, count)
+   local group = call.is_gpu and call.group or 1
+   local across = math.max(math.min(CPU_ACROSS, call.max_iterations // (2 * count)), 1)
+   if call.is_gpu then
+      local lanes = math.min(Call.ceil_power(count // GPU_ITEMS), group // LEAST_ACROSS)
+      across = math.min(Call.ceil_power(length), group // lanes)
+   end
+   return {
+      kernel = call:program("slices.cl", { SCALAR = scalar, GROUP = group }).add_slices,
+      range = Call.groups(Call.ceil_div(length, across), group),
+      across = across,
+   }
+end
+
+---@param call kiln.AlgoCall
 ---@param partials kiln.Buffer
 ---@param result kiln.Buffer
 ---@param scalar string  The type in which to add.
@@ -23,16 +42,10 @@ function slices.add(call, partials, result, scalar)
    if partials == result then
       return
    end
-   local length, group = #result, call.is_gpu and call.group or 1
-   local count = #partials // length
-   local across = math.max(math.min(CPU_ACROSS, call.max_iterations // (2 * count)), 1)
-   if call.is_gpu then
-      local lanes = math.min(Call.ceil_power(count // GPU_ITEMS), group // LEAST_ACROSS)
-      across = math.min(Call.ceil_power(length), group // lanes)
-   end
-   local program = call:program("slices.cl", { SCALAR = scalar, GROUP = group })
-   local range = Call.groups(Call.ceil_div(length, across), group)
-   program.add_slices(range, partials, count, length, across, result)
+   local length = #result
+   local count, node = #partials // length, call:descend(nil, "slices", scalar)
+   local plan = call:plan(call:descend(node, length, count), make_plan, call, scalar, length, count)
+   plan.kernel(plan.range, partials, count, length, plan.across, result)
 end
 
 return slices
