@@ -4,7 +4,7 @@
 #include "script_header.h"
 
 // The result points to an array whose size is the scalar's number times 32, plus the lanes.
-#define KILN_TYPE(name, code) __attribute__((overloadable)) char (*kiln_type_code(name))[code];
+#define KILN_TYPE(name, code) __attribute__((overloadable)) char(*kiln_type_code(name))[code];
 #define KILN_TYPES(scalar, number)                                                                 \
     KILN_TYPE(scalar, 32 * number + 1)                                                             \
     KILN_TYPE(scalar##2, 32 * number + 2)                                                          \

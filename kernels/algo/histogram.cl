@@ -55,7 +55,8 @@ uint find_bin(SCALAR number, uint bins, RANGE_PARAMETERS) {
 #ifdef IS_CACHED
 // A place in local memory goes to the first bin that asks for it. Frequent bins are likely to be
 // first, and those are the ones whose atomics would queue up in global memory.
-void add_through_cache(local uint *own, volatile local uint *owners, uint bin, global uint *counts) {
+void add_through_cache(local uint *own, volatile local uint *owners, uint bin,
+                       global uint *counts) {
     uint place = bin * 0x9E3779B9u >> 16 & (LOCAL_BINS - 1), owner = atomic_or(owners + place, 0);
     if (owner == 0)
         owner = atomic_cmpxchg(owners + place, 0, bin + 1);

@@ -33,7 +33,8 @@ mark_tiles(global uint *masks, global KILN_INDEX *tallies, ulong count KILN_PARA
         ulong eights[KILN_TILE / 8];
     } tile;
     for (uint done = 0; done < size; done += KILN_RUN)
-        kiln_evaluate_run(tile.flags + done, first + done, min(size - done, (uint)KILN_RUN) KILN_ARGUMENTS);
+        kiln_evaluate_run(tile.flags + done, first + done,
+                          min(size - done, (uint)KILN_RUN) KILN_ARGUMENTS);
     for (uint at = size; at < KILN_TILE; at++)
         tile.flags[at] = 0;
 #endif

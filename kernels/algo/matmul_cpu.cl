@@ -55,8 +55,8 @@ INLINE void put_some(Lanes lanes, global SCALAR *to, long count, bool adds) {
 
 // Multiplies up to ROWS rows of a by a panel. Rows past the end repeat the last one.
 INLINE void multiply_panel(global const SCALAR *a, ulong inner, const Lanes *panel, uint depth,
-                    global SCALAR *c, ulong columns, ulong rows_left, long columns_left,
-                    bool adds) {
+                           global SCALAR *c, ulong columns, ulong rows_left, long columns_left,
+                           bool adds) {
     global const SCALAR *a_rows[ROWS];
     Lanes sums[ROWS][VECTORS];
     UNROLLED(r, ROWS) {
@@ -71,8 +71,8 @@ INLINE void multiply_panel(global const SCALAR *a, ulong inner, const Lanes *pan
     }
 }
 
-// Copies `depth` rows of b at a time into a panel. Walking down that reads consecutive memory, where
-// walking down b would use only a few sets of the cache.
+// Copies `depth` rows of b at a time into a panel. Walking down that reads consecutive memory,
+// where walking down b would use only a few sets of the cache.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, ulong rows,
                 ulong columns, ulong inner, ulong span, uint block_rows, uint block_columns,
@@ -90,7 +90,7 @@ multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
                 ulong at = (k + i) * columns + column;
                 UNROLLED(v, VECTORS) {
                     long count = inner * columns - at - v * WIDTH;
- PREFETCH(b + at + v * WIDTH + 3 * PANEL);
+                    PREFETCH(b + at + v * WIDTH + 3 * PANEL);
                     panel[i * VECTORS + v] = load_some(b + at + v * WIDTH, count);
                 }
             }

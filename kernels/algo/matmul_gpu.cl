@@ -15,7 +15,6 @@
 #include "join.h"
 #include "unrolled.h"
 
-
 #define GROUP (DOWN * ACROSS)
 #define TILE_ROWS (4 * DOWN * BLOCKS_DOWN)
 #define TILE_QUADS (ACROSS * BLOCKS_ACROSS)

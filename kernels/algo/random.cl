@@ -27,8 +27,8 @@
 
 // `first` and `second` are the mean and the deviation, or the ends of a real range. For integers
 // they are the least value and the number of choices, where 0 stands for all that the type has.
-static inline __attribute__((always_inline)) void
-draw(TYPE *values, ulong part, ulong seed, ulong stream, TYPE first, TYPE second) {
+static inline __attribute__((always_inline)) void draw(TYPE *values, ulong part, ulong seed,
+                                                       ulong stream, TYPE first, TYPE second) {
     Random rng = random_stream(seed, stream);
     random_seek(&rng, part * 4);
 #if defined(IS_NORMAL) && defined(VECTOR_MATH)
@@ -64,7 +64,7 @@ draw(TYPE *values, ulong part, ulong seed, ulong stream, TYPE first, TYPE second
 }
 
 KILN_WIDE kernel void fill(global void *target, ulong count, ulong seed, ulong stream, TYPE first,
-                 TYPE second) {
+                           TYPE second) {
     global TYPE *out = target;
     ulong start = get_global_id(0) * PARTS, end = min(start + PARTS, count / EACH);
     TYPE values[EACH];

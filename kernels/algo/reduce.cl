@@ -18,7 +18,8 @@
 #include "reduction.h"
 
 // The partial results of a launch lie in slots that are wide enough for any value or extra.
-#define KILN_SLOT(type, partials, index) (*(global type *)((global KilnLongs *)(partials) + (index)))
+#define KILN_SLOT(type, partials, index)                                                           \
+    (*(global type *)((global KilnLongs *)(partials) + (index)))
 
 // Merges what the work-items of a group hold, as a tree, and stores it in the group's slots.
 void kiln_store_for_group(KilnValue value, KilnExtra extra, local KilnValue *values,

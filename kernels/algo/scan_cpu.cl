@@ -21,7 +21,8 @@ total_tiles(global KILN_ELEMENT *totals, ulong count, KILN_ELEMENT identity,
     KILN_ELEMENT tree[2 * KILN_ITEMS], *leaves = tree + KILN_ITEMS;
 #ifdef KILN_EXPRESSION
     for (uint done = 0; !source && done < size; done += KILN_RUN)
-        kiln_evaluate_run(leaves + done, first + done, min(size - done, (uint)KILN_RUN) KILN_ARGUMENTS);
+        kiln_evaluate_run(leaves + done, first + done,
+                          min(size - done, (uint)KILN_RUN) KILN_ARGUMENTS);
 #endif
     for (ulong at = 0; source && at < size; at++)
         leaves[at] = source[first + at];

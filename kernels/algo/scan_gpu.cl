@@ -27,8 +27,8 @@ KILN_ELEMENT kiln_load_tile(global const KILN_ELEMENT *source, ulong first, uint
         KILN_EACH_ITEM(k) stripe[k * KILN_PADDED(KILN_GROUP)] = KILN_READ(first + k * KILN_GROUP);
     } else {
         KILN_EACH_ITEM(k)
-            stripe[k * KILN_PADDED(KILN_GROUP)] =
-                k * KILN_GROUP + id < count ? KILN_READ(first + k * KILN_GROUP) : identity;
+        stripe[k * KILN_PADDED(KILN_GROUP)] =
+            k * KILN_GROUP + id < count ? KILN_READ(first + k * KILN_GROUP) : identity;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     local KILN_ELEMENT *run = tile + KILN_PADDED((uint)id * KILN_ITEMS);

@@ -8,14 +8,13 @@
 #include "join.h"
 #include "unrolled.h"
 
-
 #ifdef GROUP
 #define PADDED(index) ((index) + (index) / 32) // The gaps spread a column over all the banks.
 
 // Rows go into local memory and columns come out, so that global memory sees only whole runs.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 transpose(global const void *source, global void *target, ulong width, ulong height,
- uint tiles_across, uint width_bits, uint height_bits) {
+          uint tiles_across, uint width_bits, uint height_bits) {
     local WORD tile[PADDED(AREA)];
     ulong plane = get_group_id(1) * width * height;
     ulong left = (ulong)((uint)get_group_id(0) % tiles_across) << width_bits;
@@ -32,7 +31,8 @@ transpose(global const void *source, global void *target, ulong width, ulong hei
         UNROLLED(k, AREA / GROUP) tile[PADDED(k * GROUP + (uint)get_local_id(0))] = loaded[k];
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLLED(k, AREA / GROUP) {
-            uint at = k * GROUP + get_local_id(0), x = at >> height_bits, y = at - (x << height_bits);
+            uint at = k * GROUP + get_local_id(0), x = at >> height_bits,
+                 y = at - (x << height_bits);
             if (x < columns && y < rows)
                 out[(x * height + y) * WORDS + word] = tile[PADDED((y << width_bits) + x)];
         }
@@ -80,12 +80,12 @@ void move_block(global const WORD *in, global WORD *out, ulong width, ulong heig
 // One work-item takes a tile, whose rows stay in the cache while it walks down the columns.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 transpose(global const void *source, global void *target, ulong width, ulong height,
- uint tiles_across,
-          uint width_bits, uint height_bits) {
+          uint tiles_across, uint width_bits, uint height_bits) {
     ulong plane = get_group_id(1) * width * height;
     ulong left = get_group_id(0) % tiles_across << width_bits;
     ulong top = get_group_id(0) / tiles_across << height_bits;
-    uint columns = min(width - left, 1ul << width_bits), rows = min(height - top, 1ul << height_bits);
+    uint columns = min(width - left, 1ul << width_bits),
+         rows = min(height - top, 1ul << height_bits);
     global const WORD *in = (global const WORD *)source + (plane + top * width + left) * WORDS;
     global WORD *out = (global WORD *)target + (plane + left * height + top) * WORDS;
 #ifdef SIDE

@@ -44,6 +44,7 @@ end
 local function evaluate(call, target, expression, named, length_source)
    local state = memories.state(target)
    local count, type = state.count, state.type
+   ---@cast count integer
    local formula = formulas.find(call, expression, named, type, count, length_source)
    local plan = call:cached("map", formula, make_plan, call, formula, type)
    if count > 0 then

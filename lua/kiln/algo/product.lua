@@ -53,6 +53,7 @@ local function cut(inner, wanted, least, most)
    return span, ceil_div(inner, span)
 end
 
+---Cuts the inner side, and then the blocks, until every compute unit has a few.
 ---@param call kiln.AlgoCall
 ---@param product kiln.Product
 ---@return kiln.ProductPlan
