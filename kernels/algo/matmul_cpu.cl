@@ -101,6 +101,8 @@ multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
     }
 }
 
+constant SCALAR PLACES[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 // For one column, where the vectors must lie along the inner side.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 multiply_column(global const SCALAR *a, global const SCALAR *b, global SCALAR *c, ulong rows,
@@ -108,13 +110,17 @@ multiply_column(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
     ulong top = get_global_id(1) * block_rows, bottom = min(top + block_rows, rows);
     ulong first = get_global_id(2) * span, end = min(first + span, inner);
     ulong rest = end - (end - first) % WIDTH;
+    // The last vector of a row runs on into the next one, and those lanes are dropped.
+    Lanes b_rest = load_some(b + rest, end - rest), places = VECTOR(vload)(0, PLACES);
     for (ulong row = top; row < bottom; row += DOT_ROWS) {
         global const SCALAR *a_rows[DOT_ROWS];
         Lanes lanes[DOT_ROWS];
         SCALAR sums[DOT_ROWS];
         UNROLLED(r, DOT_ROWS) {
-            a_rows[r] = a + min(row + r, bottom - 1) * inner;
-            lanes[r] = 0;
+            ulong start = min(row + r, bottom - 1) * inner;
+            Lanes a_rest = load_some(a + start + rest, rows * inner - start - rest);
+            a_rows[r] = a + start;
+            lanes[r] = places < (SCALAR)(end - rest) ? a_rest * b_rest : (Lanes)0;
         }
         for (ulong k = first; k < rest; k += WIDTH)
             UNROLLED(r, DOT_ROWS) {
@@ -129,8 +135,6 @@ multiply_column(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
             JOIN(SCALAR, 4) four = eight.lo + eight.hi;
             sums[r] = (four.x + four.z) + (four.y + four.w);
         }
-        for (ulong k = rest; k < end; k++)
-            UNROLLED(r, DOT_ROWS) sums[r] += a_rows[r][k] * b[k];
         UNROLLED(r, DOT_ROWS) {
             if (row + r < bottom)
                 c[get_global_id(2) * rows + row + r] = sums[r];

@@ -59,11 +59,13 @@ void move_singly(global const WORD *in, global WORD *out, ulong width, ulong hei
 
 #ifdef SIDE
 typedef JOIN(WORD, SIDE) Row;
+// PoCL's vload and vstore go lane by lane, which spoils the shuffles.
+typedef Row __attribute__((aligned(sizeof(WORD)))) UnalignedRow;
 
 // Each round rotates the bits of an element's index in the block by one.
 void move_block(global const WORD *in, global WORD *out, ulong width, ulong height) {
     Row rows[SIDE], next[SIDE] = {0};
-    UNROLLED(y, SIDE) rows[y] = JOIN(vload, SIDE)(0, in + y * width);
+    UNROLLED(y, SIDE) rows[y] = *(global const UnalignedRow *)(in + y * width);
     UNROLLED(round, SIDE == 8 ? 3 : 4) {
         UNROLLED(y, SIDE / 2) {
             next[2 * y].even = rows[y].lo;
@@ -73,7 +75,7 @@ void move_block(global const WORD *in, global WORD *out, ulong width, ulong heig
         }
         UNROLLED(y, SIDE) rows[y] = next[y];
     }
-    UNROLLED(x, SIDE) JOIN(vstore, SIDE)(rows[x], 0, out + x * height);
+    UNROLLED(x, SIDE) * (global UnalignedRow *)(out + x * height) = rows[x];
 }
 #endif
 
