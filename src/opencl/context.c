@@ -36,7 +36,7 @@ static void finish_before_release(Queue *queue) {
 }
 
 static bool open_queue(Queue *queue, Context *context, bool out_of_order, Error *error) {
-    // Profiling is free until a command asks for an event, so it is always on.
+    // Any command may ask for its times, and profiling costs little until one does.
     cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
     if (out_of_order)
         properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
