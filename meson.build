@@ -101,7 +101,6 @@ sources = files(
   'src/data/decimal.c',
   'src/data/difference.c',
   'src/data/magnitude.c',
-  'src/data/pixels.c',
   'src/data/repack.c',
   'src/data/types.c',
   'src/data/unwritten.c',
@@ -176,6 +175,7 @@ sources = files(
   'src/os/error.c',
   'src/os/file.c',
   'src/os/library.c',
+  'src/os/parallel.c',
   'src/os/process.c',
   'src/os/safe_format.c',
   'src/os/signals.c',
@@ -198,6 +198,15 @@ sources = files(
 )
 
 subdir('src/formats')
+
+# Their loops are vectorised only with these options.
+vectorized = static_library(
+  'vectorized',
+  files('src/data/numbers.c', 'src/data/pixels.c', 'src/formats/picture_png_writer.c'),
+  include_directories: 'src',
+  c_args: ['-O3', '-fno-trapping-math'],
+  dependencies: dependency('zlib'),
+)
 
 # `kiln capture` finds it beside the binary, or by this path from there.
 layer = shared_module(
@@ -254,6 +263,7 @@ kiln = executable(
     math,
     opencl,
   ],
+  link_with: vectorized,
   link_depends: layer, # So that one target builds both.
   install: true,
 )

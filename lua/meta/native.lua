@@ -100,9 +100,11 @@ function hooks.entry(implementation) end
 ---Offsets and sizes are in bytes.
 ---@class kiln.native.host
 ---@field allocate fun(size: integer): kiln.HostArray?, string?, boolean?
----@field map fun(buffer: kiln.Buffer, mode: "read"|"read_write"|"overwrite"): kiln.HostArray?, string?, boolean?
+---@field map fun(memory: kiln.Memory, mode: "read"|"read_write"|"overwrite"): kiln.HostArray?, string?, boolean?
 ---@field get_bytes fun(array: kiln.HostArray, offset: integer, size: integer): string
 ---@field set_bytes fun(array: kiln.HostArray, offset: integer, bytes: string)
+---Quick `__index` and `__newindex` for mapped arrays. They fall back on those that are given.
+---@field indexers fun(index: function, make_proxy: function, newindex: function): function, function
 
 ---@class kiln.native.kernel
 ---@field info fun(kernel: kiln.Kernel, code: integer): string?, string?, boolean?

@@ -41,12 +41,12 @@ function file.read_into(input, position, size, array) end
 local picture = {}
 
 ---Reads the header of a picture file. The size is the upright picture's; `bits` are a sample's.
----@param content string
+---@param content string|kiln.HostArray
 ---@return { width: integer, height: integer, bits: 8|16|32 }? info
 ---@return string? reason
 function picture.inspect(content) end
 
----@param content string
+---@param content string|kiln.HostArray
 ---@param array kiln.HostArray
 ---@param layout kiln.PixelLayout
 ---@return boolean? done
@@ -56,9 +56,10 @@ function picture.decode(content, array, layout) end
 ---@param array kiln.HostArray
 ---@param layout kiln.PixelLayout
 ---@param request { kind: string, width: integer, height: integer, channels: string, bits: integer, quality: integer }
----@return string? content
+---@param output kiln.AtomicFile
+---@return boolean? done
 ---@return string? reason
-function picture.encode(array, layout, request) end
+function picture.append(array, layout, request, output) end
 
 ---@class kiln.MeshAnswer
 ---@field files table<string, true>  The others that the mesh refers to, present or not.
@@ -126,14 +127,36 @@ function repack.transpose(axes, from, to, first, count) end
 ---@class kiln.native.csv
 local csv = {}
 
----At most `limit` cells of the record at the cursor, and where the next starts. Nil at the end.
+---The first records from the cursor on, without their cells.
 ---@param content string
 ---@param cursor kiln.CsvCursor
----@param limit integer
----@return kiln.CsvRecord? record
----@return integer position
----@return integer line
-function csv.record(content, cursor, limit) end
+---@param metatable table  For each record.
+---@return kiln.CsvRecord[]
+function csv.sample(content, cursor, metatable) end
+
+---Adds its cells to the record that is at the cursor.
+---@param content string
+---@param cursor kiln.CsvCursor
+---@param record kiln.CsvRecord
+function csv.read_cells(content, cursor, record) end
+
+---@class kiln.CsvSurvey
+---@field filled integer  How many records have a number or a text.
+---@field clean integer  How many have numbers, no text, and no space between digits.
+---@field split integer  How many have numbers and several cells.
+---@field even integer?  How many there are, if all have as many cells.
+---@field stop integer  The position after them.
+---@field text string?  For the caller to fill in.
+
+---Sums up the records that `sample` would give.
+---@param content string
+---@param cursor kiln.CsvCursor
+---@return kiln.CsvSurvey
+function csv.survey(content, cursor) end
+
+---@param content string
+---@return string
+function csv.spaces_to_tabs(content) end
 
 ---@param cell string
 ---@return "number"|"complex"|"missing"|"text" # A number has either decimal mark.

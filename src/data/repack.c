@@ -1,7 +1,9 @@
 #include "data/repack.h"
 
-#include <byteswap.h>
+#include "data/numbers.h"
+
 #include <string.h>
+#include <sys/param.h>
 
 // Constant sizes let the compiler use one load and one store.
 static inline void copy_item(void *to, const void *from, size_t size) {
@@ -13,22 +15,6 @@ static inline void copy_item(void *to, const void *from, size_t size) {
         memcpy(to, from, 1);
     else
         memcpy(to, from, size);
-}
-
-static inline void copy_swapped(void *to, const void *from, size_t size) {
-    if (size == 2) {
-        uint16_t value;
-        memcpy(&value, from, size);
-        memcpy(to, &(uint16_t){bswap_16(value)}, size);
-    } else if (size == 4) {
-        uint32_t value;
-        memcpy(&value, from, size);
-        memcpy(to, &(uint32_t){bswap_32(value)}, size);
-    } else {
-        uint64_t value;
-        memcpy(&value, from, sizeof value);
-        memcpy(to, &(uint64_t){bswap_64(value)}, sizeof value);
-    }
 }
 
 static Conversion convert(Scalar held, const void *from, Scalar wanted, void *to) {
@@ -45,21 +31,31 @@ static Conversion convert(Scalar held, const void *from, Scalar wanted, void *to
 Conversion repack_move(const Move *move, const void *from, size_t from_size, void *to,
                        size_t to_size, size_t count, size_t *failed_index) {
     const unsigned char *source = (const unsigned char *)from + move->from_offset;
-    unsigned char *target = (unsigned char *)to + move->to_offset, number[sizeof(double)];
+    unsigned char *target = (unsigned char *)to + move->to_offset;
     Scalar held = move->from_scalar, wanted = move->to_scalar;
-    size_t size = scalar_size(held);
-    bool swaps = move->swapped && size > 1;
-    for (size_t i = 0; i < count; i++, source += from_size, target += to_size) {
-        unsigned char *copy = held == wanted ? target : number;
-        if (swaps)
-            copy_swapped(copy, source, size);
-        else
-            copy_item(copy, source, size);
-        Conversion outcome = held == wanted ? CONVERTED : convert(held, number, wanted, target);
-        if (outcome != CONVERTED) {
-            *failed_index = i;
-            return outcome;
+    size_t size = scalar_size(held), new_size = scalar_size(wanted);
+    if (held == wanted) {
+        numbers_copy(size, move->swapped, source, from_size, target, to_size, count);
+        return CONVERTED;
+    }
+    for (size_t first = 0; first < count; first += NUMBERS_BLOCK) {
+        size_t length = MIN(count - first, NUMBERS_BLOCK);
+        unsigned char gathered[NUMBERS_BLOCK * sizeof(double)], converted[sizeof gathered];
+        const unsigned char *in = source + first * from_size;
+        unsigned char *out = to_size == new_size ? target + first * to_size : converted;
+        if (move->swapped || from_size != size) {
+            numbers_copy(size, move->swapped, in, from_size, gathered, size, length);
+            in = gathered;
         }
+        bool all_fit = numbers_convert(held, in, wanted, out, length);
+        for (size_t i = 0; !all_fit && i < length; i++) {
+            Conversion outcome = convert(held, in + i * size, wanted, out + i * new_size);
+            *failed_index = first + i;
+            if (outcome != CONVERTED)
+                return outcome;
+        }
+        if (out == converted)
+            numbers_copy(new_size, false, out, new_size, target + first * to_size, to_size, length);
     }
     return CONVERTED;
 }

@@ -1,5 +1,7 @@
 #include "data/types.h"
 
+#include "data/half.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -20,39 +22,13 @@ static const struct {
     [SCALAR_DOUBLE] = {8, 0, 0},
 };
 
-// The smallest magnitudes that round to infinity.
-static const double HALF_OVERFLOW = 65520.0;
-static const double FLOAT_OVERFLOW = 0x1.ffffffp127;
-
-enum {
-    HALF_SIGN = 0x8000,
-    HALF_INFINITY = 0x7c00,
-    HALF_NAN = 0x7e00
-};
+static const double FLOAT_OVERFLOW = 0x1.ffffffp127; // As HALF_OVERFLOW.
 
 #define STORE(c_type, value, to) memcpy(to, &(c_type){(c_type)(value)}, sizeof(c_type))
 #define LOAD(c_type, from) (*(c_type *)memcpy(&(c_type){0}, from, sizeof(c_type)))
 
 size_t scalar_size(Scalar scalar) {
     return SCALARS[scalar].size;
-}
-
-static uint16_t half_from_double(double value) {
-    int sign = signbit(value) ? HALF_SIGN : 0;
-    if (!isfinite(value))
-        return (uint16_t)(sign | (isnan(value) ? HALF_NAN : HALF_INFINITY));
-    // Subnormals share the lowest exponent, and a significand that rounds up carries into the next.
-    int exponent = fabs(value) < 0x1p-14 ? -14 : ilogb(value);
-    int significand = (int)nearbyint(ldexp(fabs(value), 10 - exponent));
-    return (uint16_t)(sign | (((exponent + 14) << 10) + significand));
-}
-
-static double half_to_double(uint16_t bits) {
-    int exponent = (bits >> 10) & 31, fraction = bits & 1023;
-    double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                       : exponent == 0 ? ldexp(fraction, -24)
-                                       : ldexp(fraction + 1024, exponent - 25);
-    return bits & HALF_SIGN ? -magnitude : magnitude;
 }
 
 Conversion scalar_store_integer(Scalar scalar, int64_t value, void *to) {
@@ -135,7 +111,7 @@ int64_t scalar_load_integer(Scalar scalar, const void *from) {
 
 double scalar_load_real(Scalar scalar, const void *from) {
     if (scalar == SCALAR_HALF)
-        return half_to_double(LOAD(uint16_t, from));
+        return half_to_float(LOAD(uint16_t, from));
     return scalar == SCALAR_FLOAT ? LOAD(float, from) : LOAD(double, from);
 }
 

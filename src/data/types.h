@@ -56,10 +56,19 @@ typedef enum Conversion {
     OUT_OF_RANGE,
 } Conversion;
 
+// As Lua's messages know it.
+static inline const char *conversion_name(Conversion failure) {
+    return failure == NOT_WHOLE ? "not_whole" : "out_of_range";
+}
+
 size_t scalar_size(Scalar scalar);
 
 static inline bool scalar_is_integer(Scalar scalar) {
     return scalar < SCALAR_HALF;
+}
+
+static inline bool type_is_scalar(const Type *type) {
+    return type->kind == TYPE_NUMERIC && type->count == 1;
 }
 
 // A negative `value` gives a ulong its 64 bits, as Lua has no unsigned integers.

@@ -48,6 +48,8 @@ static const char *skip_padding(const CsvReader *reader, const char *at) {
 
 // Of the lines that start with a mark, "#N/A" and "% done,5" are rows.
 static bool is_comment(const char *line, const char *end) {
+    if (*line != '#' && *line != '%' && *line != '/')
+        return false;
     CsvCell rest = {line, (size_t)(end - line)};
     if (take(&rest, "# "))
         return true;
@@ -113,18 +115,8 @@ static void trim(CsvCell *cell) {
     }
 }
 
-bool csv_read_cell(CsvReader *reader, CsvCell *cell) {
-    reader->at = skip_padding(reader, reader->at);
-    if (!read_quoted(reader, cell)) {
-        const char *start = reader->at;
-        bool is_bracketed = reader->separator == ' ' && start < reader->end && *start == '(';
-        // NumPy pads the parts of a complex number within its brackets.
-        while (!ends_cell(reader, reader->at) ||
-               (is_bracketed && reader->at < reader->end && *reader->at == ' '))
-            is_bracketed = *reader->at++ != ')' && is_bracketed;
-        *cell = (CsvCell){start, (size_t)(reader->at - start)};
-    }
-    trim(cell);
+// Returns whether the record has more cells.
+static inline bool end_cell(CsvReader *reader) {
     reader->at = skip_padding(reader, reader->at);
     if (reader->at == reader->end || is_line_end(*reader->at)) {
         end_line(reader);
@@ -132,6 +124,59 @@ bool csv_read_cell(CsvReader *reader, CsvCell *cell) {
     }
     reader->at += reader->separator != ' ';
     return true;
+}
+
+bool csv_read_cell(CsvReader *reader, CsvCell *cell) {
+    reader->at = skip_padding(reader, reader->at);
+    if (!read_quoted(reader, cell)) {
+        const char *start = reader->at;
+        bool is_bracketed = reader->separator == ' ' && start < reader->end && *start == '(';
+        if (!is_bracketed)
+            reader->at += strcspn(start, (char[]){'\r', '\n', reader->separator,
+                                                  reader->separator == ' ' ? '\t' : '\0', '\0'});
+        // NumPy pads the parts of a complex number within its brackets.
+        while (!ends_cell(reader, reader->at) ||
+               (is_bracketed && reader->at < reader->end && *reader->at == ' '))
+            is_bracketed = *reader->at++ != ')' && is_bracketed;
+        *cell = (CsvCell){start, (size_t)(reader->at - start)};
+    }
+    trim(cell);
+    return end_cell(reader);
+}
+
+bool csv_read_number(CsvReader *reader, char decimal_mark, Decimal *number, bool *has_more) {
+    char mark = decimal_mark == reader->separator ? '\0' : decimal_mark;
+    const char *after = decimal_scan(skip_padding(reader, reader->at), reader->end, mark, number);
+    if (!after || !ends_cell(reader, after))
+        return false;
+    reader->at = after;
+    *has_more = end_cell(reader);
+    return true;
+}
+
+// Searches again only once the reader has passed what was found.
+static const char *find_next(const CsvReader *reader, char wanted, const char **found) {
+    if (!*found || *found < reader->at)
+        *found = strchrnul(reader->at, wanted);
+    return *found;
+}
+
+size_t csv_skip_records(CsvReader *reader, size_t most, CsvReader *last) {
+    const char *feed = NULL, *carriage_return = NULL, *quote = NULL;
+    size_t count = 0;
+    for (; count < most && csv_start_record(reader); count++) {
+        *last = *reader;
+        find_next(reader, '\n', &feed);
+        const char *end = find_next(reader, '\r', &carriage_return) < feed ? carriage_return : feed;
+        if (find_next(reader, '"', &quote) >= end) {
+            reader->at = end;
+            end_line(reader);
+        } else {
+            for (CsvCell cell; csv_read_cell(reader, &cell);)
+                continue;
+        }
+    }
+    return count;
 }
 
 static bool is_one_of(CsvCell cell, const char *const *words, size_t count) {

@@ -1,13 +1,12 @@
 // The cells of delimited text, and numbers as people write them.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "data/decimal.h"
 
 typedef struct CsvReader {
-    const char *at, *end;
-    size_t line;    // Of `at`.
-    char separator; // A space stands for any run of spaces and tabs, and '\n' for none.
+    const char *at, *end; // The only zero byte is at `end`.
+    size_t line;          // Of `at`.
+    char separator;       // A space stands for any run of spaces and tabs, and '\n' for none.
 } CsvReader;
 
 typedef struct CsvCell {
@@ -20,6 +19,13 @@ bool csv_start_record(CsvReader *reader);
 
 // Returns whether the record has more cells.
 bool csv_read_cell(CsvReader *reader, CsvCell *cell);
+
+// The same, but much faster, for a cell that is only a number with that decimal mark. Otherwise
+// it returns false, with nothing read.
+bool csv_read_number(CsvReader *reader, char decimal_mark, Decimal *number, bool *has_more);
+
+// Returns how many records it has moved past. `last` gets the start of the last one.
+size_t csv_skip_records(CsvReader *reader, size_t most, CsvReader *last);
 
 // Whether the cell is empty, or one of the words that programs write for no value.
 bool csv_is_missing(CsvCell cell);

@@ -18,6 +18,8 @@ endforeach
 
 sources += files(
   'csv.c',
+  'csv_sample.c',
+  'csv_table.c',
   'mesh.c',
   'mesh_files.c',
   'package.c',
@@ -28,6 +30,7 @@ sources += files(
   'picture_jpeg.c',
   'picture_png.c',
   'picture_pnm.c',
+  'picture_strips.c',
   'picture_tiff.c',
   'picture_webp.c',
   'zip.c',

@@ -60,7 +60,9 @@ __attribute__((always_inline)) static inline void expand(const uint8_t *from, si
 
 void picture_to_rgba(const void *from, size_t samples, size_t channels, const PictureInfo *info,
                      void *to, size_t count) {
-    if (info->sample_size == 4)
+    if (samples == 4 && channels == 4)
+        memcpy(to, from, 4 * count * (size_t)info->sample_size);
+    else if (info->sample_size == 4)
         expand(from, samples, channels, &(float){1}, 4, to, count);
     else if (info->sample_size == 2)
         expand(from, samples, channels, &(uint16_t){UINT16_MAX}, 2, to, count);
@@ -90,7 +92,6 @@ static bool is_tga(Bytes file) {
 static bool read_file(const void *bytes, size_t size, PictureInfo *info, void *pixels,
                       Error *error) {
     Bytes file = {bytes, (const uint8_t *)bytes + size};
-    *info = (PictureInfo){.channels = 4, .sample_size = 1, .orientation = 1};
     if (starts_with(file, "\x89PNG\r\n\x1A\n"))
         return picture_read_png(file, info, pixels, error);
     if (starts_with(file, "\xFF\xD8"))
@@ -117,16 +118,19 @@ static bool read_file(const void *bytes, size_t size, PictureInfo *info, void *p
 }
 
 bool picture_inspect(const void *bytes, size_t size, PictureInfo *info, Error *error) {
+    *info = (PictureInfo){.channels = 4, .sample_size = 1, .orientation = 1};
     return read_file(bytes, size, info, NULL, error);
 }
 
-bool picture_decode_into(const void *bytes, size_t size, void *pixels, Error *error) {
-    return read_file(bytes, size, &(PictureInfo){0}, pixels, error);
+bool picture_decode_into(const void *bytes, size_t size, const PictureInfo *info, void *pixels,
+                         Error *error) {
+    PictureInfo copy = *info;
+    return read_file(bytes, size, &copy, pixels, error);
 }
 
 void *picture_decode(const void *bytes, size_t size, const PictureInfo *info, Error *error) {
     void *pixels = allocate(info->height * picture_row_size(info), error);
-    if (pixels && picture_decode_into(bytes, size, pixels, error))
+    if (pixels && picture_decode_into(bytes, size, info, pixels, error))
         return pixels;
     free(pixels);
     return NULL;
@@ -143,4 +147,36 @@ bool picture_write(FILE *file, PictureKind kind, const PictureInfo *info, const 
     if (kind == PICTURE_EXR)
         return picture_write_exr(file, info, pixels, error);
     return picture_write_hdr(file, info, pixels, error);
+}
+
+typedef struct Appender {
+    AtomicFile *file;
+    bool has_failed;
+    Error *error;
+} Appender;
+
+static ssize_t append(void *cookie, const char *bytes, size_t size) {
+    Appender *to = cookie;
+    to->has_failed = to->has_failed || !atomic_file_write(to->file, bytes, size, to->error);
+    return to->has_failed ? 0 : (ssize_t)size;
+}
+
+bool picture_append(AtomicFile *file, PictureKind kind, const PictureInfo *info, const void *pixels,
+                    int quality, Error *error) {
+    Appender appender = {file, false, error};
+    bool seeks = kind != PICTURE_PNG && kind != PICTURE_JPEG; // The file may be a pipe.
+    char *bytes = NULL, buffer[1 << 16];
+    size_t size = 0;
+    error_set(error, "no memory for the picture's file");
+    FILE *stream = seeks ? open_memstream(&bytes, &size)
+                         : fopencookie(&appender, "w", (cookie_io_functions_t){.write = append});
+    if (!stream)
+        return false;
+    if (!seeks)
+        setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+    bool is_written = picture_write(stream, kind, info, pixels, quality, error);
+    is_written = fclose(stream) == 0 && is_written && !appender.has_failed &&
+                 (!seeks || (bytes && atomic_file_write(file, bytes, size, error)));
+    free(bytes);
+    return is_written;
 }

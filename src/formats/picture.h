@@ -1,7 +1,7 @@
 // Picture files. Reading tells their kind by their content.
 #pragma once
 
-#include "os/error.h"
+#include "os/file.h"
 
 #include <stdio.h>
 
@@ -20,9 +20,10 @@ typedef enum PictureKind {
 // Pixels are tightly packed, top row first.
 typedef struct PictureInfo {
     size_t width, height; // As stored, before `orientation`.
-    int channels;         // Grey, grey and alpha, RGB or RGBA. Reading always gives RGBA.
+    int channels;         // Grey, grey and alpha, RGB or RGBA. picture_inspect gives 4.
     int sample_size;      // In bytes: 1 or 2 for integers, 4 for floats.
     int orientation;      // As in Exif: 1 is upright, and 5 to 8 swap width and height.
+    bool is_grey;         // It can also be decoded with 1 channel.
 } PictureInfo;
 
 // Reads only the header.
@@ -32,9 +33,14 @@ bool picture_inspect(const void *bytes, size_t size, PictureInfo *info, Error *e
 void *picture_decode(const void *bytes, size_t size, const PictureInfo *info, Error *error);
 
 // The same, into memory of that size.
-bool picture_decode_into(const void *bytes, size_t size, void *pixels, Error *error);
+bool picture_decode_into(const void *bytes, size_t size, const PictureInfo *info, void *pixels,
+                         Error *error);
 
-// JPEG takes 1 or 3 channels of bytes, and HDR as many of floats. EXR takes floats.
+// JPEG takes 1 or 4 channels of bytes and drops alpha, HDR 1 or 3 of floats, and EXR floats.
 // Only JPEG has a `quality`.
 bool picture_write(FILE *file, PictureKind kind, const PictureInfo *info, const void *pixels,
                    int quality, Error *error);
+
+// The same for a file that is being replaced. It is not committed.
+bool picture_append(AtomicFile *file, PictureKind kind, const PictureInfo *info, const void *pixels,
+                    int quality, Error *error);

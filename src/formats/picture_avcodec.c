@@ -1,6 +1,8 @@
 // BMP, TGA and the first frame of a GIF, through FFmpeg's libavcodec.
 #include "formats/picture_kinds.h"
 
+#include "data/pixels.h"
+
 #include <libavcodec/avcodec.h>
 #include <libavutil/pixdesc.h>
 #include <stdlib.h>
@@ -86,13 +88,43 @@ static bool decode(enum AVCodecID id, Bytes file, const PictureInfo *info, uint8
     return is_read || picture_lacks_pixels(error);
 }
 
+static bool has_alpha(const uint8_t *pixels, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (pixels[4 * i + 3])
+            return true;
+    return false;
+}
+
+// Most files are rows of BGR or BGRA. Those need neither libavcodec's start nor its two copies.
+static bool read_plain_bmp(Bytes file, const PictureInfo *info, uint8_t *pixels) {
+    size_t start = bytes_number(file, 10, 4), header = bytes_number(file, 14, 4);
+    size_t bits = bytes_number(file, 28, 2), compression = bytes_number(file, 30, 4);
+    size_t size = bits / 8, row_size = roundup(size * info->width, 4);
+    bool has_usual_masks =
+        compression == 3 && bits == 32 && header >= 56 && start >= 70 &&
+        start <= bytes_left(file) &&
+        memcmp(file.at + 54, "\0\0\xFF\0\0\xFF\0\0\xFF\0\0\0\0\0\0\xFF", 16) == 0;
+    if (header < 40 || start < 14 + header || start + row_size * info->height > bytes_left(file) ||
+        !(has_usual_masks || (compression == 0 && (bits == 24 || bits == 32))))
+        return false;
+    // Many programs leave alpha 0 throughout.
+    bool is_opaque = size == 3 || !has_alpha(file.at + start, info->width * info->height);
+    PixelLayout stored = {SCALAR_UCHAR, size, is_opaque ? "bgr" : "bgra", UINT8_MAX,
+                          row_size - size * info->width};
+    PixelLayout rgba = {SCALAR_UCHAR, 4, "rgba", UINT8_MAX, 0};
+    int orientation = (int32_t)bytes_number(file, 22, 4) < 0 ? 1 : 4;
+    pixels_convert(file.at + start, &stored, pixels, &rgba, info->width, info->height, orientation);
+    return true;
+}
+
 bool picture_read_bmp(Bytes file, PictureInfo *info, uint8_t *pixels, Error *error) {
     bool is_old = bytes_number(file, 14, 4) == 12;
     info->width = bytes_number(file, 18, is_old ? 2 : 4);
     info->height = is_old ? bytes_number(file, 20, 2) : labs((int32_t)bytes_number(file, 22, 4));
     if (bytes_left(file) < 26 || bytes_left(file) < bytes_number(file, 2, 4))
         return picture_is_truncated(error);
-    return decode(AV_CODEC_ID_BMP, file, info, pixels, error);
+    return (pixels && read_plain_bmp(file, info, pixels)) ||
+           decode(AV_CODEC_ID_BMP, file, info, pixels, error);
 }
 
 // libavcodec makes up the end of a picture in runs, so this counts them.

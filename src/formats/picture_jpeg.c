@@ -12,6 +12,9 @@ enum {
     MAX_SUBSAMPLED_QUALITY = 90,
     EXIF_MARKER = JPEG_APP0 + 1,
     ORIENTATION_TAG = 0x112,
+    FRAME_MARKER = 0xC0,
+    SCAN_MARKER = 0xDA,
+    RESTART_CYCLE = 8, // Restart markers are numbered modulo this.
 };
 
 typedef struct ErrorHandler {
@@ -107,6 +110,10 @@ static void cmyk_to_rgba(uint8_t *pixels, size_t count) {
     }
 }
 
+static J_COLOR_SPACE color_space(const PictureInfo *info) {
+    return info->channels == 1 ? JCS_GRAYSCALE : JCS_EXT_RGBA;
+}
+
 static bool decode(j_decompress_ptr jpeg, Bytes file, PictureInfo *info, uint8_t *pixels) {
     ErrorHandler *handler = (ErrorHandler *)jpeg->err;
     if (setjmp(handler->exit))
@@ -117,6 +124,7 @@ static bool decode(j_decompress_ptr jpeg, Bytes file, PictureInfo *info, uint8_t
     jpeg_read_header(jpeg, TRUE);
     info->width = jpeg->image_width;
     info->height = jpeg->image_height;
+    info->is_grey = jpeg->num_components == 1;
     if (jpeg->arith_code) // Nothing shows when such data is cut short.
         return is_unsupported(handler->error);
     if (!picture_check_size(info, handler->error))
@@ -126,7 +134,7 @@ static bool decode(j_decompress_ptr jpeg, Bytes file, PictureInfo *info, uint8_t
 
     struct jpeg_progress_mgr progress = {.progress_monitor = limit_scans};
     jpeg->progress = &progress;
-    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBA;
+    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : color_space(info);
     jpeg_start_decompress(jpeg);
     for (int i = 0; i < jpeg->num_components; i++)
         if (!jpeg->comp_info[i].quant_table) // No scan had that component.
@@ -148,32 +156,78 @@ bool picture_read_jpeg(Bytes file, PictureInfo *info, uint8_t *pixels, Error *er
     return is_read;
 }
 
-static bool encode(j_compress_ptr jpeg, FILE *file, const PictureInfo *info, const uint8_t *pixels,
-                   int quality) {
+static int block_height(const PictureInfo *info, int quality) {
+    return info->channels == 1 || quality > MAX_SUBSAMPLED_QUALITY ? DCTSIZE : 2 * DCTSIZE;
+}
+
+static bool encode(j_compress_ptr jpeg, FILE *file, const Strip *strip) {
+    const PictureInfo *info = strip->info;
     if (setjmp(((ErrorHandler *)jpeg->err)->exit))
         return false;
     jpeg_create_compress(jpeg);
+    if (info->height > JPEG_MAX_DIMENSION)
+        ERREXIT1(jpeg, JERR_IMAGE_TOO_BIG, JPEG_MAX_DIMENSION);
     jpeg_stdio_dest(jpeg, file);
     jpeg->image_width = (JDIMENSION)info->width;
-    jpeg->image_height = (JDIMENSION)info->height;
+    jpeg->image_height = (JDIMENSION)strip->rows;
     jpeg->input_components = info->channels;
-    jpeg->in_color_space = info->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg->in_color_space = color_space(info);
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, quality, TRUE);
-    if (quality > MAX_SUBSAMPLED_QUALITY)
-        jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+    jpeg_set_quality(jpeg, strip->quality, TRUE);
+    jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor =
+        block_height(info, strip->quality) / DCTSIZE;
+    jpeg->restart_in_rows = !strip->is_first || !strip->is_last;
     jpeg_start_compress(jpeg, TRUE);
-    for (size_t y = 0; y < info->height; y++)
-        jpeg_write_scanlines(jpeg, &(JSAMPROW){(uint8_t *)pixels + y * picture_row_size(info)}, 1);
+    for (size_t y = 0; y < strip->rows; y++)
+        jpeg_write_scanlines(jpeg,
+                             &(JSAMPROW){(uint8_t *)strip->pixels + y * picture_row_size(info)}, 1);
     jpeg_finish_compress(jpeg);
     return true;
 }
 
-bool picture_write_jpeg(FILE *file, const PictureInfo *info, const uint8_t *pixels, int quality,
-                        Error *error) {
+static bool encode_strip(Strip *strip, Error *error) {
     ErrorHandler handler;
     struct jpeg_compress_struct jpeg = {.err = handle_errors(&handler, error)};
-    bool is_written = encode(&jpeg, file, info, pixels, quality);
+    char *bytes = NULL;
+    FILE *file = open_memstream(&bytes, &strip->size);
+    error_set(error, "no memory for the picture's file");
+    bool is_written = file && encode(&jpeg, file, strip);
     jpeg_destroy_compress(&jpeg);
-    return is_written;
+    bool is_closed = file && fclose(file) == 0;
+    strip->bytes = (uint8_t *)bytes;
+    return is_written && is_closed && bytes;
+}
+
+static uint8_t *after_segment(uint8_t *segment) {
+    return segment + 2 + (segment[2] << 8 | segment[3]);
+}
+
+// For a file that libjpeg has written.
+static uint8_t *find_segment(uint8_t *file, int marker) {
+    uint8_t *segment = file + 2;
+    while (segment[1] != marker)
+        segment = after_segment(segment);
+    return segment;
+}
+
+// Each strip is a file with the same tables, and a restart after each row of blocks. So their scans
+// can follow one another under the first's header.
+bool picture_write_jpeg(FILE *file, const PictureInfo *info, const uint8_t *pixels, int quality,
+                        Error *error) {
+    Strips strips;
+    size_t rows = RESTART_CYCLE * (size_t)block_height(info, quality);
+    if (!picture_encode_strips(&strips, (Strip){info, pixels, .quality = quality}, rows,
+                               encode_strip, error))
+        return false;
+    memcpy(find_segment(strips.list[0].bytes, FRAME_MARKER) + 5,
+           (uint8_t[]){info->height >> 8, info->height}, 2);
+    for (const Strip *strip = strips.list; strip < strips.list + strips.count; strip++) {
+        uint8_t *start = strip->bytes, *end = start + strip->size;
+        if (!strip->is_first)
+            start = after_segment(find_segment(start, SCAN_MARKER));
+        end[-1] = strip->is_last ? JPEG_EOI : JPEG_RST0 + RESTART_CYCLE - 1;
+        fwrite(start, 1, (size_t)(end - start), file);
+    }
+    picture_free_strips(&strips);
+    return true;
 }

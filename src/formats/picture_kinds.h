@@ -47,6 +47,36 @@ bool picture_write_hdr(FILE *file, const PictureInfo *info, const float *pixels,
 bool picture_write_exr(FILE *file, const PictureInfo *info, const float *pixels, Error *error);
 bool picture_write_tiff(FILE *file, const PictureInfo *info, const uint8_t *pixels, Error *error);
 
+enum {
+    MAX_STRIPS = 32
+};
+
+// Rows of a picture, and what an encoder has made of them.
+typedef struct Strip {
+    const PictureInfo *info; // Of the whole.
+    const uint8_t *pixels;
+    int quality;
+    size_t rows;
+    bool is_first, is_last, is_encoded;
+    uint8_t *bytes; // From malloc.
+    size_t size;
+    uint32_t checksum;
+    Error error;
+} Strip;
+
+typedef bool StripEncoder(Strip *strip, Error *error);
+
+typedef struct Strips {
+    StripEncoder *encode;
+    size_t count;
+    Strip list[MAX_STRIPS];
+} Strips;
+
+// `whole` gives the first three fields. After a failure there is nothing to free.
+bool picture_encode_strips(Strips *strips, Strip whole, size_t row_multiple, StripEncoder *encode,
+                           Error *error);
+void picture_free_strips(Strips *strips);
+
 // For libraries that read or write at any offset.
 typedef struct PictureStream {
     const uint8_t *bytes; // Either this

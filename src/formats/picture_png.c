@@ -1,4 +1,4 @@
-// PNG through libpng, which reports an error by a long jump.
+// Reading PNG through libpng, which reports an error by a long jump.
 #include "formats/picture_kinds.h"
 
 #include <endian.h>
@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    MAX_DEFLATE_RATIO = 1032,
-    COMPRESSION_LEVEL = 3 // Frames are saved one after another, and higher levels are much slower.
+    MAX_DEFLATE_RATIO = 1032
 };
 
 static void fail_to_read(png_structp png, const char *message) {
@@ -15,11 +14,6 @@ static void fail_to_read(png_structp png, const char *message) {
         picture_lacks_pixels(png_get_error_ptr(png));
     else
         picture_is_damaged(png_get_error_ptr(png), message);
-    png_longjmp(png, 1);
-}
-
-static void fail_to_write(png_structp png, const char *message) {
-    error_set(png_get_error_ptr(png), "libpng cannot encode the picture: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -39,11 +33,6 @@ static void read_bytes(png_structp png, png_bytep to, size_t size) {
     file->at += size;
 }
 
-static void use_host_byte_order(png_structp png) {
-    if (BYTE_ORDER == LITTLE_ENDIAN)
-        png_set_swap(png);
-}
-
 static bool decode(png_structp png, png_infop header, Bytes *file, PictureInfo *info,
                    uint8_t *pixels, Error *error) {
     if (setjmp(png_jmpbuf(png)))
@@ -55,6 +44,8 @@ static bool decode(png_structp png, png_infop header, Bytes *file, PictureInfo *
     info->width = png_get_image_width(png, header);
     info->height = png_get_image_height(png, header);
     info->sample_size = png_get_bit_depth(png, header) == 16 ? 2 : 1;
+    info->is_grey = png_get_color_type(png, header) == PNG_COLOR_TYPE_GRAY &&
+                    !png_get_valid(png, header, PNG_INFO_tRNS);
     if (!picture_check_size(info, error))
         return false;
     if (png_get_rowbytes(png, header) * info->height / MAX_DEFLATE_RATIO > bytes_left(*file))
@@ -63,9 +54,12 @@ static bool decode(png_structp png, png_infop header, Bytes *file, PictureInfo *
         return true;
 
     png_set_expand(png);
-    png_set_gray_to_rgb(png);
-    png_set_add_alpha(png, UINT16_MAX, PNG_FILLER_AFTER);
-    use_host_byte_order(png);
+    if (info->channels == 4) {
+        png_set_gray_to_rgb(png);
+        png_set_add_alpha(png, UINT16_MAX, PNG_FILLER_AFTER);
+    }
+    if (BYTE_ORDER == LITTLE_ENDIAN)
+        png_set_swap(png);
     for (int passes = png_set_interlace_handling(png); passes > 0; passes--)
         for (size_t y = 0; y < info->height; y++)
             png_read_row(png, pixels + y * picture_row_size(info), NULL);
@@ -81,34 +75,4 @@ bool picture_read_png(Bytes file, PictureInfo *info, uint8_t *pixels, Error *err
                           : error_set(error, "libpng could not start");
     png_destroy_read_struct(&png, &header, NULL);
     return is_read;
-}
-
-static bool encode(png_structp png, png_infop header, FILE *file, const PictureInfo *info,
-                   const uint8_t *pixels) {
-    static const int COLOR_TYPES[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                                      PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-    if (setjmp(png_jmpbuf(png)))
-        return false;
-    png_init_io(png, file);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_compression_level(png, COMPRESSION_LEVEL);
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB | PNG_FILTER_UP);
-    png_set_IHDR(png, header, (png_uint_32)info->width, (png_uint_32)info->height,
-                 8 * info->sample_size, COLOR_TYPES[info->channels - 1], PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
-    png_write_info(png, header);
-    use_host_byte_order(png);
-    for (size_t y = 0; y < info->height; y++)
-        png_write_row(png, pixels + y * picture_row_size(info));
-    png_write_end(png, NULL);
-    return true;
-}
-
-bool picture_write_png(FILE *file, const PictureInfo *info, const uint8_t *pixels, Error *error) {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, fail_to_write, NULL);
-    png_infop header = png_create_info_struct(png);
-    bool is_written = header ? encode(png, header, file, info, pixels)
-                             : error_set(error, "libpng could not start");
-    png_destroy_write_struct(&png, &header);
-    return is_written;
 }

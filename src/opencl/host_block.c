@@ -9,11 +9,35 @@ HostBlock *host_block_allocate(size_t size, Error *error) {
     if (!block)
         return NULL;
     block->size = size;
-    block->bytes = allocate(size, error);
+    block->bytes = allocate_undefined(size, error);
     if (block->bytes)
         return block;
     free(block);
     return NULL;
+}
+
+static void *map_image(const Memory *image, cl_command_queue queue, cl_map_flags flags,
+                       Error *error) {
+    const size_t *shape = image->layout.shape, origin[3] = {0};
+    size_t pitch;
+    cl_int status;
+    void *bytes = clEnqueueMapImage(queue, image->handle, CL_TRUE, flags, origin, shape, &pitch,
+                                    NULL, 0, NULL, NULL, &status);
+    if (!opencl_check(status, "clEnqueueMapImage", error))
+        return NULL;
+    if (pitch * shape[1] == image->size)
+        return bytes;
+    OPENCL_CLEANUP(clEnqueueUnmapMemObject, queue, image->handle, bytes, 0, NULL, NULL);
+    error_set(error, "the driver pads the image's rows");
+    return NULL;
+}
+
+static void *map_buffer(const Memory *buffer, cl_command_queue queue, cl_map_flags flags,
+                        Error *error) {
+    cl_int status;
+    void *bytes = clEnqueueMapBuffer(queue, buffer->root->handle, CL_TRUE, flags, buffer->offset,
+                                     buffer->size, 0, NULL, NULL, &status);
+    return opencl_check(status, "clEnqueueMapBuffer", error) ? bytes : NULL;
 }
 
 HostBlock *host_block_map(Memory *buffer, cl_map_flags flags, Error *error) {
@@ -23,13 +47,14 @@ HostBlock *host_block_map(Memory *buffer, cl_map_flags flags, Error *error) {
     HostBlock *block = queue_admit(queue, error) ? allocate(sizeof *block, error) : NULL;
     if (!block)
         return NULL;
-    cl_int status;
-    block->bytes = clEnqueueMapBuffer(queue->handle, buffer->root->handle, CL_TRUE, flags,
-                                      buffer->offset, buffer->size, 0, NULL, NULL, &status);
-    if (!opencl_check(status, "clEnqueueMapBuffer", error)) {
+    block->bytes =
+        (memory_is_image(buffer) ? map_image : map_buffer)(buffer, queue->handle, flags, error);
+    if (!block->bytes) {
         free(block);
         return NULL;
     }
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+        prefer_huge_pages(block->bytes, buffer->size);
     block->size = buffer->size;
     block->mapped = memory_retain(buffer->root);
     block->mapped->mappings++;

@@ -15,6 +15,7 @@ typedef struct HostBlock {
 HostBlock *host_block_allocate(size_t size, Error *error);
 
 // Blocks until earlier commands are done. The buffer stays mapped until the block is destroyed.
+// It may also be a 2D image, which fails unless its rows are tightly packed.
 HostBlock *host_block_map(Memory *buffer, cl_map_flags flags, Error *error);
 
 // Waits for the last transfer. Call before touching `bytes` or starting another transfer.

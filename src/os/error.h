@@ -18,3 +18,9 @@ bool error_set(Error *error, const char *format, ...) __attribute__((format(prin
 
 // Zeroed memory, or NULL with `error` filled in.
 void *allocate(size_t size, Error *error);
+
+// The same without the zeros, for memory that is about to be filled.
+void *allocate_undefined(size_t size, Error *error);
+
+// Filling fresh memory spends most of its time on page faults. This is only advice.
+void prefer_huge_pages(void *bytes, size_t size);

@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,14 +26,6 @@ bool input_file_open(InputFile *file, const char *path, Error *error) {
     return error_set(error, S_ISDIR(info.st_mode)
                                 ? "it is a folder"
                                 : "it is a pipe or a device; save the data to a file first");
-}
-
-// A large read into fresh memory spends most of its time on page faults. This is only advice.
-static void prefer_huge_pages(char *bytes, size_t size) {
-    const size_t huge_page = (size_t)2 << 20;
-    size_t lead = -(uintptr_t)bytes % huge_page;
-    if (size >= 16 * huge_page)
-        madvise(bytes + lead, (size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
 bool input_file_read(const InputFile *file, size_t position, void *bytes, size_t size,

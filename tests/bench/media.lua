@@ -1,28 +1,134 @@
--- kiln.load of pictures and meshes, beside a library that only reads them into host memory.
+-- kiln.load and memory:save, beside the fastest library that does the same in host memory.
+local Process = require "kiln.util.process"
 local Sandbox = require "support.sandbox"
+local json = require "dkjson"
 local kiln = require "kiln"
 local measure = require "bench.measure"
+local native = require "kiln.native"
 
-local ROUNDS = 5
-local CASES = "png:OpenCV jpg:OpenCV tif:tiff webp:webp exr:OpenCV bmp:OpenCV "
-   .. "obj:assimp ply:assimp stl:assimp glb:assimp"
+local benches = {}
 
-return function()
-   local box = Sandbox.new()
-   local peer = box:write("peer.py", assert(io.open "tests/bench/media_peer.py"):read "a")
-   measure.run(box, { "/usr/bin/python3", peer })
-   print "Loading 3840x2160 pictures and 498,002 triangles; best of 5 (target: 1.2 times the library)"
-   for extension, library in CASES:gmatch "(%w+):(%w+)" do
-      local name, own, alone = "a." .. extension, math.huge, math.huge
-      for _ = 1, ROUNDS do
-         local start = kiln.now()
-         kiln.load(box:path(name))
-         kiln.finish()
-         own = math.min(own, kiln.now() - start)
-         collectgarbage()
-         local samples = measure.run(box, { "/usr/bin/python3", peer, name, library })
-         alone = math.min(alone, samples.seconds[1])
+local SEED = os.getenv "KILN_BENCH_SEED" or "1"
+local MIN_ROUNDS, MAX_ROUNDS, SECONDS_A_CASE = 3, 25, 0.15
+local WHEELS = { "opencv-python-headless", "pillow", "numpy", "pandas" }
+
+local function peer_python(box)
+   local venv = os.getenv "KILN_BENCH_WHEELS" or Sandbox.ROOT .. "/build-wheels"
+   local python = venv .. "/bin/python"
+   if not native.file.status(venv .. "/bin/f2py") then
+      measure.run(box, { "/usr/bin/python3", "-m", "venv", venv })
+      measure.run(box, { python, "-m", "pip", "install", table.unpack(WHEELS) })
+   end
+   return python
+end
+
+local function ask(peer, command)
+   local answer = ""
+   if command then
+      assert(peer:write(command .. "\n"))
+   end
+   while not answer:find "\n" do
+      native.system.sleep(0.0005)
+      answer = answer .. (peer:read() or assert(not peer:wait(0), "the peer has failed") and "")
+   end
+   return json.decode(answer)
+end
+
+local function seconds(action)
+   local start = kiln.now()
+   action()
+   kiln.finish()
+   return kiln.now() - start
+end
+
+-- Returns Kiln's median time, and the fastest peer's with its name.
+local function time_case(box, peer, case)
+   local function load()
+      return kiln.load(box:path(case.load), { type = case.type })
+   end
+   local source <close> = case.save and load()
+   local function work()
+      local made = source and source:save(box:path(case.save)) or not source and load()
+      for _, memory in pairs(type(made) == "table" and made or { made or nil }) do
+         memory:release()
       end
-      measure.row(name, "%.0f ms, %s %.0f ms: %.2f", own * 1e3, library, alone * 1e3, own / alone)
+   end
+   local own, others, stop = {}, {}, kiln.now() + SECONDS_A_CASE
+   while #own < MIN_ROUNDS or #own < MAX_ROUNDS and kiln.now() < stop do
+      own[#own + 1] = seconds(work)
+      for name, time in pairs(ask(peer, "time")) do
+         others[name] = others[name] or {}
+         table.insert(others[name], time)
+      end
+   end
+   local best, fastest = math.huge, nil
+   for name, times in pairs(others) do
+      if measure.median(times) < best then
+         best, fastest = measure.median(times), name
+      end
+   end
+   return measure.median(own), best, fastest
+end
+
+local function summarize(name, ratios)
+   local worst = math.max(table.unpack(ratios))
+   measure.row(name, "median %.2f, worst %.2f", measure.median(ratios), worst)
+end
+
+-- Without wheels, the peers are the system's libraries, which Kiln itself uses.
+for group, has_wheels in pairs {
+   load_pictures = true,
+   save_pictures = true,
+   load_arrays = true,
+   load_tables = true,
+   load_other_pictures = false,
+   load_meshes = false,
+} do
+   benches[group] = function()
+      local box = Sandbox.new()
+      local script = Sandbox.ROOT .. "/tests/bench/media_peer.py"
+      local python = has_wheels and peer_python(box) or "/usr/bin/python3"
+      local command = { python, script, group, SEED, box.folder }
+      local peer <close> =
+         assert(Process.start(command, { takes_input = true, pipes_output = true }))
+      print(("%s, seed %s (target: 1.2 times the fastest peer)"):format(group, SEED))
+      local case, ratios, sizes = ask(peer), {}, {}
+      while case.name do
+         local own, best, fastest = time_case(box, peer, case)
+         local size = case.save and #box:read(case.save) / #box:read(fastest .. "." .. case.save)
+         ratios[#ratios + 1], sizes[#sizes + 1] = own / best, size
+         local row = "%.2f ms, %s %.2f ms: %.2f" .. (size and "; size %.3f" or "")
+         measure.row(case.name, row, own * 1e3, fastest, best * 1e3, own / best, size)
+         case = ask(peer, "next")
+      end
+      summarize("time", ratios)
+      if sizes[1] then
+         summarize("size", sizes)
+      end
    end
 end
+
+function benches.mapped()
+   print "array[i] on mapped memory, with its loop (target: 60 ns)"
+   local count = 1 << 18
+   for type in ("uchar int long half float double float4"):gmatch "%S+" do
+      local array <close> = kiln.buffer(type, count):map "read_write"
+      local value, reads, writes = type == "float4" and { 1, 2, 3, 4 } or 77, {}, {}
+      for round = 1, MIN_ROUNDS do
+         writes[round] = seconds(function()
+            for i = 0, count - 1 do
+               array[i] = value
+            end
+         end)
+         reads[round] = seconds(function()
+            for i = 0, count - 1 do
+               local _ = array[i]
+            end
+         end)
+      end
+      local read, write = measure.median(reads) / count, measure.median(writes) / count
+      measure.row(type, "read %.0f ns, write %.0f ns", read * 1e9, write * 1e9)
+   end
+end
+
+return benches

@@ -172,12 +172,10 @@ local WEAK_VALUES = { __mode = "v" }
 ---to it changes only itself. The same holds once the array is released.
 ---@param self kiln.HostArray
 ---@param index integer
----@return any
-local function get_proxy(self, index)
-   local value, state = methods.get(self, index), state_of(self)
-   if type(value) ~= "table" then
-      return value
-   end
+---@param value table  The element.
+---@return table
+local function make_proxy(self, index, value)
+   local state = state_of(self)
    state.tokens = state.tokens or setmetatable({}, WEAK_VALUES)
    local token = state.tokens[index] or {}
    state.tokens[index] = token
@@ -189,10 +187,13 @@ local function get_proxy(self, index)
    end)
 end
 
-object.define("host array", {
+local metatable = object.define("host array", {
    methods = methods,
    fields = object.plain_fields "type",
-   get_index = get_proxy,
+   get_index = function(self, index)
+      local value = methods.get(self, index)
+      return type(value) == "table" and make_proxy(self, index, value) or value
+   end,
    set_index = methods.set,
    before_release = function(self, state)
       if state.mapping and object.is_live(self) and stream.wants_maps() then
@@ -208,5 +209,7 @@ object.define("host array", {
       return ("host array %s[%d]"):format(state.type.name, state.count)
    end,
 })
+metatable.__index, metatable.__newindex =
+   native.host.indexers(metatable.__index, make_proxy, metatable.__newindex)
 
 return host_arrays

@@ -159,7 +159,7 @@ local function open(input, options)
       sheet.start(content, check.whole(input.who, "option 'skip'", options.skip or 0, 0))
    local separator = given or declared or sheet.find_separator(content, start, options.decimal)
    if separator == " " and sheet.has_single_spaces(content) then
-      content, separator = content:gsub(" ", "\t"), "\t"
+      content, separator = native.csv.spaces_to_tabs(content), "\t"
    end
    local cursor = { position = start.position, line = start.line, separator = separator }
    return content, cursor, (given or declared) ~= nil

@@ -96,9 +96,13 @@ end
 ---@return kiln.CsvRecord? header  It names every filled column, but for row labels on the left.
 local function default_columns(rows, headers, options)
    local width, is_filled, header, labels = #rows[1], {}, nil, 0
+   local first_empty = 1
    for _, row in ipairs(rows) do
-      for column, cell in ipairs(row) do
-         is_filled[column] = is_filled[column] or cell ~= ""
+      for column = first_empty, row.width do
+         is_filled[column] = is_filled[column] or row.numbers == row.width or row[column] ~= ""
+      end
+      while is_filled[first_empty] do
+         first_empty = first_empty + 1
       end
    end
    for _, candidate in ipairs(headers) do
@@ -292,7 +296,7 @@ local SUMMARIES = { "total", "totals", "grand total", "sum", "summe", "gesamt", 
 ---@param last kiln.CsvRecord
 ---@param count integer  Of rows.
 function columns.check_last_row(who, last, count)
-   for _, cell in ipairs(last) do
+   for _, cell in ipairs(last.texts ~= 0 and last or {}) do
       for _, word in ipairs(#cell < 20 and SUMMARIES or {}) do
          if cell:lower():gsub(":$", "") == word then
             errors.raise(

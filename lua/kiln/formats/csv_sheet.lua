@@ -8,7 +8,7 @@ local sheet = {}
 sheet.MAX_COLUMNS = 1 << 20
 
 local MAX_BYTES, MAX_COLUMNS = 1 << 30, sheet.MAX_COLUMNS
-local SAMPLE_RECORDS, SAMPLE_BYTES, MIN_SAMPLE_ROWS = 1000, 256 << 10, 2
+local SAMPLE_BYTES = 256 << 10
 
 ---@class kiln.CsvCursor
 ---@field position integer  In bytes, from 0.
@@ -19,8 +19,9 @@ local SAMPLE_RECORDS, SAMPLE_BYTES, MIN_SAMPLE_ROWS = 1000, 256 << 10, 2
 ---@field [integer] string
 ---@field position integer
 ---@field line integer
+---@field width integer
+---@field columns integer[]?  The only ones that the following fields count.
 ---@field numbers integer  How many cells are numbers.
----@field words integer  How many could be headings.
 ---@field texts integer  How many are neither numbers nor missing.
 ---@field is_complex boolean  One of the numbers is.
 
@@ -69,41 +70,57 @@ local function is_word(cell)
 end
 
 ---@param record kiln.CsvRecord
----@param columns integer[]?  The only ones to count.
-local function count_cells(record, columns)
-   record.numbers, record.words, record.texts, record.is_complex = 0, 0, 0, false
-   for i = 1, #(columns or record) do
+---@return boolean # Whether a cell could be a heading.
+local function has_word(record)
+   local columns = record.columns
+   for i = 1, record.texts > 0 and #(columns or record) or 0 do
       local cell = record[columns and columns[i] or i] or ""
-      local class = native.csv.classify(cell)
+      if native.csv.classify(cell) == "text" and is_word(cell) then
+         return true
+      end
+   end
+   return false
+end
+
+---@param record kiln.CsvRecord
+---@param columns integer[]
+local function count_only(record, columns)
+   record.columns, record.numbers, record.texts, record.is_complex = columns, 0, 0, false
+   for _, column in ipairs(columns) do
+      local class = native.csv.classify(record[column] or "")
       if class == "number" or class == "complex" then
          record.numbers, record.is_complex =
             record.numbers + 1, record.is_complex or class == "complex"
       elseif class == "text" then
          record.texts = record.texts + 1
-         record.words = record.words + (is_word(cell) and 1 or 0)
       end
    end
 end
 
----The first records.
+---@param start { position: integer, line: integer }
+---@param separator string
+---@return kiln.CsvCursor
+local function cursor_at(start, separator)
+   return { position = start.position, line = start.line, separator = separator }
+end
+
+---The first records. Few are ever looked into, so each reads its cells when one is first wanted.
 ---@param content string
 ---@param start { position: integer, line: integer }
 ---@param separator string
 ---@return kiln.CsvRecord[]
 function sheet.sample(content, start, separator)
-   local cursor = { position = start.position, line = start.line, separator = separator }
-   local records, bytes, rows = {}, 0, 0
-   while #records < SAMPLE_RECORDS and (bytes < SAMPLE_BYTES or rows < MIN_SAMPLE_ROWS) do
-      local record, position, line = native.csv.record(content, cursor, MAX_COLUMNS + 1)
-      if not record then
-         break
-      end
-      count_cells(record)
-      records[#records + 1], bytes = record, bytes + position - record.position
-      rows = rows + ((record.numbers > 0 or position - record.position > SAMPLE_BYTES) and 1 or 0)
-      cursor.position, cursor.line = position, line
-   end
-   return records
+   return native.csv.sample(content, cursor_at(start, separator), {
+      __len = function(record)
+         return record.width
+      end,
+      __index = function(record, key)
+         if math.type(key) then
+            native.csv.read_cells(content, cursor_at(record, separator), setmetatable(record, nil))
+            return record[key]
+         end
+      end,
+   })
 end
 
 ---Moves past Excel's "sep=;" line and the first `skip` lines.
@@ -120,6 +137,13 @@ function sheet.start(content, skip)
    return { position = position - 1, line = line }, separator
 end
 
+---@param sample string
+---@param separator string
+---@return boolean
+local function lacks(sample, separator)
+   return not (sample:find(separator, 1, true) or separator == " " and sample:find("\t", 1, true))
+end
+
 ---The separator that makes the most rows of numbers. Commas and spaces also occur inside numbers,
 ---so the others win a tie.
 ---@param content string
@@ -127,18 +151,18 @@ end
 ---@param decimal string?
 ---@return string
 function sheet.find_separator(content, start, decimal)
-   local best, most_clean, most_split = nil, -1, -1
+   local best, most_clean, most_split, unsplit = nil, -1, -1, nil
    for _, separator in ipairs { "\t", ";", "|", ",", " " } do
-      local filled, clean, split = 0, 0, 0
-      for _, record in ipairs(sheet.sample(content, start, separator)) do
-         -- A space between digits is more likely a separator.
-         local is_clean = record.texts == 0 and not table.concat(record, ";"):find "%d %d"
-         filled = filled + math.min(record.numbers + record.texts, 1)
-         clean = clean + (record.numbers > 0 and is_clean and 1 or 0)
-         split = split + (record.numbers > 0 and #record > 1 and 1 or 0)
+      -- All separators that the sample lacks give the same, so it is read once for them.
+      local survey = unsplit and lacks(unsplit.text, separator) and unsplit
+      if not survey then
+         survey = native.csv.survey(content, cursor_at(start, separator))
+         survey.text = content:sub(start.position + 1, survey.stop)
+         unsplit = lacks(survey.text, separator) and survey or unsplit
       end
       -- Samples differ in length, so they are compared by their shares.
-      clean, split = clean / math.max(filled, 1), split / math.max(filled, 1)
+      local filled = math.max(survey.filled, 1)
+      local clean, split = survey.clean / filled, survey.split / filled
       local is_last_resort = separator == " " or separator == decimal
       local may_tie = not is_last_resort or most_clean + most_split == 0
       if clean > most_clean or clean == most_clean and split > most_split and may_tie then
@@ -149,25 +173,14 @@ function sheet.find_separator(content, start, decimal)
    return most_split > 0 and best --[[@as string]] or "\n"
 end
 
----@param records kiln.CsvRecord[]
----@return integer? # How many there are, if all have as many cells.
-local function count_if_even(records)
-   for _, record in ipairs(records) do
-      if #record ~= #records[1] then
-         return nil
-      end
-   end
-   return #records
-end
-
 ---Whether only single spaces, with empty cells between some, make the rows equally long.
 ---@param content string
 ---@return boolean
 function sheet.has_single_spaces(content)
    local head, start =
       content:sub(1, SAMPLE_BYTES):match "^.*[\r\n]" or content, sheet.start(content, 0)
-   local single = count_if_even(sheet.sample(head:gsub(" ", "\t"), start, "\t"))
-   return single ~= nil and single ~= count_if_even(sheet.sample(head, start, " "))
+   local single = native.csv.survey(native.csv.spaces_to_tabs(head), cursor_at(start, "\t")).even
+   return single ~= nil and single ~= native.csv.survey(head, cursor_at(start, " ")).even
 end
 
 ---The lines above a row that have a cell for each of its own, skipped ones and comments included.
@@ -194,7 +207,7 @@ local function is_heading(record, above)
    local is_under_header = above and above.line == record.line - 1 and #above == 1 and #record == 1
    local has_number = is_under_header and (" " .. record[1] .. " "):find "[%s~<>][-+]?%d[%d.,]*%s"
    local is_comment = record[1]:find "^%%" or record[1]:find "^//" or record[1]:find "^#%u?%l"
-   return is_comment ~= nil or record.numbers == 0 and record.words > 0 and not has_number
+   return is_comment ~= nil or record.numbers == 0 and has_word(record) and not has_number
 end
 
 ---Splits the sample into the table's first rows and the heading above them. Only a line without
@@ -207,15 +220,15 @@ end
 function sheet.find_rows(who, records, columns)
    local first_clean, first_numeric
    for i, record in ipairs(records) do
-      if #record > MAX_COLUMNS then
+      if record.width > MAX_COLUMNS then
          errors.raise(
             "%s:%d: the row exceeds the limit of %d columns; use a .npy file",
             who,
             record.line,
             MAX_COLUMNS
          )
-      elseif columns then
-         count_cells(record, columns)
+      elseif columns and (not first_clean or record.is_complex) then
+         count_only(record, columns)
       end
       first_numeric = first_numeric or record.numbers > 0 and i
       first_clean = first_clean or record.numbers > 0 and record.texts == 0 and i

@@ -13,7 +13,7 @@ local elements = {}
 elements.MAX_SCALARS = 1 << 16
 
 ---Converted at a time: small enough to stay in the cache.
-elements.batch_bytes = 1 << 20
+elements.batch_bytes = 256 << 10
 
 ---@class kiln.Slot: kiln.Column
 ---@field swapped boolean?  It has the other byte order.
@@ -36,6 +36,7 @@ elements.batch_bytes = 1 << 20
 ---@field to_size integer
 ---@field pads boolean  The target has bytes that no move writes.
 ---@field is_copy boolean
+---@field flat kiln.Plan?  For each scalar, if both sides are runs of one type. It is much faster.
 
 ---@param who string
 ---@param type kiln.Type
@@ -68,6 +69,20 @@ function elements.packed(layout, scalar, swapped)
    return packed
 end
 
+---@param layout kiln.ElementLayout
+---@return kiln.ElementLayout? # That of one scalar, if it is a run of several alike.
+local function repeated_scalar(layout)
+   local first, size = layout[1], layout.size // math.max(#layout, 1)
+   for i, slot in ipairs(layout) do
+      local is_alike = slot.scalar == first.scalar and slot.swapped == first.swapped
+      if not is_alike or slot.offset ~= (i - 1) * size then
+         return nil
+      end
+   end
+   local is_run = #layout > 1 and layout.size == #layout * types.scalar_size(first.scalar)
+   return is_run and { first, size = size } or nil
+end
+
 ---Pairs the slots of two layouts in order.
 ---@param from kiln.ElementLayout
 ---@param to kiln.ElementLayout
@@ -89,6 +104,9 @@ function elements.plan(from, to)
          plan.is_copy = false
       end
    end
+   local from_scalar, to_scalar = repeated_scalar(from), repeated_scalar(to)
+   plan.flat = #from == #to and from_scalar and to_scalar and elements.plan(from_scalar, to_scalar)
+      or nil
    return plan
 end
 
@@ -146,10 +164,15 @@ local function reader(input, position, plan)
          for done = 0, total - 1, length do
             local count = math.min(length, total - done)
             read(stored, first + done, count)
-            local move, code, index = native.repack.convert(plan, stored, 0, array, done, count)
-            if move then
-               local element = native.host.get_bytes(stored, index * size, size)
-               refuse_number(who, move, code, first + done + index, element)
+            if
+               not plan.flat
+               or native.repack.convert(plan.flat, stored, 0, array, done * #plan, count * #plan)
+            then
+               local move, code, index = native.repack.convert(plan, stored, 0, array, done, count)
+               if move then
+                  local element = native.host.get_bytes(stored, index * size, size)
+                  refuse_number(who, move, code, first + done + index, element)
+               end
             end
          end
       end
@@ -184,7 +207,7 @@ function elements.load_transposed(input, position, plan, state, axes)
    return staged_transfer.create(who, state, not pads, function(made)
       local mode = pads and "read_write" or "overwrite"
       local target <close> = host_arrays.map(who, made --[[@as kiln.Buffer]], mode)
-      local length = math.min(4 * batch_length(plan), total)
+      local length = math.min(16 * batch_length(plan), total)
       local items <close> = host_arrays.scratch(who, length * plan.to_size)
       for first = 0, total - 1, length do
          local count = math.min(length, total - first)

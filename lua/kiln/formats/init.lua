@@ -133,7 +133,8 @@ function formats.save(memory, path, options)
    end
    local file <close> = errors.check(who, native.file.begin_replace(path))
    format.save({ who = who, file = file, kind = kind }, memory, options)
-   errors.check(who, native.file.commit(file, true))
+   -- Waiting for the disk matters only if a crash could lose an older file.
+   errors.check(who, native.file.commit(file, native.file.status(path) ~= nil))
 end
 
 return formats

@@ -1,5 +1,4 @@
 -- Picture files, as images or 2D buffers.
-local allocation = require "kiln.cl.allocation"
 local check = require "kiln.util.check"
 local errors = require "kiln.util.errors"
 local host_arrays = require "kiln.cl.host_array"
@@ -72,7 +71,8 @@ function picture.load(input, options)
       errors.raise("%s: give a format for an image or a type for a buffer, but not both", who)
    end
    inputs.check_size(input, "a picture")
-   local content = errors.check(who, native.file.read(input.file, 0, input.size))
+   local content <close> = host_arrays.scratch(who, input.size)
+   errors.check(who, native.file.read_into(input.file, 0, input.size, content))
    local info = errors.check(who, native.picture.inspect(content))
    local shape, format = { info.width, info.height }, options.format or NATURAL_FORMATS[info.bits]
    local state = options.type
@@ -80,12 +80,11 @@ function picture.load(input, options)
       or images.describe(who, input.context, format, "image2d_t", shape)
    local layout = pixel_layout(who, state, info.bits)
 
-   local bytes = allocation.check_size(who, input.context, state.type, shape, not options.type)
-   local pixels <close> = host_arrays.scratch(who, bytes)
-   errors.check(who, native.picture.decode(content, pixels, layout))
    local in_place = staged_transfer.maps_in_place(input.context.device)
    return staged_transfer.create(who, state, in_place, function(made)
-      staged_transfer.whole(who, "write", made, pixels)
+      staged_transfer.whole(who, "write", made, function(pixels)
+         errors.check(who, native.picture.decode(content, pixels, layout))
+      end)
    end)
 end
 
@@ -147,20 +146,13 @@ function picture.save(output, source, options)
       )
    end
 
-   local pixels <close> = host_arrays.scratch(who, #source * layout.size)
-   staged_transfer.whole(who, "read", source, pixels)
-   local content = errors.check(
-      who,
-      native.picture.encode(pixels, layout, {
-         kind = output.kind,
-         width = source.width,
-         height = source.height,
-         channels = channels,
-         bits = bits,
-         quality = quality,
-      })
-   )
-   errors.check(who, native.file.append(output.file, content))
+   local request = { kind = output.kind, width = source.width, height = source.height, bits = bits }
+   -- libjpeg skips alpha faster than it could be removed.
+   request.channels = output.kind == "jpeg" and channels == "rgb" and "rgba" or channels
+   request.quality = quality
+   staged_transfer.whole(who, "read", source, function(pixels)
+      errors.check(who, native.picture.append(pixels, layout, request, output.file))
+   end)
 end
 
 return picture

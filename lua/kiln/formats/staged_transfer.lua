@@ -4,6 +4,7 @@ local buffers = require "kiln.cl.buffer"
 local closer = require "kiln.util.closer"
 local errors = require "kiln.util.errors"
 local host_arrays = require "kiln.cl.host_array"
+local launch_stream = require "kiln.cl.stream"
 local memory = require "kiln.cl.memory"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
@@ -58,13 +59,40 @@ local function finish(event)
    end
 end
 
----Transfers all of `target` at once.
+---@param who string
+---@param mode "read"|"overwrite"
+---@param target kiln.Memory
+---@return kiln.HostArray? # Nil unless mapping saves a copy.
+local function map_in_place(who, mode, target)
+   local state = object.state(target)
+   if not staged_transfer.maps_in_place(state.context.device) then
+      return nil
+   elseif state.class == "buffer" then
+      return host_arrays.map(who, target --[[@as kiln.Buffer]], mode)
+   elseif target.kind == "image2d_t" and not launch_stream.wants_maps() then -- Tools expect buffers.
+      host_arrays.wait_for_device(state.context)
+      return (native.host.map(target, mode))
+   end
+end
+
+---Has `handle` read or fill all of `target` at once.
 ---@param who string
 ---@param kind "read"|"write"
 ---@param target kiln.Memory
----@param array kiln.HostArray
-function staged_transfer.whole(who, kind, target, array)
+---@param handle fun(array: kiln.HostArray)
+function staged_transfer.whole(who, kind, target, handle)
+   local mapped <close> = map_in_place(who, kind == "read" and "read" or "overwrite", target)
+   if mapped then
+      return handle(mapped)
+   end
+   local array <close> = host_arrays.scratch(who, #target * target.type.size)
+   if kind == "write" then
+      handle(array)
+   end
    finish(start(who, kind, region.run(who, target), array))
+   if kind == "read" then
+      handle(array)
+   end
 end
 
 ---Double-buffers: calls `handle` for one piece while another is being transferred.

@@ -29,8 +29,7 @@ static bool convert_scalar(lua_State *L, int index, Scalar scalar, unsigned char
         conversion = scalar_store_integer(scalar, lua_toboolean(L, index), to);
     else
         return refuse(mismatch, "not_a_number");
-    return conversion == CONVERTED ||
-           refuse(mismatch, conversion == NOT_WHOLE ? "not_whole" : "out_of_range");
+    return conversion == CONVERTED || refuse(mismatch, conversion_name(conversion));
 }
 
 static bool store_scalar(lua_State *L, int index, Scalar scalar, unsigned char *to,
@@ -109,7 +108,7 @@ static bool store_struct(lua_State *L, int index, const Type *type, unsigned cha
 
 bool marshal_store(lua_State *L, int index, const Type *type, unsigned char *to,
                    Mismatch *mismatch) {
-    if (type->kind == TYPE_NUMERIC && type->count == 1)
+    if (type_is_scalar(type))
         return store_scalar(L, index, type->scalar, to, mismatch);
     if (!lua_istable(L, index))
         return refuse(mismatch, "not_a_table");
@@ -124,39 +123,37 @@ bool marshal_store(lua_State *L, int index, const Type *type, unsigned char *to,
     return store_vector(L, index, type, to, mismatch);
 }
 
-static void push_scalar(lua_State *L, Scalar scalar, const unsigned char *from) {
+void marshal_push_scalar(lua_State *L, Scalar scalar, const unsigned char *from) {
     if (scalar_is_integer(scalar))
         lua_pushinteger(L, scalar_load_integer(scalar, from));
     else
         lua_pushnumber(L, scalar_load_real(scalar, from));
 }
 
-static void push_value(lua_State *L, const Type *type, const unsigned char *from);
-
 void marshal_push_sequence(lua_State *L, const Type *type, size_t count,
                            const unsigned char *from) {
     lua_createtable(L, count < INT_MAX ? (int)count : INT_MAX, 0);
     for (size_t i = 0; i < count; i++) {
-        push_value(L, type, from + i * type->size);
+        marshal_push(L, type, from + i * type->size);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
 }
 
-static void push_value(lua_State *L, const Type *type, const unsigned char *from) {
+void marshal_push(lua_State *L, const Type *type, const unsigned char *from) {
     if (type->kind == TYPE_ARRAY) {
         marshal_push_sequence(L, type->element, type->count, from);
     } else if (type->kind == TYPE_STRUCT) {
         lua_createtable(L, 0, (int)type->count);
         for (const Field *field = type->fields; field < type->fields + type->count; field++) {
-            push_value(L, field->type, from + field->offset);
+            marshal_push(L, field->type, from + field->offset);
             lua_setfield(L, -2, field->name);
         }
     } else if (type->count == 1) {
-        push_scalar(L, type->scalar, from);
+        marshal_push_scalar(L, type->scalar, from);
     } else {
         lua_createtable(L, (int)type->count, 0);
         for (size_t i = 0; i < type->count; i++) {
-            push_scalar(L, type->scalar, from + i * scalar_size(type->scalar));
+            marshal_push_scalar(L, type->scalar, from + i * scalar_size(type->scalar));
             lua_rawseti(L, -2, (lua_Integer)i + 1);
         }
     }

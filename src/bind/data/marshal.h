@@ -28,6 +28,8 @@ bool marshal_store(lua_State *L, int index, const Type *type, unsigned char *to,
 bool marshal_store_sequence(lua_State *L, int index, const Type *type, size_t count,
                             unsigned char *to, Mismatch *mismatch);
 
+void marshal_push_scalar(lua_State *L, Scalar scalar, const unsigned char *from);
+void marshal_push(lua_State *L, const Type *type, const unsigned char *from);
 void marshal_push_sequence(lua_State *L, const Type *type, size_t count, const unsigned char *from);
 
 // Pushes two values: the code, and the keys that lead to the bad value, outermost first.

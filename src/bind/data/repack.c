@@ -23,10 +23,6 @@ unsigned char *repack_check_elements(lua_State *L, int index, size_t count, size
     return host_check_span(L, index, 0, bytes);
 }
 
-const char *repack_conversion_name(Conversion failure) {
-    return failure == NOT_WHOLE ? "not_whole" : "out_of_range";
-}
-
 static int convert(lua_State *L) {
     enum {
         PLAN = 1,
@@ -57,7 +53,7 @@ static int convert(lua_State *L) {
         size_t failed_index = 0;
         Conversion outcome = repack_move(&move, from, from_size, to, to_size, count, &failed_index);
         if (outcome != CONVERTED) {
-            lua_pushstring(L, repack_conversion_name(outcome));
+            lua_pushstring(L, conversion_name(outcome));
             lua_pushinteger(L, (lua_Integer)failed_index);
             return 3;
         }

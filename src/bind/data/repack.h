@@ -11,6 +11,3 @@ size_t repack_offset_field(lua_State *L, int table, const char *name, Scalar sca
 
 // The first `count` elements of the host array at `index`.
 unsigned char *repack_check_elements(lua_State *L, int index, size_t count, size_t size);
-
-// "not_whole" or "out_of_range".
-const char *repack_conversion_name(Conversion failure);

@@ -1,6 +1,7 @@
 // Picture files.
 #include "formats/picture.h"
 #include "bind/data/repack.h"
+#include "bind/os/file.h"
 #include "data/pixels.h"
 
 #include <stdlib.h>
@@ -8,15 +9,14 @@
 
 static const Class ENCODED_CLASS = {"encoded picture", free};
 
-static int push_file(lua_State *L, PictureKind kind, const PictureInfo *info, const void *pixels,
-                     int quality) {
+static int push_png(lua_State *L, const PictureInfo *info, const void *pixels) {
     Box *box = object_push(L, &ENCODED_CLASS);
     lua_toclose(L, -1);
     char *bytes = NULL;
     size_t size;
     Error error = {.out_of_memory = true, .message = "no memory for the picture's file"};
     FILE *file = open_memstream(&bytes, &size);
-    bool is_written = file && picture_write(file, kind, info, pixels, quality, &error);
+    bool is_written = file && picture_write(file, PICTURE_PNG, info, pixels, 0, &error);
     bool is_closed = file && fclose(file) == 0;
     box->pointer = bytes;
     if (!is_written || !is_closed || !bytes)
@@ -38,7 +38,7 @@ static int encode_png(lua_State *L) {
     }
     luaL_argcheck(L, size == (size_t)(width * height * channels), 1, "wrong length");
     PictureInfo info = {(size_t)width, (size_t)height, (int)channels, .sample_size = 1};
-    return push_file(L, PICTURE_PNG, &info, pixels, 0);
+    return push_png(L, &info, pixels);
 }
 
 static const char *const KINDS[] = {"png", "jpeg", "hdr", "tiff", "exr", NULL};
@@ -49,7 +49,8 @@ static PixelLayout check_layout(lua_State *L, int table) {
                           .channels = bind_string_field(L, table, "channels"),
                           .full = (double)bind_size_field(L, table, "full")};
     size_t lanes = layout.channels ? strlen(layout.channels) : 0;
-    luaL_argcheck(L, lanes >= 1 && lanes <= 4 && lanes * scalar_size(layout.scalar) <= layout.size,
+    size_t sample = scalar_size(layout.scalar);
+    luaL_argcheck(L, lanes >= 1 && lanes * sample <= layout.size && layout.size <= 4 * sample,
                   table, "not a possible pixel");
     return layout;
 }
@@ -57,15 +58,23 @@ static PixelLayout check_layout(lua_State *L, int table) {
 static PixelLayout layout_in_file(size_t sample_size, const char *channels) {
     size_t size = sample_size * strlen(channels);
     if (sample_size == 4)
-        return (PixelLayout){SCALAR_FLOAT, size, channels, 1};
+        return (PixelLayout){SCALAR_FLOAT, size, channels, 1, 0};
     if (sample_size == 2)
-        return (PixelLayout){SCALAR_USHORT, size, channels, UINT16_MAX};
-    return (PixelLayout){SCALAR_UCHAR, size, channels, UINT8_MAX};
+        return (PixelLayout){SCALAR_USHORT, size, channels, UINT16_MAX, 0};
+    return (PixelLayout){SCALAR_UCHAR, size, channels, UINT8_MAX, 0};
+}
+
+// A string, or all of a host array.
+static const void *check_content(lua_State *L, size_t *size) {
+    if (lua_type(L, 1) == LUA_TSTRING)
+        return lua_tolstring(L, 1, size);
+    *size = ((const HostBlock *)object_check(L, 1, &HOST_CLASS))->size;
+    return host_check_span(L, 1, 0, *size);
 }
 
 static int inspect(lua_State *L) {
     size_t size;
-    const char *file = luaL_checklstring(L, 1, &size);
+    const void *file = check_content(L, &size);
     PictureInfo info;
     Error error;
     if (!picture_inspect(file, size, &info, &error))
@@ -80,19 +89,18 @@ static int inspect(lua_State *L) {
 
 static int decode(lua_State *L) {
     size_t size;
-    const char *file = luaL_checklstring(L, 1, &size);
+    PixelLayout wanted = check_layout(L, 3);
+    const void *file = check_content(L, &size);
     PictureInfo info;
     Error error;
     if (!picture_inspect(file, size, &info, &error))
         return bind_failure(L, &error);
-    PixelLayout stored = layout_in_file((size_t)info.sample_size, "rgba");
-    PixelLayout wanted = check_layout(L, 3);
+    info.channels = info.is_grey && strcmp(wanted.channels, "rgba") != 0 ? 1 : 4;
+    PixelLayout stored =
+        layout_in_file((size_t)info.sample_size, info.channels == 1 ? "l" : "rgba");
     void *target = repack_check_elements(L, 2, info.width * info.height, wanted.size);
-    bool is_direct = info.orientation == 1 && stored.scalar == wanted.scalar &&
-                     stored.full == wanted.full && strcmp(wanted.channels, "rgba") == 0 &&
-                     stored.size == wanted.size;
-    if (is_direct)
-        return bind_outcome(L, picture_decode_into(file, size, target, &error), &error);
+    if (info.orientation == 1 && pixels_are_alike(&stored, &wanted))
+        return bind_outcome(L, picture_decode_into(file, size, &info, target, &error), &error);
     void *pixels = picture_decode(file, size, &info, &error);
     if (!pixels)
         return bind_failure(L, &error);
@@ -102,11 +110,12 @@ static int decode(lua_State *L) {
     return 1;
 }
 
-static int encode(lua_State *L) {
+static int append(lua_State *L) {
     enum {
         PIXELS = 1,
         LAYOUT,
-        REQUEST
+        REQUEST,
+        OUTPUT
     };
     PictureKind kind = (PictureKind)bind_choice_field(L, REQUEST, "kind", NULL, KINDS);
     size_t width = bind_size_field(L, REQUEST, "width");
@@ -120,19 +129,29 @@ static int encode(lua_State *L) {
         kind == PICTURE_HDR || kind == PICTURE_EXR || (kind == PICTURE_TIFF && bits == 32);
     int sample_size = is_float ? 4 : bits == 16 ? 2 : 1;
     PixelLayout stored = layout_in_file((size_t)sample_size, channels);
-    luaL_argcheck(L, width && height && width <= MAX_PICTURE_BYTES / stored.size / height, REQUEST,
-                  "bad size");
+    luaL_argcheck(L, width && height && width <= 2UL * MAX_PICTURE_BYTES / stored.size / height,
+                  REQUEST, "bad size");
 
-    void *pixels = lua_newuserdatauv(L, width * height * stored.size, 0);
-    pixels_convert(repack_check_elements(L, PIXELS, width * height, held.size), &held, pixels,
-                   &stored, width, height, 1);
+    const void *pixels = repack_check_elements(L, PIXELS, width * height, held.size);
+    AtomicFile *file = object_check(L, OUTPUT, &ATOMIC_FILE_CLASS);
+    Error error;
+    void *converted = NULL;
+    if (!pixels_are_alike(&held, &stored)) {
+        converted = allocate_undefined(width * height * stored.size, &error);
+        if (!converted)
+            return bind_failure(L, &error);
+        pixels_convert(pixels, &held, converted, &stored, width, height, 1);
+        pixels = converted;
+    }
     PictureInfo info = {width, height, (int)strlen(channels), .sample_size = sample_size};
-    return push_file(L, kind, &info, pixels, quality);
+    bool is_written = picture_append(file, kind, &info, pixels, quality, &error);
+    free(converted);
+    return bind_outcome(L, is_written, &error);
 }
 
 int open_picture(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"inspect", inspect},       {"decode", decode}, {"encode", encode},
+        {"inspect", inspect},       {"decode", decode}, {"append", append},
         {"encode_png", encode_png}, {NULL, NULL},
     };
     object_define(L, &ENCODED_CLASS);

@@ -1,6 +1,7 @@
 // Files and folders. Failures come back as nil and a reason.
 #include "os/file.h"
 #include "bind/opencl/opencl.h"
+#include "bind/os/file.h"
 #include "os/cache_home.h"
 #include "os/clock.h"
 
@@ -23,7 +24,7 @@ static void destroy_folder(void *folder) {
     closedir(folder);
 }
 
-static const Class ATOMIC_FILE_CLASS = {"atomic file", destroy_atomic_file};
+const Class ATOMIC_FILE_CLASS = {"atomic file", destroy_atomic_file};
 static const Class INPUT_FILE_CLASS = {"input file", destroy_input_file};
 static const Class FOLDER_CLASS = {"folder", destroy_folder};
 
