@@ -24,6 +24,8 @@ local DEFAULT = {
    "load_arrays",
    "load_tables",
    "load_meshes",
+   "out",
+   "overheads",
    "allocation",
    "reload",
    "frame",

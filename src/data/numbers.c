@@ -23,7 +23,7 @@
 // C does not define the cast of a float that is out of range.
 #define TO_INTEGER(scalar, Target, low, limit)                                                     \
     LOOP(scalar, Target, !is_real || ((value >= (low)) & (value < (limit))) ? value : 0,           \
-         ((Value)number != value) | ((number > 0) != (value > 0)))
+         ((Value)number != value) | (!is_real && (number > 0) != (value > 0)))
 
 #define DEFINE_CONVERSIONS(name, StoredType, ValueType)                                            \
     VECTORIZED static bool name(const unsigned char *restrict from, Scalar wanted,                 \

@@ -1,4 +1,4 @@
-#include "formats/csv.h"
+#include "formats/csv_scan.h"
 
 #include <string.h>
 #include <strings.h>
@@ -8,18 +8,6 @@
 static const char NO_BREAK_SPACE[] = "\xC2\xA0", NARROW_SPACE[] = "\xE2\x80\xAF";
 static const char MINUS_SIGN[] = "\xE2\x88\x92", APOSTROPHE[] = "\xE2\x80\x99";
 
-static bool is_blank(char c) {
-    return c == ' ' || c == '\t';
-}
-
-static bool is_line_end(char c) {
-    return c == '\n' || c == '\r';
-}
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static bool take(CsvCell *rest, const char *prefix) {
     size_t length = strlen(prefix);
     if (rest->length < length || memcmp(rest->text, prefix, length) != 0)
@@ -28,28 +16,8 @@ static bool take(CsvCell *rest, const char *prefix) {
     return true;
 }
 
-static void end_line(CsvReader *reader) {
-    if (reader->at < reader->end && *reader->at++ == '\r' && reader->at < reader->end &&
-        *reader->at == '\n')
-        reader->at++;
-    reader->line++;
-}
-
-static bool ends_cell(const CsvReader *reader, const char *at) {
-    return at == reader->end || *at == reader->separator || is_line_end(*at) ||
-           (reader->separator == ' ' && *at == '\t');
-}
-
-static const char *skip_padding(const CsvReader *reader, const char *at) {
-    while (at < reader->end && is_blank(*at) && !(*at == '\t' && reader->separator == '\t'))
-        at++;
-    return at;
-}
-
 // Of the lines that start with a mark, "#N/A" and "% done,5" are rows.
-static bool is_comment(const char *line, const char *end) {
-    if (*line != '#' && *line != '%' && *line != '/')
-        return false;
+bool csv_is_comment(const char *line, const char *end) {
     CsvCell rest = {line, (size_t)(end - line)};
     if (take(&rest, "# "))
         return true;
@@ -64,18 +32,6 @@ static bool is_comment(const char *line, const char *end) {
         is_prose = is_prose || (*line >= 'a' && *line <= 'z');
     }
     return is_marked && is_prose;
-}
-
-bool csv_start_record(CsvReader *reader) {
-    while (reader->at < reader->end) {
-        const char *first = skip_padding(reader, reader->at);
-        if (first < reader->end && !is_line_end(*first) && !is_comment(reader->at, reader->end))
-            return true;
-        while (reader->at < reader->end && !is_line_end(*reader->at))
-            reader->at++;
-        end_line(reader);
-    }
-    return false;
 }
 
 // False, with nothing read, unless quotes enclose the whole cell.
@@ -115,17 +71,6 @@ static void trim(CsvCell *cell) {
     }
 }
 
-// Returns whether the record has more cells.
-static inline bool end_cell(CsvReader *reader) {
-    reader->at = skip_padding(reader, reader->at);
-    if (reader->at == reader->end || is_line_end(*reader->at)) {
-        end_line(reader);
-        return false;
-    }
-    reader->at += reader->separator != ' ';
-    return true;
-}
-
 bool csv_read_cell(CsvReader *reader, CsvCell *cell) {
     reader->at = skip_padding(reader, reader->at);
     if (!read_quoted(reader, cell)) {
@@ -144,36 +89,46 @@ bool csv_read_cell(CsvReader *reader, CsvCell *cell) {
     return end_cell(reader);
 }
 
-bool csv_read_number(CsvReader *reader, char decimal_mark, Decimal *number, bool *has_more) {
-    char mark = decimal_mark == reader->separator ? '\0' : decimal_mark;
-    const char *after = decimal_scan(skip_padding(reader, reader->at), reader->end, mark, number);
-    if (!after || !ends_cell(reader, after))
-        return false;
-    reader->at = after;
-    *has_more = end_cell(reader);
-    return true;
-}
+enum {
+    BLOCK = 1024
+};
 
-// Searches again only once the reader has passed what was found.
-static const char *find_next(const CsvReader *reader, char wanted, const char **found) {
-    if (!*found || *found < reader->at)
-        *found = strchrnul(reader->at, wanted);
-    return *found;
+// How many lines end in the next BLOCK bytes, if a record follows each and no quote hides one.
+// Otherwise 0. The loop is vectorised.
+static size_t count_plain_lines(const char *at) {
+    uint16_t lines = 0;
+    unsigned char is_odd = 0;
+    for (size_t i = 0; i < BLOCK; i++) {
+        bool is_feed = at[i] == '\n';
+        lines += is_feed;
+        is_odd |= (at[i] == '"') | ((at[i] == '\r') & (at[i + 1] != '\n')) |
+                  (is_feed & !must_start_record(at[i + 1]));
+    }
+    return is_odd ? 0 : lines;
 }
 
 size_t csv_skip_records(CsvReader *reader, size_t most, CsvReader *last) {
-    const char *feed = NULL, *carriage_return = NULL, *quote = NULL;
     size_t count = 0;
-    for (; count < most && csv_start_record(reader); count++) {
+    for (const char *tried = reader->at; count < most && csv_start_record(reader);) {
+        if (reader->at >= tried && reader->end - reader->at > BLOCK) {
+            size_t lines = count_plain_lines(reader->at);
+            if (lines > 0 && lines < most - count) {
+                reader->at = (const char *)memrchr(reader->at, '\n', BLOCK) + 1;
+                reader->line += lines;
+                count += lines;
+                continue;
+            }
+            tried = reader->at + BLOCK;
+        }
         *last = *reader;
-        find_next(reader, '\n', &feed);
-        const char *end = find_next(reader, '\r', &carriage_return) < feed ? carriage_return : feed;
-        if (find_next(reader, '"', &quote) >= end) {
-            reader->at = end;
-            end_line(reader);
-        } else {
+        count++;
+        const char *stop = reader->at + strcspn(reader->at, "\r\n\"");
+        if (*stop == '"') {
             for (CsvCell cell; csv_read_cell(reader, &cell);)
                 continue;
+        } else {
+            reader->at = stop;
+            end_line(reader);
         }
     }
     return count;

@@ -1,7 +1,8 @@
 // The cells of delimited text, and numbers as people write them.
 #pragma once
 
-#include "data/decimal.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct CsvReader {
     const char *at, *end; // The only zero byte is at `end`.
@@ -14,17 +15,12 @@ typedef struct CsvCell {
     size_t length;
 } CsvCell;
 
-// Moves past blank lines and comments. False at the end of the text.
-bool csv_start_record(CsvReader *reader);
+bool csv_is_comment(const char *line, const char *end);
 
 // Returns whether the record has more cells.
 bool csv_read_cell(CsvReader *reader, CsvCell *cell);
 
-// The same, but much faster, for a cell that is only a number with that decimal mark. Otherwise
-// it returns false, with nothing read.
-bool csv_read_number(CsvReader *reader, char decimal_mark, Decimal *number, bool *has_more);
-
-// Returns how many records it has moved past. `last` gets the start of the last one.
+// Returns how many records it has moved past. It moves `last` to the start of the last one.
 size_t csv_skip_records(CsvReader *reader, size_t most, CsvReader *last);
 
 // Whether the cell is empty, or one of the words that programs write for no value.

@@ -1,6 +1,6 @@
 #include "formats/csv_sample.h"
 
-#include <ctype.h>
+#include "formats/csv_scan.h"
 
 enum {
     SAMPLE_RECORDS = 1000,
@@ -22,18 +22,17 @@ CsvClass csv_classify(CsvCell cell) {
     return csv_is_missing(cell) ? CSV_MISSING : CSV_TEXT;
 }
 
-static void count_cell(CsvRecord *record, CsvCell cell) {
+__attribute__((noinline)) static void count_cell(CsvRecord *record, CsvCell cell) {
     CsvClass class = csv_classify(cell);
     record->numbers += class == CSV_NUMBER || class == CSV_COMPLEX;
     record->texts += class == CSV_TEXT;
     record->is_complex |= class == CSV_COMPLEX;
     for (size_t i = 2; class != CSV_TEXT && i < cell.length; i++)
-        record->has_spaced_digits |= cell.text[i - 1] == ' ' &&
-                                     isdigit((unsigned char)cell.text[i - 2]) &&
-                                     isdigit((unsigned char)cell.text[i]);
+        record->has_spaced_digits |=
+            cell.text[i - 1] == ' ' && is_digit(cell.text[i - 2]) && is_digit(cell.text[i]);
 }
 
-bool csv_sample_next(CsvSample *sample, CsvRecord *record) {
+__attribute__((flatten)) bool csv_sample_next(CsvSample *sample, CsvRecord *record) {
     CsvReader *reader = &sample->reader;
     if (sample->records == SAMPLE_RECORDS ||
         (sample->bytes >= SAMPLE_BYTES && sample->rows >= MIN_SAMPLE_ROWS) ||

@@ -1,5 +1,7 @@
 #include "formats/csv_table.h"
 
+#include "data/decimal.h"
+#include "formats/csv_scan.h"
 #include "os/parallel.h"
 
 #include <string.h>
@@ -14,10 +16,10 @@ static CsvRole role_of(const CsvTable *table, size_t column) {
     return column < table->width ? table->columns[column].role : CSV_ROLE_EMPTY;
 }
 
-CsvFinding csv_find_decimal_mark(CsvReader reader, const CsvTable *table) {
+__attribute__((flatten)) CsvFinding csv_find_decimal_mark(CsvReader reader, const CsvTable *table) {
     size_t size = (size_t)(reader.end - reader.at);
-    bool may_have_comma = memchr(reader.at, reader.separator == ',' ? '"' : ',', size);
-    if (!may_have_comma && !memchr(reader.at, '.', size))
+    char sign_of_comma = reader.separator == ',' ? '"' : ',';
+    if (!memchr(reader.at, '.', size) && !memchr(reader.at, sign_of_comma, size))
         return (CsvFinding){0};
     CsvFinding doubt = {0};
     while (csv_start_record(&reader)) {
@@ -52,8 +54,9 @@ CsvFinding csv_find_decimal_mark(CsvReader reader, const CsvTable *table) {
 }
 
 // Returns what is wrong with the cell, if anything.
-static const char *parse_cell(CsvCell cell, const CsvColumn *column, char decimal_mark,
-                              const char *missing, unsigned char *row) {
+__attribute__((noinline)) static const char *parse_cell(CsvCell cell, const CsvColumn *column,
+                                                        char decimal_mark, const char *missing,
+                                                        unsigned char *row) {
     char spelling[CSV_NUMBER_CAPACITY];
     const char *number = spelling;
     CsvCell parts[2];

@@ -1,6 +1,7 @@
 // Reading all of a CSV file's rows, once Lua has found what its columns are.
 #pragma once
 
+#include "data/types.h"
 #include "formats/csv.h"
 
 typedef enum CsvRole {

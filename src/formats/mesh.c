@@ -34,6 +34,10 @@ typedef enum Array {
     ARRAY_COUNT
 } Array;
 
+enum {
+    BATCH = 1024 // Vertices or faces for one write.
+};
+
 static const char *const NAMES[] = {"positions", "indices", "normals", "uv", "colors"};
 
 static bool part_has(const Part *part, Array array) {
@@ -59,6 +63,8 @@ static void write_vertices(FILE *file, const Part *part, Array array) {
                                        : array == NORMALS ? part->mNormals
                                        : array == UV      ? part->mTextureCoords[0]
                                                           : NULL;
+    float batch[BATCH * 4];
+    size_t lanes = array == UV ? 2 : 4;
     for (unsigned i = 0; i < part->mNumVertices; i++) {
         struct aiColor4D value = {0, 0, 0, 0};
         if (vectors)
@@ -66,16 +72,19 @@ static void write_vertices(FILE *file, const Part *part, Array array) {
                                        array == POSITIONS ? 1 : 0};
         else if (array == COLORS)
             value = part->mColors[0] ? part->mColors[0][i] : (struct aiColor4D){1, 1, 1, 1};
-        float lanes[] = {value.r, value.g, value.b, value.a};
-        fwrite_unlocked(lanes, sizeof(float), array == UV ? 2 : 4, file);
+        memcpy(batch + i % BATCH * lanes, (float[]){value.r, value.g, value.b, value.a},
+               4 * sizeof(float));
+        if (i % BATCH == BATCH - 1 || i + 1 == part->mNumVertices)
+            fwrite(batch, lanes * sizeof(float), i % BATCH + 1, file);
     }
 }
 
 static bool write_indices(FILE *file, const Part *part, uint32_t first, Error *error) {
+    uint32_t batch[BATCH * 3];
+    size_t count = 0;
     for (unsigned i = 0; i < part->mNumFaces; i++) {
         if (part->mFaces[i].mNumIndices != 3)
             continue;
-        uint32_t corners[3];
         for (int corner = 0; corner < 3; corner++) {
             unsigned index = part->mFaces[i].mIndices[corner];
             if (index >= part->mNumVertices)
@@ -83,10 +92,14 @@ static bool write_indices(FILE *file, const Part *part, uint32_t first, Error *e
                                  "the file is damaged (a face has vertex %u, but there are %u); "
                                  "export it again",
                                  index, part->mNumVertices);
-            corners[corner] = first + index;
+            batch[count++] = first + index;
         }
-        fwrite_unlocked(corners, sizeof corners, 1, file);
+        if (count == sizeof batch / sizeof *batch) {
+            fwrite(batch, sizeof batch, 1, file);
+            count = 0;
+        }
     }
+    fwrite(batch, sizeof *batch, count, file);
     return true;
 }
 

@@ -70,11 +70,6 @@ local function time_case(box, peer, case)
    return measure.median(own), best, fastest
 end
 
-local function summarize(name, ratios)
-   local worst = math.max(table.unpack(ratios))
-   measure.row(name, "median %.2f, worst %.2f", measure.median(ratios), worst)
-end
-
 -- Without wheels, the peers are the system's libraries, which Kiln itself uses.
 for group, has_wheels in pairs {
    load_pictures = true,
@@ -101,9 +96,9 @@ for group, has_wheels in pairs {
          measure.row(case.name, row, own * 1e3, fastest, best * 1e3, own / best, size)
          case = ask(peer, "next")
       end
-      summarize("time", ratios)
+      measure.summary("time", ratios)
       if sizes[1] then
-         summarize("size", sizes)
+         measure.summary("size", sizes)
       end
    end
 end
@@ -128,6 +123,37 @@ function benches.mapped()
       end
       local read, write = measure.median(reads) / count, measure.median(writes) / count
       measure.row(type, "read %.0f ns, write %.0f ns", read * 1e9, write * 1e9)
+   end
+end
+
+-- Each is a whole command. Kiln's movie is compared with ffmpeg's of the same frames from a file.
+function benches.out()
+   local box, frames = Sandbox.new(), 60
+   math.randomseed(tonumber(SEED))
+   local size = ("%dx%d"):format(2 * math.random(560, 720), 2 * math.random(320, 400))
+   print(("kiln run --out, %d frames of %s (target: 1.2 times ffmpeg alone)"):format(frames, size))
+   local function time(command)
+      return seconds(function()
+         measure.run(box, command)
+      end)
+   end
+   for _, sample in ipairs { "rings.cl", "showpieces/mandelbrot.cl" } do
+      local function run(...)
+         local path = Sandbox.ROOT .. "/samples/" .. sample
+         return time { Sandbox.KILN, "run", path, "--size", size, "--frames", frames, ... }
+      end
+      run("--out", "%d.png")
+      time { "ffmpeg", "-y", "-i", "%d.png", "-pix_fmt", "rgb0", "-f", "rawvideo", "frames" }
+      local alone = { "ffmpeg", "-y" }
+      local values = { size = size, fps = 60, preset = "medium", movie = "alone.mp4" }
+      for word in require("kiln.features.movie.encoder").MP4:gmatch "%S+" do
+         alone[#alone + 1] = word:gsub("{(%a+)}", values):gsub("pipe:0", "frames")
+      end
+      local plain, pictures = run(), run("--out", "new%d.png")
+      local movie, ffmpeg = run("--out", "a.mp4"), time(alone)
+      local row = "no output %.2f s, PNG %.2f s, MP4 %.2f s, ffmpeg %.2f s: %.2f"
+      measure.row(sample, row, plain, pictures, movie, ffmpeg, movie / ffmpeg)
+      measure.run(box, { "sh", "-c", "rm *.png" })
    end
 end
 

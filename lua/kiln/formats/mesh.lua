@@ -55,7 +55,12 @@ function mesh.load(input, options)
    local who = input.who
    inputs.check_size(input, "a mesh")
    local folder <close> = TemporaryFolder.new()
-   local worker <close> = Worker.start({ "--mesh" }, { takes_input = true, output = "/dev/null" })
+   local worker <close> = Worker.start({ "--mesh" }, {
+      takes_input = true,
+      output = "/dev/null",
+      -- Without huge pages, page faults on its new heap take as long as assimp does.
+      environment = { GLIBC_TUNABLES = "glibc.malloc.hugetlb=1" },
+   })
    worker:command {
       path = input.path,
       kind = input.kind,

@@ -1,6 +1,7 @@
 // The loops over a CSV file's cells. Lua decides what the file's layout is, and formats the error
 // messages.
 #include "bind/data/repack.h"
+#include "data/decimal.h"
 #include "formats/csv_sample.h"
 #include "formats/csv_table.h"
 

@@ -37,7 +37,7 @@ local INPUT = "-f rawvideo -pixel_format rgb0 -video_size {size} -framerate {fps
 
 -- Players need an even width and height. The thread count is fixed because it affects the output
 -- bytes.
-local MP4 = INPUT
+Movie.MP4 = INPUT
    .. "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:flags=accurate_rnd+bitexact,"
    .. "format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 "
    .. "-crf 18 -q:v 2 -threads 8 -preset {preset} -fflags +bitexact -movflags +faststart -f mp4 {movie}"
@@ -199,7 +199,7 @@ function Movie:add(bytes, width, height)
    if self.frames == 0 then
       local is_gif = paths.extension(self.path) == "gif"
       self.width, self.height, self.last_pass = width, height, is_gif and GIF_LAST_PASS or nil
-      local started, reason = self:start_pass(is_gif and GIF_FIRST_PASS or MP4)
+      local started, reason = self:start_pass(is_gif and GIF_FIRST_PASS or Movie.MP4)
       if not started then
          return nil, reason
       end
