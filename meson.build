@@ -99,7 +99,6 @@ sources = files(
   'src/bind/terminal/terminal.c',
   'src/bind/video/picture_queue.c',
   'src/data/decimal.c',
-  'src/data/difference.c',
   'src/data/magnitude.c',
   'src/data/repack.c',
   'src/data/types.c',
@@ -202,7 +201,12 @@ subdir('src/formats')
 # Their loops are vectorised only with these options.
 vectorized = static_library(
   'vectorized',
-  files('src/data/numbers.c', 'src/data/pixels.c', 'src/formats/picture_png_writer.c'),
+  files(
+    'src/data/difference.c',
+    'src/data/numbers.c',
+    'src/data/pixels.c',
+    'src/formats/picture_png_writer.c',
+  ),
   include_directories: 'src',
   c_args: ['-O3', '-fno-trapping-math'],
   dependencies: dependency('zlib'),

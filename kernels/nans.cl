@@ -27,3 +27,19 @@ kernel void find(global const uchar *bytes, ulong offset, ulong count, ulong str
     if (is_found && block < *first_block)
         atomic_min(first_block, block);
 }
+
+#define JOINED(a, b) a##b
+#define WITH_WIDTH(name, width) JOINED(name, width)
+typedef WITH_WIDTH(uint, WIDTH) Words;
+
+// Rules most memory out at the speed of reading it. Each mask is the exponent of one type of number
+// in a word, or else all ones. A word of another type may match too.
+kernel void suspect(global const uchar *bytes, ulong first, ulong count, uint4 masks,
+                    global uint *is_suspect) {
+    ulong start = min((ulong)get_global_id(0) * WIDTH, count - WIDTH);
+    Words bits = ~WITH_WIDTH(vload, WIDTH)(0, (global const uint *)bytes + first + start);
+    Words least = min(min(bits & masks.x, bits & masks.y), bits & masks.z);
+    least.odd = min(least.odd, bits.odd & masks.w);
+    if (any(least == 0))
+        *is_suspect = 1;
+}

@@ -101,6 +101,8 @@ function hooks.entry(implementation) end
 ---@class kiln.native.host
 ---@field allocate fun(size: integer): kiln.HostArray?, string?, boolean?
 ---@field map fun(memory: kiln.Memory, mode: "read"|"read_write"|"overwrite"): kiln.HostArray?, string?, boolean?
+---@field share fun(path: string, size: integer): kiln.HostArray?, string?  See src/opencl/host_block.h.
+---@field are_equal fun(array: kiln.HostArray, other: kiln.HostArray, size: integer): boolean
 ---@field get_bytes fun(array: kiln.HostArray, offset: integer, size: integer): string
 ---@field set_bytes fun(array: kiln.HostArray, offset: integer, bytes: string)
 ---Quick `__index` and `__newindex` for mapped arrays. They fall back on those that are given.
@@ -163,6 +165,7 @@ function memory.create(context, layout, placement) end
 ---@field start fun(request: table): userdata?, string?
 ---@field write fun(process: userdata, bytes: string): boolean?, string?
 ---@field read fun(process: userdata): string?
+---@field await fun(processes: userdata[], seconds: number): boolean  Whether one has something to read.
 ---@field close_input fun(process: userdata)
 ---@field signal fun(process: userdata, name: "kill"|"stop"|"continue")
 ---@field poll fun(process: userdata): integer?, integer?  Its status, and any fatal signal.

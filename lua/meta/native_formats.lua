@@ -61,6 +61,21 @@ function picture.decode(content, array, layout) end
 ---@return string? reason
 function picture.append(array, layout, request, output) end
 
+---Saves a PNG file on another thread.
+---@param pixels string
+---@param width integer
+---@param height integer
+---@param channels integer
+---@param path string
+---@return userdata? saving
+---@return string? reason
+function picture.start_saving(pixels, width, height, channels, path) end
+
+---@param saving userdata
+---@return boolean? saved
+---@return string? reason
+function picture.finish_saving(saving) end
+
 ---@class kiln.MeshAnswer
 ---@field files table<string, true>  The others that the mesh refers to, present or not.
 ---@field texture string?  Its path, if it is another file.

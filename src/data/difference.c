@@ -1,5 +1,7 @@
 #include "data/difference.h"
 
+#include "data/numbers.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -119,18 +121,70 @@ static unsigned char grade(const Walk *walk) {
     return (unsigned char)fmin(fmax(level, GRADE_TOLERATED + 1), GRADE_NOT_FINITE - 1);
 }
 
+// The bits of a double that is not negative have its order, and integers' maxima are vectorised.
+static inline int64_t larger_bits(int64_t bits, double value) {
+    int64_t other;
+    memcpy(&other, &value, sizeof other);
+    return other > bits ? other : bits;
+}
+
+static void raise_to_bits(double *largest, int64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    raise_to(largest, value);
+}
+
+// What compare_reals does, for a run of floats that are all finite and tolerated, as those of two
+// devices mostly are. Otherwise it returns false and changes nothing.
+VECTORIZED static bool pass_floats(Walk *walk, size_t offset, size_t count, double absolute) {
+    const unsigned char *actuals = walk->actual + offset, *expecteds = walk->expected + offset;
+    double relative = walk->tolerance.relative, ulp = walk->tolerance.ulp;
+    int64_t most_absolute = 0, most_relative = 0, most_ulp = 0, failures = 0;
+    for (size_t i = 0; i < count; i++) {
+        float pair[2];
+        int32_t ranks[2];
+        memcpy(&pair[0], actuals + i * sizeof(float), sizeof(float));
+        memcpy(&pair[1], expecteds + i * sizeof(float), sizeof(float));
+        memcpy(&ranks[0], &pair[0], sizeof(float));
+        memcpy(&ranks[1], &pair[1], sizeof(float));
+        double error = fabs((double)pair[0] - pair[1]), size = fabs((double)pair[1]);
+        double steps =
+            fabs(copysign(ranks[0] & INT32_MAX, pair[0]) - copysign(ranks[1] & INT32_MAX, pair[1]));
+        failures |= !((error < INFINITY) &
+                      ((error <= absolute) | (error <= relative * size) | (steps <= ulp)));
+        most_absolute = larger_bits(most_absolute, error);
+        most_relative = larger_bits(most_relative, error / (size > 0 ? size : INFINITY));
+        most_ulp = larger_bits(most_ulp, steps);
+    }
+    if (failures)
+        return false;
+    raise_to_bits(&walk->total.absolute, most_absolute);
+    raise_to_bits(&walk->total.relative, most_relative);
+    raise_to_bits(&walk->total.ulp, most_ulp);
+    return true;
+}
+
 Difference difference_measure(const Type *type, const unsigned char *actual,
                               const unsigned char *expected, size_t count,
                               const Tolerance *tolerance, unsigned char *grades) {
     Walk walk = {.actual = actual, .expected = expected, .tolerance = *tolerance};
     size_t size = type->size, block = BLOCK_BYTES / size + 1;
+    bool is_floats = !grades && type->kind == TYPE_NUMERIC && type->scalar == SCALAR_FLOAT &&
+                     type->count * sizeof(float) == size;
+    double least_tolerance = INFINITY;
+    for (size_t column = 0; is_floats && column < type->count; column++)
+        least_tolerance = fmin(least_tolerance, absolute_tolerance(tolerance, column));
     if (grades)
         memset(grades, GRADE_EQUAL, count);
     for (size_t first = 0; first < count; first += block) {
         size_t stop = count - first < block ? count : first + block;
-        if (memcmp(actual + first * size, expected + first * size, (stop - first) * size) == 0)
+        if (memcmp(actual + first * size, expected + first * size, (stop - first) * size) == 0 ||
+            (is_floats &&
+             pass_floats(&walk, first * size, (stop - first) * type->count, least_tolerance)))
             continue;
         for (size_t i = first; i < stop; i++) {
+            if (memcmp(actual + i * size, expected + i * size, size) == 0)
+                continue;
             walk.differs = walk.is_unequal = walk.is_not_finite = false;
             walk.worst = 0;
             type_visit_numbers(type, i * size, 0, compare, &walk);

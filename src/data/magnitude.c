@@ -2,7 +2,9 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LOWEST_EXPONENT = DBL_MIN_EXP - DBL_MANT_DIG,
@@ -22,10 +24,15 @@ typedef struct Survey {
     Column *columns;
 } Survey;
 
-static int last_bit_exponent(double value) {
-    int exponent;
-    double digits = ldexp(fabs(frexp(value, &exponent)), DBL_MANT_DIG);
-    return exponent - DBL_MANT_DIG + __builtin_ctzll((unsigned long long)digits);
+// Of the highest and the lowest bit that is set, less LOWEST_EXPONENT.
+static void find_exponents(double value, int *first, int *last) {
+    const uint64_t hidden_bit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    uint64_t bits;
+    memcpy(&bits, &(double){fabs(value)}, sizeof bits);
+    int scale = bits < hidden_bit ? 0 : (int)(bits / hidden_bit) - 1;
+    uint64_t digits = bits - (uint64_t)scale * hidden_bit;
+    *first = scale + 63 - __builtin_clzll(digits);
+    *last = scale + __builtin_ctzll(digits);
 }
 
 static void add_number(void *data, Scalar scalar, size_t offset, size_t index) {
@@ -41,9 +48,11 @@ static void add_number(void *data, Scalar scalar, size_t offset, size_t index) {
     if (value == 0 || value == column->previous)
         return;
     column->previous = value;
-    column->largest = fmax(column->largest, fabs(value));
-    column->by_exponent[ilogb(value) - LOWEST_EXPONENT]++;
-    column->by_last_bit[last_bit_exponent(value) - LOWEST_EXPONENT]++;
+    column->largest = fabs(value) > column->largest ? fabs(value) : column->largest;
+    int first, last;
+    find_exponents(value, &first, &last);
+    column->by_exponent[first]++;
+    column->by_last_bit[last]++;
     column->total++;
 }
 

@@ -28,6 +28,7 @@ sources += files(
   'picture_exr.c',
   'picture_hdr.c',
   'picture_jpeg.c',
+  'picture_output.c',
   'picture_png.c',
   'picture_pnm.c',
   'picture_strips.c',

@@ -37,10 +37,10 @@ bool picture_decode_into(const void *bytes, size_t size, const PictureInfo *info
                          Error *error);
 
 // JPEG takes 1 or 4 channels of bytes and drops alpha, HDR 1 or 3 of floats, and EXR floats.
-// Only JPEG has a `quality`.
-bool picture_write(FILE *file, PictureKind kind, const PictureInfo *info, const void *pixels,
-                   int quality, Error *error);
+// Only JPEG has a `quality`. The caller frees the result.
+char *picture_encode(PictureKind kind, const PictureInfo *info, const void *pixels, int quality,
+                     size_t *size, Error *error);
 
-// The same for a file that is being replaced. It is not committed.
+// The same, into a file that is being replaced. It is not committed.
 bool picture_append(AtomicFile *file, PictureKind kind, const PictureInfo *info, const void *pixels,
                     int quality, Error *error);

@@ -1,6 +1,11 @@
 #include "opencl/host_block.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static HostBlock *abandoned;
 
@@ -14,6 +19,26 @@ HostBlock *host_block_allocate(size_t size, Error *error) {
         return block;
     free(block);
     return NULL;
+}
+
+HostBlock *host_block_share(const char *path, size_t size, Error *error) {
+    HostBlock *block = allocate(sizeof *block, error);
+    if (!block)
+        return NULL;
+    *block = (HostBlock){.bytes = MAP_FAILED, .size = size, .is_file = true};
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    // Without the room, a full disk would be a SIGBUS later.
+    int failure = file < 0 ? errno : posix_fallocate(file, 0, (off_t)size);
+    if (!failure)
+        block->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (block->bytes == MAP_FAILED) {
+        error_set(error, "%s", strerror(failure ? failure : errno));
+        free(block);
+        block = NULL;
+    }
+    if (file >= 0)
+        close(file);
+    return block;
 }
 
 static void *map_image(const Memory *image, cl_command_queue queue, cl_map_flags flags,
@@ -89,6 +114,8 @@ static void free_block(HostBlock *block) {
                        NULL, NULL);
         mapped->mappings--;
         memory_release(mapped);
+    } else if (block->is_file) {
+        munmap(block->bytes, block->size);
     } else {
         free(block->bytes);
     }

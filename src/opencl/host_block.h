@@ -1,4 +1,4 @@
-// Bytes on the host that the device copies to and from: plain memory, or a mapped buffer.
+// Bytes on the host that the device copies to and from: plain memory, a mapped buffer or a file.
 #pragma once
 
 #include "opencl/memory.h"
@@ -6,13 +6,18 @@
 typedef struct HostBlock {
     unsigned char *bytes;
     size_t size;
-    Memory *mapped;    // The buffer that `bytes` maps, or NULL.
+    Memory *mapped; // The buffer that `bytes` maps, or NULL.
+    bool is_file;
     cl_event transfer; // The last non-blocking transfer that used `bytes`, or NULL.
     struct HostBlock *next_abandoned;
 } HostBlock;
 
 // The content starts undefined.
 HostBlock *host_block_allocate(size_t size, Error *error);
+
+// The start of a file, which other processes may map too. It is made, or grown to `size`, if need
+// be.
+HostBlock *host_block_share(const char *path, size_t size, Error *error);
 
 // Blocks until earlier commands are done. The buffer stays mapped until the block is destroyed.
 // It may also be a 2D image, which fails unless its rows are tightly packed.

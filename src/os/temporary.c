@@ -50,7 +50,7 @@ static void remove_if_unused(int parent, const char *name) {
 
 // Once for each folder, or saving many frames would take quadratic time.
 static void remove_leftovers(const char *path) {
-    static ino_t swept[REMEMBERED_FOLDERS];
+    static _Atomic ino_t swept[REMEMBERED_FOLDERS];
     struct stat info;
     if (stat(path, &info) != 0 || swept[info.st_ino % REMEMBERED_FOLDERS] == info.st_ino)
         return;
@@ -105,7 +105,7 @@ static int create(const char *path, bool is_folder) {
 }
 
 int temporary_create(const char *folder, bool is_folder, char path[TEMPORARY_PATH_MAX]) {
-    static unsigned serial;
+    static _Atomic unsigned serial;
     remove_leftovers(folder[0] ? folder : ".");
     for (;;) {
         snprintf(path, TEMPORARY_PATH_MAX, "%s%s-%d-%u", folder,

@@ -40,11 +40,11 @@ end
 local SMOOTH = [[
 local kiln = require "kiln"
 local type, count, launches = arg[1], math.tointeger(arg[2]), math.tointeger(arg[3])
-local program = kiln.program { source = (([=[
+local program = kiln.compile((([=[
 kernel void smooth(global const T *from, global T *to) {
     size_t i = get_global_id(0), n = get_global_size(0);
     to[i] = (from[i ? i - 1 : 0] + from[i] + from[i + 1 < n ? i + 1 : i]) / 3 + (i & 7);
-}]=]):gsub("T ", type .. " ")) }
+}]=]):gsub("T ", type .. " ")))
 local from, to = kiln.buffer(type, count), kiln.buffer(type, count)
 for _ = 1, launches do
    program.smooth(count, from, to)

@@ -140,6 +140,14 @@ function difference.admits_zeros(reference, element, total, tolerance)
    return has_nonzero
 end
 
+---@param shape integer[]
+---@return kiln.Difference # That of equal elements.
+function difference.none(shape)
+   local found = { total = region.volume(shape), shape = shape, count = 0, not_finite = 0 }
+   found.absolute, found.relative, found.ulp = 0, 0, 0
+   return found
+end
+
 ---Both sides must hold as many bytes. Buffers are read a piece at a time. Waits for the device.
 ---@param actual kiln.ElementSource
 ---@param expected kiln.ElementSource
@@ -151,9 +159,8 @@ function difference.between(actual, expected, options)
    local state = memory and object.state(memory) or {}
    local element, tolerance = options.type or state.type, options.tolerance or tolerances.EXACT
    local shape = options.shape or state.shape or { #actual // element.size }
-   local total = region.volume(shape)
-   local found = { total = total, shape = shape, count = 0, not_finite = 0 }
-   found.absolute, found.relative, found.ulp = 0, 0, 0
+   local found = difference.none(shape)
+   local total = found.total
    local read_actual, read_expected = reader(actual, element.size), reader(expected, element.size)
    -- Fitting a scaled tolerance reads the whole reference, so it waits until it is needed.
    local is_unfitted, grades = tolerance.scaled, {}

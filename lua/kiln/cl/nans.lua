@@ -51,7 +51,7 @@ local function add_runs(runs, type, offset, path)
    end
 end
 
----@alias kiln.NanPlan { runs: kiln.NumberRun[], table: kiln.Buffer? }
+---@alias kiln.NanPlan { runs: kiln.NumberRun[], table: kiln.Buffer?, masks: integer[], alignment: integer? }
 
 ---@param context kiln.Context
 ---@param type kiln.Type
@@ -60,14 +60,22 @@ local function plan_for(context, type)
    local state = object.state(context)
    state.nan_plans = state.nan_plans or {}
    if not state.nan_plans[type] then
-      local runs, rows = {}, {}
+      local runs, rows, masks, alignment = {}, {}, { NONE, NONE, NONE, NONE }, 4
       add_runs(runs, type, 0, "")
       for i, run in ipairs(runs) do
-         rows[i] =
-            { run.offset, types.scalar_size(run.scalar), run.count, EXPONENT_MASKS[run.scalar] }
+         local size, mask = types.scalar_size(run.scalar), EXPONENT_MASKS[run.scalar]
+         rows[i] = { run.offset, size, run.count, mask }
+         masks[size == 8 and 4 or size == 4 and 3 or 2] = mask << 16
+         masks[1] = size == 2 and mask or masks[1]
+         local is_aligned = (run.offset | type.size) % size == 0
+         alignment = is_aligned and alignment and math.max(alignment, size) or nil
       end
-      state.nan_plans[type] =
-         { runs = runs, table = rows[1] and buffers.new(context, "uint4", rows) }
+      state.nan_plans[type] = {
+         runs = runs,
+         table = rows[1] and buffers.new(context, "uint4", rows),
+         masks = masks,
+         alignment = alignment,
+      }
    end
    return state.nan_plans[type]
 end
@@ -100,6 +108,41 @@ function nans.is_possible(context, type)
    return plan_for(context, type).table ~= nil
 end
 
+---@alias kiln.NanFinder { program: kiln.Program, width: integer, result: kiln.Buffer, is_zero: boolean? }
+
+---@param context kiln.Context
+---@return kiln.NanFinder
+local function finder_for(context)
+   local state, width = object.state(context), context.device.type == "gpu" and 4 or 16
+   state.nan_finder = state.nan_finder
+      or {
+         program = programs.builtin(context, "nans.cl", { BLOCK = BLOCK, WIDTH = width }),
+         width = width,
+         result = buffers.new(context, "uint", 1),
+      }
+   return state.nan_finder
+end
+
+---@param bytes kiln.Buffer
+---@param offset integer
+---@param size integer
+---@param plan kiln.NanPlan
+---@return boolean # False if it is not sure.
+local function is_finite(bytes, offset, size, plan)
+   local finder = finder_for(bytes.context)
+   if not plan.alignment or (offset | size) % plan.alignment ~= 0 or size < 4 * finder.width then
+      return false
+   elseif not finder.is_zero then
+      finder.result:fill(0)
+   end
+   local suspect, items = finder.program.suspect, (size // 4 - 1) // finder.width + 1
+   local range = { items, group = math.min(256, suspect.work_group_size), pad = true }
+   finder.is_zero = false
+   suspect(range, bytes, offset // 4, size // 4, plan.masks, finder.result)
+   finder.is_zero = finder.result:get(0) == 0
+   return finder.is_zero
+end
+
 ---The first number of `memory` that is not finite. Waits for the device.
 ---@param memory kiln.Memory
 ---@param type kiln.Type  As the kernel sees the elements.
@@ -117,15 +160,14 @@ function nans.find(memory, type, skips_infinity)
    if pixels then
       pixels:copy_from(memory)
    end
-   local shared = object.state(context)
-   shared.nan_finder = shared.nan_finder
-      or {
-         kernel = programs.builtin(context, "nans.cl", { BLOCK = BLOCK }).find,
-         block = buffers.new(context, "uint", 1),
-      }
-   local find, result = shared.nan_finder.kernel, shared.nan_finder.block
    -- A view is read through its root, or it might have to be copied.
    local bytes <close> = (pixels or memories.root(memory)):as "uchar"
+   if is_finite(bytes, state.offset, count * type.size, plan) then
+      return nil
+   end
+   local finder = finder_for(context)
+   local find, result = finder.program.find, finder.result
+   finder.is_zero = false
    local range = { count, group = math.min(BLOCK, find.work_group_size), pad = true }
    result:fill(NONE)
    find(

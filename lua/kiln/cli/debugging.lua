@@ -44,7 +44,7 @@ function debugging.start(command_line, is_live)
    end
    local watching = command_line.item and not is_live and print_watched(command_line.item) or nil
    if command_line.trap_nan then -- After watching, so that the launch it stops has shown its values.
-      require("kiln.features.sanitizer.trap_nan").enable()
+      require("kiln.features.sanitizer.trap_nan").enable(not is_live)
    end
    return watching
 end

@@ -1,7 +1,6 @@
 -- Where `kiln run --out` puts what is shown: one picture, a numbered sequence, or a movie.
 local Movie = require "kiln.features.movie.encoder"
 local errors = require "kiln.util.errors"
-local files = require "kiln.util.files"
 local messages = require "kiln.cli.messages"
 local native = require "kiln.native"
 local numbered = require "kiln.util.numbered"
@@ -14,7 +13,8 @@ local usage = require "kiln.cli.usage"
 ---@field size integer[]?
 ---@field is_sequence boolean?
 ---@field movie kiln.Movie?
----@field frames integer  Saved so far.
+---@field frames integer  Added so far.
+---@field saving { path: string, job: userdata }?  The last picture, while the next is made.
 local Output = {}
 Output.__index = Output
 
@@ -69,6 +69,15 @@ function Output:choose_fps(given, default)
    return fps
 end
 
+---Waits for the picture that is being saved. Call it before reporting a later error.
+function Output:flush()
+   local saving = self.saving
+   self.saving = nil
+   if saving then
+      check_saved(saving.path, native.picture.finish_saving(saving.job))
+   end
+end
+
 ---Call after each frame that is not skipped.
 ---@param views kiln.Views
 function Output:add(views)
@@ -76,6 +85,7 @@ function Output:add(views)
    if movie or self.is_sequence then
       local path = movie and self.path or numbered.path(self.path, self.frames)
       local bytes, width, height = screenshot.pixels(views, self.size)
+      self:flush()
       check_saved(path, bytes, width)
       ---@cast bytes string
       ---@cast width integer
@@ -89,8 +99,8 @@ function Output:add(views)
             errors.warn(warning:format(self.frames, width, height, movie.width, movie.height))
          end
       else
-         local file = check_saved(path, native.picture.encode_png(bytes, width, height, 4))
-         check_saved(path, files.replace(path, file, { durable = native.file.status(path) ~= nil }))
+         local job = check_saved(path, native.picture.start_saving(bytes, width, height, 4, path))
+         self.saving = { path = path, job = job }
       end
    end
    self.frames = self.frames + 1
@@ -99,6 +109,7 @@ end
 ---@param views kiln.Views
 ---@param progress kiln.Progress?
 function Output:finish(views, progress)
+   self:flush()
    if self.movie then
       local saved, reason
       repeat

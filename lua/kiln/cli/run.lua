@@ -51,6 +51,9 @@ local function run_frames(sketch, command_line, output)
       if bad_setting then
          messages.stop(messages.WRONG_USAGE, "%s", bad_setting)
       elseif report then
+         if output then
+            output:flush()
+         end
          return report
       elseif output and inputs and (index > skip or not sketch.frame_function) then
          local path = output.path
@@ -87,7 +90,16 @@ return function(command_line, on_exit)
       is_test = command_line.command == "run",
       make_canvas = out and Views.plain_canvas,
    }
-   shutdown.guard_exit(on_exit)
+   shutdown.guard_exit(function(status)
+      local is_saved, stop = pcall(function()
+         return output and output:flush()
+      end)
+      if not is_saved then
+         messages.report(stop.message)
+         status = stop.status
+      end
+      return on_exit and on_exit(status) or status
+   end)
 
    local report = run_frames(sketch, command_line, output or nil)
    if report then

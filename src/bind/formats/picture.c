@@ -6,39 +6,92 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const Class ENCODED_CLASS = {"encoded picture", free};
 
-static int push_png(lua_State *L, const PictureInfo *info, const void *pixels) {
-    Box *box = object_push(L, &ENCODED_CLASS);
-    lua_toclose(L, -1);
-    char *bytes = NULL;
+// Of the pixels in the first four arguments. False, with `error` filled in, for a size past the
+// limit.
+static bool check_png(lua_State *L, PictureInfo *info, Error *error) {
     size_t size;
-    Error error = {.out_of_memory = true, .message = "no memory for the picture's file"};
-    FILE *file = open_memstream(&bytes, &size);
-    bool is_written = file && picture_write(file, PICTURE_PNG, info, pixels, 0, &error);
-    bool is_closed = file && fclose(file) == 0;
-    box->pointer = bytes;
-    if (!is_written || !is_closed || !bytes)
-        return bind_failure(L, &error);
-    lua_pushlstring(L, bytes, size);
-    return 1;
-}
-
-static int encode_png(lua_State *L) {
-    size_t size;
-    const char *pixels = luaL_checklstring(L, 1, &size);
+    luaL_checklstring(L, 1, &size);
     lua_Integer width = luaL_checkinteger(L, 2), height = luaL_checkinteger(L, 3);
     lua_Integer channels = luaL_checkinteger(L, 4);
     luaL_argcheck(L, channels >= 1 && channels <= 4, 4, "must be 1 to 4");
-    Error error;
-    if (width < 1 || height < 1 || width > MAX_PICTURE_BYTES / channels / height) {
-        error_set(&error, "a PNG file holds from one pixel to 1 GiB of them");
-        return bind_failure(L, &error);
-    }
+    if (width < 1 || height < 1 || width > MAX_PICTURE_BYTES / channels / height)
+        return error_set(error, "a PNG file holds from one pixel to 1 GiB of them");
     luaL_argcheck(L, size == (size_t)(width * height * channels), 1, "wrong length");
-    PictureInfo info = {(size_t)width, (size_t)height, (int)channels, .sample_size = 1};
-    return push_png(L, &info, pixels);
+    *info = (PictureInfo){(size_t)width, (size_t)height, (int)channels, .sample_size = 1};
+    return true;
+}
+
+static int encode_png(lua_State *L) {
+    PictureInfo info;
+    Error error;
+    if (!check_png(L, &info, &error))
+        return bind_failure(L, &error);
+    Box *box = object_push(L, &ENCODED_CLASS);
+    lua_toclose(L, -1);
+    size_t size;
+    box->pointer = picture_encode(PICTURE_PNG, &info, lua_tostring(L, 1), 0, &size, &error);
+    if (!box->pointer)
+        return bind_failure(L, &error);
+    lua_pushlstring(L, box->pointer, size);
+    return 1;
+}
+
+// A PNG file that another thread is saving.
+typedef struct Saving {
+    Task task;
+    PictureInfo info;
+    const char *pixels; // The box's anchor.
+    bool is_saved;
+    Error error;
+    char path[];
+} Saving;
+
+static void join_saving(void *saving) {
+    task_join(&((Saving *)saving)->task);
+}
+
+static const Class SAVING_CLASS = {"picture being saved", join_saving};
+
+// The file is begun last, so that Ctrl-C seldom finds one half written.
+static void save_png(void *data) {
+    Saving *job = data;
+    Error *error = &job->error;
+    size_t size;
+    char *bytes = picture_encode(PICTURE_PNG, &job->info, job->pixels, 0, &size, error);
+    bool replaces = access(job->path, F_OK) == 0;
+    AtomicFile file;
+    job->is_saved = bytes && atomic_file_open(&file, job->path, error) &&
+                    atomic_file_write(&file, bytes, size, error) &&
+                    atomic_file_commit(&file, replaces, error);
+    free(bytes);
+}
+
+static int start_saving(lua_State *L) {
+    size_t length;
+    const char *path = luaL_checklstring(L, 5, &length);
+    Box *box = object_push_sized(L, &SAVING_CLASS, sizeof(Saving) + length + 1);
+    Saving *job = (Saving *)(box + 1);
+    if (!check_png(L, &job->info, &job->error))
+        return bind_failure(L, &job->error);
+    memcpy(job->path, path, length + 1);
+    job->pixels = lua_tostring(L, 1);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, OBJECT_ANCHOR);
+    task_start(&job->task, save_png, job);
+    box->pointer = job;
+    return 1;
+}
+
+static int finish_saving(lua_State *L) {
+    Saving *job = object_check(L, 1, &SAVING_CLASS);
+    task_join(&job->task);
+    lua_pushnil(L);
+    lua_setiuservalue(L, 1, OBJECT_ANCHOR); // A finalizer would hold the pixels for one more cycle.
+    return bind_outcome(L, job->is_saved, &job->error);
 }
 
 static const char *const KINDS[] = {"png", "jpeg", "hdr", "tiff", "exr", NULL};
@@ -151,10 +204,16 @@ static int append(lua_State *L) {
 
 int open_picture(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"inspect", inspect},       {"decode", decode}, {"append", append},
-        {"encode_png", encode_png}, {NULL, NULL},
+        {"inspect", inspect},
+        {"decode", decode},
+        {"append", append},
+        {"encode_png", encode_png},
+        {"start_saving", start_saving},
+        {"finish_saving", finish_saving},
+        {NULL, NULL},
     };
     object_define(L, &ENCODED_CLASS);
+    object_define(L, &SAVING_CLASS);
     luaL_newlib(L, functions);
     return 1;
 }

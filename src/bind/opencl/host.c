@@ -31,6 +31,15 @@ static int allocate_block(lua_State *L) {
     return object_result(L, box, &error);
 }
 
+static int share(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    size_t size = bind_check_size(L, 2);
+    Error error;
+    Box *box = push_host(L);
+    box->pointer = host_block_share(path, size, &error);
+    return object_result(L, box, &error);
+}
+
 static int map(lua_State *L) {
     static const char *const MODES[] = {"read", "read_write", "overwrite", NULL};
     static const cl_map_flags FLAGS[] = {CL_MAP_READ, CL_MAP_READ | CL_MAP_WRITE,
@@ -66,6 +75,13 @@ static int set_bytes(lua_State *L) {
     const char *bytes = luaL_checklstring(L, 3, &size);
     memcpy(host_check_span(L, 1, bind_check_size(L, 2), size), bytes, size);
     return 0;
+}
+
+static int are_equal(lua_State *L) {
+    size_t size = bind_check_size(L, 3);
+    lua_pushboolean(
+        L, memcmp(host_check_span(L, 1, 0, size), host_check_span(L, 2, 0, size), size) == 0);
+    return 1;
 }
 
 enum {
@@ -151,8 +167,14 @@ static int indexers(lua_State *L) {
 
 int open_host(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"allocate", allocate_block}, {"map", map},           {"get_bytes", get_bytes},
-        {"set_bytes", set_bytes},     {"indexers", indexers}, {NULL, NULL},
+        {"allocate", allocate_block},
+        {"share", share},
+        {"map", map},
+        {"are_equal", are_equal},
+        {"get_bytes", get_bytes},
+        {"set_bytes", set_bytes},
+        {"indexers", indexers},
+        {NULL, NULL},
     };
     object_define(L, &HOST_CLASS);
     luaL_newlib(L, functions);

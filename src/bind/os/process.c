@@ -2,6 +2,7 @@
 #include "os/process.h"
 #include "bind/object.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,6 +80,23 @@ static int read_pipe(lua_State *L) {
     return count > 0;
 }
 
+static int await(lua_State *L) {
+    size_t count = lua_rawlen(L, 1);
+    int milliseconds = (int)(luaL_checknumber(L, 2) * 1000);
+    struct pollfd *pipes = lua_newuserdatauv(L, count * sizeof *pipes, 0);
+    for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 1, (lua_Integer)i + 1);
+        pipes[i] =
+            (struct pollfd){((Process *)object_check(L, -1, &PROCESS_CLASS))->pipe, POLLIN, 0};
+    }
+    poll(pipes, count, milliseconds);
+    int events = 0;
+    for (size_t i = 0; i < count; i++)
+        events |= pipes[i].revents;
+    lua_pushboolean(L, events & POLLIN);
+    return 1;
+}
+
 static int close_input(lua_State *L) {
     process_close_input(object_check(L, 1, &PROCESS_CLASS));
     return 0;
@@ -114,14 +132,9 @@ static int environment(lua_State *L) {
 
 int open_process(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"start", start},
-        {"write", write_input},
-        {"read", read_pipe},
-        {"close_input", close_input},
-        {"signal", send_signal},
-        {"poll", poll_status},
-        {"environment", environment},
-        {NULL, NULL},
+        {"start", start},      {"write", write_input},       {"read", read_pipe},
+        {"await", await},      {"close_input", close_input}, {"signal", send_signal},
+        {"poll", poll_status}, {"environment", environment}, {NULL, NULL},
     };
     object_define(L, &PROCESS_CLASS);
     luaL_newlib(L, functions);

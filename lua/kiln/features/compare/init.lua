@@ -1,5 +1,6 @@
 -- Runs a script on several devices in lockstep, each in its own worker, and compares every launch's
 -- outputs with those of the first device. A device drops out at its first difference or failure.
+local SharedArrays = require "kiln.features.compare.shared_arrays"
 local TemporaryFolder = require "kiln.util.temporary_folder"
 local Worker = require "kiln.util.worker"
 local difference = require "kiln.capture.difference"
@@ -44,10 +45,11 @@ local tuning = require "kiln.features.tune.settings"
 ---@field too_wide { name: string, launch: kiln.ComparedLaunch }?  The tolerance would pass zeros for that output.
 ---@field notes string[]
 ---@field folder kiln.TemporaryFolder
+---@field shared kiln.SharedArrays
 local Comparison = {}
 Comparison.__index = Comparison
 
-local MAX_STDERR_LINES = 40
+local MAX_STDERR_LINES, WAIT_SECONDS = 40, 0.02
 
 ---@param options kiln.CompareOptions
 ---@return kiln.Comparison
@@ -57,6 +59,7 @@ function Comparison.start(options)
       { options = options, rows = {}, launches = 0, notes = {}, folder = folder },
       Comparison
    )
+   self.shared = SharedArrays.new()
    for i, device in ipairs(options.devices) do
       local environment = options.simulator
             and i == #options.devices
@@ -136,16 +139,13 @@ local function describe_launch(launch)
    return ("%s(%s)"):format(launch.kernel, table.concat(parts, ", "))
 end
 
----@param output kiln.ComparedOutput
+---@param array kiln.HostArray
+---@param size integer  Of an element.
 ---@return fun(first: integer, count: integer): string
----@return file*
-local function open_output(output)
-   local file, size = assert(io.open(output.path, "rb")), output.type.size
+local function reader(array, size)
    return function(first, count)
-      file:seek("set", first * size)
-      return file:read(count * size)
-   end,
-      file
+      return native.host.get_bytes(array, first * size, count * size)
+   end
 end
 
 ---@param actual kiln.ComparedOutput
@@ -154,13 +154,18 @@ end
 ---@return kiln.Difference
 function Comparison:measure(actual, expected, grades)
    local type, allowed = plain.to_type(expected.type), self.options.tolerance
-   local read_own, _ <close> = open_output(actual)
-   local read_other, _ <close> = open_output(expected)
+   local total = region.volume(expected.shape)
+   local bytes = total * type.size
+   local own, other = self.shared:get(actual.path, bytes), self.shared:get(expected.path, bytes)
+   local read_own, read_other = reader(own, type.size), reader(other, type.size)
    if expected.is_normalized and allowed.relative + allowed.ulp > 0 then
       -- Drivers may round a colour either way.
       allowed = { absolute = math.max(allowed.absolute, 1), relative = 0, ulp = 0 }
-   elseif difference.admits_zeros(read_other, type, region.volume(expected.shape), allowed) then
+   elseif difference.admits_zeros(read_other, type, total, allowed) then
       self.too_wide = { name = expected.name, launch = self:running()[1].launch }
+   end
+   if native.host.are_equal(own, other, bytes) then
+      return difference.none(expected.shape)
    end
    local options = { type = type, shape = expected.shape, tolerance = allowed, grades = grades }
    options.least_error = expected.least_error
@@ -228,17 +233,22 @@ function Comparison:advance()
    end
 end
 
+---It waits a moment if nothing is new.
 ---@return boolean is_over
 ---@return boolean is_idle  There is nothing to do until a worker sends more.
 function Comparison:poll()
-   local is_idle, is_ready = true, true
+   local is_idle, is_ready, processes = true, true, {}
    for _, row in ipairs(self:running()) do
       is_idle = self:receive(row) and is_idle
       local is_waiting = row.launch and row.launch.outputs
       is_ready = is_ready and (row.outcome or row.status or is_waiting) ~= nil
+      processes[#processes + 1] = not (row.outcome or row.status) and row.worker.process.handle
+         or nil
    end
    if is_ready then
       self:advance()
+   elseif is_idle then
+      is_idle = not native.process.await(processes, WAIT_SECONDS)
    end
    return #self:running() == 0 or self.too_wide ~= nil, is_idle and not is_ready
 end

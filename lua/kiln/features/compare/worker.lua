@@ -1,6 +1,7 @@
 -- The worker's side of a comparison. After each launch or call of `kiln.algo` it writes the outputs
 -- to files, notifies the parent, and waits until they have been read. So the disk holds only one
 -- launch for each device.
+local SharedArrays = require "kiln.features.compare.shared_arrays"
 local Worker = require "kiln.util.worker"
 local errors = require "kiln.util.errors"
 local files = require "kiln.util.files"
@@ -13,9 +14,14 @@ local plain = require "kiln.capture.plain_data"
 local region = require "kiln.cl.region"
 local stream = require "kiln.cl.stream"
 local header_structs = require "kiln.cl.header_structs"
+local transfer = require "kiln.cl.transfer"
 local types = require "kiln.cl.types"
 
 local compare_worker = {}
+
+local WHO = "kiln compare"
+
+local shared = SharedArrays.new()
 
 ---@class kiln.ComparedOutput: kiln.MemoryFile
 ---@field name string  Of the parameter.
@@ -41,7 +47,8 @@ end
 ---@param memory kiln.Memory
 ---@return kiln.ComparedOutput
 local function dump_memory(name, path, memory)
-   memory_files.write(path, memory)
+   local place, array = region.run(WHO, memory), shared:get(path, #memory * memory.type.size)
+   transfer.submit(WHO, { kind = "read", place = place, size = place.size, host = array }, {})
    local output = memory_files.describe(memory, path) --[[@as kiln.ComparedOutput]]
    output.name = name
    output.is_normalized = output.format and image_formats.parse(output.format).normalized
@@ -60,7 +67,8 @@ local function dump_value(name, path, value, input)
       local scalar = math.type(lanes[1]) == "integer" and "long" or assert(input.scalar)
       element, values = types.vector(scalar, 1), lanes
    end
-   memory_files.write(path, (assert(native.type.pack(element, values, #values))))
+   local bytes = assert(native.type.pack(element, values, #values))
+   native.host.set_bytes(shared:get(path, #bytes), 0, bytes)
    return { name = name, path = path, shape = { #values }, type = plain.from_type(element) }
 end
 

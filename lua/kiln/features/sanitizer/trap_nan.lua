@@ -1,5 +1,7 @@
 -- Stops at the first launch that puts a NaN or an infinity into memory that had none. It scans what
--- each launch may write, before and after, and waits for both.
+-- each launch may write, before and after, and waits for both. One launch's second scan can stand
+-- for the next one's first.
+local closer = require "kiln.util.closer"
 local elements = require "kiln.cl.elements"
 local errors = require "kiln.util.errors"
 local files = require "kiln.util.files"
@@ -26,9 +28,20 @@ local function name_place(name, memory, index, label)
    return ("%spixel (%s) of %s"):format(lane, table.concat(coordinates, ", "), name)
 end
 
+---By their roots: what was last found finite, and has not been written since.
+---@alias kiln.FiniteMemory table<kiln.Memory, string>
+
+---@param memory kiln.Memory
+---@param type kiln.Type
+---@return string
+local function name_part(memory, type)
+   return ("%d %d %p"):format(object.state(memory).offset, #memory * memory.type.size, type)
+end
+
 ---@param record kiln.LaunchRecord
+---@param finite kiln.FiniteMemory
 ---@return { name: string, memory: kiln.Memory, type: kiln.Type }[]
-local function list_clean_outputs(record)
+local function list_clean_outputs(record, finite)
    local state, clean = kernels.state(record.kernel), {}
    -- Kiln's own kernels use infinities as neutral values.
    if files.is_builtin(state.program.build_request.folder) then
@@ -42,7 +55,9 @@ local function list_clean_outputs(record)
          type
          and not parameter.read_only
          and nans.is_possible(memory.context, type)
-         and not nans.find(memory, type)
+         and (
+            finite[memories.root(memory)] == name_part(memory, type) or not nans.find(memory, type)
+         )
       then
          clean[#clean + 1] = { name = parameter.name, memory = memory, type = type }
       end
@@ -51,11 +66,12 @@ local function list_clean_outputs(record)
 end
 
 ---Makes such a launch raise an error, until the result is closed.
+---@param sees_all_writes boolean?  It does not in the window, which undoes frames unobserved.
 ---@return table
-function trap.enable()
-   local clean = {}
+function trap.enable(sees_all_writes)
+   local clean, finite = {}, setmetatable({}, { __mode = "k" })
    local function before(record)
-      clean = list_clean_outputs(record)
+      clean = list_clean_outputs(record, finite)
    end
    local function after(record)
       local outputs = record.kind == "launch" and clean or {}
@@ -68,9 +84,20 @@ function trap.enable()
             local place = name_place(output.name, output.memory, index, label)
             errors.raise("%s() wrote %s to %s", name, what, place)
          end
+         local root = memories.root(output.memory)
+         if sees_all_writes and not native.memory.address(root) then -- Any kernel may write SVM.
+            finite[root] = name_part(output.memory, output.type)
+         end
       end
    end
-   return stream.surround(before, after)
+   local launches = stream.surround(before, after)
+   local writes = stream.before_writes(function(memory)
+      finite[memories.root(memory)] = nil
+   end)
+   return closer(function()
+      local _ <close> = launches
+      local _ <close> = writes
+   end)
 end
 
 return trap
