@@ -1,4 +1,4 @@
-// The quick way from text to a scalar, for loops over millions of numbers to inline.
+// The quick way from text to a scalar, in a header so that loops over cells inline it.
 #pragma once
 
 #include "data/types.h"

@@ -1,4 +1,4 @@
-// The steps of a reader that loops over millions of cells inline.
+// A reader's small steps, in a header so that loops over millions of cells inline them.
 #pragma once
 
 #include "data/decimal_scan.h"

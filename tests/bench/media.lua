@@ -126,9 +126,15 @@ function benches.mapped()
    end
 end
 
+local WEAVE = [[
+kernel void weave(global uchar4 *out, float time) {
+    uint x = get_global_id(0), y = get_global_id(1), t = time * 60;
+    out[y * get_global_size(0) + x] = (uchar4)(x + t, x * y / 512 + 3 * t, (x ^ y) - t, 255);
+}]]
+
 -- Each is a whole command. Kiln's movie is compared with ffmpeg's of the same frames from a file.
 function benches.out()
-   local box, frames = Sandbox.new(), 60
+   local box, frames = Sandbox.new { ["weave.cl"] = WEAVE }, 60
    math.randomseed(tonumber(SEED))
    local size = ("%dx%d"):format(2 * math.random(560, 720), 2 * math.random(320, 400))
    print(("kiln run --out, %d frames of %s (target: 1.2 times ffmpeg alone)"):format(frames, size))
@@ -137,9 +143,8 @@ function benches.out()
          measure.run(box, command)
       end)
    end
-   for _, sample in ipairs { "rings.cl", "showpieces/mandelbrot.cl" } do
+   for _, path in ipairs { "weave.cl", Sandbox.ROOT .. "/samples/rings.cl" } do
       local function run(...)
-         local path = Sandbox.ROOT .. "/samples/" .. sample
          return time { Sandbox.KILN, "run", path, "--size", size, "--frames", frames, ... }
       end
       run("--out", "%d.png")
@@ -150,9 +155,13 @@ function benches.out()
          alone[#alone + 1] = word:gsub("{(%a+)}", values):gsub("pipe:0", "frames")
       end
       local plain, pictures = run(), run("--out", "new%d.png")
-      local movie, ffmpeg = run("--out", "a.mp4"), time(alone)
+      local movies, alones = {}, {}
+      for round = 1, MIN_ROUNDS do
+         movies[round], alones[round] = run("--out", "a.mp4"), time(alone)
+      end
+      local movie, ffmpeg = measure.median(movies), measure.median(alones)
       local row = "no output %.2f s, PNG %.2f s, MP4 %.2f s, ffmpeg %.2f s: %.2f"
-      measure.row(sample, row, plain, pictures, movie, ffmpeg, movie / ffmpeg)
+      measure.row(path:match "[^/]*$", row, plain, pictures, movie, ffmpeg, movie / ffmpeg)
       measure.run(box, { "sh", "-c", "rm *.png" })
    end
 end

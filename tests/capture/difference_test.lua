@@ -33,6 +33,28 @@ function suite.test_nan_infinity_and_zeros()
    equal(found.first, { index = 3, member = "", actual = "1", expected = "nan" })
 end
 
+-- Grades need the loop over single numbers, which the other tests check.
+function suite.test_runs_of_floats_measure_as_single_ones()
+   math.randomseed(1)
+   for round = 1, 30 do
+      local actual, expected = {}, {}
+      for i = 1, 2400 do
+         local value = math.random(9) == 1 and 0 or (math.random() - 0.5) * 10 ^ math.random(-44, 9)
+         local other = value * (1 + (math.random() - 0.5) * 1e-5) + (value == 0 and -1e-44 or 0)
+         other = math.random(3000) == 1 and ({ NAN, INFINITY, 7 })[math.random(3)] or other
+         actual[i], expected[i] = string.pack("f", other), string.pack("f", value)
+      end
+      local tolerance = ({ tolerances.DEFAULT, tolerances.read("test", { ulp = 90 }) })[round % 2 + 1]
+      local options = { type = types.builtin(round % 3 == 0 and "float" or "float4") }
+      options.tolerance = tolerance
+      local quick = difference.between(table.concat(actual), table.concat(expected), options)
+      options.grades = true
+      local graded = difference.between(table.concat(actual), table.concat(expected), options)
+      graded.grades = nil
+      equal(quick, graded)
+   end
+end
+
 function suite.test_ulps_count_representable_numbers()
    equal(between("float", "f", { 1 + 2 ^ -23, -2 ^ -149 }, { 1 - 2 ^ -24, 2 ^ -149 }).ulp, 2)
    equal(between("double", "d", { 1 + 3 * 2 ^ -52 }, { 1 }).ulp, 3)

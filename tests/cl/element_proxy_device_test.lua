@@ -22,6 +22,38 @@ local function body(id)
    return { id = id, pos = { id, 0, 0 }, inner = { tag = 9, grid = grid } }
 end
 
+function suite.test_indexing_checks_the_index_the_value_and_the_mode()
+   local bytes, vectors = kiln.buffer("uchar", { 1, 2 }), kiln.buffer("int2", { { 1, 2 } })
+   local array, pairs = bytes:map(), vectors:map()
+   array[1.0] = 255
+   equals({ array[0], array[1.0] }, { 1, 255 })
+   for fragment, mistake in
+      next,
+      {
+         ["index 2 is out of range"] = { array, 2, 0 },
+         ["index -1 is out of range"] = { array, -1, 0 },
+         ["a whole number"] = { array, 0.5, 0 },
+         ["cannot be changed"] = { array, "0", 0 },
+         ["256"] = { array, 0, 256 },
+         ["0.5"] = { pairs, 0, { 7, 0.5 } },
+      }
+   do
+      expect.error(function()
+         mistake[1][mistake[2]] = mistake[3]
+      end, fragment)
+   end
+   equals({ array[0], pairs[0][1] }, { 1, 1 })
+   array:release()
+   pairs:release()
+   expect.error(function()
+      return array[0]
+   end, "released")
+   local reading <close> = bytes:map "read"
+   expect.error(function()
+      reading[0] = 3
+   end, "mapped for reading")
+end
+
 function suite.test_a_store_to_any_member_reaches_the_memory()
    local buffer, staged = kiln.buffer(Body, { body(1), body(2) }), kiln.staging(Body, 2)
    buffer:read { into = staged, event = true }

@@ -17,7 +17,7 @@ local LAYERS = {
    terminal = "os",
    frontend = "os",
    profile = "",
-   formats = "os",
+   formats = "data os",
    video = "os",
    data = "os",
    os = "",
@@ -29,7 +29,8 @@ local EXCEPTIONS = {
    ["opencl/context"] = "guard/guard_log opencl/inflight_launches", -- Queues hold in-flight entries.
    ["opencl/launch"] = "guard/guard",
    ["opencl/memory"] = "guard/guard",
-   -- A private header, which adds to picture.h.
+   -- Private headers, which add to csv.h and picture.h.
+   ["formats/csv"] = "formats/csv_scan",
    ["formats/picture"] = "formats/picture_kinds",
 }
 

@@ -68,6 +68,21 @@ function suite.test_a_sequence_after_skipped_frames()
    luaunit.assertTrue(pixels == ("\40\200\40"):rep(33 * 17) .. ("\100\200\40"):rep(33 * 17))
 end
 
+function suite.test_frames_are_saved_or_fail_before_the_next_ones_error()
+   for code, status in pairs { ["error 'oops'"] = 1, ["os.exit(7)"] = 7 } do
+      local box, words = new_box(), { "--", ("if index == 2 then %s end"):format(code) }
+      luaunit.assertEquals(render(box, "f%d.png", words).status, status)
+      luaunit.assertEquals(listing(box), "f0.png f1.png ")
+
+      box:run { "mkdir", "g1.png" }
+      local result = render(box, "g%d.png", words)
+      luaunit.assertEquals(result.status, 1)
+      luaunit.assertEquals(result.stderr, "kiln: cannot save g1.png: Is a directory\n")
+   end
+   local box = new_box { ["f3.png/file"] = "" }
+   expect.contains(render(box, "f%d.png").stderr, "cannot save f3.png")
+end
+
 function suite.test_an_mp4_of_odd_size_and_odd_name_is_true_and_repeatable()
    local box, name = new_box(), "-é http:%d $(x).MP4"
    luaunit.assertEquals(

@@ -33,6 +33,49 @@ function suite.test_the_first_launch_to_spoil_a_buffer_is_named()
    luaunit.assertEquals(x:get(300), -INF)
 end
 
+function suite.test_a_nan_that_came_between_launches_is_not_blamed_on_one()
+   local _ <close> = trap.enable(true)
+   for _, spoil in ipairs {
+      function(x)
+         x:slice(900, 9):fill(NAN)
+      end,
+      function(x)
+         local array <close> = x:map()
+         array[900] = NAN
+      end,
+      function(x)
+         program.bits(1, x:as "uint", 1801, 0x7FC0) -- Not scanned.
+      end,
+   } do
+      local x = kiln.buffer("float", 1000)
+      program.store(1, x, 0, 1)
+      program.store(1, x, 0, 2)
+      spoil(x)
+      program.store(1, x, 0, 3)
+      program.store(1, x:slice(0, 64), 0, 4)
+      program.store(1, x, 0, 5)
+      x:fill(0)
+      program.store(1, x, 0, 6)
+      expect.error(function()
+         program.store(1, x, 999, NAN)
+      end, "store() wrote NaN to x[999]")
+   end
+end
+
+function suite.test_an_infinity_is_found_anywhere_in_any_view()
+   local _ <close> = trap.enable()
+   math.randomseed(1)
+   for type, bits in pairs { half = 0x7C00, float = 0x7F80, double = 0x7FF0 } do
+      for round = 1, 12 do
+         local x = kiln.buffer(type, 400):slice(math.random(0, 9), math.random(1, 300))
+         local index = ({ 0, #x - 1 })[round % 4] or math.random(0, #x - 1)
+         expect.error(function()
+            program.bits(1, x, (index + 1) * x.type.size // 2 - 1, bits)
+         end, ("infinity to x[%d]"):format(index))
+      end
+   end
+end
+
 function suite.test_half_and_double_need_no_support_from_the_device()
    local _ <close> = trap.enable()
    program.bits(1, kiln.buffer("half", 100), 70, 0x7BFF)
