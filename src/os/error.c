@@ -37,6 +37,6 @@ void *allocate_undefined(size_t size, Error *error) {
 void prefer_huge_pages(void *bytes, size_t size) {
     const size_t huge_page = (size_t)2 << 20;
     size_t lead = -(uintptr_t)bytes % huge_page;
-    if (size >= 2 * huge_page)
+    if (size >= 16 * huge_page) // malloc reuses the pages of smaller blocks.
         madvise((char *)bytes + lead, (size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
 }

@@ -20,11 +20,6 @@ end
 function measure.run(sandbox, command, samples)
    local result = sandbox:run(command)
    assert(result.status == 0, table.concat(command, " ") .. " failed: " .. result.stderr)
-   function measure.summary(name, ratios)
-      local worst = math.max(table.unpack(ratios))
-      measure.row(name, "median %.2f, worst %.2f", measure.median(ratios), worst)
-   end
-
    return measure.collect(result.stdout, samples)
 end
 
@@ -36,6 +31,11 @@ end
 
 function measure.row(name, format, ...)
    print(("  %-34s %s"):format(name, format:format(...)))
+end
+
+function measure.summary(name, ratios)
+   local worst = math.max(table.unpack(ratios))
+   measure.row(name, "median %.2f, worst %.2f", measure.median(ratios), worst)
 end
 
 return measure

@@ -7,6 +7,7 @@ import ctypes as c
 import ctypes.util
 import json
 import os
+import subprocess
 import sys
 import time
 
@@ -164,6 +165,15 @@ def load_other_pictures():
         yield dict(name=f"{path[2:]} {pixels.shape[1]}x{len(pixels)}x{channels}", load=path), peers
 
 
+# In a new process, as a program's first mesh is: a second finds the heap's pages in place.
+IMPORT_MESH = """
+import ctypes, sys, time
+assimp, start = ctypes.CDLL(sys.argv[1]), time.perf_counter()
+assert assimp.aiImportFile(sys.argv[2].encode(), int(sys.argv[3]))
+print(time.perf_counter() - start)
+"""
+
+
 def load_meshes():
     JOIN, TRIANGULATE, TRANSFORM, FLIP_UV = 0x2, 0x8, 0x100, 0x800000
     assimp, side = library("assimp", "aiImportFile"), about(500)
@@ -179,13 +189,18 @@ def load_meshes():
     ):
         path, steps = b"a." + kind.encode(), steps | TRIANGULATE | FLIP_UV
         assert not format or assimp.aiExportScene(scene, format, path, 0) == 0
-        peers = {"assimp": lambda: assimp.aiImportFile(path, steps)}
+        command = [sys.executable, "-c", IMPORT_MESH, assimp._name, path, str(steps)]
+        peers = {"assimp": lambda: float(subprocess.check_output(command))}
         yield dict(name=f"{kind} {len(faces)} triangles", load=path.decode()), peers
 
 
 def seconds(action):
+    """An action that times itself returns that."""
     start = time.perf_counter()
-    action()
+    result = action()
+    if isinstance(result, float):
+        return result
+    del result  # Kiln's time also includes releasing.
     return time.perf_counter() - start
 
 
