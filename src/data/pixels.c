@@ -62,9 +62,10 @@ static Shuffle plan_shuffle(const PixelLayout *in, size_t lanes, const PixelLayo
 
 VECTORIZED static void shuffle_pixels(const Shuffle *shuffle, const uint8_t *from, uint8_t *to,
                                       size_t count) {
-    size_t from_size = shuffle->from_size, to_size = shuffle->to_size, step = shuffle->pixels;
+    size_t from_size = shuffle->from_size, to_size = shuffle->to_size;
     size_t done = 0;
 #ifndef __clang__ // It has no shuffle by a variable.
+    size_t step = shuffle->pixels;
     Vector sources, constants, bytes;
     memcpy(&sources, shuffle->sources, VECTOR);
     memcpy(&constants, shuffle->constants, VECTOR);

@@ -65,7 +65,7 @@ static inline bool csv_start_record(CsvReader *reader) {
 // false, with nothing read.
 static inline bool csv_read_number(CsvReader *reader, char decimal_mark, Decimal *number,
                                    bool *has_more) {
-    char mark = decimal_mark == reader->separator ? '\0' : decimal_mark;
+    char mark = (char)(decimal_mark == reader->separator ? '\0' : decimal_mark);
     const char *after = decimal_scan(skip_padding(reader, reader->at), reader->end, mark, number);
     if (!after || !ends_cell(reader, after))
         return false;

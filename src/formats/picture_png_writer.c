@@ -36,7 +36,7 @@ static inline uint8_t predict(int filter, uint8_t left, uint8_t up, uint8_t corn
         return filter == NONE ? 0 : filter == SUB ? left : filter == UP ? up : (left + up) / 2;
     uint8_t to_left = distance(up, corner), to_up = distance(left, corner);
     uint8_t to_corner = (up < corner) == (left < corner) ? UINT8_MAX : distance(to_left, to_up);
-    return (to_left <= to_up) & (to_left <= to_corner) ? left : to_up <= to_corner ? up : corner;
+    return ((to_left <= to_up) & (to_left <= to_corner)) ? left : to_up <= to_corner ? up : corner;
 }
 
 // Picks the filter that leaves the least. Both rows have a black pixel before them.

@@ -51,7 +51,11 @@ local function add_runs(runs, type, offset, path)
    end
 end
 
----@alias kiln.NanPlan { runs: kiln.NumberRun[], table: kiln.Buffer?, masks: integer[], alignment: integer? }
+---@class kiln.NanPlan
+---@field runs kiln.NumberRun[]
+---@field table kiln.Buffer?
+---@field masks integer[]  For `suspect`: a low and a high half, a float, and a double's high word.
+---@field alignment integer?  In bytes, that `suspect` needs. Nil if a field is misaligned.
 
 ---@param context kiln.Context
 ---@param type kiln.Type
@@ -60,7 +64,8 @@ local function plan_for(context, type)
    local state = object.state(context)
    state.nan_plans = state.nan_plans or {}
    if not state.nan_plans[type] then
-      local runs, rows, masks, alignment = {}, {}, { NONE, NONE, NONE, NONE }, 4
+      local runs, rows, masks = {}, {}, { NONE, NONE, NONE, NONE }
+      local alignment = 4 ---@type integer?
       add_runs(runs, type, 0, "")
       for i, run in ipairs(runs) do
          local size, mask = types.scalar_size(run.scalar), EXPONENT_MASKS[run.scalar]

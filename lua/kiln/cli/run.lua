@@ -94,7 +94,7 @@ return function(command_line, on_exit)
       local is_saved, stop = pcall(function()
          return output and output:flush()
       end)
-      if not is_saved then
+      if stop and not is_saved then
          messages.report(stop.message)
          status = stop.status
       end

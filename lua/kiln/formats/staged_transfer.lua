@@ -69,7 +69,9 @@ local function map_in_place(who, mode, target)
       return nil
    elseif state.class == "buffer" then
       return host_arrays.map(who, target --[[@as kiln.Buffer]], mode)
-   elseif target.kind == "image2d_t" and not launch_stream.wants_maps() then -- Tools expect buffers.
+   elseif
+      (target --[[@as kiln.Image]]).kind == "image2d_t" and not launch_stream.wants_maps()
+   then -- Tools expect buffers.
       host_arrays.wait_for_device(state.context)
       return (native.host.map(target, mode))
    end
