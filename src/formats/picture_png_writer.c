@@ -117,12 +117,42 @@ static bool encode_strip(Strip *strip, Error *error) {
     return strip->bytes;
 }
 
-static void write_chunk(FILE *file, const char *name, const void *bytes, size_t size) {
+typedef struct Chunk {
+    FILE *file;
+    uLong crc;
+} Chunk;
+
+static void add_to_chunk(Chunk *chunk, const void *bytes, size_t size) {
+    fwrite(bytes, 1, size, chunk->file);
+    chunk->crc = crc32_z(chunk->crc, bytes, size);
+}
+
+static Chunk begin_chunk(FILE *file, const char *name, size_t size) {
+    Chunk chunk = {file, 0};
     fwrite(&(uint32_t){htobe32(size)}, 4, 1, file);
-    fwrite(name, 4, 1, file);
-    fwrite(bytes, 1, size, file);
-    uLong crc = crc32_z(crc32_z(0, (const uint8_t *)name, 4), bytes, size);
-    fwrite(&(uint32_t){htobe32(crc)}, 4, 1, file);
+    add_to_chunk(&chunk, name, 4);
+    return chunk;
+}
+
+static void end_chunk(Chunk chunk) {
+    fwrite(&(uint32_t){htobe32(chunk.crc)}, 4, 1, chunk.file);
+}
+
+static void write_pixels(FILE *file, const Strips *strips) {
+    static const uint8_t ZLIB_HEADER[] = {0x78, 0x01};
+    size_t size = sizeof ZLIB_HEADER + sizeof(uint32_t);
+    for (size_t i = 0; i < strips->count; i++)
+        size += strips->list[i].size;
+    Chunk chunk = begin_chunk(file, "IDAT", size);
+    add_to_chunk(&chunk, ZLIB_HEADER, sizeof ZLIB_HEADER);
+    uLong checksum = 1;
+    for (const Strip *strip = strips->list; strip < strips->list + strips->count; strip++) {
+        add_to_chunk(&chunk, strip->bytes, strip->size);
+        size_t filtered = strip->rows * (picture_row_size(strip->info) + 1);
+        checksum = adler32_combine(checksum, strip->checksum, (z_off_t)filtered);
+    }
+    add_to_chunk(&chunk, &(uint32_t){htobe32(checksum)}, sizeof(uint32_t));
+    end_chunk(chunk);
 }
 
 bool picture_write_png(FILE *file, const PictureInfo *info, const uint8_t *pixels, Error *error) {
@@ -133,16 +163,11 @@ bool picture_write_png(FILE *file, const PictureInfo *info, const uint8_t *pixel
     uint8_t header[13] = {[8] = 8 * info->sample_size, COLOR_TYPES[info->channels - 1]};
     memcpy(header, (uint32_t[]){htobe32(info->width), htobe32(info->height)}, 8);
     fputs("\x89PNG\r\n\x1A\n", file);
-    write_chunk(file, "IHDR", header, sizeof header);
-    write_chunk(file, "IDAT", "\x78\x01", 2); // zlib's header.
-    uLong checksum = 1;
-    for (const Strip *strip = strips.list; strip < strips.list + strips.count; strip++) {
-        write_chunk(file, "IDAT", strip->bytes, strip->size);
-        z_off_t size = (z_off_t)(strip->rows * (picture_row_size(info) + 1));
-        checksum = adler32_combine(checksum, strip->checksum, size);
-    }
-    write_chunk(file, "IDAT", &(uint32_t){htobe32(checksum)}, 4);
-    write_chunk(file, "IEND", "", 0);
+    Chunk chunk = begin_chunk(file, "IHDR", sizeof header);
+    add_to_chunk(&chunk, header, sizeof header);
+    end_chunk(chunk);
+    write_pixels(file, &strips);
+    end_chunk(begin_chunk(file, "IEND", 0));
     picture_free_strips(&strips);
     return true;
 }

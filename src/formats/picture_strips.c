@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MIN_STRIP_BYTES = 48 << 10
+    MIN_STRIP_BYTES = 256 << 10
 };
 
 static void encode_one(void *data, size_t index) {

@@ -143,7 +143,7 @@ function suite.test_strips_make_the_picture_that_opencv_would()
       box,
       [=[
 for channels, code in (1, 'u1'), (3, 'u1'), (4, 'u1'), (1, 'u2'), (4, 'u2'):
-    height, width = rng.integers(300, 700, 2)
+    height, width = rng.integers(520, 700, 2)
     a = cv2.resize(rng.random((30, 30, channels)), (width, height)).reshape(height, width, -1)
     a[: height // 3] = np.tile(a[:1, :50], (1, 14, 1))[:, :width]  # For matches, and for runs.
     a[-height // 3 :] += rng.normal(0, 0.02, a[-height // 3 :].shape)
