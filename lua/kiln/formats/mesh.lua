@@ -17,10 +17,6 @@ mesh.LOAD_OPTIONS = { smooth = "boolean" }
 local ARRAYS =
    { positions = "float4", indices = "uint", normals = "float4", uv = "float2", colors = "float4" }
 
----For these, page faults on the worker's new heap take as long as assimp does, so it gets huge
----pages. For the far larger heaps of the others, those were slower in a virtual machine.
-local IS_QUICK = { ply = true, gltf = true, glb = true }
-
 ---@param worker kiln.Worker
 ---@return kiln.MeshAnswer
 local function await(worker)
@@ -59,11 +55,7 @@ function mesh.load(input, options)
    local who = input.who
    inputs.check_size(input, "a mesh")
    local folder <close> = TemporaryFolder.new()
-   local worker <close> = Worker.start({ "--mesh" }, {
-      takes_input = true,
-      output = "/dev/null",
-      environment = IS_QUICK[input.kind] and { GLIBC_TUNABLES = "glibc.malloc.hugetlb=1" } or nil,
-   })
+   local worker <close> = Worker.start({ "--mesh" }, { takes_input = true, output = "/dev/null" })
    worker:command {
       path = input.path,
       kind = input.kind,
