@@ -24,7 +24,8 @@ enum {
     MIN_SAMPLE = 4096, // Bytes.
     SAMPLED_PART = 32,
     MAX_PIXEL = 8,
-    FLUSH_BYTES = 16
+    FLUSH_BYTES = 16,
+    MAX_CHUNK = 4 << 20 // libpng warns of chunks of 8 MB.
 };
 
 static inline uint8_t distance(uint8_t a, uint8_t b) {
@@ -117,42 +118,45 @@ static bool encode_strip(Strip *strip, Error *error) {
     return strip->bytes;
 }
 
-typedef struct Chunk {
+// Chunks with one name, which hold a known number of bytes between them.
+typedef struct Chunks {
     FILE *file;
+    const char *name;
+    size_t left, room; // In all of them; in the open one.
     uLong crc;
-} Chunk;
+} Chunks;
 
-static void add_to_chunk(Chunk *chunk, const void *bytes, size_t size) {
-    fwrite(bytes, 1, size, chunk->file);
-    chunk->crc = crc32_z(chunk->crc, bytes, size);
-}
-
-static Chunk begin_chunk(FILE *file, const char *name, size_t size) {
-    Chunk chunk = {file, 0};
-    fwrite(&(uint32_t){htobe32(size)}, 4, 1, file);
-    add_to_chunk(&chunk, name, 4);
-    return chunk;
-}
-
-static void end_chunk(Chunk chunk) {
-    fwrite(&(uint32_t){htobe32(chunk.crc)}, 4, 1, chunk.file);
+static void add_to_chunks(Chunks *chunks, const void *bytes, size_t size) {
+    const uint8_t *next = bytes;
+    do {
+        if (chunks->room == 0) {
+            chunks->room = MIN(chunks->left, MAX_CHUNK);
+            fwrite(&(uint32_t){htobe32(chunks->room)}, 4, 1, chunks->file);
+            fputs(chunks->name, chunks->file);
+            chunks->crc = crc32_z(0, (const uint8_t *)chunks->name, 4);
+        }
+        size_t part = MIN(size, chunks->room);
+        fwrite(next, 1, part, chunks->file);
+        chunks->crc = crc32_z(chunks->crc, next, part);
+        next += part, size -= part, chunks->left -= part, chunks->room -= part;
+        if (chunks->room == 0)
+            fwrite(&(uint32_t){htobe32(chunks->crc)}, 4, 1, chunks->file);
+    } while (size > 0);
 }
 
 static void write_pixels(FILE *file, const Strips *strips) {
     static const uint8_t ZLIB_HEADER[] = {0x78, 0x01};
-    size_t size = sizeof ZLIB_HEADER + sizeof(uint32_t);
+    Chunks chunks = {file, "IDAT", .left = sizeof ZLIB_HEADER + sizeof(uint32_t)};
     for (size_t i = 0; i < strips->count; i++)
-        size += strips->list[i].size;
-    Chunk chunk = begin_chunk(file, "IDAT", size);
-    add_to_chunk(&chunk, ZLIB_HEADER, sizeof ZLIB_HEADER);
+        chunks.left += strips->list[i].size;
+    add_to_chunks(&chunks, ZLIB_HEADER, sizeof ZLIB_HEADER);
     uLong checksum = 1;
     for (const Strip *strip = strips->list; strip < strips->list + strips->count; strip++) {
-        add_to_chunk(&chunk, strip->bytes, strip->size);
+        add_to_chunks(&chunks, strip->bytes, strip->size);
         size_t filtered = strip->rows * (picture_row_size(strip->info) + 1);
         checksum = adler32_combine(checksum, strip->checksum, (z_off_t)filtered);
     }
-    add_to_chunk(&chunk, &(uint32_t){htobe32(checksum)}, sizeof(uint32_t));
-    end_chunk(chunk);
+    add_to_chunks(&chunks, &(uint32_t){htobe32(checksum)}, sizeof(uint32_t));
 }
 
 bool picture_write_png(FILE *file, const PictureInfo *info, const uint8_t *pixels, Error *error) {
@@ -163,11 +167,9 @@ bool picture_write_png(FILE *file, const PictureInfo *info, const uint8_t *pixel
     uint8_t header[13] = {[8] = 8 * info->sample_size, COLOR_TYPES[info->channels - 1]};
     memcpy(header, (uint32_t[]){htobe32(info->width), htobe32(info->height)}, 8);
     fputs("\x89PNG\r\n\x1A\n", file);
-    Chunk chunk = begin_chunk(file, "IHDR", sizeof header);
-    add_to_chunk(&chunk, header, sizeof header);
-    end_chunk(chunk);
+    add_to_chunks(&(Chunks){file, "IHDR", .left = sizeof header}, header, sizeof header);
     write_pixels(file, &strips);
-    end_chunk(begin_chunk(file, "IEND", 0));
+    add_to_chunks(&(Chunks){file, .name = "IEND"}, "", 0);
     picture_free_strips(&strips);
     return true;
 }

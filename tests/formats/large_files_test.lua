@@ -178,4 +178,13 @@ for name in '1u1', '3u1', '4u1', '1u2', '4u2':
    end, "65500 x 65500")
 end
 
+function suite.test_libpng_reads_wide_noise_without_a_warning()
+   local box = Sandbox.new()
+   python(box, "np.save('a', rng.integers(0, 256, (250, 9000, 4), 'u1'))")
+   kiln.load(box:path "a.npy", { type = "uchar4" }):save(box:path "a.png")
+   local code = "assert (cv2.imread('a.png', -1)[..., [2, 1, 0, 3]] == np.load('a.npy')).all()"
+   local result = box:run({ "/usr/bin/python3", "-" }, PRELUDE .. code)
+   equals({ result.status, result.stderr }, { 0, "" })
+end
+
 return suite
