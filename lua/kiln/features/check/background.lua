@@ -15,6 +15,7 @@ local now = native.system.now
 ---@field private reloader kiln.Reloader
 ---@field private first_launches kiln.FirstLaunches
 ---@field private replay kiln.Replay?
+---@field private killed kiln.Replay?  To be closed once its worker has ended.
 ---@field private replayed table<kiln.CapturedLaunch, kiln.FirstLaunch>
 ---@field private saves integer  Of the reloader, when last seen.
 ---@field private script_saves integer
@@ -73,7 +74,10 @@ end
 ---Stops the check under way. Its launches keep their inputs, for the next one.
 ---@private
 function BackgroundCheck:cancel()
-   if self.replay then
+   if self.replay and self.replay:kill() then -- An edit must not wait until a GPU has let go of it.
+      local _ <close> = self.killed
+      self.killed = self.replay
+   elseif self.replay then
       self.replay:close()
    end
    self.replay, self.replayed = nil, {}
@@ -245,6 +249,10 @@ function BackgroundCheck:update()
    if self.is_off then
       return false
    end
+   if self.killed and not self.killed:kill() then
+      self.killed:close()
+      self.killed = nil
+   end
    local reloader, count = self.reloader, #self.findings
    self:follow_saves(not (reloader:is_building() or reloader:report()))
    if not self.is_stale and now() >= self.quiet_at and not reloader:is_reloading() then
@@ -268,6 +276,7 @@ end
 function BackgroundCheck:stop()
    self.is_off = true
    self:cancel()
+   local _ <close> = self.killed
 end
 
 function BackgroundCheck:close()

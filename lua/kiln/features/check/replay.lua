@@ -122,6 +122,16 @@ function Replay:update()
    end
 end
 
+---Ends the worker without waiting, unlike `close`, which must still follow.
+---@return boolean # Whether that would have to wait.
+function Replay:kill()
+   local process = self.job and self.job.worker.process
+   if process then
+      process:signal "kill"
+   end
+   return process ~= nil and not process:wait(0)
+end
+
 ---Ends the worker and removes the folder. It does not use the device.
 function Replay:close()
    if self.writer and coroutine.status(self.writer) ~= "running" then
@@ -131,5 +141,6 @@ function Replay:close()
    local _ <close> = self.job
    self.writer, self.job, self.folder = nil, nil, nil
 end
+Replay.__close = Replay.close
 
 return Replay
