@@ -43,6 +43,9 @@ typedef struct {
     ulong size;
     uint turns;          // Of loops since then.
     kiln_range returned; // Of the pointer that a function has just returned.
+#ifdef kiln_number
+    ulong8 numbers;
+#endif
 #if KILN_TABLE_SIZE
     struct {
         uint space;

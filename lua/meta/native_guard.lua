@@ -23,11 +23,13 @@
 ---@field parameters integer?
 ---@field needs_group boolean?
 
----In src/bind/opencl/kernel.c. The first two raise unless the front end has rewritten the kernel.
+---In src/bind/opencl/kernel.c. The first three raise unless the front end has rewritten the kernel.
 ---@class kiln.native.kernel
 ---@field bind_log fun(kernel: kiln.Kernel, log: kiln.Buffer?)
+---@field bind_numbers fun(kernel: kiln.Kernel, numbers: { bits: integer }[])  Of a temporary build.
 ---@field set_checks fun(kernel: kiln.Kernel, checks: kiln.KernelChecks)
 ---@field set_plain fun(kernel: kiln.Kernel, plain: kiln.Kernel)  Only the first call counts.
+---@field duplicate fun(kernel: kiln.Kernel): kiln.Kernel?, string?  The same code, with nothing declared or bound.
 
 ---@class kiln.native.guard
 ---@field set_mode fun(mode: "off"|"on"|"without pages", clear_backlog: function?)

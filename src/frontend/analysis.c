@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    THROUGH_CALLS = CONTAINS_MEMORY | CONTAINS_BARRIER | CONTAINS_UNINITIALIZED,
+    THROUGH_CALLS = CONTAINS_MEMORY | CONTAINS_BARRIER | CONTAINS_UNINITIALIZED | CONTAINS_NUMBER,
     IS_VISITED = 1 << 29,
     IS_FINISHED = 1 << 30,
     MAX_DEPTH = 4000,      // Of nested nodes, through calls.
@@ -157,6 +157,8 @@ static unsigned own_contents(Node *node, unsigned depth) {
     unsigned contains = is_memory ? CONTAINS_MEMORY : 0;
     if (node->form == FORM_CALL)
         contains |= summarize_call(node, depth) | CONTAINS_VARIABLE;
+    if (analysis_calls(node, "kiln_number"))
+        contains |= CONTAINS_NUMBER;
     if (node->form == FORM_STEP || node->form == FORM_ASSIGN || node->form == FORM_COMPOUND)
         contains |= CONTAINS_EFFECT;
     if (node->form == FORM_REFERENCE && node->declaration &&
@@ -212,6 +214,16 @@ static bool is_cast_from_const(const Node *node) {
            !clang.isConstQualifiedType(node_pointee(node));
 }
 
+// clang itself refuses a variable in the other places that need a constant.
+static void refuse_misplaced_number(const Node *node) {
+    if (node->kind == CXCursor_ConstAttr && node->parent->contains & CONTAINS_NUMBER)
+        job_fail(node->line, "a `const` function cannot read a number from memory");
+    const Node *flags = node->type.kind == CXType_OCLSampler ? node->last : NULL;
+    if (flags && clang.isExpression(flags->kind) && flags->type.kind != CXType_OCLSampler &&
+        node->form != FORM_CALL && !node_evaluate(flags, &(long long){0}))
+        job_fail(node->line, "a sampler needs constant flags");
+}
+
 // Such a pragma also applies after the function.
 static bool enables_extension(const Tree *tree, const Node *function) {
     return strstr(tree_text(tree, function->begin, function->end), "OPENCL EXTENSION");
@@ -252,11 +264,15 @@ Analysis analysis_run(Tree *tree, const char *kernel) {
     for (const Node *node = tree->root.following; node; node = node->following) {
         if (!clang.isExpression(node->kind))
             continue;
+        analysis.number_count += analysis_calls(node, "kiln_number");
         analysis.has_aligning_cast |= is_aligning_cast(node);
         analysis.drops_const |= is_cast_from_const(node);
         if (analysis_is_untraced(node))
             analysis.has_untraced[node_pointee_space(node)] = true;
     }
+    if (analysis.number_count > 0)
+        for (const Node *node = tree->root.following; node; node = node->following)
+            refuse_misplaced_number(node);
     // A checked expression is a block, at whose end its literals are gone.
     if (analysis.has_untraced[SPACE_PRIVATE] || analysis.has_untraced[SPACE_GENERIC])
         for (const Node *node = tree->root.following; node; node = node->following)

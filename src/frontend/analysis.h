@@ -13,7 +13,8 @@ enum {
     CONTAINS_ADDRESSED_LITERAL = 1 << 5, // A pointer to a compound literal.
     CONTAINS_JUMP = 1 << 6,              // `break` or `continue`.
     CONTAINS_GOTO = 1 << 7,
-    CONTAINS_NAME = 1 << 8, // Of a function's variable, even a `const` one.
+    CONTAINS_NAME = 1 << 8,   // Of a function's variable, even a `const` one.
+    CONTAINS_NUMBER = 1 << 9, // A literal that the host sets, also in a function that is called.
 };
 
 typedef struct Analysis {
@@ -21,6 +22,7 @@ typedef struct Analysis {
     bool drops_const;       // Some pointer to const becomes one that may be written through.
     // By address space: whether some pointer's object cannot be told from the source.
     bool has_untraced[SPACE_GENERIC + 1];
+    unsigned number_count; // Calls of `kiln_number`: see kernels/checks/numbers.h.
 } Analysis;
 
 // Fills in the nodes. Fails the job if the program has something that cannot be rewritten. With

@@ -33,6 +33,8 @@ static void rewrite_head(Rewriter *rewriter, const Node *function) {
         else if (has_range(node) || (is_traced_image(rewriter, node) && !rewriter->is_in_kernel))
             added = job_format("%s, kiln_range %s", added, pointers_range_name(node));
     }
+    if (rewriter->is_in_kernel && function->declaration->contains & CONTAINS_NUMBER)
+        added = job_format("%sulong8 kiln_numbers, ", added);
     unsigned open = function->name_at + (unsigned)strcspn(tree->text + function->name_at, "(");
     rewriter_insert(rewriter, index ? close : open + 1, "%s", index ? ", " : "");
     rewriter->copied = close;
@@ -72,6 +74,8 @@ static void print_kernel_start(Rewriter *rewriter, Node *kernel) {
     }
     rewriter_print(rewriter, "KILN_BEGIN(%s, %d) %s", local_bytes, kernel->last_barrier > 0,
                    ranges);
+    if (kernel->contains & CONTAINS_NUMBER)
+        rewriter_print(rewriter, "kiln->numbers = kiln_numbers; ");
     for (const Node *node = kernel->first; node; node = node->next)
         if (has_range(node) && node_is_pointer(node)) {
             print_registration(rewriter, node_pointee_space(node), node->name,

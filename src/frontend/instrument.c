@@ -66,6 +66,19 @@ static bool replace_counted(Rewriter *rewriter, Node *node) {
     return blocks_replace(rewriter, node, replace);
 }
 
+static unsigned copy_and_tell(Rewriter *rewriter, unsigned offset) {
+    rewriter_insert(rewriter, offset, "%s", "");
+    return (unsigned)ftell(rewriter->output);
+}
+
+static void rewrite_definition(Rewriter *rewriter, Node *function) {
+    function->rewritten.first_site = rewriter->site_count + 1;
+    function->rewritten.begin = copy_and_tell(rewriter, function->begin);
+    functions_rewrite(rewriter, function);
+    function->rewritten.end = copy_and_tell(rewriter, function->end);
+    function->rewritten.last_site = rewriter->site_count;
+}
+
 const char *instrument_program(Rewriter *rewriter, Tree *tree, Instrumentation wanted) {
     if (tree->error.message)
         job_fail(tree->error.line, "clang cannot parse it (%s)", tree->error.message);
@@ -93,7 +106,9 @@ const char *instrument_program(Rewriter *rewriter, Tree *tree, Instrumentation w
                            .local_unit = MAX_UNIT};
     builtins_note_unknown(rewriter);
     for (Node *node = tree->root.first; node; node = node->next)
-        if (node->kind == CXCursor_FunctionDecl)
+        if (node_is_definition(node))
+            rewrite_definition(rewriter, node);
+        else if (node->kind == CXCursor_FunctionDecl)
             functions_rewrite(rewriter, node);
     if (fputs(tree->text + rewriter->copied, output) == EOF || fflush(output) != 0 ||
         ferror(output))

@@ -113,6 +113,6 @@ unsigned rewriter_add_argument(Rewriter *rewriter, const Node *parameter) {
 
 bool rewriter_passes_state(const Rewriter *rewriter, const Node *definition) {
     unsigned thorough = rewriter->is_thorough ? CONTAINS_BARRIER | CONTAINS_UNINITIALIZED : 0;
-    return definition->contains & (CONTAINS_MEMORY | thorough) || rewriter->only_kernel ||
-           analysis_is_kernel(rewriter->tree, definition);
+    return definition->contains & (CONTAINS_MEMORY | CONTAINS_NUMBER | thorough) ||
+           rewriter->only_kernel || analysis_is_kernel(rewriter->tree, definition);
 }

@@ -61,6 +61,9 @@ typedef struct Node {
     unsigned step;          // In a trace: the site at which a debugger stops before it.
     unsigned block;         // In a line profile: the site of its block, if not that of its parent.
     long long local_offset; // Of a `local` variable, among its kernel's.
+    struct {
+        unsigned begin, end, first_site, last_site;
+    } rewritten; // Of a function's definition: its part of the new text, and of the sites.
 } Node;
 
 typedef struct TreeRequest {

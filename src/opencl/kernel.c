@@ -28,6 +28,15 @@ static bool query(Kernel *kernel, Error *error) {
                   sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
 }
 
+static bool retain_program(Kernel *kernel, Error *error) {
+    cl_program program;
+    bool is_retained = OPENCL(error, clGetKernelInfo, kernel->handle, CL_KERNEL_PROGRAM,
+                              sizeof(cl_program), &program, NULL) &&
+                       OPENCL(error, clRetainProgram, program);
+    kernel->program = is_retained ? program : NULL;
+    return is_retained;
+}
+
 Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     cl_uint count = 0;
     if (!OPENCL(error, clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
@@ -44,10 +53,25 @@ Kernel *kernel_create(Context *context, cl_kernel handle, Error *error) {
     kernel->parameter_count = count;
     for (cl_uint i = 0; i < count; i++)
         kernel->parameters[i] = (Parameter){.name = "", .kind = PARAMETER_UNSUPPORTED};
-    if (query(kernel, error))
+    if (retain_program(kernel, error) && query(kernel, error))
         return kernel;
     kernel_release(kernel);
     return NULL;
+}
+
+static cl_kernel create_handle(const Kernel *like, Error *error) {
+    cl_int status;
+    cl_kernel handle = clCreateKernel(like->program, like->name, &status);
+    return opencl_check(status, "clCreateKernel", error) ? handle : NULL;
+}
+
+Kernel *kernel_duplicate(const Kernel *kernel, Error *error) {
+    cl_kernel handle = create_handle(kernel, error);
+    if (!handle)
+        return NULL;
+    Kernel *duplicate = kernel_create(kernel->context, handle, error);
+    OPENCL_CLEANUP(clReleaseKernel, handle);
+    return duplicate;
 }
 
 Kernel *kernel_retain(Kernel *kernel) {
@@ -61,6 +85,8 @@ void kernel_release(Kernel *kernel) {
     for (cl_uint i = 0; i < kernel->parameter_count; i++)
         free(kernel->parameters[i].value);
     OPENCL_CLEANUP(clReleaseKernel, kernel->handle);
+    if (kernel->program)
+        OPENCL_CLEANUP(clReleaseProgram, kernel->program);
     if (kernel->checks.log)
         memory_release(kernel->checks.log);
     if (kernel->checks.plain)
@@ -141,6 +167,13 @@ bool kernel_bind_launch(Kernel *kernel, cl_ulong launch, Error *error) {
                   sizeof launch, &launch);
 }
 
+bool kernel_bind_numbers(Kernel *kernel, Error *error) {
+    const KernelChecks *checks = &kernel->checks;
+    return !checks->has_numbers ||
+           OPENCL(error, clSetKernelArg, kernel->handle, checks->log_index - 1,
+                  sizeof checks->numbers, checks->numbers);
+}
+
 static bool bind_size(const Kernel *kernel, Parameter *parameter, cl_ulong size, Error *error) {
     if (!parameter->size_index || parameter->bound_size == size + 1)
         return true;
@@ -152,13 +185,8 @@ static bool bind_size(const Kernel *kernel, Parameter *parameter, cl_ulong size,
 
 // On NVIDIA a parameter that has held an SVM pointer never takes a buffer again.
 static bool renew(Kernel *kernel, Error *error) {
-    cl_program program;
-    if (!OPENCL(error, clGetKernelInfo, kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program),
-                &program, NULL))
-        return false;
-    cl_int status;
-    cl_kernel handle = clCreateKernel(program, kernel->name, &status);
-    if (!opencl_check(status, "clCreateKernel", error))
+    cl_kernel handle = create_handle(kernel, error);
+    if (!handle)
         return false;
     OPENCL_CLEANUP(clReleaseKernel, kernel->handle);
     kernel->handle = handle;
@@ -169,7 +197,8 @@ static bool renew(Kernel *kernel, Error *error) {
     }
     kernel->needs_binding = true;
     return !kernel->checks.has_log || (kernel_bind_log(kernel, kernel->checks.log, error) &&
-                                       kernel_bind_launch(kernel, kernel->checks.launch, error));
+                                       kernel_bind_launch(kernel, kernel->checks.launch, error) &&
+                                       kernel_bind_numbers(kernel, error));
 }
 
 bool kernel_bind_memory(Kernel *kernel, cl_uint index, Memory *memory, Error *error) {

@@ -40,7 +40,8 @@ typedef struct Sampler {
 } Sampler;
 
 enum {
-    MAX_REPEATED = 8
+    MAX_REPEATED = 8,
+    MAX_NUMBERS = 8, // See kernels/checks/numbers.h.
 };
 
 typedef struct RepeatedLaunch {
@@ -67,6 +68,8 @@ typedef struct KernelChecks {
     struct Kernel *plain; // which is built when it is first needed.
     bool needs_guards;    // Some of its pointers cannot be checked.
     cl_ulong launch;      // The word that the driver holds.
+    bool has_numbers;     // In a temporary build, the log follows a parameter with these:
+    cl_ulong numbers[MAX_NUMBERS];
     Repeats repeats;
 } KernelChecks;
 
@@ -74,6 +77,7 @@ typedef struct Kernel {
     int references;
     Context *context;
     cl_kernel handle;
+    cl_program program; // Retained, or Intel's runtime would make no further kernel of it.
     char *name;
     uint64_t serial;
     size_t max_group;         // Work-items in one group.
@@ -91,6 +95,8 @@ typedef struct Kernel {
 
 // Parameters start as PARAMETER_UNSUPPORTED.
 Kernel *kernel_create(Context *context, cl_kernel handle, Error *error);
+// Another kernel of the same code, as if from `kernel_create`.
+Kernel *kernel_duplicate(const Kernel *kernel, Error *error);
 Kernel *kernel_retain(Kernel *kernel);
 void kernel_release(Kernel *kernel);
 
@@ -113,6 +119,8 @@ bool kernel_bind_sampler(Kernel *kernel, cl_uint index, const Sampler *sampler, 
 // For a kernel with checks. The log stays bound, and is retained.
 bool kernel_bind_log(Kernel *kernel, Memory *log_or_null, Error *error);
 bool kernel_bind_launch(Kernel *kernel, cl_ulong launch, Error *error);
+// Passes `checks.numbers`, if it has them.
+bool kernel_bind_numbers(Kernel *kernel, Error *error);
 
 Sampler *sampler_create(Context *context, bool normalized, cl_addressing_mode addressing,
                         cl_filter_mode filter, Error *error);

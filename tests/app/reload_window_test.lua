@@ -298,4 +298,25 @@ function suite.test_reloads_leave_nothing_behind()
    luaunit.assertTrue(late.memory < early.memory + 200)
 end
 
+-- The annotation follows the number on its line, so it moves as that grows.
+function suite.test_the_numbers_of_a_bare_kernel()
+   local function code(red)
+      return ([[
+float red(void) { return %s; } kernel void fill(write_only image2d_t out, float blue /* @param 1 */) {
+    write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), (float4)(red() / 255, 0, blue, 1));
+}]]):format(red)
+   end
+   local sandbox = Sandbox.new { ["fill.cl"] = code "1.f" }
+   local live <close> = Live.start(sandbox, { "fill.cl", "--hide-ui", "--size", "320x240" })
+   live:wait_for_color("picture", "0100ff")
+   sandbox:write("fill.cl", code "16.0f")
+   live:wait_for_stderr "fill: "
+   sandbox:write("fill.cl", code "128.00000000000f")
+   live:wait_for_color("picture", "8000ff")
+   live:wait("a verdict for each", function()
+      return occurrences(live:stderr(), "output differs") == 2
+   end)
+   luaunit.assertNotStrContains(live:stderr(), "error")
+end
+
 return suite

@@ -17,7 +17,7 @@ function Rig.open(source, name)
    local watcher = FileWatcher.new()
    watcher.files[sandbox:path(name)] = { roles = { kernel = true }, version = "1" }
    local function no() end
-   local reloader = { is_loading = no, is_load_due = no }
+   local reloader = { is_loading = no, is_load_due = no, note_drag = no }
    function reloader.each_program()
       return pairs {}
    end

@@ -3,6 +3,8 @@
 -- A saved kernel is built in the background and swapped in between frames. The script runs again
 -- when it or a module was saved, or when it used that program outside its frame function. After
 -- any error the sketch stops, with its last good picture, until the next change.
+local TemporaryBuilds = require "kiln.app.temporary_builds"
+local builds = require "kiln.compiler.build"
 local compile = require "kiln.compiler.compile"
 local error_report = require "kiln.sketch.error_report"
 local files = require "kiln.util.files"
@@ -24,6 +26,10 @@ local stream = require "kiln.cl.stream"
 ---@field private needs_build boolean
 ---@field private is_kernel_unread boolean?
 ---@field private job thread?  The build under way.
+---@field private temporary kiln.TemporaryBuilds
+---@field private draft function?  For `builds.draft`, during `job`.
+---@field private dragged_save integer?  What `saves` is for a change that comes from dragging a number.
+---@field private loaded_saves integer?  What `saves` was at the last load.
 ---@field private reports { load: string?, build: string?, frame: string? }
 ---@field private has_swapped boolean
 ---@field private changed_at number?  When the pending change was detected.
@@ -61,6 +67,7 @@ function Reloader.new(sketch, watcher, run)
       saves = 0,
       script_saves = 0,
    }, Reloader)
+   self.temporary = TemporaryBuilds.new(sketch, self.programs)
    self:listen()
    return self
 end
@@ -124,16 +131,20 @@ end
 
 ---@private
 function Reloader:load()
-   local retained = self.retained
+   local retained, temporary = self.retained, self.temporary
+   local draft = self.loaded_saves ~= self.saves
+      and temporary:allow(self.dragged_save == self.saves)
    retained.previous_load, retained.load = retained.load, {}
    self.needs_load, self.in_load, self.used_by_load = false, true, {}
-   self.is_kernel_unread = false
+   self.is_kernel_unread, temporary.launched_by_load, self.loaded_saves = false, {}, self.saves
    self.watcher:forget "script"
    self.reports.load = self.run(function()
+      local _ <close> = builds.draft:set(draft or nil)
       -- Launches inside `kiln.keep` do not count, since a reload would not repeat them.
       local _ <close> = stream.observe(function(record)
          if record.kind == "launch" and self.sketch.keep_depth == 0 then
-            self.used_by_load[kernels.state(record.kernel).program] = true
+            local kernel = kernels.state(record.kernel)
+            self.used_by_load[kernel.program], temporary.launched_by_load[kernel.name] = true, true
          end
       end)
       return self.sketch:load()
@@ -146,7 +157,9 @@ function Reloader:load()
       end
    end
    retained.previous_load = nil
-   collectgarbage()
+   if not (self.sketch.is_bare and self:awaits_true_build()) then -- Its memory is all kept.
+      collectgarbage()
+   end
 end
 
 ---@private
@@ -184,9 +197,10 @@ end
 ---@private
 function Reloader:continue_build()
    local job = self.job --[[@as thread]]
+   local _ <close> = builds.draft:set(self.draft)
    local _, succeeded, result = assert(coroutine.resume(job))
    if coroutine.status(job) == "dead" then
-      self.job, self.reports.build = nil, not succeeded and result or nil
+      self.job, self.draft, self.reports.build = nil, nil, not succeeded and result or nil
       self.is_kernel_unread = self.is_kernel_unread and self.needs_build
       -- A load may have read the save first. Its frame would only fail again.
       if succeeded and (next(result) or self.failed_save ~= self.saves) then
@@ -198,10 +212,33 @@ end
 ---@private
 function Reloader:start_build()
    self.needs_build = false
-   collectgarbage() -- Programs that nothing uses any more must not be built, or fail.
+   -- Programs that nothing uses any more must not be built, or fail. But while a number is being
+   -- changed, looking for them would take longer than all the rest.
+   if not self:has_variable_numbers() then
+      collectgarbage()
+   end
+   self.draft = self.temporary:allow(self.dragged_save == self.saves)
    self.job = compile.in_background(function()
       return xpcall(programs.rebuild_changed, error_report.explain)
    end)
+end
+
+---@private
+---@param now number
+function Reloader:replace_temporary_builds(now)
+   if self:is_under_way() then
+      self.temporary:postpone(now)
+   end
+   local rerun, report = self.temporary:update(now, not self.reports.build)
+   self.reports.build = report or self.reports.build
+   if rerun and not self:report() then -- A sketch that has failed stays stopped.
+      self.has_swapped, self.needs_load = true, rerun == "load"
+   end
+end
+
+---Call when the next change comes from dragging a number.
+function Reloader:note_drag()
+   self.dragged_save = self.saves + 1
 end
 
 ---Starts or continues any pending build or load. A load returns only when the script has run, but
@@ -230,6 +267,7 @@ function Reloader:update(now)
       views.shaders, self.has_swapped, self.reports.frame = {}, true, nil
       self.needs_load = self.needs_load or views.loads_shaders or false
    end
+   self:replace_temporary_builds(now)
    -- Under constant autosave, each build still gets its frame before the next one starts.
    local awaits_frame = self.has_swapped and self.sketch.frame_function and not self:report()
    if not self.job and not self.needs_load and self.needs_build and not awaits_frame then
@@ -274,7 +312,7 @@ function Reloader:is_substituting()
    return self.substitution ~= nil
 end
 
----Whether a saved change has not yet reached the picture.
+---Whether a saved change has not yet reached the picture, through its true build.
 ---@return boolean
 function Reloader:is_reloading()
    return self.job ~= nil
@@ -282,6 +320,23 @@ function Reloader:is_reloading()
       or self.watcher.is_saving
       or next(self.watcher.changed) ~= nil
       or self.has_swapped and self:can_step()
+      or self:awaits_true_build()
+end
+
+---@return boolean # Whether a program has a temporary build, which is going to be replaced.
+function Reloader:awaits_true_build()
+   return not self.reports.build and self.temporary:list()[1] ~= nil
+end
+
+---@return boolean # Whether the next save may need no build, so that even a short delay would show.
+function Reloader:has_variable_numbers()
+   return self.temporary.drafts:has_templates()
+end
+
+---@private
+---@return boolean
+function Reloader:is_under_way()
+   return self:is_building() or self.needs_load or self.has_swapped and self:can_step()
 end
 
 ---@return integer all
@@ -293,10 +348,7 @@ end
 ---Call after each frame and each `update`, to stop the clock when a reload is complete.
 ---@param now number
 function Reloader:time_reload(now)
-   local is_under_way = self:is_building()
-      or self.needs_load
-      or self.has_swapped and self:can_step()
-   if self.changed_at and not is_under_way then
+   if self.changed_at and not self:is_under_way() then
       self.last_duration, self.changed_at = not self:report() and now - self.changed_at or nil, nil
    end
 end
@@ -338,8 +390,9 @@ function Reloader:step(frame)
    retained.previous_frame, self.has_swapped = nil, false
 end
 
----Abandons the build under way.
+---Abandons the builds under way.
 function Reloader:close()
+   self.temporary:close()
    if self.job then
       coroutine.close(self.job)
    end

@@ -434,6 +434,8 @@ function Session:run_iteration()
       end
    else
       local is_busy = reloader:is_building()
+         or reloader:awaits_true_build()
+         or reloader:has_variable_numbers() and self:time_to_frame() < math.huge -- It plays.
          or open_sketch.file_watcher.is_saving
          or self.features:any "is_busy"
          or self.needs_draw and self.display.metrics.is_visible

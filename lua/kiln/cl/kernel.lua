@@ -65,6 +65,14 @@ function kernels.plain(kernel)
    return built and built.handle or kernel
 end
 
+---Spares a script that asks for a kernel's limits the plain build of every edit.
+---@param kernel kiln.Kernel
+---@return kiln.Kernel?
+local function find_similar(kernel)
+   local built = object.is_live(kernel) and kernels.built(kernel)
+   return built and built.similar_handle or nil
+end
+
 local DEPENDS_ON_CHECKS = { work_group_size = true, local_mem_size = true, private_mem_size = true }
 
 local fields = object.plain_fields("name", "context")
@@ -75,7 +83,8 @@ for known, get_info in pairs {
 } do
    for name, property in pairs(known) do
       fields[name] = function(self)
-         local subject = DEPENDS_ON_CHECKS[name] and kernels.plain(self) or self
+         local subject = DEPENDS_ON_CHECKS[name] and (find_similar(self) or kernels.plain(self))
+            or self
          return errors.check("kernel." .. name, properties.query(property, get_info, subject))
       end
    end

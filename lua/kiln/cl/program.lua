@@ -9,6 +9,7 @@ local kernels = require "kiln.cl.kernel"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local paths = require "kiln.util.paths"
+local tables = require "kiln.util.tables"
 local text = require "kiln.util.text"
 local types = require "kiln.cl.types"
 
@@ -245,14 +246,34 @@ function programs.rebuild_changed()
    for _, state in pairs(states) do
       open[#open + 1] = state
    end
-   local changed = {}
+   local changed, by_request = {}, {} -- Each load makes the same programs again.
    for _, state in ipairs(open) do
       if state.build and object.is_live(state.context) then
-         local build = builds.get(state.context, state.build_request)
-         changed[state] = build ~= state.build and build or nil
+         local request = state.build_request
+         local key = request.path
+               and ("%p"):format(state.context) .. native.serializer.encode(request)
+            or state
+         by_request[key] = by_request[key] or builds.get(state.context, request)
+         changed[state] = by_request[key] ~= state.build and by_request[key] or nil
       end
    end
    return changed
+end
+
+---Builds what is to replace each temporary build, without swapping anything in.
+---@param list kiln.ProgramState[]
+---@return table<kiln.ProgramState, kiln.Build>
+function programs.make_true_builds(list)
+   local true_builds = {}
+   for _, state in ipairs(list) do
+      local build = state.build
+      if build and object.is_live(state.context) then
+         local request = tables.copy(state.build_request)
+         request.source = build.source
+         true_builds[state] = builds.get(state.context, request)
+      end
+   end
+   return true_builds
 end
 
 ---`kiln.type`: a type that a program declares, or with one argument a built-in one.

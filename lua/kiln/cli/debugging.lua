@@ -1,6 +1,7 @@
 -- Enables the debugging aids that the command line asks for, and loads no others.
 local closer = require "kiln.util.closer"
 local errors = require "kiln.util.errors"
+local native = require "kiln.native"
 
 local debugging = {}
 
@@ -26,6 +27,16 @@ local function print_watched(item)
    end)
 end
 
+---@param command_line kiln.CommandLine
+---@param is_live boolean?
+---@return boolean
+local function is_likely_to_parse(command_line, is_live)
+   if is_live then -- It stores nothing in the cache. After a crash the sketch waits for the user.
+      return native.recovery.size "crash_message" == 0
+   end
+   return require("kiln.compiler.disk_cache").is_older_than(command_line.file)
+end
+
 ---They stay on for as long as the process runs.
 ---@param command_line kiln.CommandLine
 ---@param is_live boolean?  The window shows watched values itself.
@@ -37,6 +48,9 @@ function debugging.start(command_line, is_live)
    end
    local is_checked = (is_live or command_line.command == "run") and not command_line.no_guard
    if is_checked or is_guarded then
+      if is_likely_to_parse(command_line, is_live) then
+         require("kiln.compiler.frontend").start_early()
+      end
       require("kiln.features.sanitizer").enable {
          has_assertions = is_guarded or command_line.item ~= nil,
          repeated_items = is_live and LIVE_REPEATED_ITEMS or REPEATED_ITEMS,

@@ -11,6 +11,7 @@ local messages = require "kiln.cli.messages"
 local native = require "kiln.native"
 local presets = require "kiln.sketch.presets"
 local restart_store = require "kiln.features.recovery.restart_store"
+local reuse = require "kiln.compiler.reuse"
 local shutdown = require "kiln.cli.shutdown"
 local theme = require "kiln.ui.theme"
 local usage = require "kiln.cli.usage"
@@ -71,6 +72,7 @@ end
 ---@return integer status
 return function(command_line)
    compile.stop_caching()
+   reuse.enable()
    shutdown.guard_exit()
    local path, choice = command_line.file, nil ---@type string?, kiln.Choice?
    if command_line.preset then

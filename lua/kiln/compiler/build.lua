@@ -25,6 +25,11 @@ local builds = {}
 ---@field parameters kiln.ParameterState[]
 ---@field handle kiln.Kernel  Never given to a script, which gets its own object for the same cl_kernel.
 ---@field checks kiln.KernelChecks?  If it has any.
+---@field arguments kiln.ProgramArguments  Only its own.
+---@field numbering kiln.Numbering?  Unless that is its build's `parsed`.
+---@field plain_handle kiln.Kernel?  What its launches without checks use. It may be an earlier build's.
+---@field similar_handle kiln.Kernel?  An earlier one, which may have other numbers.
+---@field has_numbers boolean?  Some of its literals are arguments: see `kiln.Drafts`.
 ---@field is_one_dimensional boolean?
 ---@field allows_non_uniform boolean?  Its groups need not divide the range.
 ---@field position integer  Of its definition in the source's text.
@@ -32,13 +37,14 @@ local builds = {}
 ---@class kiln.Build
 ---@field context kiln.Context
 ---@field source kiln.Source
----@field code string  What the driver got: the source's text, or an adaptation of it.
+---@field code string  What the driver got: the source's text, or an adaptation or a part of it.
 ---@field options string
 ---@field kernels kiln.BuiltKernel[]  In the order of the source.
 ---@field variable_bytes integer  Of program-scope variables. Ask `builds.has_variables`.
 ---@field has_variables boolean?
 ---@field enqueues_kernels boolean?  It needs a default device queue.
 ---@field parsed kiln.ParsedProgram?  Ask `frontend.of`.
+---@field is_temporary boolean?  See `kiln.Drafts`. Its source and its plain build are the true ones.
 ---@field make_plain (fun(): kiln.Build)?  Set if it has checks. Ask `builds.plain`.
 ---@field plain kiln.Build?
 ---@field types table<string, kiln.Type|false>  Every name that has been probed.
@@ -156,10 +162,11 @@ local function declare_parameters(build)
 end
 
 ---@param build kiln.Build
----@param compilation kiln.Compilation
+---@param compilation kiln.Compilation?
 ---@param outcome kiln.BuildOutcome
+---@param reused table<string, kiln.ReusedKernel>  They take the place of the compilation's.
 ---@param follows_typedefs boolean  To images and samplers.
-local function read_kernels(build, compilation, outcome, follows_typedefs)
+local function read_kernels(build, compilation, outcome, reused, follows_typedefs)
    local code = build.source.text
    local masked, declared = scan.mask(code), nil
    local functions = scan.functions(masked)
@@ -174,16 +181,33 @@ local function read_kernels(build, compilation, outcome, follows_typedefs)
       end
       return declared and declarations.opaque_type(declared, name) or nil
    end
-   for index = 1, outcome.kernel_count do
-      local handle = errors.check("build", native.program.kernel(compilation, index))
-      local kernel = signatures.read(
-         object.adopt(build.context, handle),
-         outcome.arguments,
-         functions,
-         find_opaque
-      )
+   local function add(handle, arguments)
+      local kernel =
+         signatures.read(object.adopt(build.context, handle), arguments, functions, find_opaque)
+      local index = #build.kernels + 1
       kernel.position = functions[kernel.name] and functions[kernel.name].position or #code + index
       build.kernels[index] = kernel
+      return kernel
+   end
+   build.kernels = {}
+   for index = 1, outcome.kernel_count do
+      local handle = errors.check("build", native.program.kernel(assert(compilation), index))
+      if reused[signatures.name(handle)] then
+         native.object.release(handle)
+      else
+         add(handle, outcome.arguments)
+      end
+   end
+   for _, name in ipairs(text.sorted_keys(reused)) do
+      local built = reused[name].built
+      local handle = errors.check("build", native.kernel.duplicate(built.handle))
+      local kernel = add(handle, built.arguments)
+      kernel.numbering, kernel.similar_handle =
+         reused[name].numbering, built.plain_handle or built.similar_handle
+      if built.plain_handle and not built.has_numbers then
+         kernel.plain_handle = built.plain_handle
+         native.kernel.set_plain(handle, built.plain_handle)
+      end
    end
    signatures.mark_one_dimensional(build.kernels, masked, functions)
    table.sort(build.kernels, function(a, b)
@@ -224,12 +248,14 @@ end
 ---@param source kiln.Source
 ---@param options string
 ---@param code string  What was compiled.
----@param compilation kiln.Compilation
+---@param compilation kiln.Compilation?
 ---@param outcome kiln.BuildOutcome
+---@param reuse kiln.Reuse?
 ---@return kiln.Build
-local function complete(context, source, options, code, compilation, outcome)
+local function complete(context, source, options, code, compilation, outcome, reuse)
+   local reused = reuse and reuse.kernels or {}
    local build = { context = context, source = source, options = options, kernels = {}, types = {} }
-   read_kernels(build, compilation, outcome, true)
+   read_kernels(build, compilation, outcome, reused, true)
    local expanded = quirks.of(context.device).misreads_opaque_typedefs
       and expand_opaque_typedefs(build, code)
    build.code = code
@@ -241,6 +267,7 @@ local function complete(context, source, options, code, compilation, outcome)
          build,
          result.failure and compilation or second,
          result.failure and outcome or result,
+         reused,
          false
       )
    end
@@ -303,8 +330,9 @@ end
 ---@param source kiln.Source
 ---@param numbered string?
 ---@param options string
+---@param reuse kiln.Reuse?  The driver still gets all of the text, since its messages count.
 ---@return kiln.Build
-local function make(context, source, numbered, options)
+local function make(context, source, numbered, options, reuse)
    refuse_missing_features(context, source, options)
    local origin = origin_of(source)
    local compilation, outcome = compile.cached(context, numbered or source.text, options, origin)
@@ -340,7 +368,10 @@ local function make(context, source, numbered, options)
    elseif report ~= "" and not (" " .. options .. " "):find " %-w " then -- Oclgrind ignores -w.
       errors.warn(report)
    end
-   return complete(context, source, options, numbered or source.text, compilation, outcome)
+   local build =
+      complete(context, source, options, numbered or source.text, compilation, outcome, reuse)
+   build.parsed = reuse and reuse.parsed
+   return build
 end
 
 ---It prints no diagnostics, because the text is generated.
@@ -349,9 +380,10 @@ end
 ---@param options string
 ---@param code string
 ---@param name string  Of the variant.
+---@param reuse kiln.Reuse?
 ---@return kiln.Build?
 ---@return string? failure
-local function make_variant(context, source, options, code, name)
+local function make_variant(context, source, options, code, name, reuse)
    refuse_missing_features(context, source, options)
    -- Not -w, after which NVIDIA's driver may omit the warnings of later programs.
    code = '#pragma clang diagnostic ignored "-Weverything"\n' .. code
@@ -360,7 +392,7 @@ local function make_variant(context, source, options, code, name)
    if outcome.failure then
       return nil, diagnostics.first_error(outcome, code)
    end
-   return complete(context, source, options, code, compilation, outcome)
+   return complete(context, source, options, code, compilation, outcome, reuse)
 end
 
 ---A new build of the plain program, without its calls of `printf`.
@@ -373,23 +405,36 @@ function builds.silent(context, source, options)
    return (make_variant(context, source, options, code, "silent"))
 end
 
+local NOTHING_BUILT = { log = "", output = "", kernel_count = 0, variable_bytes = 0 }
+
 ---A program that the front end has rewritten.
 ---@param context kiln.Context
 ---@param source kiln.Source
 ---@param options string
 ---@param parsed kiln.ParsedProgram
 ---@param wanted kiln.Prelude
+---@param reuse kiln.Reuse?
 ---@return kiln.Build?
 ---@return string? failure
-function builds.instrumented(context, source, options, parsed, wanted)
-   local code, name =
-      prelude.prepend(parsed, wanted, context.device), wanted.headers[#wanted.headers]
+function builds.instrumented(context, source, options, parsed, wanted, reuse)
    if wanted.fits_any_group and quirks.of(context.device).understates_group_limit then
       options = options:gsub("%-cl%-nv%-maxrregcount=%d+", "") .. " -cl-nv-maxrregcount=64"
    end
-   local build, failure = make_variant(context, source, options, code, name)
+   local build, failure
+   if reuse and not reuse.text then
+      build = complete(context, source, options, "", nil, NOTHING_BUILT, reuse)
+   else
+      local code = prelude.prepend(parsed, wanted, context.device, reuse and reuse.text)
+      build, failure =
+         make_variant(context, source, options, code, wanted.headers[#wanted.headers], reuse)
+   end
    if build then
-      build.parsed, build.has_variables = parsed, false
+      build.parsed, build.has_variables, build.is_temporary = parsed, false, parsed.numbers and true
+      for _, kernel in ipairs(build.kernels) do
+         if kernel.has_numbers then
+            native.kernel.bind_numbers(kernel.handle, assert(parsed.numbers))
+         end
+      end
    end
    return build, failure
 end
@@ -404,7 +449,8 @@ function builds.plain(build)
          handles[kernel.name] = kernel.handle
       end
       for _, kernel in ipairs(build.kernels) do
-         native.kernel.set_plain(kernel.handle, handles[kernel.name])
+         kernel.plain_handle = kernel.plain_handle or handles[kernel.name]
+         native.kernel.set_plain(kernel.handle, kernel.plain_handle)
       end
       build.plain = plain
    end
@@ -437,10 +483,27 @@ function builds.has_variables(build)
 end
 
 ---Gets the context, the source, the request and a function that makes the plain build. It may
----return a build to use in place of that.
+---return a build to use in place of that. With a parsed program as well, it builds that or nothing.
 builds.instrument = Hook.new()
 
----Raises the diagnostics if the build fails.
+---Gets the same four, and is asked first. It may return a temporary build.
+builds.draft = Hook.new()
+
+---Gets the context, the source, the request, and for a build with checks the parsed program. It may
+---return a `kiln.Reuse`.
+builds.reuse = Hook.new()
+
+---@param context kiln.Context
+---@return kiln.Build[] # Those from `builds.get` that something still holds.
+function builds.alive(context)
+   local list = {}
+   for _, build in pairs(object.state(context).builds or {}) do
+      list[#list + 1] = build
+   end
+   return list
+end
+
+---Raises the diagnostics if the build fails. A request with a `source` never gets a temporary build.
 ---@param context kiln.Context
 ---@param build_request kiln.BuildRequest
 ---@return kiln.Build
@@ -461,14 +524,20 @@ function builds.get(context, build_request)
    local numbered = line_numbers.text(source)
    local key =
       table.concat({ source.main.path, build_request.options, numbered or source.text }, "\0")
-   local function make_plain()
+   local function make_plain(reuse)
       return source.spirv and make_from_spirv(context, source, build_request.options)
-         or make(context, source, numbered, build_request.options)
+         or make(context, source, numbered, build_request.options, reuse)
    end
+   local temporary_key = "\0" .. key
    local build = state.builds[key]
+   if not (build or build_request.source) then
+      build = state.builds[temporary_key]
+         or builds.draft(context, source, build_request, make_plain)
+   end
+   build = build
       or builds.instrument(context, source, build_request, make_plain)
-      or make_plain()
-   state.builds[key] = build
+      or make_plain(builds.reuse(context, source, build_request))
+   state.builds[build.is_temporary and temporary_key or key] = build
    return build
 end
 

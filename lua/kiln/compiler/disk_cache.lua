@@ -27,6 +27,13 @@ function disk_cache.is_enabled()
    return folder() ~= nil
 end
 
+---@param path string
+---@return boolean # Whether nothing has been stored since that file was last changed.
+function disk_cache.is_older_than(path)
+   local own, other = native.file.status(folder() or ""), native.file.status(path)
+   return not own or other ~= nil and own.modified < other.modified
+end
+
 ---A key that is specific to one device and driver.
 ---@param device kiln.Device
 ---@param ... string

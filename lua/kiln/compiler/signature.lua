@@ -101,6 +101,7 @@ local HIDDEN = { kiln_log = true, kiln_launch = true, [padding.NAME] = true }
 function signatures.read(kernel, all, functions, find_opaque)
    local known_as = arguments.query_kernel(kernel, "function_name")
    local built = { name = scan.original_name(known_as), parameters = {}, handle = kernel }
+   built.arguments = { [known_as] = all[known_as] }
    for index, info in ipairs(all[known_as]) do
       local parameter = read_parameter(info, find_opaque)
       if parameter.kind == "image" then
@@ -109,6 +110,8 @@ function signatures.read(kernel, all, functions, find_opaque)
       local sized = built.parameters[tonumber(parameter.name:match "^kiln_size_(%d+)$")]
       if sized then
          sized.size_index = index - 1
+      elseif parameter.name == "kiln_numbers" and index == #all[known_as] - 2 then
+         built.has_numbers = true
       elseif not (HIDDEN[parameter.name] and index >= #all[known_as] - 1) then
          built.parameters[index] = parameter
       end

@@ -45,6 +45,14 @@ static bool is_printed_query(const Node *call) {
     return analysis_calls(call, "get_*") && analysis_calls(user, "printf");
 }
 
+// Adds to the table on top of the stack.
+static void add_calls(lua_State *L, const Node *outer) {
+    for (const Node *node = outer; node && node != outer->next; node = node->following)
+        if ((node->form == FORM_CALL && !is_printed_query(node)) ||
+            node->kind == CXCursor_GCCAsmStmt)
+            bind_set_boolean(L, node->form == FORM_CALL ? node->name : "asm", true);
+}
+
 static void push_function(lua_State *L, const Tree *tree, const Node *function) {
     push_node(L, function);
     set_text(L, "name", function->name);
@@ -62,10 +70,7 @@ static void push_function(lua_State *L, const Tree *tree, const Node *function) 
         }
     lua_setfield(L, -2, "parameters");
     lua_newtable(L);
-    for (const Node *node = function; node && node != function->next; node = node->following)
-        if ((node->form == FORM_CALL && !is_printed_query(node)) ||
-            node->kind == CXCursor_GCCAsmStmt)
-            bind_set_boolean(L, node->form == FORM_CALL ? node->name : "asm", true);
+    add_calls(L, function);
     lua_setfield(L, -2, "calls");
 }
 
@@ -89,6 +94,26 @@ static void set_outline(lua_State *L, const Tree *tree) {
             append(L);
         }
     lua_setfield(L, -2, "functions");
+    lua_newtable(L);
+    for (const Node *node = tree->root.first; node; node = node->next)
+        if (!node_is_definition(node))
+            add_calls(L, node);
+    lua_setfield(L, -2, "outer_calls");
+}
+
+static void locate_rewritten(lua_State *L, const Tree *tree) {
+    lua_Integer count = 0;
+    lua_getfield(L, -1, "functions");
+    for (const Node *node = tree->root.first; node; node = node->next)
+        if (node_is_definition(node)) {
+            lua_rawgeti(L, -1, ++count);
+            bind_set_integer(L, "text_first", node->rewritten.begin + 1);
+            bind_set_integer(L, "text_last", node->rewritten.end);
+            bind_set_integer(L, "first_site", node->rewritten.first_site);
+            bind_set_integer(L, "last_site", node->rewritten.last_site);
+            lua_pop(L, 1);
+        }
+    lua_pop(L, 1);
 }
 
 static void push_site(lua_State *L, const ReportSite *site) {
@@ -182,6 +207,8 @@ static void set_rewritten(lua_State *L, Tree *tree) {
                               .is_counted = bind_boolean_field(L, REQUEST, "is_counted")};
     const char *text = instrument_program(&rewriter, tree, wanted);
     set_lists(L, &rewriter);
+    locate_rewritten(L, tree);
+    bind_set_integer(L, "number_count", rewriter.analysis.number_count);
     const bool *has_untraced = rewriter.analysis.has_untraced;
     bind_set_boolean(L, "has_untraced_global",
                      has_untraced[SPACE_GLOBAL] || has_untraced[SPACE_GENERIC]);

@@ -97,6 +97,9 @@ static int share(lua_State *L) {
         object_push(L, &KERNEL_CLASS);
     Box *box = object_box(L, -1);
     luaL_argexpected(L, box && box->class == &KERNEL_CLASS, 2, "kernel");
+    // A reload may reach a program that is being collected. This has its finalizer run again.
+    lua_getmetatable(L, -1);
+    lua_setmetatable(L, -2);
     Kernel *previous = box->pointer;
     box->pointer = kernel_retain(object_check(L, 1, &KERNEL_CLASS));
     ((Kernel *)box->pointer)->is_announced = false;
@@ -105,6 +108,27 @@ static int share(lua_State *L) {
     lua_getiuservalue(L, 1, OBJECT_ANCHOR);
     lua_setiuservalue(L, -2, OBJECT_ANCHOR);
     return 1;
+}
+
+static int duplicate(lua_State *L) {
+    Error error;
+    Box *box = object_push(L, &KERNEL_CLASS);
+    box->pointer = kernel_duplicate(object_check(L, 1, &KERNEL_CLASS), &error);
+    return object_result(L, box, &error);
+}
+
+static int bind_numbers(lua_State *L) {
+    Kernel *kernel = object_check(L, 1, &KERNEL_CLASS);
+    luaL_argcheck(L, kernel->checks.has_log, 1, "it has no checks");
+    luaL_checktype(L, 2, LUA_TTABLE);
+    lua_settop(L, 2);
+    for (int i = 0; i < MAX_NUMBERS && lua_rawgeti(L, 2, i + 1) == LUA_TTABLE; i++, lua_pop(L, 1))
+        kernel->checks.numbers[i] = (cl_ulong)bind_integer_field(L, 3, "bits");
+    kernel->checks.has_numbers = true;
+    Error error;
+    if (!kernel_bind_numbers(kernel, &error))
+        bind_raise(L, &error);
+    return 0;
 }
 
 static int bind_log(lua_State *L) {
@@ -151,7 +175,9 @@ int open_kernel(lua_State *L) {
         {"argument_info", argument_info},
         {"declare", declare},
         {"share", share},
+        {"duplicate", duplicate},
         {"bind_log", bind_log},
+        {"bind_numbers", bind_numbers},
         {"set_checks", set_checks},
         {"set_plain", set_plain},
         {"local_array", local_array},

@@ -1,7 +1,7 @@
 -- What counts as an edit of a kernel, and what its figures allow to be said.
 local Sandbox = require "support.sandbox"
 local expect = require "support.expect"
-local fingerprint = require "kiln.features.verdict.fingerprint"
+local fingerprint = require "kiln.compiler.frontend.fingerprint"
 local conclusion = require "kiln.features.verdict.conclusion"
 local kiln = require "kiln"
 local luaunit = require "luaunit"

@@ -59,8 +59,9 @@ end
 ---@param record kiln.LaunchRecord|kiln.TransferRecord
 ---@param node kiln.GraphNode?  Gets the command's own time.
 function Stopwatch:add(record, node)
-   local device = object.state(object.state(record.kernel or record.place.memory).context).device
-   if not Stopwatch.has_real_timers(device) then
+   local subject = object.state(record.kernel or record.place.memory)
+   local is_temporary = subject.program and (subject.program.build or {}).is_temporary
+   if is_temporary or not Stopwatch.has_real_timers(object.state(subject.context).device) then
       self.seconds = nil
       return
    end
@@ -71,7 +72,7 @@ function Stopwatch:add(record, node)
    end
 end
 
----@return number? seconds  Nil if any of the commands ran where the timers are fake.
+---@return number? seconds  Nil if any of the commands ran where the timers are fake, or from a temporary build.
 function Stopwatch:stop()
    self:add_oldest(#self.events)
    self.nodes = {}

@@ -86,7 +86,7 @@ end
 
 ---Those that the preprocessor and the parser share. Every feature is switched on, because it is for
 ---the driver to refuse what the device lacks.
----@param device kiln.Device
+---@param device kiln.Device|{ address_bits: integer }
 ---@param options string  Of the build.
 ---@param code string
 ---@return string[]

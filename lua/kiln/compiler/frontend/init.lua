@@ -28,6 +28,10 @@ local frontend = {}
 ---@field calls table<string, true>  Built-ins too, and "asm", but no `get_` built-in that is only printed.
 ---@field first integer  With `last`, where it is in `preprocessed`.
 ---@field last integer
+---@field text_first integer  With `text_last`, where it is in `text`.
+---@field text_last integer
+---@field first_site integer  With `last_site`, the numbers of its own.
+---@field last_site integer
 
 ---@class kiln.Comment: kiln.Position
 ---@field text string  With its `//`, or its `/*` and `*/`.
@@ -53,10 +57,12 @@ local frontend = {}
 ---@class kiln.ParsedProgram
 ---@field failure string?  Why there is no `text`.
 ---@field failure_line integer?
----@field functions kiln.OutlinedFunction[]?  This and the next three may outlast a failure, with fewer `calls`.
+---@field functions kiln.OutlinedFunction[]?  This and the next four may outlast a failure, with fewer `calls`.
 ---@field comments kiln.Comment[]?  Those that the preprocessor does not skip, and that have an `@`.
+---@field outer_calls table<string, true>?  Outside of functions, as in a `sizeof`.
 ---@field preprocessed string?
 ---@field has_warnings boolean?
+---@field has_assertions boolean?
 ---@field text string?  With checks. This and what follows are there if it could be rewritten.
 ---@field sites kiln.Site[]
 ---@field objects kiln.CheckedObject[]
@@ -66,6 +72,8 @@ local frontend = {}
 ---@field table_size integer
 ---@field local_unit integer
 ---@field dependences table<string, kiln.Dependence>  By kernel.
+---@field number_count integer  Of the calls of `kiln_number`.
+---@field numbers { bits: integer, text: string }[]?  For a temporary build: what each lane stands for.
 ---@field types table[]  Of a trace: `kiln.ValueType`s that refer to each other by number.
 
 ---See src/frontend/dependence.h.
@@ -84,18 +92,33 @@ local frontend = {}
 ---@field only_kernel string?  Gets the events of a trace,
 ---@field is_counted boolean?  or those of a line profile.
 ---@field probe kiln.Probe?  For a trace.
+---@field marked_lines table<integer, string>?  For a temporary build: they replace the source's.
 ---@field allows_cpp boolean?  Then use only the outline, which lacks templates and methods.
 
 ---@type kiln.Worker?
 local idle_worker
+
+---@return kiln.Worker
+local function start_worker()
+   return Worker.start({ "--front-end" }, { takes_input = true, output = "/dev/null" })
+end
+
+---Has clang load while the driver does, for a run that is likely to parse a program.
+function frontend.start_early()
+   local found = not idle_worker and clang.find()
+   if found then
+      idle_worker = start_worker()
+      local usual = { address_bits = 64 }
+      idle_worker:command { clang = found, arguments = clang.arguments(usual, "", "") }
+   end
+end
 
 ---@param command kiln.FrontEndCommand
 ---@return table
 local function ask_worker(command)
    -- A background build may be suspended or dropped in here, so the worker is its own meanwhile.
    ---@type kiln.Worker?
-   local worker = idle_worker and not idle_worker.process:wait(0) and idle_worker
-      or Worker.start({ "--front-end" }, { takes_input = true, output = "/dev/null" })
+   local worker = idle_worker and not idle_worker.process:wait(0) and idle_worker or start_worker()
    idle_worker = nil
    local _ <close> = closer(function()
       local _ <close> = worker
@@ -116,6 +139,24 @@ local function ask_worker(command)
    return answer
 end
 
+---@param parsed kiln.ParsedProgram
+---@param visit fun(position: kiln.Position)  Gets those of its sites and functions.
+function frontend.visit_positions(parsed, visit)
+   for _, site in ipairs(parsed.sites or {}) do
+      visit(site)
+   end
+   for _, outlined in ipairs(parsed.functions or {}) do
+      for _, position in ipairs { outlined, outlined.body, table.unpack(outlined.parameters) } do
+         visit(position)
+      end
+      for _, parameter in ipairs(outlined.parameters) do
+         if parameter.in_macro then
+            visit(parameter.in_macro)
+         end
+      end
+   end
+end
+
 ---Moves the answer's positions from clang's input to the source.
 ---@param parsed table
 ---@param code string
@@ -124,16 +165,10 @@ local function relocate(parsed, code, source_lines)
    local function move(position)
       position.line = source_lines[position.line] or 1
    end
+   frontend.visit_positions(parsed, move)
    for _, site in ipairs(parsed.sites or {}) do
-      move(site)
       site.end_line = site.end_line and (source_lines[site.end_line] or site.line)
       move(site.literal or {})
-   end
-   for _, outlined in ipairs(parsed.functions or {}) do
-      for _, position in ipairs { outlined, outlined.body, table.unpack(outlined.parameters) } do
-         move(position)
-         move(position.in_macro or {})
-      end
    end
    local comments, line, line_start = {}, 1, 1
    for _, comment in ipairs(parsed.comments or {}) do
@@ -175,7 +210,8 @@ function frontend.parse(context, source, options, wanted)
    )
    local numbered = require("kiln.compiler.line_numbers").text(source) or source.text
    local key = disk_cache.key(context.device, "front end", identity, options, numbered)
-   local parsed = not wanted.probe and native.serializer.decode(disk_cache.get(key) or "")
+   local is_cached = not (wanted.probe or wanted.marked_lines)
+   local parsed = is_cached and native.serializer.decode(disk_cache.get(key) or "")
    if parsed then
       return parsed
    end
@@ -185,7 +221,8 @@ function frontend.parse(context, source, options, wanted)
       return { failure = "the driver does not say which macros it defines" }
    end
    local input = require "kiln.compiler.frontend.input"
-   local code, source_lines = input.make(source, directives, has_assertions, wanted.probe)
+   local code, source_lines =
+      input.make(source, directives, has_assertions, wanted.probe, wanted.marked_lines)
    parsed = ask_worker {
       clang = found,
       arguments = clang.arguments(context.device, options, code),
@@ -197,7 +234,8 @@ function frontend.parse(context, source, options, wanted)
       expects_more = not compile.is_caching(),
    }
    relocate(parsed, code, source_lines)
-   if not (parsed.is_temporary or wanted.probe) and compile.is_caching() then
+   parsed.has_assertions = has_assertions or nil
+   if is_cached and not parsed.is_temporary and compile.is_caching() then
       disk_cache.put(key, native.serializer.encode(parsed))
    end
    return parsed

@@ -9,6 +9,7 @@ local DEBUG_HEADER = files.EMBEDDED .. "kernels/kiln/debug.h"
 ---src/frontend/markers.c replaces the calls of these.
 local MARKERS = "void kiln_watch_marker(__constant char *), kiln_assertion_marker(__constant char *), "
    .. "kiln_probe_marker(void), kiln_condition_marker(void);"
+   .. " unsigned long (kiln_number)(int);" -- The parentheses keep kernels/checks/numbers.h out.
 local WATCH = "#define WATCH(expression) ((kiln_watch_marker(#expression), (expression)))"
 local ASSERT =
    "#define ASSERT(condition) ((condition) ? (void)0 : kiln_assertion_marker(#condition))"
@@ -17,12 +18,14 @@ local ASSERT =
 ---@param directives string[]  Go first.
 ---@param has_assertions boolean?
 ---@param probe kiln.Probe?  Its expression is put in at its site, to have its macros expanded.
+---@param replaced table<integer, string>?  Lines that replace the source's.
 ---@return string code
 ---@return integer[] source_lines  For each of its lines that is one of the source's.
-function input.make(source, directives, has_assertions, probe)
+function input.make(source, directives, has_assertions, probe, replaced)
    local lines, source_lines = { MARKERS, table.unpack(directives) }, {}
    local numbering = line_numbers.directives(source) or {}
    for i, line in ipairs(source.lines) do
+      line = replaced and replaced[i] or line
       if source.inclusions[i].path == DEBUG_HEADER then
          line = line:find "^#define WATCH" and WATCH
             or has_assertions and line:find "^#define ASSERT" and ASSERT

@@ -29,8 +29,9 @@ local NO_VECTORISING = [[
 ---@param parsed kiln.ParsedProgram
 ---@param wanted kiln.Prelude
 ---@param device kiln.Device
+---@param code string?  A part of its text, instead of all.
 ---@return string
-function prelude.prepend(parsed, wanted, device)
+function prelude.prepend(parsed, wanted, device, code)
    local parts = { ("#define KILN_TABLE_SIZE %d"):format(parsed.table_size) }
    parts[2] = device.type == "gpu" and "#define KILN_IS_GPU 1" or nil
    parts[#parts + 1] = quirks.of(device).refuses_inlined_structs and NO_INLINING or nil
@@ -38,13 +39,14 @@ function prelude.prepend(parsed, wanted, device)
       local value = wanted.defines[name]
       parts[#parts + 1] = ("#define KILN_%s %s"):format(name, value == true and 1 or value or 0)
    end
-   for _, name in ipairs(wanted.headers) do
+   local headers = parsed.numbers and { "numbers", table.unpack(wanted.headers) } or wanted.headers
+   for _, name in ipairs(headers) do
       parts[#parts + 1] = files.embedded(("%skernels/checks/%s.h"):format(files.EMBEDDED, name))
    end
    parts[#parts + 1] = wanted.is_silent and prelude.SILENCE or nil
    parts[#parts + 1] = quirks.of(device).miscompiles_vectorised_checks and NO_VECTORISING or nil
-   parts[#parts + 1] = wanted.is_rolled and parsed.text:gsub("\n[ \t]*#pragma unroll[^\n]*", "\n")
-      or parsed.text
+   code = code or assert(parsed.text)
+   parts[#parts + 1] = wanted.is_rolled and code:gsub("\n[ \t]*#pragma unroll[^\n]*", "\n") or code
    return table.concat(parts, "\n")
 end
 

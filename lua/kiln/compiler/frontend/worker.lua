@@ -7,7 +7,7 @@ local native = require "kiln.native"
 ---@class kiln.FrontEndCommand
 ---@field clang kiln.Clang
 ---@field arguments string[]
----@field code string
+---@field code string?  Without it the worker only gets ready, and does not answer.
 ---@field is_thorough boolean?
 ---@field only_kernel string?
 ---@field is_counted boolean?
@@ -64,7 +64,7 @@ local function rewrite(command, preprocessed, extra)
    local arguments =
       { "-nostdinc", "-isystem", command.clang.headers, table.unpack(command.arguments) }
    return native.frontend.rewrite {
-      original = command.around_probe and preprocessed or command.code,
+      original = command.around_probe and preprocessed or assert(command.code),
       preprocessed = preprocessed,
       arguments = table.move(extra, 1, #extra, #arguments + 1, arguments),
       is_thorough = command.is_thorough,
@@ -101,7 +101,7 @@ end
 local function answer(command, preprocessor)
    local failure = not preprocessor and "cannot run " .. command.clang.program or nil
    if preprocessor then
-      preprocessor:write(disguise_loop_pragmas(command.code))
+      preprocessor:write(disguise_loop_pragmas(assert(command.code)))
       preprocessor:close_input()
    end
    failure = failure or native.frontend.load(command.clang.library)
@@ -137,11 +137,17 @@ return function()
    local ready, ready_for, is_first = nil, nil, true
    for command in Worker.receive do
       local key = table.concat(command.arguments, " ")
-      local preprocessor <close> = ready_for == key and ready or start_preprocessor(command)
-      local _ <close> = ready ~= preprocessor and ready or nil
-      Worker.send(answer(command, preprocessor))
-      ready = (command.expects_more or not is_first) and start_preprocessor(command) or nil
-      ready_for, is_first = key, false
+      if command.code then
+         local preprocessor <close> = ready_for == key and ready or start_preprocessor(command)
+         local _ <close> = ready ~= preprocessor and ready or nil
+         Worker.send(answer(command, preprocessor))
+         ready = (command.expects_more or not is_first) and start_preprocessor(command) or nil
+         is_first = false
+      else
+         ready = start_preprocessor(command)
+         native.frontend.load(command.clang.library)
+      end
+      ready_for = key
    end
    return 0
 end

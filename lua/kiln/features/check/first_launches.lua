@@ -38,7 +38,11 @@ end
 function FirstLaunches:wants(kernel)
    local state = kernels.state(kernel)
    local build = state.program.build
-   if not (build and build.make_plain) or state.program.build_request.is_builtin then
+   if
+      not (build and build.make_plain)
+      or build.is_temporary
+      or state.program.build_request.is_builtin
+   then
       return false
    end
    for _, launch in ipairs(self.list) do

@@ -333,6 +333,7 @@ end
 ---@param steps number
 function Editor:drag_number(steps)
    if self.number and self.number:set(steps) then
+      self.session.open_sketch.reloader:note_drag()
       self.tab:preview()
    end
 end
@@ -464,6 +465,9 @@ function Editor:poll(has_input)
          end
       end
       is_changed, self.next_poll = is_changed or count ~= #self.tabs, now() + POLL_INTERVAL
+   end
+   if has_input and self.number and session.ui.active == self then
+      session:draw_at_once() -- A step of the drag takes effect only in a draw.
    end
    if not has_input and session.ui.focus == self and self.tab then
       self.tab.names:build_index(NAME_BYTES)

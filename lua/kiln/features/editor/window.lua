@@ -32,7 +32,7 @@ return {
       },
       table.unpack(actions.COMMANDS),
    },
-   gestures = { { "Ctrl+Drag a number", "Editor: change it and recompile" } },
+   gestures = { { "Ctrl+Drag a number", "Editor: change it while the sketch runs" } },
    poll = Editor.poll,
    on_report = Editor.add_warnings,
    may_quit = Editor.may_quit,

@@ -12,6 +12,7 @@ local faults = {}
 ---@field parameters kiln.ParameterState[]
 ---@field source kiln.Source
 ---@field parsed kiln.ParsedProgram
+---@field numbering kiln.Numbering?  Unless that is `parsed`.
 ---@field has_faulted boolean?
 
 faults.VERBS = { read = "read", write = "wrote", atomic = "atomically changed" }
@@ -42,7 +43,8 @@ end
 ---@param number integer
 ---@return kiln.CheckedObject
 local function find_object(kernel, number)
-   local object = kernel.parsed.objects[number] or { element_size = 1, shape = {} }
+   local object = (kernel.numbering or kernel.parsed).objects[number]
+      or { element_size = 1, shape = {} }
    object.type = object.type and text.trim((object.type:gsub("[%w_]+", QUALIFIERS)))
    return object.is_parameter and find_parameter(kernel, object.name) or object
 end
@@ -243,7 +245,7 @@ end
 ---@return kiln.Finding # As `kiln check` has it.
 ---@return string # The message of the default checks.
 function faults.describe(fault, kernel)
-   local site = kernel.parsed.sites[fault.site]
+   local site = (kernel.numbering or kernel.parsed).sites[fault.site]
    local finding = faults.place(kernel, site) --[[@as kiln.Finding]]
    finding.kernel, finding.item = kernel.name, fault.item
    finding.access = faults.VERBS[site.kind] and site.kind --[[@as "read"|"write"|"atomic"]]

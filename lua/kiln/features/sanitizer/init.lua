@@ -53,7 +53,8 @@ local function attach_log(build, repeated_items)
    fresh_contexts[context] = true
    for _, built in ipairs(build.kernels) do
       last_id = last_id % 0xFFFFFF + 1
-      local kernel = { name = built.name, parameters = built.parameters, parsed = parsed }
+      local kernel = { name = built.name, parsed = parsed, numbering = built.numbering }
+      kernel.parameters = tables.copy(built.parameters) -- The list itself would keep the build.
       kernel.source, kernels[last_id], owners[last_id] = build.source, kernel, build
       by_parameters[built.parameters] = { build = build, kernel = kernel }
       local dependence = repeated_items and parsed.dependences[built.name]
@@ -84,21 +85,25 @@ end
 
 ---@param context kiln.Context
 ---@param source kiln.Source
----@param options string
+---@param request kiln.BuildRequest
 ---@param make_plain fun(): kiln.Build
 ---@param wanted kiln.SanitizerOptions
----@return kiln.Build
-local function build_checked(context, source, options, make_plain, wanted)
-   local parsed = frontend.parse(context, source, options, wanted)
+---@param draft kiln.ParsedProgram?  For a temporary build, which prints nothing and may fail.
+---@return kiln.Build?
+local function build_checked(context, source, request, make_plain, wanted, draft)
+   local parsed = draft or frontend.parse(context, source, request.options, wanted)
    -- Errors and warnings come from the driver, about the text as it was written.
-   local plain = (parsed.failure or parsed.has_warnings) and make_plain() or nil
+   local plain = not draft and (parsed.failure or parsed.has_warnings) and make_plain() or nil
    local build, refusal = nil, parsed.failure
    if not refusal then
       local prelude = wanted.prelude and wanted.prelude(parsed) or sanitizer.PRELUDE
-      build, refusal = builds.instrumented(context, source, options, parsed, prelude)
+      local reuse = builds.reuse(context, source, request, parsed)
+      build, refusal = builds.instrumented(context, source, request.options, parsed, prelude, reuse)
       refusal = refusal and ("the driver refuses it with checks (%s)"):format(refusal)
    end
-   if not build then
+   if not build and draft then
+      return nil
+   elseif not build then
       plain = plain or make_plain()
       plain.parsed = parsed
       warn_unchecked(plain, refusal --[[@as string]])
@@ -186,9 +191,9 @@ end
 ---@return table
 function sanitizer.enable(options)
    native.guard.set_sanitizer(hooks)
-   local building = builds.instrument:set(function(context, source, request, make_plain)
+   local building = builds.instrument:set(function(context, source, request, make_plain, draft)
       return (options.is_thorough or not request.is_builtin)
-         and build_checked(context, source, request.options, make_plain, options)
+         and build_checked(context, source, request, make_plain, options, draft)
    end)
    local releasing = contexts.on_release:set(function(context)
       return logs[context] and read_log(logs[context])

@@ -24,7 +24,11 @@ end
 ---@return string? report
 local function record(slot, run)
    local sketch, timeline = slot.session.open_sketch.sketch, slot.timeline
-   local is_load, index, start = slot.session.open_sketch.reloader:is_loading(), sketch.index, now()
+   local reloader = slot.session.open_sketch.reloader
+   if reloader:awaits_true_build() then -- A temporary build's times are not those of the code.
+      return run()
+   end
+   local is_load, index, start = reloader:is_loading(), sketch.index, now()
    local _ <close> = timeline and timeline:record(is_load and "load" or "frame " .. index)
    local report = run()
    if sketch.index > index then

@@ -5,7 +5,8 @@ local History = require "kiln.features.verdict.history"
 local Stopwatch = require "kiln.capture.timing.stopwatch"
 local closer = require "kiln.util.closer"
 local compile = require "kiln.compiler.compile"
-local fingerprint = require "kiln.features.verdict.fingerprint"
+local fingerprint = require "kiln.compiler.frontend.fingerprint"
+local kernels = require "kiln.cl.kernel"
 local stream = require "kiln.cl.stream"
 local text = require "kiln.util.text"
 
@@ -26,6 +27,7 @@ local text = require "kiln.util.text"
 ---@field on_verdict fun(version_lists: kiln.VersionList[], verdict: kiln.Verdict, worst_output: kiln.WorstOutput?)
 ---@field max_bytes integer?  Overrides the default limit.
 ---@field is_script_saved boolean?  The script was saved, and has not run a frame since.
+---@field is_repeated boolean?  If this run has a temporary build, the true one gets a run like it.
 ---@field has_deferred boolean  A comparison was deferred to the next frame.
 ---@field unparsed table<kiln.Build, true>  To be parsed between frames.
 ---@field parsing thread?
@@ -160,7 +162,11 @@ end
 function Detector:add_version(seen_launch)
    local version_list, new, event = seen_launch.version_list, seen_launch.version, seen_launch.event
    local old = version_list.versions[#version_list.versions]
-   if event and Stopwatch.has_real_timers(new.build.context.device) then
+   if
+      event
+      and not new.build.is_temporary
+      and Stopwatch.has_real_timers(new.build.context.device)
+   then
       local _ <close> = stream.mute() -- Checks or not, the time only has to be rough.
       local is_known, seconds = pcall(function() -- The script may have released the event.
          return event:duration()
@@ -228,6 +234,12 @@ function Detector:finish_frame(seen_launches)
    end
 end
 
+---@param kernel kiln.Kernel
+---@return boolean?
+local function is_temporary(kernel)
+   return kernels.state(kernel).program.build.is_temporary
+end
+
 ---Observes a frame or a load. A version is only recorded if that succeeds, so a faulty version is
 ---never run again.
 ---@param action fun(): string?
@@ -245,6 +257,14 @@ function Detector:watch(action, can_wait, max_commands)
    local function preview(record)
       local version_list = not is_seen[record.kernel]
          and self.history:version_list_of(record.kernel)
+      if
+         self.is_repeated
+         and version_list
+         and not version_list.is_intermittent
+         and is_temporary(record.kernel)
+      then
+         version_list = nil
+      end
       local may_defer = can_wait and version_list and not version_list.is_intermittent or false
       latest = version_list
             and not is_seen[version_list]

@@ -4,7 +4,7 @@ local Detector = require "kiln.features.verdict"
 local Pictures = require "kiln.app.pictures"
 local Views = require "kiln.sketch.views"
 local builds = require "kiln.compiler.build"
-local fingerprint = require "kiln.features.verdict.fingerprint"
+local fingerprint = require "kiln.compiler.frontend.fingerprint"
 local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local text = require "kiln.util.text"
@@ -163,6 +163,7 @@ function Verdicts:record(action)
    local is_load = reloader:is_loading()
    local is_first = is_load or reloader:has_new_code()
    local is_new = is_first or detector.has_deferred
+   detector.is_repeated = is_first
    if self.session.command_line.no_verdict or reloader:is_substituting() then
       return action()
    elseif not is_new and now() < self.next_scan then
@@ -171,12 +172,13 @@ function Verdicts:record(action)
    -- A scan does not wait: the next frame may not launch the same kernels.
    local can_wait = is_new and not is_load and (self.is_playing or sketch.is_still or false)
    local report = detector:watch(action, can_wait, not is_new and SCAN_COMMANDS or nil)
-   if not is_load then
+   local is_temporary = reloader:awaits_true_build()
+   if not (is_load or is_temporary) then
       detector:note_intermittent()
    end
    self.next_scan, self.has_changes = now() + SCAN_INTERVAL, self.has_changes or self.is_after_save
    local is_complete = not (report or detector.has_deferred or is_load and sketch.frame_function)
-      and not reloader:is_building()
+      and not (reloader:is_building() or is_temporary)
    if self.is_after_save and is_first then
       self.next_slice = now() + HEAD_START
    end
@@ -314,7 +316,8 @@ function Verdicts:switch_to(version_list, version)
       reloader:substitute()
       return self.session:show_message(title .. ", as saved")
    end
-   local build = version.build and version.build.context == saved.context and version.build
+   local kept = version.build
+   local build = kept and kept.context == saved.context and not kept.is_temporary and kept
       or builds.get(saved.context, version --[[@as kiln.BuildRequest]])
    self.flipped, self.latest = { version_list = version_list, version = version }, version_list
    self.session:show_message(

@@ -1,8 +1,10 @@
 -- The preprocessed code that one kernel depends on, without layout. Where it is equal, an edit has
--- left the kernel alone. In doubt it holds too much, which only costs a measurement.
+-- left the kernel alone. In doubt it holds too much, which only costs a build or a measurement.
 local frontend = require "kiln.compiler.frontend"
+local literals = require "kiln.compiler.literals"
 local object = require "kiln.cl.object"
 local scan = require "kiln.compiler.scan"
+local tables = require "kiln.util.tables"
 
 local fingerprint = {}
 
@@ -53,26 +55,67 @@ local function reachable(parsed, kernel)
    return frontend.reachable({ functions = functions }, kernel)
 end
 
----@type table<kiln.ParsedProgram, table<string, string>>  By kernel.
+---A type that is defined in a function's head, and an extension that its body enables, outlast it.
+---@param code string  Of a function.
+---@return boolean
+local function affects_others(code)
+   return not scan.mask(code):find "^[^{]*%b{}$" or code:find "OPENCL%s+EXTENSION" ~= nil
+end
+
+---@class kiln.Fingerprint
+---@field parts string[]  All of the program but the functions that the kernel does not need.
+---@field functions kiln.OutlinedFunction[]  Those that it does.
+
+---@type table<kiln.ParsedProgram, { shared: table<string, true>, of: table<string, kiln.Fingerprint> }>
 local known = setmetatable({}, { __mode = "k" })
 
 ---@param parsed kiln.ParsedProgram  With an outline.
+---@return table<string, true> # The functions that every kernel needs.
+local function find_shared(parsed)
+   local calls = tables.copy(parsed.outer_calls)
+   for _, outlined in ipairs(parsed.functions) do
+      if affects_others(parsed.preprocessed:sub(outlined.first, outlined.last)) then
+         calls[outlined.name] = true
+      end
+   end
+   local functions =
+      table.move(parsed.functions, 1, #parsed.functions, 2, { { name = "", calls = calls } })
+   return frontend.reachable({ functions = functions }, "")
+end
+
+---@param parsed kiln.ParsedProgram  With an outline.
 ---@param kernel string
----@return string # All of the program but the functions that the kernel does not reach.
-local function of(parsed, kernel)
-   local prints = known[parsed] or {}
+---@return kiln.Fingerprint
+function fingerprint.of(parsed, kernel)
+   known[parsed] = known[parsed] or { shared = find_shared(parsed), of = {} }
+   local shared, prints = known[parsed].shared, known[parsed].of
    if not prints[kernel] then
-      local reached, parts, copied = reachable(parsed, kernel), {}, 0
+      local code, reached = assert(parsed.preprocessed), reachable(parsed, kernel)
+      local parts, functions, between, copied = {}, {}, {}, 0
       for _, outlined in ipairs(parsed.functions) do
-         if not reached[outlined.name] then
-            parts[#parts + 1] = parsed.preprocessed:sub(copied + 1, outlined.first - 1)
-            copied = outlined.last
+         between[#between + 1], copied = code:sub(copied + 1, outlined.first - 1), outlined.last
+         if reached[outlined.name] or shared[outlined.name] then
+            parts[#parts + 1], between = table.concat(between, " "), {}
+            parts[#parts + 1] = code:sub(outlined.first, outlined.last)
+            functions[#functions + 1] = outlined
          end
       end
-      parts[#parts + 1] = parsed.preprocessed:sub(copied + 1)
-      known[parsed], prints[kernel] = prints, without_layout(table.concat(parts, " "))
+      parts[#parts + 1] = table.concat(between, " ") .. " " .. code:sub(copied + 1)
+      prints[kernel] = { parts = parts, functions = functions }
    end
    return prints[kernel]
+end
+
+---@param a kiln.Fingerprint
+---@param b kiln.Fingerprint
+---@return boolean
+function fingerprint.matches(a, b)
+   local is_equal = #a.parts == #b.parts
+   for i, part in ipairs(a.parts) do
+      is_equal = is_equal
+         and (part == b.parts[i] or without_layout(part) == without_layout(b.parts[i]))
+   end
+   return is_equal
 end
 
 ---@param build kiln.Build
@@ -107,6 +150,17 @@ function fingerprint.find_unparsed(old, new)
    return found
 end
 
+---@param parsed kiln.ParsedProgram  With an outline.
+---@param kernel string
+---@return kiln.Fingerprint # For a temporary build, that of the true one.
+local function as_written(parsed, kernel)
+   local own, parts = fingerprint.of(parsed, kernel), {}
+   for i, part in ipairs(own.parts) do
+      parts[i] = parsed.numbers and literals.unmark(part, parsed.numbers) or part
+   end
+   return { parts = parts, functions = own.functions }
+end
+
 ---Without an outline, any edit counts.
 ---@param old kiln.Build
 ---@param new kiln.Build
@@ -117,7 +171,9 @@ function fingerprint.is_same(old, new, kernel)
       return old.options == new.options
    end
    local before, after = fingerprint.parse(old), fingerprint.parse(new)
-   return before ~= nil and after ~= nil and of(before, kernel) == of(after, kernel)
+   return before ~= nil
+      and after ~= nil
+      and fingerprint.matches(as_written(before, kernel), as_written(after, kernel))
 end
 
 ---@param build kiln.Build
