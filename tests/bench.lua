@@ -1,7 +1,7 @@
 -- Runs the benchmarks that are named, or all but the slow `reloads`.
 local kiln = require "kiln"
 
-local FILES = "algo capture checks compare compute debugger editor interop lines media "
+local FILES = "algo capture checks compare compute debugger editor edits interop lines media "
    .. "plot profile recovery scene showpieces signals tune video window"
 
 local benches = {}
@@ -28,6 +28,10 @@ local DEFAULT = {
    "overheads",
    "allocation",
    "reload",
+   "one_of_ten",
+   "numbers",
+   "live_launch",
+   "cold",
    "frame",
    "points",
    "scene",

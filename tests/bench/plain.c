@@ -96,24 +96,45 @@ static double resident_bytes(void) {
     return strtod(strchr(line, ' '), NULL) * 4096;
 }
 
-// Builds and launches kernels that no cache has seen. `format` has one %ld, for the colour.
-static void edits(const Setup *setup, const char *format, long first, long count) {
+static cl_program build_file(const Setup *setup, const char *path) {
+    static char text[1 << 16];
+    FILE *file = fopen(path, "r");
+    CHECK(!file);
+    size_t size = fread(text, 1, sizeof text, file);
+    fclose(file);
+    cl_int status;
+    cl_program program =
+        clCreateProgramWithSource(setup->context, 1, &(const char *){text}, &size, &status);
+    CHECK(status);
+    CHECK(clBuildProgram(program, 1, &setup->device, "", NULL, NULL));
+    return program;
+}
+
+// Builds each file and launches its kernels, which take one buffer: `paint` on 640 x 480 items.
+static void edits(const Setup *setup, char **paths) {
     cl_mem pixels = make_buffer(setup, 0, (size_t)640 * 480 * 4, NULL);
-    // The last kernel lives until the next has run, as in a reload.
-    cl_kernel previous = NULL;
-    for (long color = first; color < first + count; color++) {
-        char source[1000];
-        snprintf(source, sizeof source, format, color);
+    // The last program lives until the next has run, as in a reload.
+    cl_program previous = NULL;
+    for (; *paths; paths++) {
         double start = now();
-        cl_kernel kernel = build(setup, source, "paint");
-        CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &pixels));
-        launch(setup, kernel, 640, 480);
+        cl_program program = build_file(setup, *paths);
+        cl_kernel kernels[16];
+        cl_uint count;
+        CHECK(clCreateKernelsInProgram(program, 16, kernels, &count));
+        for (cl_uint i = 0; i < count; i++) {
+            char name[64];
+            CHECK(clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
+            CHECK(clSetKernelArg(kernels[i], 0, sizeof(cl_mem), &pixels));
+            launch(setup, kernels[i], 640, strcmp(name, "paint") == 0 ? 480 : 1);
+            CHECK(clReleaseKernel(kernels[i]));
+        }
         CHECK(clFinish(setup->queue));
         double seconds = now() - start;
         if (previous)
-            CHECK(clReleaseKernel(previous));
-        previous = kernel;
+            CHECK(clReleaseProgram(previous));
+        previous = program;
         printf("edit %.9g\nresident %.0f\n", seconds, resident_bytes());
+        fflush(stdout);
     }
 }
 
@@ -128,8 +149,8 @@ int main(int argc, char **argv) {
         transfers(&setup);
     else if (strcmp(mode, "npy") == 0 && argc == 3)
         load_npy(&setup, argv[2]);
-    else if (strcmp(mode, "edits") == 0 && argc == 5)
-        edits(&setup, argv[2], strtol(argv[3], NULL, 10), strtol(argv[4], NULL, 10));
+    else if (strcmp(mode, "edits") == 0)
+        edits(&setup, argv + 2);
     else
         return 2;
     return 0;

@@ -1,115 +1,10 @@
 -- Benchmarks of `kiln live`.
 local Live = require "support.live"
+local Painting = require "bench.painting"
 local Sandbox = require "support.sandbox"
 local measure = require "bench.measure"
 
 local benches, median, row = {}, measure.median, measure.row
-
-local PAINT = [[kernel void paint(global uint *out) {
-   out[get_global_id(1) * 640 + get_global_id(0)] = 0xff000000u + %ld; }]]
-
-local SKETCH = [[
-   local kiln = require "kiln"
-   local program, picture = kiln.program "paint.cl", kiln.buffer("uint", 640, 480)
-   local colors = picture:as "uchar4"
-   kiln.frame(function() program.paint(picture, picture); kiln.show(colors) end)
-]]
-
--- Every edit is a colour that no cache has seen, in this run or an earlier one.
-local next_color = math.random(1 << 22)
-
-local function reserve_colors(count)
-   next_color = next_color + count
-   return next_color - count
-end
-
-local function paint_source()
-   return (PAINT:gsub("%%ld", reserve_colors(1)))
-end
-
-local function plain_edits(sandbox, count)
-   local command = { measure.tool "plain", "edits", PAINT, reserve_colors(count), count }
-   command.POCL_WORK_GROUP_SPECIALIZATION = "0" -- As in kiln live.
-   return measure.run(sandbox, command)
-end
-
-local function start_painting(arguments)
-   local sandbox = Sandbox.new { ["main.lua"] = SKETCH, ["paint.cl"] = paint_source() }
-   local live = Live.start(sandbox, arguments)
-   live:wait("the picture", function()
-      return live:screenshot():color(320, 300) ~= "0b0c0e"
-   end)
-   return live, sandbox
-end
-
-local function stopwatch(live, samples, ...)
-   return measure.run(live.sandbox, { measure.tool "stopwatch", live.window, ... }, samples)
-end
-
-local function save(live, samples)
-   live.sandbox:write("next.cl", paint_source())
-   return stopwatch(live, samples, 320, 300, "rename", "next.cl", "paint.cl")
-end
-
-local function time_saves(samples, flag)
-   local live <close> = start_painting { "main.lua", "--size", "640x480", flag, LD_PRELOAD = "" }
-   for _ = 1, 7 do
-      Live.sleep(1.5 + math.random() * 0.05) -- The check after a save is over by then.
-      save(live, samples)
-   end
-end
-
-function benches.reload()
-   local ours, unchecked, plain = {}, {}, {}
-   for _ = 1, 3 do
-      time_saves(ours)
-      time_saves(unchecked, "--no-guard")
-      table.move(plain_edits(Sandbox.new(), 8).edit, 2, 8, #plain + 1, plain) -- The first loads the compiler.
-   end
-   local time, c = median(ours.seconds) * 1e3, median(plain) * 1e3
-   row(
-      "save to new pixels",
-      "%.0f ms, C's build and launch %.0f ms: %+.0f ms (target +50; GPU 150 in all)",
-      time,
-      c,
-      time - c
-   )
-   local without = median(unchecked.seconds) * 1e3
-   row(
-      "  with --no-guard",
-      "%.0f ms: checks add %.0f ms, %.0f%% (target 30 ms on a GPU, 15%% on PoCL)",
-      without,
-      time - without,
-      (time / without - 1) * 100
-   )
-end
-
-function benches.reloads()
-   local COUNT, WARM_UP = 500, 10
-   local counts, resident = {}, {}
-   do
-      local live <close> = start_painting { "main.lua", "--size", "640x480" }
-      for i = 1, COUNT + WARM_UP do
-         if i % 10 == 5 then
-            live.sandbox:write("main.lua", SKETCH .. "-- " .. i)
-         end
-         save(live, {})
-         if i == WARM_UP or i == COUNT + WARM_UP then
-            Live.sleep(0.3)
-            local statm <close> = assert(io.open("/proc/" .. live.pid .. "/statm"))
-            counts[#counts + 1], resident[#resident + 1] =
-               live:counts(), select(2, statm:read("n", "n")) * 4096
-         end
-      end
-   end
-   for _, name in ipairs { "memory", "programs", "kernels", "events", "gl" } do
-      row("500 reloads: live " .. name, "%d before, %d after", counts[1][name], counts[2][name])
-   end
-   local plain = plain_edits(Sandbox.new(), COUNT + WARM_UP).resident
-   local growth, own =
-      (resident[2] - resident[1]) / (1 << 20), (plain[#plain] - plain[WARM_UP]) / (1 << 20)
-   row("500 reloads: memory growth", "%.1f MiB, C %.1f MiB (target: no more)", growth, own)
-end
 
 -- Ten controls, three kernels and a busy log, with every panel open and a table on show.
 local STUDIO = [=[
@@ -158,7 +53,7 @@ local function response_row(name, live, between)
    for i = 1, 30 do
       between(i)
       Live.sleep(0.05 + math.random() * 0.05)
-      stopwatch(live, samples, 11, 9, "point", i % 2 == 1 and 20 or 500, 18)
+      Painting.stopwatch(live, samples, 11, 9, "point", i % 2 == 1 and 20 or 500, 18)
    end
    row(
       name,
@@ -188,10 +83,11 @@ function benches.response()
       live:wait_for_output "\n1\n"
       response_row("answer during a 2 s kernel", live, function() end)
    end
-   local live <close>, sandbox = start_painting { "main.lua", LD_PRELOAD = "" }
+   local painting = Painting.new(1)
+   local live <close> = painting:start { LD_PRELOAD = "" }
    live:move_to_pixel(500, 18)
    response_row("answer during builds", live, function()
-      sandbox:write("paint.cl", paint_source())
+      live.sandbox:write("paint.cl", painting:edit "code")
    end)
 end
 
