@@ -2,11 +2,12 @@
 // and each line becomes a weighted sum of the lines about it. That covers every axis and vector
 // width: along x a line is one element's lanes, and along y it is a whole row.
 //
-//   REAL     the precision
-//   GROUP    on a GPU, the size of a group
-//   STORED   for `widen` and `narrow`, the type that the script's memory holds
+//   REAL       the precision
+//   FROM, TO   the types that are read and written; FROM_HALF and TO_HALF say that they are half
+//   TO_INTEGER that TO is one; LEAST and MOST give its range if it has up to 16 bits
+//   GROUP      on a GPU, the size of a group
 
-#include "join.h"
+#include "simd.h"
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -31,38 +32,32 @@ static long resolve(long line, long length, int edge) {
     return line < length ? line : period - 1 - line;
 }
 
-#if defined(STORED)
-
-kernel void widen(global const STORED *in, global REAL *out, ulong count) {
-    size_t i = get_global_id(0);
-    if (i < count)
-#ifdef IS_HALF
-        out[i] = vload_half(i, in);
+#ifdef FROM_HALF
+#define READ(pointer) vload_half(0, pointer)
 #else
-        out[i] = in[i];
+#define READ(pointer) *(pointer)
 #endif
-}
 
-kernel void narrow(global const REAL *in, global STORED *out, ulong count) {
-    size_t i = get_global_id(0);
-    if (i < count)
-#ifdef IS_HALF
-        vstore_half(in[i], i, out);
+#if defined(TO_HALF)
+#define WRITE(pointer, sum) vstore_half(sum, 0, pointer)
+#elif defined(TO_INTEGER)
+#define WRITE(pointer, sum) *(pointer) = JOIN(convert_, JOIN(TO, _sat_rte))(sum)
 #else
-        out[i] = JOIN(convert_, JOIN(STORED, _sat_rte))(in[i]);
+#define WRITE(pointer, sum) *(pointer) = sum
 #endif
-}
 
-#elif defined(GROUP)
+#ifdef GROUP
 #define EACH 8
 #define TILE (GROUP * EACH)
 
 // A group makes a tile of TILE scalars, 2^log_width across. It loads the lines that the tile needs
 // into local memory once, where every weight finds them. Long filters take several rounds.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-filter(global const REAL *in, global REAL *out, long inner, long length, global const REAL *weights,
-       int taps, int edge, int log_width, uint across, uint down) {
+filter(global const void *source, global void *target, long inner, long length,
+       global const REAL *weights, int taps, int edge, int log_width, uint across, uint down) {
     local REAL window[2 * TILE];
+    global const FROM *in = source;
+    global TO *out = target;
     int lane = get_local_id(0), lines = TILE >> log_width;
     uint group = get_group_id(0);
     long column = ((long)(group % across) << log_width) + (lane & ((1 << log_width) - 1));
@@ -74,7 +69,7 @@ filter(global const REAL *in, global REAL *out, long inner, long length, global 
         int count = min(taps - first, lines);
         for (int i = lane; i < (lines + count - 1) << log_width; i += GROUP) {
             long line = resolve(top + (i >> log_width) + first - taps / 2, length, edge);
-            window[i] = line >= 0 && column < inner ? in[origin + line * inner] : 0;
+            window[i] = line >= 0 && column < inner ? READ(in + origin + line * inner) : 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int tap = 0; tap < count; tap++) {
@@ -89,54 +84,95 @@ filter(global const REAL *in, global REAL *out, long inner, long length, global 
     for (int i = 0; i < EACH; i++) {
         long line = top + ((lane + i * GROUP) >> log_width);
         if (line < length && column < inner)
-            out[origin + line * inner] = sums[i];
+            WRITE(out + origin + line * inner, sums[i]);
     }
 }
 
 #else
-#define RUN JOIN(REAL, 16)
+#define LANES 16
+#define AHEAD 1024 // Scalars to prefetch: the lines lie too far apart for a processor to follow.
+#define EACH 8     // Vectors of sums, which keep a processor's adders busy.
 
-// A vector that may lie anywhere. PoCL does not inline vload16().
-typedef struct __attribute__((packed, may_alias)) {
-    RUN scalars;
-} Unaligned;
+typedef JOIN(REAL, LANES) Reals;
+UNALIGNED(Reals, Run);
 
-// A work-item makes 16 neighbouring scalars as one vector. Away from the ends, what a weight
-// multiplies is another run of 16, whichever lines they belong to.
-kernel void filter(global const REAL *in, global REAL *out, long inner, long length,
-                   global const REAL *weights, int taps, int edge) {
-    long size = inner * length, first = get_global_id(0) * 16;
-    if (first >= size)
-        return;
-    in += get_global_id(1) * size;
-    out += get_global_id(1) * size;
-    long line = first / inner, column = first % inner;
-    union {
-        RUN all;
-        REAL each[16];
-    } gathered;
+INLINE void read_run(local REAL *to, global const FROM *from, long count, long ahead) {
+    long i = 0;
+#ifndef FROM_HALF
+    UNALIGNED(JOIN(FROM, LANES), Stored);
+    for (; i + LANES <= count; i += LANES) {
+        PREFETCH(from + i + ahead, 0);
+        ((local Run *)(to + i))->all =
+            __builtin_convertvector(((global const Stored *)(from + i))->all, Reals);
+    }
+#endif
+    for (; i < count; i++)
+        to[i] = READ(from + i);
+}
 
-    RUN sums = 0;
-    for (int tap = 0; tap < taps; tap++) {
-        long shift = tap - taps / 2, from = first + shift * inner;
-        if (from >= 0 && from + 16 <= size) {
-            sums += weights[tap] * ((global const Unaligned *)(in + from))->scalars;
-            continue;
+INLINE void write_run(global TO *to, local const REAL *from, long count, long ahead) {
+    long i = 0;
+#if !defined(TO_HALF) && (!defined(TO_INTEGER) || defined(MOST))
+    UNALIGNED(JOIN(TO, LANES), Stored);
+    for (; i + LANES <= count; i += LANES) {
+        PREFETCH(to + i + ahead, 1);
+        Reals sums = ((local const Run *)(from + i))->all;
+#ifdef MOST // PoCL takes many times as long to round and saturate. The sum has no fraction bits.
+        sums = sums < LEAST ? LEAST : sums > MOST ? MOST : sums;
+        JOIN(int, LANES) rounded = JOIN(as_int, LANES)(sums + 0x1.8p23f);
+        ((global Stored *)(to + i))->all = __builtin_convertvector(rounded, JOIN(TO, LANES));
+#else
+        ((global Stored *)(to + i))->all = sums;
+#endif
+    }
+#endif
+    for (; i < count; i++)
+        WRITE(to + i, from[i]);
+}
+
+// A work-item makes `lines` lines of `width` scalars. It copies those that it needs side by side,
+// so that what a weight multiplies is a run of the window, whichever lines that belongs to.
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+filter(global const void *source, global void *target, long inner, long length,
+       global const REAL *weights, int taps, int edge, int width, int lines,
+       local JOIN(REAL, LANES) * vectors) {
+    local REAL *window = (local REAL *)vectors;
+    long column = get_global_id(0) * width, top = get_global_id(1) * lines;
+    global const FROM *in =
+        (global const FROM *)source + get_global_id(2) * length * inner + column;
+    global TO *out = (global TO *)target + (get_global_id(2) * length + top) * inner + column;
+    long used = min((long)width, inner - column), count = min((long)lines, length - top);
+
+    long needed = count + taps - 1, ahead = AHEAD / width * inner;
+    for (long i = 0, whole; i < needed; i += whole) {
+        long wanted = top + i - taps / 2, line = resolve(wanted, length, edge);
+        whole = width == inner && line == wanted && line >= 0 ? min(needed - i, length - line) : 1;
+        long filled = line < 0 ? 0 : whole * used;
+        read_run(window + i * width, in + max(line, 0l) * inner, filled, ahead);
+        for (; filled < width; filled++)
+            window[i * width + filled] = 0;
+    }
+    for (int i = 0; i < EACH; i++) // The last sums read past the end.
+        ((local Run *)(window + needed * width))[i].all = 0;
+
+    for (long first = 0; first < count * width; first += EACH * LANES) {
+        Reals sums[EACH]; // With an initialiser, rusticl prints a warning.
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            sums[i] = 0;
+        for (int tap = 0; tap < taps; tap++) {
+            local const Run *runs = (local const Run *)(window + first + tap * width);
+#pragma unroll
+            for (int i = 0; i < EACH; i++)
+                sums[i] += weights[tap] * runs[i].all;
         }
-        for (long i = 0, y = line + shift, x = column; i < 16; i++) {
-            long source = resolve(y, length, edge);
-            gathered.each[i] = source >= 0 ? in[source * inner + x] : 0;
-            x = x + 1 < inner ? x + 1 : 0;
-            y += x == 0;
-        }
-        sums += weights[tap] * gathered.all;
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            vectors[first / LANES + i] = sums[i]; // No later sum reads this far back.
     }
 
-    gathered.all = sums;
-    if (first + 16 <= size)
-        ((global Unaligned *)(out + first))->scalars = sums;
-    else
-        for (long i = first; i < size; i++)
-            out[i] = gathered.each[i - first];
+    long whole = width == inner ? count : 1;
+    for (long i = 0; i < count; i += whole)
+        write_run(out + i * inner, window + i * width, whole * used, ahead);
 }
 #endif

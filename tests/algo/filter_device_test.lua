@@ -92,6 +92,7 @@ function suite.test_convolution_matches_the_reference()
       if expect.driver ~= "oclgrind" then
          check("float", 1, { 33, 70 }, { y = 151 }, "mirror") -- Several tiles and rounds.
          check("float", 1, { 37 }, { x = 2049 }, "wrap")
+         check("float", 1, { 35, 3 }, { y = 2049 }, "zero") -- The narrowest tiles of a CPU.
       end
       if numeric.TRIES_DOUBLE then
          check("double", 2, { 9, 7 }, { x = 3, y = 5 }, "clamp")
@@ -150,6 +151,14 @@ function suite.test_images_and_integers_are_rounded_once_and_saturate()
          format
       )
    end
+   local shorts = random.list(37, function()
+      return math.random(-32768, 32767)
+   end)
+   exact = reference(shorts, 1, { #shorts }, { x = sharpen }, "clamp")
+   for i, sum in ipairs(exact) do
+      exact[i] = math.max(-32768, math.min(32767, sum))
+   end
+   numeric.close(algo.convolve(kiln.buffer("short", shorts), sharpen):read(), exact, 0.5, "short")
    local layers = kiln.image("rgba32f", 2, 2, { layers = 2 })
    layers:fill(8, { origin = { 0, 0, 1 } })
    numeric.close(

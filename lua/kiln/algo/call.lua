@@ -9,6 +9,7 @@ local object = require "kiln.cl.object"
 local programs = require "kiln.cl.program"
 local quirks = require "kiln.cl.quirks"
 local scratch = require "kiln.algo.scratch"
+local stream = require "kiln.cl.stream"
 local transfer = require "kiln.cl.transfer"
 local types = require "kiln.cl.types"
 
@@ -24,6 +25,7 @@ local types = require "kiln.cl.types"
 ---@class kiln.AlgoCall: kiln.AlgoTarget
 ---@field who string
 ---@field context kiln.Context
+---@field plans table?  The root of the cache that holds its constants.
 ---@field blocks kiln.ScratchBlock[]
 ---@field staged [kiln.Buffer, kiln.Buffer][]  Unaligned outputs, each with its aligned copy.
 local Call = {}
@@ -42,6 +44,7 @@ local MAX_PLANS = 256 -- A script may make a new expression in every frame.
 local PLAN = {} -- The key of a node's plan.
 local ONE, NO_OPTIONS = { 1 }, {}
 local fetched = host_arrays.scratch("kiln.algo", 256) -- The largest element of a reduction.
+local BYTES, MAX_CONSTANT_BYTES = {}, 1 << 28 -- The key of what the root's plans hold, and its limit.
 local NVIDIA = 0x10DE
 local WARP = 32 -- The smallest work-group size that the GPU kernels support.
 local ALIGNMENT = 128 -- Of the widest vector.
@@ -196,6 +199,23 @@ function Call:clear(buffer)
       { kind = "fill", place = place, size = size, host = "\0\0\0\0" },
       NO_OPTIONS
    )
+end
+
+---Returns a flat buffer for a plan to keep, which `fill` has written.
+---@param type kiln.Type|string
+---@param count integer
+---@param fill fun(buffer: kiln.Buffer)
+---@return kiln.Buffer
+function Call:constants(type, count, fill)
+   local _ <close> = stream.mute() -- Or undoing this frame would erase it, and leave the plan.
+   local buffer, cache = self:result(type, { count }), self.cache
+   fill(buffer)
+   if not self.plans then -- Only the call's first table empties a full cache, or none would stay.
+      self.plans = cache.root
+      cache.root = (cache.root[BYTES] or 0) > MAX_CONSTANT_BYTES and {} or cache.root
+   end
+   self.plans[BYTES] = (self.plans[BYTES] or 0) + count * buffer.type.size
+   return buffer
 end
 
 ---Returns a flat copy that is valid until the call ends.

@@ -33,11 +33,12 @@ function destination.shaped(call, into, type, shape)
       return call:result(type, shape)
    end
    destination.check(call, into, type)
-   local wanted, found = text.shape(shape), text.shape(into.shape)
+   local own = into.shape
    if
       #into ~= shape[1] * (shape[2] or 1) * (shape[3] or 1)
-      or #into.shape > 1 and wanted ~= found
+      or own[2] and (own[1] ~= shape[1] or own[2] ~= shape[2] or own[3] ~= shape[3])
    then
+      local wanted, found = text.shape(shape), text.shape(own)
       call:raise("option 'into' must have the shape %s, but has %s", wanted, found)
    end
    return into --[[@as kiln.Buffer]]

@@ -192,8 +192,13 @@ end
 function sanitizer.enable(options)
    native.guard.set_sanitizer(hooks)
    local building = builds.instrument:set(function(context, source, request, make_plain, draft)
-      return (options.is_thorough or not request.is_builtin)
-         and build_checked(context, source, request, make_plain, options, draft)
+      if request.is_builtin and not options.is_thorough then
+         return nil
+      elseif request.is_builtin then
+         request = tables.copy(request)
+         request.options = request.options .. " -DIS_CHECKED" -- See kernels/algo/simd.h.
+      end
+      return build_checked(context, source, request, make_plain, options, draft)
    end)
    local releasing = contexts.on_release:set(function(context)
       return logs[context] and read_log(logs[context])
