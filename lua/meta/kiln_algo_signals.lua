@@ -41,6 +41,21 @@ function algo.fft(buffer, options) end
 ---@return kiln.Buffer
 function algo.ifft(buffer, options) end
 
+---The Fourier transform of real numbers, without the negative frequencies along x.
+---@param buffer kiln.Buffer
+---@param options kiln.FftOptions?
+---@return kiln.Buffer
+function algo.rfft(buffer, options) end
+
+---@class kiln.InverseRealFftOptions: kiln.FftOptions
+---@field width integer?  Of the result; needed if that is odd.
+
+---Undoes `algo.rfft`.
+---@param buffer kiln.Buffer
+---@param options kiln.InverseRealFftOptions?
+---@return kiln.Buffer
+function algo.irfft(buffer, options) end
+
 ---@class kiln.FilterOptions
 ---@field edge "clamp"|"wrap"|"mirror"|"zero"?
 ---@field into kiln.Buffer|kiln.Image?

@@ -16,7 +16,7 @@ algo.random(kiln.buffer("int", 7), { min = 1, max = 6 })
 algo.transpose(noise("float", 33, 5))
 algo.transpose(noise("float8", 3, 2))
 algo.ifft(algo.fft(noise("float", 8, 4)))
-algo.fft(noise("double2", 128))
+algo.irfft(noise("float2", 19, 20), { width = 37, rows = true })
 algo.blur(noise("float", 9, 3), { x = 0.3, y = 1.5 }, { edge = "mirror" })
 algo.convolve(kiln.image("rgba8", 3, 3), { x = { 1, 2, 1 } })
 

@@ -1,227 +1,197 @@
--- `algo.fft` and `algo.ifft`. kernels/algo/fft.cl explains the passes.
+-- `algo.fft`, `algo.rfft` and their inverses.
 local Call = require "kiln.algo.call"
 local arguments = require "kiln.algo.arguments"
 local check = require "kiln.util.check"
 local destination = require "kiln.algo.destination"
-local errors = require "kiln.util.errors"
+local fft_plan = require "kiln.algo.fft_plan"
+local memories = require "kiln.cl.memory"
 local types = require "kiln.cl.types"
 
 local fft = {}
 
 local AXES = { "width", "height", "depth" }
-local PRECISIONS = {
-   float = { PI = "M_PI_F", TERMS = 5, log_held = 4 },
-   double = { PI = "M_PI", TERMS = 8, log_held = 3 },
-}
-local UNCHANGED, CONJUGATE = { 1, 1 }, { 1, -1 } -- Factors for the real and imaginary parts.
-local LOG_CPU_RADIX = 3
-local LOG_LEAST_RUN = 6 -- A tile on a GPU reads at least 2^6 contiguous bytes.
+local MAX_POWER_OF_TWO, MAX_LENGTH = 1 << 31, 1 << 30 -- Padded, a length must fit in 32 bits.
+local MAX_GROWTH = 8 -- From a buffer's elements to the points of any pass.
+local OPTIONS = { rows = "boolean", into = "buffer" }
+local OPTIONS_WITH_WIDTH = { rows = "boolean", into = "buffer", width = "number" }
+local REAL, COMPLEX = { "float", "double" }, { "float2", "double2" }
+local ANY = { "float2", "double2", "float", "double" }
 
----@class kiln.FftPass
----@field log_radix integer
----@field log_inner integer
----@field log_span integer
----@field log_done integer
----@field program kiln.Program?
+---What one function does with buffers of one type and shape.
+---@class kiln.FftJob
+---@field type kiln.Type  Of the result.
+---@field shape integer[]  Likewise.
+---@field complex kiln.Type
+---@field is_in_place boolean  Unless there is an `into`.
+---@field launches kiln.FftLaunch[]
+---@field last_to_move integer  The last pass that cannot work in place.
+---@field most_points integer  That any pass writes.
 
----@param power integer  A power of two.
----@return integer
-local function log2(power)
-   return math.floor(math.log(power, 2) + 0.5)
-end
-
----@param who string
----@param shape integer[]  Of the axes to transform.
-local function check_sizes(who, shape)
-   for axis, size in ipairs(shape) do
-      local name = #shape > 1 and AXES[axis] or "length"
-      if size & (size - 1) ~= 0 then
-         local below = 1 << math.floor(math.log(size, 2))
-         errors.raise(
-            "%s: the %s must be a power of two, but is %d; cut it to %d or pad it to %d",
-            who,
-            name,
-            size,
-            below,
-            2 * below
-         )
-      elseif size > 1 << 31 then
-         errors.raise("%s: the %s must be at most 2^31, but is %d", who, name, size)
-      end
-   end
-end
-
----Splits the transform into as few passes as the radix allows, each with about the same radix.
----@param shape integer[]
----@param log_whole integer  The longest row that one pass can take.
----@param log_most integer  The greatest radix otherwise.
----@return kiln.FftPass[]
-local function split(shape, log_whole, log_most)
-   local passes, log_inner = {}, 0
-   for _, size in ipairs(shape) do
-      local log_size, log_length = log2(size), 0
-      local limit = log_size + log_inner <= log_whole and log_whole or log_most
-      for left = (log_size + limit - 1) // limit, 1, -1 do
-         local log_radix = (log_size - log_length + left - 1) // left
-         passes[#passes + 1] = {
-            log_radix = log_radix,
-            log_inner = log_inner,
-            log_span = log_inner + log_size - log_radix,
-            log_done = log_inner + log_length,
-         }
-         log_length = log_length + log_radix
-      end
-      log_inner = log_inner + log_size
-   end
-   return passes
-end
-
----Chooses the passes that write to scratch memory. The last pass must write the result, and only
----the last pass of an axis can work in place.
----@param passes kiln.FftPass[]
----@param starts_in_result boolean
----@return boolean[]
-local function choose_scratch_passes(passes, starts_in_result)
-   local function moves(i)
-      return passes[i].log_span ~= passes[i].log_done
-   end
-   local uses_scratch = { [#passes] = false }
-   for i = #passes, 2, -1 do
-      uses_scratch[i - 1] = uses_scratch[i] ~= moves(i)
-   end
-   if starts_in_result and moves(1) and not uses_scratch[1] then
-      for i = 1, #passes - 1 do
-         uses_scratch[i] = not uses_scratch[i]
-      end
-   end
-   return uses_scratch
-end
+---@class kiln.FftLaunch
+---@field pass kiln.FftPass
+---@field range table
+---@field columns integer
+---@field factors number[]
 
 ---@param call kiln.AlgoCall
----@param scalar string
----@param log_radix integer
----@param log_group integer?  On a GPU.
----@return kiln.Program
-local function program_for(call, scalar, log_radix, log_group)
-   local precision = PRECISIONS[scalar]
-   return call:program("fft.cl", {
-      REAL = scalar,
-      COMPLEX = scalar .. "2",
-      PI = precision.PI,
-      TERMS = precision.TERMS,
-      LOG_HELD = log_group and precision.log_held or log_radix,
-      LOG_GROUP = log_group,
-      LOG_POINTS = log_group and log_radix,
-   })
-end
-
----@class kiln.FftPlan
----@field passes kiln.FftPass[]
----@field uses_scratch table<boolean, boolean[]>  Keyed by whether the input is the result buffer.
----@field length integer  The points of one transform.
----@field log_held integer
----@field log_group integer?  On a GPU.
-
----@param call kiln.AlgoCall
----@param complex kiln.Type
----@param shape integer[]
----@return kiln.FftPlan
-local function make_plan(call, complex, shape)
-   local scalar = complex.scalar --[[@as string]]
-   local point_size = complex.size
-   local log_held, log_group = PRECISIONS[scalar].log_held, nil
-   local passes = split(shape, LOG_CPU_RADIX, LOG_CPU_RADIX)
-   if call.is_gpu then
-      log_group = log2(call:fit_tile(call.group, function(group)
-         return (group * point_size << log_held) * 1.1 -- With its padding.
-      end))
-      local log_tile = log_group + log_held
-      passes = split(shape, log_tile, math.max(1, log_tile + log2(point_size) - LOG_LEAST_RUN))
-   end
-   for _, pass in ipairs(passes) do
-      pass.program = program_for(call, scalar, pass.log_radix, log_group)
-   end
-   return {
-      passes = passes,
-      uses_scratch = passes[1] and {
-         [true] = choose_scratch_passes(passes, true),
-         [false] = choose_scratch_passes(passes, false),
-      },
-      length = shape[1] * (shape[2] or 1) * (shape[3] or 1),
-      log_held = log_held,
-      log_group = log_group,
-   }
-end
-
----@param call kiln.AlgoCall
----@param source kiln.Buffer  Real or complex.
----@param result kiln.Buffer
----@param shape integer[]
----@param is_inverse boolean
-local function run(call, source, result, shape, is_inverse)
-   local complex, points = result.type, #result
-   local plan = call:cached("fft " .. table.concat(shape, " "), complex, function()
-      return make_plan(call, complex, shape)
-   end)
-   local passes, log_held, log_group = plan.passes, plan.log_held, plan.log_group
-   if source.type.lanes == 1 then
-      local program = passes[1] and passes[1].program
-         or program_for(call, complex.scalar --[[@as string]], 1, log_group)
-      program.make_complex(call:range(points), source, result, points)
-      source = result
-   end
-   if #passes == 0 then
-      result:slice():copy_from(source)
-      return
-   end
-
-   local length, spare = plan.length, nil
-   local range = log_group
-      and { (points + (1 << log_held) - 1) >> log_held, group = 1 << log_group, pad = true }
-   for i, to_scratch in ipairs(plan.uses_scratch[source == result]) do
-      local pass = passes[i]
-      spare = spare or to_scratch and call:scratch(complex, points)
-      local target, count = to_scratch and spare or result, points >> pass.log_radix
-      local before = i == 1 and is_inverse and CONJUGATE or UNCHANGED
-      local after = i == #passes and is_inverse and { 1 / length, -1 / length } or UNCHANGED
-      pass.program.fft_pass(
-         range or call:range(count),
-         source,
-         target,
-         count,
-         pass.log_inner,
-         pass.log_span,
-         pass.log_done,
-         before,
-         after
+---@param job kiln.FftJob
+---@param source kiln.Buffer
+---@param result kiln.Buffer  Either `source` itself, or apart from it.
+local function run(call, job, source, result)
+   local from, spare = source, nil
+   for i, launch in ipairs(job.launches) do
+      local pass, is_scratch, to = launch.pass, from ~= source and from ~= result, from
+      if i > job.last_to_move or i == job.last_to_move and from ~= result then
+         to = result
+      elseif not (pass.is_in_place and is_scratch) then
+         to = spare or call:scratch(job.complex, job.most_points)
+         spare = is_scratch and from or nil
+      end
+      pass.kernel(
+         launch.range,
+         from,
+         to,
+         pass.chirp or from,
+         pass.filter or from,
+         launch.columns,
+         pass.inner,
+         pass.sizes,
+         1 / (pass.done * pass.points),
+         launch.factors,
+         table.unpack(pass.more)
       )
-      source = target
+      from = to
    end
+end
+
+---@param call kiln.AlgoCall
+---@param problem kiln.FftProblem
+---@param batch integer  How many transforms a buffer holds.
+---@param scale number
+---@return table # The job's fields for `run`.
+local function prepare(call, problem, batch, scale)
+   local function transform_table(from, to, factor)
+      local plain = { shape = from.shape, type = from.type, index = problem.index }
+      run(call, prepare(call, plain, 1, factor), from, to)
+   end
+   local node = call:descend(nil, problem.is_half and "half fft" or "fft", problem.type)
+   node = call:descend(node, problem.index, table.concat(problem.shape, "x"))
+   local passes = call:plan(node, fft_plan.make, call, problem, transform_table)
+   local complex, sign =
+      types.vector(problem.type.scalar --[[@as string]], 2), problem.is_inverse and -1 or 1
+   local job = { complex = complex, launches = {}, last_to_move = 0, most_points = 0 }
+   for i, pass in ipairs(passes) do
+      local lines, is_last = batch * pass.planes * pass.inner, i == #passes
+      job.launches[i] = {
+         pass = pass,
+         range = Call.groups(Call.ceil_div(lines * pass.span, pass.group_columns), pass.group),
+         columns = lines * pass.span,
+         factors = {
+            1,
+            i == 1 and sign or 1,
+            is_last and scale or 1,
+            is_last and sign * scale or 1,
+         },
+      }
+      job.last_to_move = pass.is_in_place and job.last_to_move or i
+      job.most_points = math.max(job.most_points, lines * pass.to_length)
+   end
+   return job
+end
+
+---@param call kiln.AlgoCall
+---@param buffer kiln.Buffer
+---@param width integer  Of the whole spectrum.
+---@param by_rows boolean?
+---@param is_inverse boolean
+---@param is_half boolean
+---@return kiln.FftJob
+local function make_job(call, buffer, width, by_rows, is_inverse, is_half)
+   local ends_real = is_half and is_inverse
+   arguments.element(
+      call.who,
+      "the buffer",
+      buffer,
+      ends_real and COMPLEX or is_half and REAL or ANY
+   )
+   local shape, points = { width, table.unpack(by_rows and {} or buffer.shape, 2) }, 1
+   for axis, size in ipairs(shape) do
+      if size > MAX_LENGTH and size ~= MAX_POWER_OF_TWO then
+         local name = #shape > 1 and AXES[axis] or "length"
+         call:raise("the %s must be at most 2^30, or 2^31 exactly, but is %d", name, size)
+      end
+      points = points * size
+   end
+   local job = {}
+   if #buffer > 0 then
+      local problem =
+         { shape = shape, type = buffer.type, is_half = is_half, is_inverse = is_inverse }
+      problem.index = call.is_gpu and Call.index_type(MAX_GROWTH * #buffer) or "ulong"
+      job = prepare(
+         call,
+         problem,
+         by_rows and #buffer // buffer.width or 1,
+         is_inverse and 1 / points or 1
+      )
+   end
+   local is_real = buffer.type.lanes == 1
+   job.type = types.vector(buffer.type.scalar --[[@as string]], ends_real and 1 or 2)
+   job.shape = {
+      is_half and is_real and math.min(width, width // 2 + 1) or width,
+      table.unpack(buffer.shape, 2),
+   }
+   job.is_in_place = not is_real and not is_half
+   return job
+end
+
+---The width of the real numbers whose half spectrum is `buffer`.
+---@param call kiln.AlgoCall
+---@param buffer kiln.Buffer
+---@param options table
+---@return integer
+local function find_real_width(call, buffer, options)
+   local half, into = buffer.width, options.into
+   local least, most = math.max(2 * half - 2, math.min(half, 1)), math.max(2 * half - 1, 0)
+   local width = options.width or into and #into * half == most * #buffer and most or least
+   if width ~= least and width ~= most then
+      local wanted = least == most and most or least .. " or " .. most
+      call:raise(
+         "option 'width' is %s, but a half spectrum of width %d comes from a width of %s",
+         width,
+         half,
+         wanted
+      )
+   end
+   return math.tointeger(width) --[[@as integer]]
 end
 
 ---@param who string
 ---@param buffer kiln.Buffer
 ---@param options table?
 ---@param is_inverse boolean
+---@param is_half boolean
 ---@return kiln.Buffer
-local function transform(who, buffer, options, is_inverse)
-   arguments.buffer(who, "the first argument", buffer)
-   options = check.options(who, options, { rows = "boolean", into = "buffer" })
-   arguments.element(who, "the buffer", buffer, { "float2", "double2", "float", "double" })
-   local shape = options.rows and { buffer.width } or buffer.shape
-   check_sizes(who, shape)
-   local complex, is_real =
-      types.vector(buffer.type.scalar --[[@as string]], 2), buffer.type.lanes == 1
+local function transform(who, buffer, options, is_inverse, is_half)
+   local state = memories.state(arguments.buffer(who, "the first argument", buffer))
+   local call <close> = Call.begin(who, state.context)
+   local ends_real, shape = is_half and is_inverse, state.shape
+   options = check.options(who, options, ends_real and OPTIONS_WITH_WIDTH or OPTIONS)
+   local width = ends_real and find_real_width(call, buffer, options) or shape[1]
+   local node = call:descend(call:descend(nil, who, state.type), width, options.rows or false)
+   node = call:descend(node, shape[2] or false, shape[3] or false)
+   local job = call:plan(node, make_job, call, buffer, width, options.rows, is_inverse, is_half)
 
-   local call <close> = Call.begin(who, buffer.context)
-   local is_in_place = not options.into and not is_real
-   local result = is_in_place and buffer
-      or destination.shaped(call, options.into, complex, buffer.shape)
-   if #buffer > 0 then
-      local overlap, coincide = arguments.overlap(buffer, result)
-      local target = call:output(result)
-      local source = coincide and target or overlap and call:copy(buffer) or call:input(buffer)
-      run(call, source, target, shape, is_inverse)
+   local result = job.is_in_place and not options.into and buffer
+      or destination.shaped(call, options.into, job.type, { table.unpack(job.shape) })
+   if job.launches then
+      local target, overlap, coincide = call:output(result), false, result == buffer
+      if options.into then
+         overlap, coincide = arguments.overlap(buffer, result)
+      end
+      local source = coincide and job.is_in_place and target
+         or overlap and call:copy(buffer)
+         or call:input(buffer)
+      run(call, job, source, target)
    end
    return result
 end
@@ -230,14 +200,28 @@ end
 ---@param options table?
 ---@return kiln.Buffer
 function fft.fft(buffer, options)
-   return transform("algo.fft", buffer, options, false)
+   return transform("algo.fft", buffer, options, false, false)
 end
 
 ---@param buffer kiln.Buffer
 ---@param options table?
 ---@return kiln.Buffer
 function fft.ifft(buffer, options)
-   return transform("algo.ifft", buffer, options, true)
+   return transform("algo.ifft", buffer, options, true, false)
+end
+
+---@param buffer kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function fft.rfft(buffer, options)
+   return transform("algo.rfft", buffer, options, false, true)
+end
+
+---@param buffer kiln.Buffer
+---@param options table?
+---@return kiln.Buffer
+function fft.irfft(buffer, options)
+   return transform("algo.irfft", buffer, options, true, true)
 end
 
 return fft

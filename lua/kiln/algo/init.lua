@@ -12,7 +12,7 @@ require "kiln" -- Registers the methods of contexts and buffers.
 ---@type table<string, string[]>
 local MODULES = {
    bvh = { "bvh" },
-   fft = { "fft", "ifft" },
+   fft = { "fft", "ifft", "rfft", "irfft" },
    filter = { "blur", "convolve" },
    grid = { "grid" },
    histogram = { "histogram" },
