@@ -1,4 +1,4 @@
-// The digits by which a radix sort orders its keys.
+// The order of a sort's keys, and the digits by which a radix sort reaches it.
 //
 //   KEY          uint or ulong: the bits of a key
 //   INFINITE     for float keys, the bits of infinity
@@ -14,18 +14,22 @@
 #define ALL_ONES (~(KEY)0)
 #define SIGN (ALL_ONES - ALL_ONES / 2)
 
-// Bits that order as an unsigned integer the way that the key should. `flip` has the sign bit set
-// for signed integers, and all bits inverted for a descending sort.
-KEY ordered(KEY key, KEY flip) {
+// ORDERED gives bits that order as an unsigned integer the way that the key should. `flip` has the
+// sign bit set for signed integers, and all bits inverted for a descending sort. UNORDERED undoes
+// it, unless the key IS_TIED with others of different bits: both zeros give SIGN, and NaN goes last
+// either way. All three take vectors too.
 #ifdef INFINITE
-    KEY magnitude = key & ~SIGN;
-    if (magnitude > INFINITE)
-        return ALL_ONES;                                              // NaN goes last either way.
-    return (key & SIGN ? SIGN - magnitude : SIGN + magnitude) ^ flip; // Both zeros give SIGN.
+#define MAGNITUDE(key) ((key) & ~SIGN)
+#define ORDERED(key, flip)                                                                         \
+    (MAGNITUDE(key) > INFINITE ? ALL_ONES : ((key) >= SIGN ? -(key) : (key) + SIGN) ^ (flip))
+#define UNORDERED(bits, flip)                                                                      \
+    (((bits) ^ (flip)) >= SIGN ? (bits) ^ (flip) ^ SIGN : -((bits) ^ (flip)))
+#define IS_TIED(key) (MAGNITUDE(key) - 1 >= INFINITE)
 #else
-    return key ^ flip;
+#define ORDERED(key, flip) ((key) ^ (flip))
+#define UNORDERED ORDERED
+#define IS_TIED(key) ((key) != (key))
 #endif
-}
 
 // A key that no other comes after.
 KEY last_key(KEY flip) {
@@ -37,4 +41,4 @@ KEY last_key(KEY flip) {
 }
 
 // For kernels with the parameters `flip`, `shift` and `mask`.
-#define DIGIT(key) ((uint)(ordered(key, flip) >> shift) & mask)
+#define DIGIT(key) ((uint)(ORDERED(key, flip) >> shift) & mask)

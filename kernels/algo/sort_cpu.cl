@@ -2,6 +2,8 @@
 // `count_digits` fills a table with a row for each digit and a column for each span. Its exclusive
 // scan, row after row, tells `move_keys` where each span's keys with each digit begin.
 #include "digits.h"
+#include "simd.h"
+#include "sort_copy.h"
 
 // Keys go in batches: all loads, then all counters, then all stores. A processor then never has to
 // hold a load back until it knows where an earlier store goes.
@@ -9,12 +11,8 @@
 #define EACH_IN_BATCH(k) _Pragma("unroll") for (uint k = 0; k < BATCH; k++)
 
 // Keys leave for more places at once than a processor can follow, so ask for each one's next cache
-// line. Unlike OpenCL's `prefetch`, this can say that the line will be written.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREPARE_AFTER(pointer) __builtin_prefetch((global char *)(pointer) + 64, 1, 2)
-#else
-#define PREPARE_AFTER(pointer)
-#endif
+// line.
+#define PREPARE_AFTER(pointer) PREFETCH((global char *)(pointer) + 64, 1)
 
 // Where the span begins that lies `ahead` of this work-item's own.
 ulong span_start(ulong count, uint ahead) {

@@ -1,6 +1,8 @@
 // One pass of a radix sort for GPUs, where each group has one tile of the keys.
 // `count_digits` fills a table with a row for each digit and a column for each tile. Its exclusive
-// scan, row after row, tells `move_keys` where each tile's keys with each digit begin.
+// scan, row after row, tells `move_keys` where each tile's keys with each digit begin. With
+// FEW_TILES the table has a row for each tile, and `move_keys` adds it up itself, which takes less
+// time than launching a scan.
 //
 //   GROUP    work-items in a group: a power of two, and at least RADIX and 32
 //   ITEMS    keys for each work-item: at least 32 bytes of WIDEST
@@ -10,6 +12,7 @@
 #define KILN_OPERATOR a + b
 #include "digits.h"
 #include "group_scan.h"
+#include "sort_copy.h"
 #include "warp.h"
 
 #define TILE (GROUP * ITEMS)
@@ -39,7 +42,25 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void count_digits(glob
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (id < RADIX)
-        table[id * get_num_groups(0) + tile] = counts[id];
+        table[FEW_TILES ? tile * RADIX + id : id * get_num_groups(0) + tile] = counts[id];
+}
+
+// Where the tile's keys begin whose digit is the work-item's number.
+INDEX find_destination(global const INDEX *table, local uint *scan_board) {
+    uint id = get_local_id(0), tiles = id < RADIX ? get_num_groups(0) : 0;
+#if FEW_TILES
+    uint total = 0, earlier = 0;
+#pragma unroll 16
+    for (uint tile = 0; tile < tiles; tile++) {
+        uint held = table[tile * RADIX + id];
+        total += held;
+        earlier += tile < get_group_id(0) ? held : 0;
+    }
+    kiln_scan_group(total, scan_board);
+    return scan_board[id] - total + earlier;
+#else
+    return tiles > 0 ? table[id * tiles + get_group_id(0)] : 0;
+#endif
 }
 
 // How many keys with this digit the warp has had before this one. Counts it in `seen`.
@@ -72,7 +93,7 @@ move_keys(global const void *keys, ulong count, KEY flip, uint shift, uint mask,
     KEY own[ITEMS];
     EACH_ITEM(k) own[k] = own_first + k * WARP < size ? own_keys[k * WARP] : last_key(flip);
     // Work-item `id` also does the bookkeeping for digit `id`.
-    INDEX destination = id < RADIX ? table[id * get_num_groups(0) + get_group_id(0)] : 0;
+    INDEX destination = find_destination(table, scan_board);
 
     local uint *match_board = (local uint *)sorted + warp * RADIX; // Not yet needed for keys.
     for (uint turn = 0; turn < RADIX / WARP; turn++) {
@@ -129,4 +150,39 @@ move_keys(global const void *keys, ulong count, KEY flip, uint shift, uint mask,
             VALUES(moved_values)[places[k]] = sorted[k * GROUP + id];
     }
 #endif
+}
+
+// Sorts a few keys in one pass, by counting those that go before each. A group places WARP keys,
+// and its warps share the work of comparing them with the others.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+rank_keys(global const void *keys, uint count, KEY flip, KEY mask, global void *moved_keys,
+          global const void *values, global void *moved_values) {
+    local KEY others[TILE];
+    local uint ranks[WARP];
+    uint id = get_local_id(0), own = get_group_id(0) * WARP + id % WARP, rank = 0;
+    KEY key = own < count ? KEYS(keys)[own] : 0, bits = ORDERED(key, flip) & mask;
+    if (id < WARP)
+        ranks[id] = 0;
+    for (uint first = 0; first < count; first += TILE) {
+        EACH_ITEM(k) {
+            uint at = first + k * GROUP + id;
+            KEY other = at < count ? KEYS(keys)[at] : last_key(flip);
+            others[k * GROUP + id] = ORDERED(other, flip) & mask;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint at = id - id % WARP; at < TILE && first + at < count; at += GROUP) {
+#pragma unroll
+            for (uint k = 0; k < WARP; k++)
+                rank += first + at + k < own ? others[at + k] <= bits : others[at + k] < bits;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    atomic_add(ranks + id % WARP, rank);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id < WARP && own < count) {
+        KEYS(moved_keys)[ranks[id]] = key;
+#ifdef VALUE
+        VALUES(moved_values)[ranks[id]] = VALUES(values)[own];
+#endif
+    }
 }

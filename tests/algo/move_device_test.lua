@@ -191,6 +191,33 @@ function suite.test_sort_keys()
    end)
 end
 
+-- Long enough for each method, and for several levels of merging. Equal floats must keep their bits.
+function suite.test_sort_long_runs_of_keys_alone()
+   local least = algorithms.is_thorough and { 9000, 300000, 1500000 } or { 9000, 150000 }
+   luaunit.skipIf(expect.driver == "oclgrind" or expect.driver == "rusticl", "too slow here")
+   random.seed(8)
+   for _, scalar in ipairs { "float", "double" } do
+      for _, length in ipairs(least) do
+         local keys =
+            algo.random(kiln.buffer(scalar, math.random(length, 2 * length)), { min = -1 })
+         for _ = 1, 300 do
+            keys:set(math.random(#keys) - 1, random.pick(SPECIAL_FLOATS))
+         end
+         local options, size = { descending = random.chance(0.5) }, keys.type.size
+         local before, alone = keys:bytes(), algo.sort(keys:clone(), options)
+         local order =
+            select(2, algo.sort(keys, algo.iota(kiln.buffer("int", #keys)), options)):read()
+         local sorted, sign = keys:read(), options.descending and -1 or 1
+         for i = 2, #sorted do
+            local a, b = sign * sorted[i - 1], sign * sorted[i]
+            assert(a < b or (a == b or b ~= b) and (order[i - 1] < order[i] or a == a and b ~= b))
+         end
+         luaunit.assertTrue(keys:bytes() == rearranged(before, size, order), "with values")
+         luaunit.assertTrue(alone:bytes() == keys:bytes(), "alone")
+      end
+   end
+end
+
 function suite.test_sort_pairs()
    each({ "uint int", "float long", "long float", "ulong float3", "int uchar" }, function(pair)
       local scalar, value_type = pair:match "(%w+) (%w+)"
@@ -277,7 +304,6 @@ return algorithms.share(suite, {
       "convert",
       "compact",
       "compact_by_a_test",
-      "sort_keys",
    },
    rusticl = {
       "matmul",
