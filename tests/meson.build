@@ -48,7 +48,12 @@ if x11.found()
     build_by_default: false,
   )
 endif
-clfft = dependency('clFFT', required: false)
-if clfft.found()
-  executable('plain_fft', 'bench/plain_fft.c', dependencies: [opencl, clfft], build_by_default: false)
+if meson.get_compiler('c').has_header('vkFFT.h')
+  executable(
+    'plain_fft',
+    'bench/plain_fft.c',
+    dependencies: [opencl, meson.get_compiler('c').find_library('m')],
+    override_options: ['optimization=0'], # The header has 1.5 MB of code that writes kernels.
+    build_by_default: false,
+  )
 endif

@@ -111,6 +111,15 @@ function WORK.fft(case)
    return { algo.fft, numbers(case), { rows = case.rows, into = numbers(case) } }
 end
 
+function WORK.rfft(case)
+   return { algo.rfft, numbers(case), { rows = case.rows } }
+end
+
+function WORK.irfft(case)
+   local options = { rows = case.rows, width = case.shape[1] }
+   return { algo.irfft, algo.rfft(numbers(case), { rows = case.rows }), options }
+end
+
 function WORK.blur(case)
    return { algo.blur, numbers(case), case.deviation, { into = numbers(case) } }
 end

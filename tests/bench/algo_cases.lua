@@ -62,8 +62,16 @@ return {
    { "fft", exact = true, types = "float2 float2 double2",
      shapes = "4096 131072 1048576 512x512 2048x1024 64x64x64", large = "16777216 4096x4096" },
    { "fft", exact = true, rows = true, types = "float2", shapes = "64x4096 4096x256" },
+   { "fft", exact = true, types = "float2 float2 double2", shapes = "1e6 1920x1080 100x100x100" },
+   { "fft", types = "float2 float2 double2", shapes = "3000 150000 1e6 700x500", large = "3000x3000" },
+   { "fft", rows = true, types = "float2", shapes = "20x20000 1000x500" },
+   { "rfft", exact = true, types = REALS, shapes = "441000 1048576 1920x1080", large = "4096x4096" },
+   { "rfft", rows = true, types = REALS, shapes = "500x2000" },
+   { "irfft", exact = true, types = REALS, shapes = "262144 1024x1024", large = "16777216" },
    { "blur", deviation = 2, types = "float uchar4", shapes = "500x400 1900x1100", large = "6000x6000" },
+   { "blur", deviation = 0.8, types = "float uchar double", shapes = "500x400 1900x1100" },
    { "blur", deviation = 25, types = "float uchar4", shapes = "500x400 1900x1100" },
+   { "blur", deviation = 100, types = "float uchar", shapes = "800x600" },
 
    -- One call of Kiln's against the peers' several.
    { "fused", call = "sum", code = "x * y", types = REALS, shapes = "150000 1e6 8e6", large = LONG },

@@ -68,9 +68,19 @@ class Library:
     def matmul(self, x, y):
         return [lambda: x @ y]
 
+    def transform(self, name):
+        return getattr(self.xp.fft, name if hasattr(self.case, "rows") else name + "n")
+
     def fft(self, x, y):
-        transform = self.xp.fft.fft if getattr(self.case, "rows", False) else self.xp.fft.fftn
+        transform = self.transform(self.case.kind)
         return [lambda: transform(x)]
+
+    rfft = fft
+
+    def irfft(self, x, y):
+        transform, spectrum = self.transform("irfft"), self.transform("rfft")(x)
+        sizes = [x.shape[-1]] if hasattr(self.case, "rows") else [x.shape, list(range(x.ndim))]
+        return [lambda: transform(spectrum, *sizes)]
 
 
 class NumPy(Library):
@@ -130,9 +140,11 @@ class SciPy(OnlyOwn):
         super().__init__(seed)
         self.scipy, self.version = scipy, scipy.__version__
 
-    def fft(self, x, y):
-        axes = [-1] if getattr(self.case, "rows", False) else None
-        return [lambda: self.scipy.fft.fftn(x, axes=axes, workers=-1)]
+    def transform(self, name):
+        function = getattr(self.scipy.fft, super().transform(name).__name__)
+        return lambda *given: function(*given, workers=-1)
+
+    fft, rfft, irfft = Library.fft, Library.rfft, Library.irfft
 
 
 class OpenCV(OnlyOwn):

@@ -1,12 +1,13 @@
-// Times clFFT as tests/bench/fft.lua times Kiln: in place, from an idle device until it is idle.
+// Times VkFFT as signals.lua times Kiln: in place, from an idle device until it is idle.
 //   plain_fft float|double WIDTH HEIGHT
 #include "common.h"
 
-#include <clFFT.h>
 #include <string.h>
 
+#define VKFFT_BACKEND 3 // OpenCL.
+#include <vkFFT.h>
+
 enum {
-    WARM_UP = 3,
     ROUNDS = 15
 };
 
@@ -14,8 +15,8 @@ int main(int count, char **words) {
     if (count != 4)
         return 2;
     int is_double = strcmp(words[1], "double") == 0;
-    size_t shape[2] = {strtoul(words[2], NULL, 10), strtoul(words[3], NULL, 10)};
-    size_t scalars = 2 * shape[0] * shape[1], size = scalars * (is_double ? 8 : 4);
+    uint64_t width = strtoul(words[2], NULL, 10), height = strtoul(words[3], NULL, 10);
+    uint64_t scalars = 2 * width * height, size = scalars * (is_double ? 8 : 4);
     void *noise = malloc(size);
     if (!noise)
         return 1;
@@ -31,24 +32,29 @@ int main(int count, char **words) {
     cl_mem points = make_buffer(&setup, 0, size, NULL);
     free(noise);
 
-    clfftSetupData library;
-    clfftPlanHandle plan;
-    CHECK(clfftInitSetupData(&library));
-    CHECK(clfftSetup(&library));
-    CHECK(clfftCreateDefaultPlan(&plan, setup.context, shape[1] > 1 ? CLFFT_2D : CLFFT_1D, shape));
-    CHECK(clfftSetPlanPrecision(plan, is_double ? CLFFT_DOUBLE : CLFFT_SINGLE));
-    CHECK(clfftBakePlan(plan, 1, &setup.queue, NULL, NULL));
-    for (int round = -WARM_UP; round < ROUNDS; round++) {
+    VkFFTConfiguration configuration = {
+        .FFTdim = height > 1 ? 2 : 1,
+        .size = {width, height, 1},
+        .doublePrecision = is_double,
+        .makeForwardPlanOnly = 1,
+        .platform = &setup.platform,
+        .device = &setup.device,
+        .context = &setup.context,
+        .buffer = &points,
+        .bufferSize = &size,
+    };
+    VkFFTLaunchParams parameters = {.commandQueue = &setup.queue};
+    VkFFTApplication plan = {0};
+    for (int round = 0; round <= ROUNDS; round++) {
         CHECK(clEnqueueCopyBuffer(setup.queue, source, points, 0, 0, size, 0, NULL, NULL));
         CHECK(clFinish(setup.queue));
         double start = now();
-        CHECK(clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &setup.queue, 0, NULL, NULL, &points,
-                                    NULL, NULL));
+        if (round == 0)
+            CHECK((cl_int)initializeVkFFT(&plan, configuration));
+        CHECK((cl_int)VkFFTAppend(&plan, -1, &parameters));
         CHECK(clFinish(setup.queue));
-        if (round >= 0)
-            printf("seconds %.9f\n", now() - start);
+        printf("%s %.9f\n", round == 0 ? "first" : "seconds", now() - start);
     }
-    CHECK(clfftDestroyPlan(&plan));
-    CHECK(clfftTeardown());
+    deleteVkFFT(&plan);
     return 0;
 }

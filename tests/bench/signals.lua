@@ -1,4 +1,4 @@
--- algo.fft beside clFFT, and the rest of kiln.algo's signal and spatial part on its own. Every figure
+-- algo.fft beside VkFFT, and the rest of kiln.algo's signal and spatial part on its own. Every figure
 -- is the median wall time of single calls, each from an idle device until it is idle again.
 local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
@@ -7,7 +7,7 @@ local measure = require "bench.measure"
 
 local benches = {}
 
-local WARM_UP, ROUNDS = 3, 15 -- As in plain_fft.c.
+local WARM_UP, ROUNDS = 3, 15
 local is_gpu = kiln.device().type == "gpu"
 
 local function milliseconds(call, prepare)
@@ -25,33 +25,54 @@ local function milliseconds(call, prepare)
    return measure.median(samples) * 1e3
 end
 
+-- As plain_fft.c.
+local TIME_FFT = [[
+local algo, kiln = require "kiln.algo", require "kiln"
+local noise = algo.random(kiln.buffer(arg[1] .. "2", tonumber(arg[2]), tonumber(arg[3])))
+local points = noise:clone()
+for round = 0, 15 do
+   points:copy_from(noise)
+   kiln.finish()
+   local start = kiln.now()
+   algo.fft(points)
+   kiln.finish()
+   print(round == 0 and "first" or "seconds", kiln.now() - start)
+end]]
+
+-- In a process with empty caches, so that the first result includes its builds.
+local function time_cold(command, case)
+   local box = Sandbox.new { ["fft.lua"] = TIME_FFT }
+   for _, name in ipairs { "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH" } do
+      command[name] = box:path "cache"
+   end
+   local result = box:run(table.move(case, 1, 3, #command + 1, command))
+   local samples = measure.collect(result.stdout)
+   if result.status ~= 0 then
+      return ("ended with status %d"):format(result.status)
+   end
+   local seconds = measure.median(samples.seconds)
+   return ("%.3f ms, first %.2f s"):format(seconds * 1e3, samples.first[1]), seconds
+end
+
 function benches.fft()
    local long, side = 1 << (is_gpu and 24 or 20), is_gpu and 4096 or 1024
    for _, case in ipairs {
       { "float", 1 << 16, 1 },
       { "float", long, 1 },
-      { "float", 256, 256 },
+      { "float", 100003, 1 },
+      { "float", 1920, 1080 },
       { "float", side, side },
-      { "double", long, 1 },
+      { "double", 1000000, 1 },
    } do
-      local scalar, width, height = table.unpack(case)
-      local noise <close> = algo.random(kiln.buffer(scalar .. "2", width, height), { seed = 1 })
-      local points <close> = noise:clone()
-      local ours = milliseconds(function()
-         algo.fft(points)
-      end, function()
-         points:copy_from(noise)
-      end)
-      local peer = Sandbox.new()
-         :run { measure.tool "plain_fft", scalar, tostring(width), tostring(height) }
-      local theirs = peer.status == 0 and measure.median(measure.collect(peer.stdout).seconds) * 1e3
-      local verdict = theirs and ("clFFT %.3f ms: %.2fx its time"):format(theirs, ours / theirs)
-         or ("clFFT ended with status %d"):format(peer.status)
+      local own, ours = time_cold({ Sandbox.KILN, "run", "fft.lua", "--" }, case)
+      local peer, theirs = time_cold({ "timeout", "60", measure.tool "plain_fft" }, case)
+      local ratio = ours and theirs and (": %.2fx its time"):format(ours / theirs) or ""
       measure.row(
-         ("fft of %d x %d %s2"):format(width, height, scalar),
-         "%.3f ms, %s",
-         ours,
-         verdict
+         ("fft of %s2 %d x %d"):format(table.unpack(case)),
+         "%s; VkFFT %s%s",
+         own,
+         peer,
+         ratio
       )
    end
 end
