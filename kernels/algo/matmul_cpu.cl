@@ -7,20 +7,13 @@
 //   ROWS, VECTORS   of results: as many as leave a few registers free
 //   DEPTH           the most rows of a panel, which must fit the first cache
 
-#include "join.h"
+#include "simd.h"
 #include "unrolled.h"
 
 #define VECTOR(name) JOIN(name, WIDTH)
 #define HALVING(size, most) _Pragma("unroll") for (uint size = (most); size > 0; size /= 2)
 #define PANEL (VECTORS * WIDTH)
 #define DOT_ROWS 4
-#define INLINE static inline __attribute__((always_inline))
-
-#if defined(__x86_64__) || defined(__aarch64__) // PoCL's `prefetch` does nothing.
-#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address))
-#else
-#define PREFETCH(address)
-#endif
 
 typedef VECTOR(SCALAR) Lanes;
 
@@ -90,7 +83,7 @@ multiply_blocks(global const SCALAR *a, global const SCALAR *b, global SCALAR *c
                 ulong at = (k + i) * columns + column;
                 UNROLLED(v, VECTORS) {
                     long count = inner * columns - at - v * WIDTH;
-                    PREFETCH(b + at + v * WIDTH + 3 * PANEL);
+                    PREFETCH(b + at + v * WIDTH + 3 * PANEL, 0);
                     panel[i * VECTORS + v] = load_some(b + at + v * WIDTH, count);
                 }
             }
