@@ -43,9 +43,8 @@ function suite.test_every_source_outside_the_library_belongs_to_a_sample()
          contents[content] = true
       end
    end
-   local listing <close> = assert(
-      io.popen "find samples -name lib -prune -o -regex '.*[.]\\(lua\\|cl\\|h\\)' -print"
-   )
+   local listing <close> =
+      assert(io.popen "find samples -name lib -prune -o -regex '.*[.]\\(lua\\|cl\\|h\\)' -print")
    for path in listing:lines() do
       local file <close> = assert(io.open(path, "rb"))
       luaunit.assertTrue(contents[file:read "a"], path)
