@@ -319,4 +319,18 @@ float red(void) { return %s; } kernel void fill(write_only image2d_t out, float 
    luaunit.assertNotStrContains(live:stderr(), "error")
 end
 
+function suite.test_a_reduction_follows_the_type_that_its_header_gives()
+   local header = "%s quarter(float x) { return x / 4; }"
+   local live <close>, sandbox = start {
+      ["quarter.h"] = header:format "int",
+      ["main.lua"] = [[
+         local kiln, algo = require "kiln", require "kiln.algo"
+         local named, options = { x = kiln.buffer("float", { 1, 2, 3 }) }, { header = "quarter.h" }
+         print(algo.sum("quarter(x)", named, options), algo.reduce("quarter(x)", named, "a + b", 0, options))]],
+   }
+   live:wait_for_output "0\t0\n"
+   sandbox:write("quarter.h", header:format "float")
+   live:wait_for_output "1%.5\t1%.5\n"
+end
+
 return suite

@@ -187,7 +187,7 @@ local function find_remedy(expression, message)
    elseif message:find "call to 'abs' is ambiguous" then
       return "; abs is for integers, so use fabs"
    elseif message:find "is ambiguous" then
-      return "; give its arguments one type, as in max(x, 0.0) or sin((float)i)"
+      return "; give it arguments of one type that it takes, as in max(x, 0.0) or sin((float)i)"
    elseif message:find "^invalid operands.*'[fd][lo][ou]" and expression.code:find "[%%^]" then
       return "; for floats, use pow(a, b) in place of ^ and fmod(a, b) in place of %"
    elseif
@@ -238,6 +238,7 @@ function expressions.build(call, expression, file, defines)
    elseif expression.header and place:find(expression.header:sub(2, -2), 1, true) then
       call:raise("its header does not build\n%s", result)
    end
+   message = message:gsub("( is ambiguous); .*", "%1") -- `find_remedy` has a better hint.
    if message:find "kiln_type_code" then
       message = "it must give a number or a vector; store anything else with algo.map first"
    end

@@ -6,6 +6,7 @@ local errors = require "kiln.util.errors"
 local expressions = require "kiln.algo.expression"
 local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
+local programs = require "kiln.cl.program"
 local quirks = require "kiln.cl.quirks"
 local stream = require "kiln.cl.stream"
 local tables = require "kiln.util.tables"
@@ -258,20 +259,35 @@ function formulas.build(call, formula, file, extra, culprit)
    return expressions.build(call, culprit or formula.expression, file, defines)
 end
 
+---@param call kiln.AlgoCall
+---@param formula kiln.Formula
+---@return kiln.Program
+local function build_type_finder(call, formula)
+   return expressions.build(call, formula.expression, "expression_type.cl", {
+      KILN_EXPRESSION = formula.defines.KILN_EXPRESSION,
+      KILN_DECLARATIONS = formula.defines.KILN_NAMES:gsub(",", ";"),
+   })
+end
+
+---By build, which an edit of the expression's header replaces.
+---@type table<kiln.Build, kiln.Type>
+local own_types = setmetatable({}, { __mode = "k" })
+
 ---Asks the device's compiler.
 ---@param call kiln.AlgoCall
 ---@param formula kiln.Formula
 ---@return kiln.Type
 local function find_own_type(call, formula)
-   local program = expressions.build(call, formula.expression, "expression_type.cl", {
-      KILN_EXPRESSION = formula.defines.KILN_EXPRESSION,
-      KILN_DECLARATIONS = formula.defines.KILN_NAMES:gsub(",", ";"),
-   })
-   local _ <close> = stream.mute()
-   local answer = call:scratch("int", 1)
-   program.find_type(1, answer)
-   local code = answer:get(0)
-   return types.vector(arguments.SCALARS[code // 32], code % 32)
+   local program = call:cached("type finder", formula, build_type_finder, call, formula)
+   local build = assert(programs.state(program).build)
+   if not own_types[build] then
+      local _ <close> = stream.mute()
+      local answer = call:scratch("int", 1)
+      program.find_type(1, answer)
+      local code = answer:get(0)
+      own_types[build] = types.vector(arguments.SCALARS[code // 32], code % 32)
+   end
+   return own_types[build]
 end
 
 ---The formula for a reduction, and the type that its expression has in OpenCL C.
@@ -285,7 +301,7 @@ end
 function formulas.find_untyped(call, code, named, header, count)
    local expression = expressions.check(call.who, "the expression", code, header)
    local formula = formulas.find(call, expression, named, nil, count, "the other buffers")
-   return formula, call:cached("own type", formula, find_own_type, call, formula)
+   return formula, find_own_type(call, formula)
 end
 
 return formulas

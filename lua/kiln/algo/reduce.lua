@@ -204,7 +204,8 @@ local function reduce_source(who, fold, source, named, options)
    local header = check.options(who, options, OPTIONS).header
    local call <close> = Call.begin(who, first.context)
    local formula, type = formulas.find_untyped(call, source, named, header, #first)
-   local plan = call:cached(who, formula, make_plan, call, type, formula)
+   local node = call:descend(call:descend(nil, who, formula), "of", type)
+   local plan = call:plan(node, make_plan, call, type, formula)
    return by_lane(fold, run(call, plan, #first, formulas.arguments(call, formula, named))), #first
 end
 

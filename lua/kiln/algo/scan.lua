@@ -97,7 +97,7 @@ local function plan_operator(call, type, code, identity, header, formula)
    end
    identity = arguments.value(call.who, "the identity", type, identity)
    local node = call:descend(nil, operator.what, operator.code)
-   node = call:descend(node, operator.header or false, formula or type)
+   node = call:descend(call:descend(node, operator.header or false, type), "of", formula or false)
    return call:plan(node, make_plan, call, type, operator, formula), identity
 end
 
