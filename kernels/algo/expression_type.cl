@@ -20,8 +20,8 @@ KILN_TYPES(int, 5) KILN_TYPES(uint, 6) KILN_TYPES(long, 7) KILN_TYPES(ulong, 8) 
 KILN_TYPES(double, 10)
 #endif
 
-kernel void find_type(global int *kiln_code) {
+kernel void find_type(global int *kiln_answer) {
     KILN_DECLARATIONS;
-    *kiln_code = sizeof *kiln_type_code((KILN_EXPRESSION));
+    *kiln_answer = sizeof *kiln_type_code((KILN_EXPRESSION));
 }
 // clang-format on

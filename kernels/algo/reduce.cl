@@ -108,8 +108,8 @@ reduce_numbers(global void *partials, ulong count, uint iterations KILN_PARAMETE
 
     KilnValue value, rest_value;
     KilnExtra extra, rest_extra;
-    kiln_end(&value, &extra, running, note, iterations > 0 ? first : vectors, stride);
-    kiln_end(&rest_value, &rest_extra, rest, rest_note, vectors, 0);
+    kiln_total(&value, &extra, running, note, iterations > 0 ? first : vectors, stride);
+    kiln_total(&rest_value, &rest_extra, rest, rest_note, vectors, 0);
     kiln_merge(&value, &extra, rest_value, rest_extra);
     kiln_store_for_group(value, extra, values, extras, partials);
 }
@@ -124,7 +124,7 @@ reduce_partials(global void *partials, uint count) {
     KilnValue value;
     KilnExtra extra;
     kiln_begin(&running, &note);
-    kiln_end(&value, &extra, running, note, LONG_MAX / KILN_WIDTH - 1, 0);
+    kiln_total(&value, &extra, running, note, LONG_MAX / KILN_WIDTH - 1, 0);
     for (uint at = get_local_id(0); at < count; at += KILN_GROUP)
         kiln_merge(&value, &extra, KILN_SLOT(KilnValue, partials, 2 * at),
                    KILN_SLOT(KilnExtra, partials, 2 * at + 1));

@@ -1,6 +1,6 @@
 // The kinds of reduction in reduce.cl. A work-item keeps a `running` result and a `note` in the
 // narrowest types that will do: kiln_begin sets them, and kiln_add adds the vectors of one
-// iteration, of at most 4,096. kiln_end makes them a `value` and an `extra`, which kiln_merge
+// iteration, of at most 4,096. kiln_total makes them a `value` and an `extra`, which kiln_merge
 // combines.
 //
 //   KILN_SCALAR, KILN_WIDTH   the type of the numbers, and how many make a vector
@@ -57,8 +57,8 @@ void kiln_add(KilnRunning *best, KilnNote *note, KilnLanes x, KilnLanes y, uint 
 
 constant long KILN_LANES[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-void kiln_end(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote note, long first,
-              long stride) {
+void kiln_total(KilnValue *value, KilnExtra *index, KilnRunning best, KilnNote note, long first,
+                long stride) {
     *value = note.has_number ? best : (KilnLanes)KILN_NEUTRAL;
 #ifdef KILN_INDEXED
     *index = (first + KILN_VECTOR(convert_long)(note.when) * stride) * KILN_WIDTH +
@@ -101,8 +101,8 @@ void kiln_add(KilnRunning *sum, KilnNote *lost, KilnLanes x, KilnLanes y, uint i
     kiln_merge(sum, lost, x, -(KilnLanes)0); // The compiler drops the addition of minus zero.
 }
 
-void kiln_end(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote lost, long first,
-              long stride) {
+void kiln_total(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote lost, long first,
+                long stride) {
     *value = sum;
     *extra = lost;
 }
@@ -127,8 +127,8 @@ void kiln_add(KilnRunning *sum, KilnNote *unused, KilnLanes x, KilnLanes y, uint
 #endif
 }
 
-void kiln_end(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote unused, long first,
-              long stride) {
+void kiln_total(KilnValue *value, KilnExtra *extra, KilnRunning sum, KilnNote unused, long first,
+                long stride) {
     *value = KILN_VECTOR(convert_ulong)(sum);
     *extra = 0;
 }

@@ -155,7 +155,7 @@ KILN_MATH KILN_REAL kiln_log_parts(KILN_REAL x, KILN_REAL *power, KILN_REAL *low
     return high;
 }
 
-KILN_MATH KILN_REAL kiln_log(KILN_REAL x, int *failed) {
+KILN_MATH KILN_REAL kiln_ln(KILN_REAL x, int *failed) {
     KILN_REAL power, low, high = kiln_log_parts(x, &power, &low, failed);
     return fma(power, KILN_LN2, high);
 }
@@ -167,7 +167,7 @@ KILN_MATH KILN_REAL kiln_log2(KILN_REAL x, int *failed) {
 
 KILN_MATH KILN_REAL kiln_log1p(KILN_REAL x, int *failed) {
     KILN_REAL sum = 1 + x;
-    return copysign(kiln_log(sum, failed) + (x - (sum - 1)) / sum, x);
+    return copysign(kiln_ln(sum, failed) + (x - (sum - 1)) / sum, x);
 }
 
 // log(x) in twice the precision.

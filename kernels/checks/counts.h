@@ -69,7 +69,7 @@ KILN_INLINE bool kiln_start(KILN_STATE) {
         return;
 
 // Not every device has atomic functions for 64 bits.
-static __attribute__((noinline)) void kiln_add(volatile __global uint *total, ulong amount) {
+static __attribute__((noinline)) void kiln_add_total(volatile __global uint *total, ulong amount) {
     uint low = amount, old = atomic_add(total, low), high = (amount >> 32) + (old + low < old);
     if (high)
         atomic_add(total + 1, high);
@@ -101,7 +101,7 @@ KILN_INLINE void kiln_finish(KILN_STATE) {
     KILN_EACH_COUNTER {
         ulong excess = (ulong)kiln->counts[i] - log[KILN_USUAL + i];
         if (excess)
-            kiln_add(log + KILN_TOTALS + 2 * (i * KILN_ROWS + kiln->row), excess);
+            kiln_add_total(log + KILN_TOTALS + 2 * (i * KILN_ROWS + kiln->row), excess);
     }
     if (!log[KILN_IS_TRIAL] && !log[KILN_ROW_ITEMS])
         return;

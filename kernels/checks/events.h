@@ -35,8 +35,8 @@ KILN_OUTLINE __global uchar *kiln_event(KILN_STATE, uint site, uint size) {
         kiln_range kiln_place = place;                                                             \
         __global uchar *kiln_to =                                                                  \
             kiln_access(kiln, site, size, kiln_place.object, kiln_place.offset, bytes);            \
-        for (uint kiln_i = 0; !KILN_FINDS_WRITERS && kiln_i < size; kiln_i++)                      \
-            kiln_to[kiln_i] = ((space const uchar *)(address))[kiln_i];                            \
+        for (uint kiln_byte = 0; !KILN_FINDS_WRITERS && kiln_byte < size; kiln_byte++)             \
+            kiln_to[kiln_byte] = ((space const uchar *)(address))[kiln_byte];                      \
     }
 
 // The second barrier keeps the others from changing local memory while the event copies it.
