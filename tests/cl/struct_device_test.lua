@@ -269,4 +269,15 @@ function suite.test_reloading()
    end, "another layout")
 end
 
+function suite.test_a_program_that_has_been_collected_is_not_built_again()
+   local box = Sandbox.new { ["k.cl"] = "kernel void k(int n) {}" }
+   collectgarbage "stop"
+   kiln.program(box:path "k.cl")
+   box:write("k.cl", "broken")
+   collectgarbage()
+   local succeeded, count = pcall(reload)
+   collectgarbage "restart"
+   luaunit.assertEquals({ succeeded, count }, { true, 0 })
+end
+
 return suite

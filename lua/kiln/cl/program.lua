@@ -25,6 +25,10 @@ local programs = {}
 ---@type table<kiln.Program, kiln.ProgramState>
 local states = setmetatable({}, { __mode = "k" })
 
+---The states as weak values. A weak key outlives the collection that runs its kernels' finalizers.
+---@type table<kiln.ProgramState, kiln.ProgramState>
+local reachable = setmetatable({}, { __mode = "kv" })
+
 ---Gets a `kiln.ProgramState`, and "made" when a script makes it or "type" when it asks for a type.
 programs.on_use = Hook.new()
 
@@ -103,7 +107,7 @@ local function create(context, build_request)
       build_request = build_request,
       kernels = {},
    }
-   states[state.program] = state
+   states[state.program], reachable[state] = state, state
    programs.install(state, build)
    return state
 end
@@ -214,10 +218,10 @@ end
 ---The builds of all open programs.
 ---@return fun(): kiln.Build?
 function programs.builds()
-   local program, state
+   local state
    return function()
       repeat
-         program, state = next(states, program)
+         state = next(reachable, state)
       until not state or state.build
       return state and state.build
    end
@@ -228,7 +232,7 @@ end
 ---@return string? path
 ---@return integer? line
 function programs.locate_kernel(name)
-   for _, state in pairs(states) do
+   for state in pairs(reachable) do
       local source = state.build_request.path and state.build and state.build.source
       for _, built in ipairs(source and state.build.kernels or {}) do
          if source and built.name == name and built.position <= #source.text then
@@ -243,7 +247,7 @@ end
 ---@return table<kiln.ProgramState, kiln.Build>
 function programs.rebuild_changed()
    local open = {}
-   for _, state in pairs(states) do
+   for state in pairs(reachable) do
       open[#open + 1] = state
    end
    local changed, by_request = {}, {} -- Each load makes the same programs again.
