@@ -3,27 +3,38 @@
 // recursion. So a replay can record any window, in bounded memory.
 
 #if KILN_HAS_RECORD
-KILN_OUTLINE void kiln_note_address(KILN_STATE, kiln_range range, ulong address) {
+KILN_OUTLINE void kiln_place(KILN_STATE, uint number, ulong size, ulong address) {
     if (!kiln->is_recorded)
         return;
-    __global ulong *object = KILN_OBJECT(range.object);
+    __global ulong *object = KILN_OBJECT(number);
     object[KILN_ADDRESS] = address;
-    object[KILN_EXTENT] = range.size;
+    object[KILN_EXTENT] = size;
     object[KILN_PLACED_AT] = kiln->clock + 1;
 }
 
-// Variables may take turns at one address, so the latest wins.
-KILN_OUTLINE kiln_range kiln_locate(KILN_STATE, kiln_range range, ulong address) {
-    uint count = !range.object & kiln->is_recorded ? KILN_OBJECT_COUNT : 0;
+KILN_INLINE void kiln_note_address(KILN_STATE, kiln_range range, ulong address) {
+    kiln_place(kiln, range.object, range.size, address);
+}
+
+// Gives the object and the offset. Variables may take turns at one address, so the latest wins.
+KILN_OUTLINE ulong2 kiln_find_place(KILN_STATE, ulong2 place, ulong address) {
+    uint count = !place.x & kiln->is_recorded ? KILN_OBJECT_COUNT : 0;
     ulong latest = 0;
     for (uint number = 1; number <= count; number++) {
         __global ulong *object = KILN_OBJECT(number);
         ulong offset = address - object[KILN_ADDRESS];
         bool is_inside = object[KILN_PLACED_AT] > latest & offset < object[KILN_EXTENT];
         latest = is_inside ? object[KILN_PLACED_AT] : latest;
-        range.object = is_inside ? number : range.object;
-        range.offset = is_inside ? offset : range.offset;
+        place.x = is_inside ? number : place.x;
+        place.y = is_inside ? offset : place.y;
     }
+    return place;
+}
+
+KILN_INLINE kiln_range kiln_locate(KILN_STATE, kiln_range range, ulong address) {
+    ulong2 place = kiln_find_place(kiln, (ulong2)(range.object, range.offset), address);
+    range.object = place.x;
+    range.offset = place.y;
     return range;
 }
 

@@ -113,48 +113,55 @@ static ulong kiln_update(__global ulong *word, ulong old, ulong mine, uint item_
     }
 }
 
-// Notes an access that is inside its object.
-KILN_LONG void kiln_note(KILN_STATE, uint site, kiln_range range, ulong bytes, uint kind, uint hash,
-                         bool must_be_written) {
+KILN_LONG void kiln_note_in(KILN_STATE, uint site, long offset, ulong size, uint object, uint space,
+                            uint shift, bool has_shadow, bool has_mask, __global ulong *shadow,
+                            __private uchar *mask, ulong bytes, uint kind, uint hash,
+                            bool must_be_written) {
     bool is_written = false;
-    if (range.has_mask) {
-        for (ulong i = range.offset; i < range.offset + bytes; i++) {
-            is_written |= range.mask[i];
-            range.mask[i] |= kind == KILN_WRITE;
+    if (has_mask) {
+        for (ulong i = offset; i < offset + bytes; i++) {
+            is_written |= mask[i];
+            mask[i] |= kind == KILN_WRITE;
         }
-    } else if (range.has_shadow) {
+    } else if (has_shadow) {
         uint item_at = 16 + KILN_SITE_BITS, epoch_at = item_at + kiln->item_bits, race = 0;
-        ulong epoch =
-            range.space == KILN_LOCAL ? kiln->epochs[KILN_LOCAL] : kiln->epochs[KILN_GLOBAL];
+        ulong epoch = space == KILN_LOCAL ? kiln->epochs[KILN_LOCAL] : kiln->epochs[KILN_GLOBAL];
         bool is_epoch_valid = KILN_HAS_EPOCHS && !(epoch >> (64 - epoch_at));
         ulong mine = kind * 9 | KILN_BY_ITEM << 6 | (hash * 0x9E3779B1u >> 24) << 8 |
                      (ulong)site << 16 | kiln->item << item_at | epoch << epoch_at;
-        bool is_local_read = range.space == KILN_LOCAL && kind == KILN_READ;
+        bool is_local_read = space == KILN_LOCAL && kind == KILN_READ;
         bool is_exact = !is_local_read || kiln->item >> kiln->local_bits < KILN_EXACT_GROUPS;
-        for (ulong i = range.offset >> range.shift; i <= (range.offset + bytes - 1) >> range.shift;
-             i++) {
+        for (ulong i = offset >> shift; i <= (offset + bytes - 1) >> shift; i++) {
             // Most reads of local memory find that others have read it since the last barrier.
-            ulong old = range.shadow[i];
+            ulong old = shadow[i];
             bool is_shared = is_local_read && (old & 0307) == (KILN_BY_GROUP << 6 | KILN_READ) &&
                              old >> epoch_at == epoch;
             old = is_shared
                       ? old & ~KILN_IS_RACE
-                      : kiln_update(range.shadow + i, old, mine, item_at,
-                                    item_at + kiln->local_bits, epoch_at, is_epoch_valid, is_exact);
+                      : kiln_update(shadow + i, old, mine, item_at, item_at + kiln->local_bits,
+                                    epoch_at, is_epoch_valid, is_exact);
             is_written |= (old >> 3 & (KILN_WRITE | KILN_ATOMIC)) != 0;
             if (old & KILN_IS_RACE && !race++) {
                 ulong item = old >> item_at & ((1UL << kiln->item_bits) - 1);
-                kiln_report_now(kiln, site, range.object, KILN_RACE, range.offset,
+                kiln_report_now(kiln, site, object, KILN_RACE, offset,
                                 (old >> 16 & ((1 << KILN_SITE_BITS) - 1)) << 3 | (old & 7),
                                 item == kiln->item ? -1 : item);
             }
         }
-        is_written |= range.space == KILN_GLOBAL || !KILN_TRACES_LOCAL;
+        is_written |= space == KILN_GLOBAL || !KILN_TRACES_LOCAL;
     } else {
         return;
     }
     if (must_be_written && !is_written)
-        kiln_report_now(kiln, site, range.object, KILN_UNINITIALIZED, range.offset, range.size, 0);
+        kiln_report_now(kiln, site, object, KILN_UNINITIALIZED, offset, size, 0);
+}
+
+// Notes an access that is inside its object.
+KILN_INLINE void kiln_note(KILN_STATE, uint site, kiln_range range, ulong bytes, uint kind,
+                           uint hash, bool must_be_written) {
+    kiln_note_in(kiln, site, range.offset, range.size, range.object, range.space, range.shift,
+                 range.has_shadow, range.has_mask, range.shadow, range.mask, bytes, kind, hash,
+                 must_be_written);
 }
 
 // An asynchronous copy counts as a write that races with nothing.

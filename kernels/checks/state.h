@@ -15,7 +15,8 @@
 #define KILN_LONG KILN_INLINE
 #endif
 
-// Where a pointer points.
+// Where a pointer points. Pass only its fields to a function that is not inlined: in a kernel with
+// barriers, PoCL 7 may garble a struct argument.
 typedef struct {
     long offset; // In bytes, from the start of its object.
     ulong size;  // Of the object.
