@@ -7,7 +7,7 @@ local suite = {}
 
 function suite.test_samples_and_headers_build_without_warnings()
    local box, count = Sandbox.new(), 0
-   for _, folder in ipairs { "samples", "samples/showpieces", "kernels/kiln" } do
+   for _, folder in ipairs { "samples", "samples/lib", "samples/showpieces", "kernels/kiln" } do
       for _, name in ipairs(native.file.list(Sandbox.ROOT .. "/" .. folder)) do
          if name:find "%.cl$" or name:find "%.h$" then
             local result = box:kiln { "build", ("%s/%s/%s"):format(Sandbox.ROOT, folder, name) }

@@ -41,7 +41,7 @@ function numeric.close(actual, expected, tolerance, label)
 end
 
 -- Runs `check(is_own)` with the device's own kernels, then with those for the other kind of device.
--- PoCL and rusticl leave the second to Oclgrind, unless the run is thorough.
+-- PoCL and rusticl leave the second to Oclgrind and Intel, unless the run is thorough.
 function numeric.on_both_paths(check)
    local _ <close> = setmetatable({}, {
       __close = function()
@@ -49,7 +49,7 @@ function numeric.on_both_paths(check)
       end,
    })
    check(true)
-   if algorithms.is_sparing then
+   if algorithms.is_sparing and expect.driver ~= "intel" then
       return
    end
    Call.forced = kiln.device().type == "cpu" and "gpu" or "cpu"
