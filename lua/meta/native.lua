@@ -137,6 +137,9 @@ function memory.create(context, layout, placement) end
 ---@field release fun(object: any)
 ---@field metatable fun(class: string): table
 ---@field class_of fun(value: any): string?, boolean  The class, and whether the object is still live.
+---@field is_live fun(value: any): boolean  Whether it is an object that has not been released.
+---@field length fun(object: any): integer  Its state's `count`.
+---@field indexer fun(methods: table, fields: table<string, kiln.Field>, other: function): function  An `__index`.
 ---@field state fun(object: any): any
 ---@field set_state fun(object: any, state: table): any
 

@@ -77,6 +77,7 @@ static int class_of(lua_State *L) {
 static int state(lua_State *L) {
     luaL_argexpected(L, object_box(L, 1), 1, "object");
     if (lua_getiuservalue(L, 1, OBJECT_STATE) == LUA_TNIL) {
+        lua_pop(L, 1);
         lua_newtable(L);
         lua_pushvalue(L, -1);
         lua_setiuservalue(L, 1, OBJECT_STATE);
@@ -92,9 +93,62 @@ static int set_state(lua_State *L) {
     return 1;
 }
 
+static int is_live(lua_State *L) {
+    const Box *box = object_box(L, 1);
+    lua_pushboolean(L, box && box->pointer);
+    return 1;
+}
+
+static int length(lua_State *L) {
+    state(L);
+    lua_getfield(L, -1, "count");
+    return 1;
+}
+
+static int return_top(lua_State *L, int status, lua_KContext context) {
+    (void)L;
+    (void)status;
+    (void)context;
+    return 1;
+}
+
+// An object's __index. Its upvalues are the arguments of `indexer`.
+static int get_member(lua_State *L) {
+    lua_settop(L, 2);
+    lua_pushvalue(L, 2);
+    if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL)
+        return 1;
+    lua_pushvalue(L, 2);
+    int field = lua_rawget(L, lua_upvalueindex(2));
+    if (field == LUA_TSTRING) {
+        state(L);
+        lua_pushvalue(L, 4);
+        lua_rawget(L, -2);
+        return 1;
+    }
+    if (field == LUA_TNIL)
+        lua_pushvalue(L, lua_upvalueindex(3));
+    lua_pushvalue(L, 1);
+    if (field == LUA_TNIL)
+        lua_pushvalue(L, 2);
+    else
+        state(L);
+    lua_callk(L, 2, 1, 0, return_top);
+    return 1;
+}
+
+static int indexer(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    lua_settop(L, 3);
+    lua_pushcclosure(L, get_member, 3);
+    return 1;
+}
+
 int open_object(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"release", release}, {"metatable", metatable}, {"class_of", class_of},
+        {"is_live", is_live}, {"length", length},       {"indexer", indexer},
         {"state", state},     {"set_state", set_state}, {NULL, NULL},
     };
     luaL_newlib(L, functions);

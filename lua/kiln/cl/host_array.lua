@@ -202,9 +202,7 @@ local metatable = object.define("host array", {
          end)
       end
    end,
-   length = function(_, state)
-      return state.count
-   end,
+   has_length = true,
    describe = function(_, state)
       return ("host array %s[%d]"):format(state.type.name, state.count)
    end,

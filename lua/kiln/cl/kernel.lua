@@ -126,9 +126,7 @@ object.define("kernel", {
 
 object.define("local array", {
    permanent = true,
-   length = function(_, state)
-      return state.count
-   end,
+   has_length = true,
    describe = function(_, state)
       return ("local array[%d]"):format(state.count)
    end,

@@ -137,7 +137,7 @@ end
 
 ---@param class "buffer"|"image"
 ---@param methods table<string, function>
----@param own_fields table<string, function>
+---@param own_fields table<string, kiln.Field>
 function memory.define(class, methods, own_fields)
    for name, method in pairs(transfer.methods) do
       methods[name] = method
@@ -175,9 +175,7 @@ function memory.define(class, methods, own_fields)
       fields = fields,
       get_index = refuse_index,
       set_index = refuse_index,
-      length = function(_, state)
-         return state.count
-      end,
+      has_length = true,
       describe = function(self, state)
          local element, maker = state.format or state.type.name, header_structs.maker(state.type)
          return ("%s %s[%s] %s"):format(

@@ -10,12 +10,7 @@ local object = {}
 ---The table that holds an object's private state. Scripts never see it.
 object.state = state_of
 
----Whether `value` is an object that has not been released.
----@param value any
----@return boolean
-function object.is_live(value)
-   return (select(2, class_of(value)))
-end
+object.is_live = native.object.is_live
 
 ---Releasing `parent` will release `child`, which meanwhile keeps its parent from being collected.
 ---@generic T
@@ -90,11 +85,14 @@ function object.explain_release(value)
    return status and ("%s (%s)"):format(reason, status) or reason
 end
 
+---The name of an entry of the object's state, or a function that works the value out.
+---@alias kiln.Field string|fun(self: any, state: any): any
+
 ---@class kiln.ClassDefinition
 ---@field methods table<string, function>?  Called only with a live object.
----@field fields table<string, fun(self: any, state: any): any>?
+---@field fields table<string, kiln.Field>?
 ---@field describe fun(self: any, state: any): string  For `tostring`.
----@field length (fun(self: any, state: any): integer)?
+---@field has_length boolean?  Then `#` gives its state's `count`.
 ---@field get_index (fun(self: any, index: number): any)?
 ---@field set_index (fun(self: any, index: number, value: any))?
 ---@field before_release fun(self: any, state: any)?
@@ -102,7 +100,7 @@ end
 ---@field permanent boolean?  Holds nothing that could be released.
 
 ---Every class's methods and fields, for completion and for checking the reference.
----@type table<string, { methods: table<string, function>, fields: table<string, function> }>
+---@type table<string, { methods: table<string, function>, fields: table<string, kiln.Field> }>
 object.classes = {}
 
 ---@param class string
@@ -175,19 +173,17 @@ function object.define(class, definition)
       metatable.__close = methods.release
    end
 
-   function metatable.__index(self, key)
-      if methods[key] then
-         return methods[key]
-      elseif fields[key] then
-         return fields[key](self, state_of(self))
-      elseif type(key) == "number" and definition.get_index then
+   metatable.__index = native.object.indexer(methods, fields, function(self, key)
+      if type(key) == "number" and definition.get_index then
          return definition.get_index(self, key)
       end
-      local remedy = definition.length and LENGTH_WORDS[key] and "# gives the number of elements"
+      local remedy = definition.has_length
+            and LENGTH_WORDS[key]
+            and "# gives the number of elements"
          or definition.member_hints and definition.member_hints[key]
          or text.suggest(key, object.member_names(class))
       errors.raise("%s has no '%s'; %s", errors.describe(self), tostring(key), remedy)
-   end
+   end)
 
    function metatable.__newindex(self, key, value)
       if type(key) == "number" and definition.set_index then
@@ -206,22 +202,17 @@ function object.define(class, definition)
       errors.raise("%s cannot be looped over%s", errors.describe(self), remedy)
    end
 
-   metatable.__len = definition.length
-      and function(self)
-         return definition.length(self, state_of(self))
-      end
+   metatable.__len = definition.has_length and native.object.length or nil
    return metatable
 end
 
 ---Fields that give the state's entries of the same names.
 ---@param ... string
----@return table<string, function>
+---@return table<string, kiln.Field>
 function object.plain_fields(...)
    local fields = {}
    for _, name in ipairs { ... } do
-      fields[name] = function(_, state)
-         return state[name]
-      end
+      fields[name] = name
    end
    return fields
 end
