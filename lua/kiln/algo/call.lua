@@ -26,8 +26,8 @@ local types = require "kiln.cl.types"
 ---@field who string
 ---@field context kiln.Context
 ---@field plans table?  The root of the cache that holds its constants.
----@field blocks kiln.ScratchBlock[]
----@field staged [kiln.Buffer, kiln.Buffer][]  Unaligned outputs, each with its aligned copy.
+---@field blocks kiln.ScratchBlock[]?
+---@field staged [kiln.Buffer, kiln.Buffer][]?  Unaligned outputs, each with its aligned copy.
 local Call = {}
 
 ---For tests: selects the CPU kernels or the portable GPU kernels on any device. "full gpu" also
@@ -86,17 +86,16 @@ function Call.begin(who, context)
       end
       state.call_classes[key] = class
    end
-   local call = { who = who, context = context, blocks = {}, staged = {} }
-   return setmetatable(call, class) --[[@as kiln.AlgoCall]]
+   return setmetatable({ who = who, context = context }, class) --[[@as kiln.AlgoCall]]
 end
 
 ---@param failure any
 function Call:finish(failure)
    local blocks, staged = self.blocks, self.staged
-   for i = 1, #blocks do
+   for i = 1, blocks and #blocks or 0 do
       blocks[i].is_in_use = false
    end
-   for i = 1, failure == nil and #staged or 0 do
+   for i = 1, failure == nil and staged and #staged or 0 do
       staged[i][1]:slice():copy_from(staged[i][2])
    end
 end
@@ -162,6 +161,7 @@ end
 ---@return kiln.Buffer
 function Call:scratch(type, count)
    local block = scratch.acquire(self.who, self.context, types.check(self.who, type), count)
+   self.blocks = self.blocks or {}
    self.blocks[#self.blocks + 1] = block
    return block.view
 end
@@ -256,7 +256,10 @@ end
 ---@return kiln.Buffer
 function Call:output(buffer)
    local staged = self:input(buffer)
-   self.staged[#self.staged + 1] = staged ~= buffer and { buffer, staged } or nil
+   if staged ~= buffer then
+      self.staged = self.staged or {}
+      table.insert(self.staged, { buffer, staged })
+   end
    return staged
 end
 

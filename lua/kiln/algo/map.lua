@@ -105,20 +105,21 @@ function map.iota(target, first, step)
    return target
 end
 
+---@param call kiln.AlgoCall
 ---@param from string
 ---@param to string
----@return table
-local function conversion_defines(from, to)
+---@return kiln.Program
+local function build_conversion(call, from, to)
    local is_to_integer = not types.is_real(to)
    local result = to ~= "half" and to or from == "double" and "double" or "float"
-   return {
+   return call:program("convert.cl", {
       FROM = from,
       TO = to,
       FROM_HALF = from == "half",
       TO_HALF = to == "half",
       NAN_TO_ZERO = is_to_integer and types.is_real(from),
       CONVERT = "convert_" .. result .. (is_to_integer and "_sat" or ""),
-   }
+   })
 end
 
 ---@param call kiln.AlgoCall
@@ -158,7 +159,13 @@ function map.convert(source, wanted)
    local count = #source * (from.lanes == 3 and 4 or from.lanes)
    if count > 0 then
       source = call:input(source, target, true)
-      local program = call:program("convert.cl", conversion_defines(from.scalar, to.scalar))
+      local program = call:plan(
+         call:descend(call:descend(nil, who, from), "to", to),
+         build_conversion,
+         call,
+         from.scalar,
+         to.scalar
+      )
       program.convert_numbers(call:range(count), source, count, call:output(target))
    end
    return target

@@ -98,6 +98,28 @@ local function float_range(scalar, options)
    return first, second
 end
 
+---@param call kiln.AlgoCall
+---@param scalar string
+---@param draw string  A function of <kiln/random.h>.
+---@return { program: kiln.Program, size: integer, per_item: integer, has_loop: boolean }
+local function make_plan(call, scalar, draw)
+   local kind, size, is_below = KINDS[scalar], types.scalar_size(scalar), draw == "random_below"
+   local each = is_below and 2 or 16 // size
+   local has_loop = not call.is_gpu and quirks.of(call.context.device).has_scalar_math
+   local parts = has_loop and CPU_PARTS or 1
+   local program = call:program("random.cl", {
+      TYPE = kind.type,
+      EACH = each,
+      DRAW = draw,
+      IS_NORMAL = draw == kind.normal,
+      IS_REAL = kind.normal ~= nil,
+      IS_BELOW = is_below,
+      PARTS = parts,
+      VECTOR_MATH = has_loop,
+   })
+   return { program = program, size = size, per_item = each * parts, has_loop = has_loop }
+end
+
 ---@param buffer kiln.Buffer
 ---@param options table?
 ---@return kiln.Buffer
@@ -133,26 +155,13 @@ function random.random(buffer, options)
    end
 
    local call <close> = Call.begin(WHO, buffer.context)
-   local size = types.scalar_size(scalar)
-   local count = #buffer * buffer.type.size // size -- With the padding of 3-vectors.
    -- One word an element would favour some values when there are many to choose from.
-   local is_below = kind == WORD and second ~= 0
-   local each = is_below and 2 or 16 // size
-   local has_loop = not call.is_gpu and quirks.of(call.context.device).has_scalar_math
-   local parts = has_loop and CPU_PARTS or 1
-   local program = call:program("random.cl", {
-      TYPE = kind.type,
-      EACH = each,
-      DRAW = is_below and "random_below" or kind[distribution],
-      IS_NORMAL = distribution == "normal",
-      IS_REAL = kind.normal ~= nil,
-      IS_BELOW = is_below,
-      PARTS = parts,
-      VECTOR_MATH = has_loop,
-   })
-   local items = Call.ceil_div(count, each * parts)
-   local range = has_loop and Call.groups(items, 1) or call:range(items)
-   program.fill(range, call:output(buffer), count, seed, stream, first, second)
+   local draw = kind == WORD and second ~= 0 and "random_below" or kind[distribution]
+   local plan = call:cached(draw, scalar, make_plan, call, scalar, draw)
+   local count = #buffer * buffer.type.size // plan.size -- With the padding of 3-vectors.
+   local items = Call.ceil_div(count, plan.per_item)
+   local range = plan.has_loop and Call.groups(items, 1) or call:range(items)
+   plan.program.fill(range, call:output(buffer), count, seed, stream, first, second)
    return buffer
 end
 

@@ -80,7 +80,8 @@ end
 ---@return kiln.ScratchBlock
 local function find_block(who, context, size)
    local blocks, best = blocks_of(context), nil
-   for _, block in ipairs(blocks) do
+   for i = 1, #blocks do
+      local block = blocks[i]
       local fits = not block.is_in_use and block.size >= size and block.size <= size * MAX_WASTE
       best = fits and not (best and best.size <= block.size) and block or best
    end

@@ -69,9 +69,9 @@ function contexts.finish_all()
    for context in pairs(open_contexts) do
       waiting[#waiting + 1] = context
    end
-   for _, context in ipairs(waiting) do
-      if object.is_live(context) then
-         native.context.finish(context)
+   for i = 1, #waiting do
+      if object.is_live(waiting[i]) then
+         native.context.finish(waiting[i])
       end
    end
 end

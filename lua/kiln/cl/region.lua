@@ -17,8 +17,8 @@ local region = {}
 ---@return integer
 function region.volume(sizes)
    local count = 1
-   for _, size in ipairs(sizes) do
-      count = count * size
+   for axis = 1, #sizes do
+      count = count * sizes[axis]
    end
    return count
 end
@@ -28,8 +28,8 @@ end
 ---@return number
 function region.unchecked_volume(sizes)
    local count = 1.0
-   for _, size in ipairs(sizes) do
-      count = size == 0 and 0.0 or count * size -- Infinity times 0 would be NaN.
+   for axis = 1, #sizes do
+      count = sizes[axis] == 0 and 0.0 or count * sizes[axis] -- Infinity times 0 would be NaN.
    end
    return count
 end
