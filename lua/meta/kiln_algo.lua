@@ -54,11 +54,13 @@ function algo.max(buffer) end
 ---@param buffer kiln.Buffer
 ---@return integer? index  From 0, of the first minimum.
 ---@return number? value
+---@overload fun(expression: string, inputs: kiln.Inputs, options: kiln.ExpressionOptions?): integer?, number?
 function algo.argmin(buffer) end
 
 ---@param buffer kiln.Buffer
 ---@return integer? index  From 0, of the first maximum.
 ---@return number? value
+---@overload fun(expression: string, inputs: kiln.Inputs, options: kiln.ExpressionOptions?): integer?, number?
 function algo.argmax(buffer) end
 
 ---Combines the elements in their order.

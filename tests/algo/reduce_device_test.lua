@@ -171,6 +171,26 @@ function suite.test_expressions_are_reduced_in_their_own_type()
    end)
 end
 
+function suite.test_the_first_extreme_of_an_expression_is_found()
+   each({ "float", "int" }, function(scalar)
+      for _, count in ipairs(lengths()) do
+         local xs, index, least = algorithms.small_numbers(scalar, count), nil, nil
+         for i, x in ipairs(xs) do
+            local value = (x - 2) * (x - 2) + (i <= count // 2 and 1 or 0)
+            if not least or value < least then
+               index, least = i - 1, value
+            end
+         end
+         local named = { x = place(scalar, xs), middle = count // 2 }
+         local found = { algo.argmin("(x - 2) * (x - 2) + (i < middle)", named) }
+         luaunit.assertEquals(found, { index, least })
+      end
+   end)
+   expect.error(function()
+      algo.argmax("(float2)(x, x)", { x = kiln.buffer("float", 1) })
+   end, "must give a number, but gives float2")
+end
+
 function suite.test_expressions_give_counts_vectors_and_errors()
    local x = kiln.buffer("float", { 3, -1, 4, 1, -5 })
    each({ "float" }, function()

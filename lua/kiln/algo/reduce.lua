@@ -189,28 +189,35 @@ end
 
 ---Reduces a buffer, or an expression over buffers.
 ---@param who string
----@param fold function  For `by_lane`.
----@return any result
 ---@return integer length
-local function reduce_source(who, fold, source, named, options)
+---@return kiln.ReductionPlan
+---@return number[] values
+---@return number[] extras
+local function run_on_source(who, source, named, options)
+   local is_indexed = KINDS[who].INDEXED
    if type(source) ~= "string" then
       local call <close> = begin(who, "the buffer", source)
       if named ~= nil or options ~= nil then
          call:raise 'inputs need an expression in place of the buffer, as in ("x * y", { x = a, y = b })'
+      elseif is_indexed then
+         arguments.element(who, "the buffer", source, arguments.SCALARS)
       end
-      return by_lane(fold, run_on_buffers(call, source)), #source
+      return #source, run_on_buffers(call, source)
    end
    local first = formulas.first_buffer(who, named, "name one in the inputs")
    local header = check.options(who, options, OPTIONS).header
    local call <close> = Call.begin(who, first.context)
    local formula, type = formulas.find_untyped(call, source, named, header, #first)
+   if is_indexed and type.lanes > 1 then
+      call:raise("the expression must give a number, but gives %s; pick one with .x", type.name)
+   end
    local node = call:descend(call:descend(nil, who, formula), "of", type)
    local plan = call:plan(node, make_plan, call, type, formula)
-   return by_lane(fold, run(call, plan, #first, formulas.arguments(call, formula, named))), #first
+   return #first, run(call, plan, #first, formulas.arguments(call, formula, named))
 end
 
 function reduce.sum(source, named, options)
-   return (reduce_source("algo.sum", add_lanes, source, named, options))
+   return by_lane(add_lanes, select(2, run_on_source("algo.sum", source, named, options)))
 end
 
 function reduce.dot(x, y)
@@ -259,16 +266,17 @@ local function pick_lane(plan, values, indices, lane)
 end
 
 for _, name in ipairs { "min", "max" } do
+   local who, indexed = "algo." .. name, "algo.arg" .. name
+
    reduce[name] = function(source, named, options)
-      local extreme, length = reduce_source("algo." .. name, pick_lane, source, named, options)
-      return length > 0 and extreme or nil
+      local length, plan, values, indices = run_on_source(who, source, named, options)
+      return length > 0 and by_lane(pick_lane, plan, values, indices) or nil
    end
 
-   reduce["arg" .. name] = function(buffer)
-      local call <close> = begin("algo.arg" .. name, "the buffer", buffer)
-      arguments.element(call.who, "the buffer", buffer, arguments.SCALARS)
-      local value, index = by_lane(pick_lane, run_on_buffers(call, buffer))
-      if #buffer == 0 or value ~= value then
+   reduce["arg" .. name] = function(source, named, options)
+      local length, plan, values, indices = run_on_source(indexed, source, named, options)
+      local value, index = pick_lane(plan, values, indices, 1)
+      if length == 0 or value ~= value then
          return nil
       end
       return index, value
