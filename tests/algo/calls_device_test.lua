@@ -33,7 +33,7 @@ function suite.test_mistakes_are_explained()
       { algo.sum, { released() }, "but got a released buffer" },
       { algo.sum, { mapped }, "the buffer is mapped" },
       { algo.sum, { floats, 2 }, "inputs need an expression in place of the buffer" },
-      { algo.argmin, { floats, 2 }, "algo.argmin takes at most 1 argument, but got 2" },
+      { algo.dot, { floats, floats, 2 }, "algo.dot takes at most 2 arguments, but got 3" },
       { algo.sum, { "x" }, "the inputs must be a table" },
       { algo.max, { "x", { x = 1 } }, "the length is unknown" },
       { algo.min, { "x + y", { x = floats, y = short } }, "'y' must have as many elements" },
