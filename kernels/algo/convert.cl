@@ -5,10 +5,8 @@
 //   FROM_HALF, TO_HALF   set if that one is half
 //   CONVERT              the built-in function that gives a TO, or a float or double for half
 
-kernel void convert_numbers(global const void *source, ulong count, global void *target) {
-    ulong at = get_global_id(0);
-    if (at >= count)
-        return;
+static inline __attribute__((always_inline)) void convert_one(global const void *source, ulong at,
+                                                              global void *target) {
 #ifdef FROM_HALF
     float number = vload_half(at, (global const half *)source);
 #else
@@ -21,4 +19,12 @@ kernel void convert_numbers(global const void *source, ulong count, global void 
 #else
     ((global TO *)target)[at] = CONVERT(number);
 #endif
+}
+
+kernel void convert_numbers(global const void *source, ulong count, global void *target) {
+    // A CPU's compiler makes vector code only under a test that is the same for the whole group.
+    if ((get_group_id(0) + 1) * get_local_size(0) <= count)
+        convert_one(source, get_global_id(0), target);
+    else if (get_global_id(0) < count)
+        convert_one(source, get_global_id(0), target);
 }
