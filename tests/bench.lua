@@ -53,7 +53,6 @@ local DEFAULT = {
    "checkpoint",
    "algo",
    "fft",
-   "signals",
    "spatial",
    "profile",
    "auto_group",

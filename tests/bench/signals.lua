@@ -1,5 +1,5 @@
--- algo.fft beside VkFFT, and the rest of kiln.algo's signal and spatial part on its own. Every figure
--- is the median wall time of single calls, each from an idle device until it is idle again.
+-- algo.fft beside VkFFT, and kiln.algo's grid and BVH on their own. Every figure is the median wall
+-- time of single calls, each from an idle device until it is idle again.
 local Sandbox = require "support.sandbox"
 local algo = require "kiln.algo"
 local kiln = require "kiln"
@@ -79,29 +79,6 @@ end
 
 local function report(name, call)
    measure.row(name, "%.3f ms", milliseconds(call))
-end
-
-function benches.signals()
-   local side = is_gpu and 8192 or 2048
-   local field, other = kiln.buffer("float", side, side), kiln.buffer("float", side, side)
-   local picture, size = kiln.image("rgba8", 1920, 1080), ("%d x %d floats"):format(side, side)
-   report("copy of " .. size, function()
-      other:copy_from(field)
-   end)
-   for _, distribution in ipairs { "normal", "uniform" } do
-      report(("%s %s"):format(distribution, size), function()
-         algo.random(field, { distribution = distribution })
-      end)
-   end
-   report("transpose of " .. size, function()
-      algo.transpose(field, { into = other })
-   end)
-   report("blur by 2 of " .. size, function()
-      algo.blur(field, 2, { into = other })
-   end)
-   report("blur by 2 of 1920 x 1080 rgba8", function()
-      algo.blur(picture, 2)
-   end)
 end
 
 local QUERIES = [[
