@@ -5,6 +5,7 @@ local check = require "kiln.util.check"
 local destination = require "kiln.algo.destination"
 local errors = require "kiln.util.errors"
 local memories = require "kiln.cl.memory"
+local region = require "kiln.cl.region"
 
 local transpose = {}
 
@@ -17,16 +18,6 @@ local OPTIONS = { into = "buffer" }
 ---@field program kiln.Program
 ---@field group integer
 ---@field area_bits integer  A tile has 2 to this power elements.
-
----@param count integer
----@return integer # The least n for which 2^n is at least `count`.
-local function ceil_bits(count)
-   local bits = 0
-   while 1 << bits < count do
-      bits = bits + 1
-   end
-   return bits
-end
 
 ---@param call kiln.AlgoCall
 ---@param size integer  Of an element.
@@ -54,7 +45,7 @@ local function make_plan(call, size)
    return {
       program = call:program("transpose.cl", defines),
       group = group,
-      area_bits = ceil_bits(area),
+      area_bits = region.bits_for(area),
    }
 end
 
@@ -74,7 +65,8 @@ function transpose.transpose(buffer, options)
 
    -- A square tile, unless the matrix is narrower or lower than that.
    local bits = plan.area_bits
-   local width_bits = math.min(ceil_bits(width), math.max(bits // 2, bits - ceil_bits(height)))
+   local width_bits =
+      math.min(region.bits_for(width), math.max(bits // 2, bits - region.bits_for(height)))
    local height_bits = bits - width_bits
    local across = Call.ceil_div(width, 1 << width_bits)
    local range = { across * Call.ceil_div(height, 1 << height_bits) * plan.group, depth or 1 }

@@ -69,11 +69,7 @@ end
 ---@param name string
 ---@return kiln.Kernel? # Unlike a script's kernel, it does not follow a reload.
 function Capture.find_handle(build, name)
-   for _, kernel in ipairs(build.kernels) do
-      if kernel.name == name then
-         return kernel.handle
-      end
-   end
+   return (builds.find_kernel(build, name) or {}).handle
 end
 
 ---@param range { size: integer[], offset: integer[], group: integer[]? }  From the launch stream.

@@ -34,6 +34,16 @@ function region.unchecked_volume(sizes)
    return count
 end
 
+---@param count integer
+---@return integer # The bits that the indices below it need.
+function region.bits_for(count)
+   local bits = 0
+   while 1 << bits < count do
+      bits = bits + 1
+   end
+   return bits
+end
+
 ---@param noun string
 ---@return string # A host array is indexed without a call to OpenCL, so it has no status.
 local function bounds_status(noun)

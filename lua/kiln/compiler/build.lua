@@ -68,6 +68,17 @@ local function type_named(build, name)
    return build.types[name] or nil
 end
 
+---@param build kiln.Build
+---@param name string
+---@return kiln.BuiltKernel?
+function builds.find_kernel(build, name)
+   for _, kernel in ipairs(build.kernels) do
+      if kernel.name == name then
+         return kernel
+      end
+   end
+end
+
 ---A typedef, a macro, `struct Tag`, or a tag alone.
 ---@param build kiln.Build
 ---@param name string

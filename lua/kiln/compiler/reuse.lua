@@ -46,16 +46,15 @@ end
 ---@return kiln.ReusedKernel?
 local function find_kernel(parsed, earlier, name)
    for _, build in ipairs(earlier) do
-      for _, built in ipairs(build.kernels) do
-         if
-            built.name == name
-            and fingerprint.matches(
-               fingerprint.of(parsed, name),
-               fingerprint.of(assert(build.parsed), name)
-            )
-         then
-            return { built = built, numbering = built.checks and renumber(build, built, parsed) }
-         end
+      local built = builds.find_kernel(build, name)
+      if
+         built
+         and fingerprint.matches(
+            fingerprint.of(parsed, name),
+            fingerprint.of(assert(build.parsed), name)
+         )
+      then
+         return { built = built, numbering = built.checks and renumber(build, built, parsed) }
       end
    end
 end

@@ -156,11 +156,7 @@ end
 ---@param name string
 ---@return kiln.ParameterState[]? # Nil if it has no such kernel.
 function Program.parameters_of(build, name)
-   for _, kernel in ipairs(build.kernels) do
-      if kernel.name == name then
-         return kernel.parameters
-      end
-   end
+   return (builds.find_kernel(build, name) or {}).parameters
 end
 
 ---@return string # For the application's driver to build a text that has the includes and macros.

@@ -18,16 +18,6 @@ local MAX_UNIT = 16
 local MIN_LOCAL_BUDGET = 64 << 20
 local LIKELY_GROUP = 32 -- The least that a driver is expected to choose.
 
----@param count integer
----@return integer # The bits that the numbers below it need.
-local function bits_for(count)
-   local bits = 0
-   while 1 << bits < count do
-      bits = bits + 1
-   end
-   return bits
-end
-
 ---@param parsed kiln.ParsedProgram
 ---@return boolean # Whether it orders accesses within a group by more than barriers.
 function shadow_layout.has_subgroup_barriers(parsed)
@@ -42,9 +32,9 @@ function shadow_layout.prelude(parsed)
    for name, word in pairs(AT) do
       defines[name] = word
    end
-   defines.IS_THOROUGH, defines.SITE_BITS = true, bits_for(#parsed.sites + 1)
+   defines.IS_THOROUGH, defines.SITE_BITS = true, region.bits_for(#parsed.sites + 1)
    defines.LOCAL_SHIFT, defines.TRACES_LOCAL =
-      bits_for(parsed.local_unit), not parsed.has_untraced_local
+      region.bits_for(parsed.local_unit), not parsed.has_untraced_local
    defines.HAS_EPOCHS = not shadow_layout.has_subgroup_barriers(parsed)
    return {
       headers = { "state", "log", "thorough", "ranges", "images", "shadow", "barriers" },
@@ -153,7 +143,7 @@ function shadow_layout.plan(kernel, arguments, range, device)
       for i, offset in pairs(words > 0 and span.offsets or {}) do
          if used + words <= most then
             layout.parameters[2 * i - 1] = used + (offset - span.first) // step
-            layout.parameters[2 * i] = bits_for(step)
+            layout.parameters[2 * i] = region.bits_for(step)
          else
             table.insert(layout.unshadowed, kernel.parameters[i].name)
          end
@@ -173,7 +163,7 @@ function shadow_layout.plan(kernel, arguments, range, device)
    local room = math.min(groups * per_group, budget, most - used)
    local largest = range.group and region.volume(range.group)
       or math.min(items, device.max_work_group_size)
-   layout.settings, layout.words = { bits_for(largest), used, room }, 2 * (used + room)
+   layout.settings, layout.words = { region.bits_for(largest), used, room }, 2 * (used + room)
    layout.aliases = find_aliases(kernel, layout.parameters)
    return layout
 end
