@@ -42,7 +42,7 @@ Call.forced = nil
 
 local MAX_PLANS = 256 -- A script may make a new expression in every frame.
 local PLAN = {} -- The key of a node's plan.
-local ONE, NO_OPTIONS = { 1 }, {}
+local ONE, NONE = { 1 }, {}
 local fetched = host_arrays.scratch("kiln.algo", 256) -- The largest element of a reduction.
 local BYTES, MAX_CONSTANT_BYTES = {}, 1 << 28 -- The key of what the root's plans hold, and its limit.
 local NVIDIA = 0x10DE
@@ -91,11 +91,11 @@ end
 
 ---@param failure any
 function Call:finish(failure)
-   local blocks, staged = self.blocks, self.staged
-   for i = 1, blocks and #blocks or 0 do
+   local blocks, staged = self.blocks or NONE, self.staged or NONE
+   for i = 1, #blocks do
       blocks[i].is_in_use = false
    end
-   for i = 1, failure == nil and staged and #staged or 0 do
+   for i = 1, failure == nil and #staged or 0 do
       staged[i][1]:slice():copy_from(staged[i][2])
    end
 end
@@ -181,11 +181,7 @@ end
 function Call:fetch(buffer, index)
    local type = memories.state(buffer).type
    local place = { memory = buffer, origin = { index }, size = ONE, count = 1, flat = true }
-   transfer.submit(
-      self.who,
-      { kind = "read", place = place, size = ONE, host = fetched },
-      NO_OPTIONS
-   )
+   transfer.submit(self.who, { kind = "read", place = place, size = ONE, host = fetched }, NONE)
    return native.type.unpack(type, native.host.get_bytes(fetched, 0, types.state(type).size))[1]
 end
 
@@ -194,11 +190,7 @@ end
 function Call:clear(buffer)
    local size = { memories.state(buffer).count }
    local place = { memory = buffer, origin = { 0 }, size = size, count = size[1], flat = true }
-   transfer.submit(
-      self.who,
-      { kind = "fill", place = place, size = size, host = "\0\0\0\0" },
-      NO_OPTIONS
-   )
+   transfer.submit(self.who, { kind = "fill", place = place, size = size, host = "\0\0\0\0" }, NONE)
 end
 
 ---Returns a flat buffer for a plan to keep, which `fill` has written.

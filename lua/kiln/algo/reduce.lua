@@ -217,7 +217,8 @@ local function run_on_source(who, source, named, options)
 end
 
 function reduce.sum(source, named, options)
-   return by_lane(add_lanes, select(2, run_on_source("algo.sum", source, named, options)))
+   local _, plan, values, errors = run_on_source("algo.sum", source, named, options)
+   return by_lane(add_lanes, plan, values, errors)
 end
 
 function reduce.dot(x, y)
