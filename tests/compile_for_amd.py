@@ -107,7 +107,9 @@ def main():
     for path in sorted(missing):
         print(f"FAIL  no test built {path.relative_to(ROOT)}")
 
-    jobs = [(source, TARGETS[i % len(TARGETS)]) for i, source in enumerate(programs)]
+    # A GPU never gets the kernels for CPUs, and their stacks may be too large for it.
+    wanted = [source for source, held in programs.items() if not any(path.match("*_cpu.cl") for path in held)]
+    jobs = [(source, TARGETS[i % len(TARGETS)]) for i, source in enumerate(wanted)]
     with multiprocessing.pool.ThreadPool() as pool:
         failures = [(job, log) for job, log in zip(jobs, pool.map(compile_apart, jobs, 1)) if log]
     for (source, target), log in failures:
