@@ -52,6 +52,23 @@ local function adder(amount, parameters)
    )
 end
 
+function suite.test_old_versions_do_not_keep_their_builds()
+   local script, x = EditedScript.new(), kiln.buffer("float", 8)
+   local held = setmetatable({}, { __mode = "v" })
+   for amount = 101, 104 do
+      script:save(adder(amount), function(program)
+         program.add(8, x)
+      end)
+      held[amount] = programs.state(script.program).build
+   end
+   collectgarbage()
+   collectgarbage()
+   luaunit.assertEquals(
+      { held[101] == nil, held[102] == nil, held[104] == nil },
+      { true, true, false }
+   )
+end
+
 function suite.test_output_of_a_kernel_that_works_in_place()
    local script, whole, launches = EditedScript.new(), kiln.buffer("float", 512), 0
    local x = whole:slice(256, 64):as("float", 8, 8)

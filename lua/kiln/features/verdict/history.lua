@@ -3,6 +3,7 @@ local files = require "kiln.util.files"
 local kernels = require "kiln.cl.kernel"
 local memories = require "kiln.cl.memory"
 local native = require "kiln.native"
+local tables = require "kiln.util.tables"
 local text = require "kiln.util.text"
 local types = require "kiln.cl.types"
 
@@ -189,8 +190,9 @@ function History.add(version_list, version, starts_generation)
    version.number, version.generation =
       last.number + 1, last.generation + (starts_generation and 1 or 0)
    version.saved_at, versions[#versions + 1] = tostring(os.date "%H:%M:%S"), version
-   if #versions > 2 then
-      versions[#versions - 2].build = nil
+   local old = versions[#versions - 2]
+   if old then
+      old.build, old.parameters = nil, tables.copy(old.parameters) -- The list itself would keep the build.
    end
    if #versions > MAX_VERSIONS then
       table.remove(versions, 2) -- The first version stays, as the baseline.
