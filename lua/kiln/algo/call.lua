@@ -8,6 +8,7 @@ local native = require "kiln.native"
 local object = require "kiln.cl.object"
 local programs = require "kiln.cl.program"
 local quirks = require "kiln.cl.quirks"
+local region = require "kiln.cl.region"
 local scratch = require "kiln.algo.scratch"
 local stream = require "kiln.cl.stream"
 local transfer = require "kiln.cl.transfer"
@@ -298,11 +299,7 @@ end
 ---@param count integer
 ---@return integer
 function Call.ceil_power(count)
-   local power = 1
-   while power < count do
-      power = 2 * power
-   end
-   return power
+   return 1 << region.bits_for(count)
 end
 
 local WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }

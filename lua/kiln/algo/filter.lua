@@ -7,6 +7,7 @@ local errors = require "kiln.util.errors"
 local image_formats = require "kiln.cl.image_formats"
 local kernels = require "kiln.cl.kernel"
 local native = require "kiln.native"
+local region = require "kiln.cl.region"
 local transfer = require "kiln.cl.transfer"
 local types = require "kiln.cl.types"
 
@@ -223,10 +224,7 @@ local function run_pass(call, pass, edge, from, to)
    local inner, length, planes, taps, group =
       pass.inner, pass.length, pass.planes, #weights, plan.group
    if group then
-      local log_width = 0
-      while 1 << log_width < math.min(inner, 32, group) do
-         log_width = log_width + 1
-      end
+      local log_width = region.bits_for(math.min(inner, 32, group))
       local across, down = (inner - 1 >> log_width) + 1, Call.ceil_div(length, 8 * group >> log_width)
       local range = across * down * planes * group
       plan.kernel(range, from, to, inner, length, weights, taps, edge, log_width, across, down)

@@ -50,11 +50,7 @@ end
 ---@return kiln.BuiltKernel? # Nil for a build's own handle.
 function kernels.built(kernel, build)
    local state = kernels.state(kernel)
-   for _, built in ipairs(state.program and (build or state.program.build).kernels or {}) do
-      if built.name == state.name then
-         return built
-      end
-   end
+   return state.program and builds.find_kernel(assert(build or state.program.build), state.name)
 end
 
 ---@param kernel kiln.Kernel
